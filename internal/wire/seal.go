@@ -1,0 +1,81 @@
+package wire
+
+import (
+	"crypto/ecdh"
+	"crypto/hpke"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+)
+
+// Secrets are sealed with HPKE (RFC 9180) in base mode: X25519, HKDF-SHA256 and AES-256-GCM.
+
+// EncodePublicKey returns an X25519 key as it appears in a Status.
+func EncodePublicKey(key *ecdh.PublicKey) string {
+	return base64.StdEncoding.EncodeToString(key.Bytes())
+}
+
+// Fingerprint returns a short name for an encoded public key.
+func Fingerprint(publicKey string) string {
+	sum := sha256.Sum256([]byte(publicKey))
+	return "SHA256:" + base64.RawStdEncoding.EncodeToString(sum[:])
+}
+
+// Seal encrypts secret inputs for the holder of publicKey, and returns the value of InputSealed.
+// They open only in a run with the same result object, group and config text.
+func Seal(publicKey string, run Config, secrets map[string]json.RawMessage) (string, error) {
+	raw, err := base64.StdEncoding.DecodeString(publicKey)
+	if err != nil {
+		return "", fmt.Errorf("reading the node's key: %w", err)
+	}
+	key, err := hpke.DHKEM(ecdh.X25519()).NewPublicKey(raw)
+	if err != nil {
+		return "", fmt.Errorf("reading the node's key: %w", err)
+	}
+	plain, err := Marshal(secrets)
+	if err != nil {
+		return "", errors.New("the secret inputs are not JSON")
+	}
+	sealed, err := hpke.Seal(key, hpke.HKDFSHA256(), hpke.AES256GCM(), sealInfo(run), plain)
+	return base64.StdEncoding.EncodeToString(sealed), err
+}
+
+// Open returns the secret inputs of a run exactly as it was delivered, or nil if it has none.
+func Open(privateKey *ecdh.PrivateKey, run Config) (map[string]json.RawMessage, error) {
+	text := run.InputText(InputSealed)
+	if text == "" {
+		return nil, nil
+	}
+	sealed, err := base64.StdEncoding.DecodeString(text)
+	if err != nil {
+		return nil, errors.New("the sealed inputs are damaged")
+	}
+	key, err := hpke.NewDHKEMPrivateKey(privateKey)
+	if err != nil {
+		return nil, err
+	}
+	plain, err := hpke.Open(key, hpke.HKDFSHA256(), hpke.AES256GCM(), sealInfo(run), sealed)
+	if err != nil {
+		return nil, errors.New("the secret inputs were sealed to another key or for another run")
+	}
+	var secrets map[string]json.RawMessage
+	if json.Unmarshal(plain, &secrets) != nil {
+		return nil, errors.New("the sealed inputs are damaged")
+	}
+	return secrets, nil
+}
+
+// sealInfo binds a ciphertext to its run, so that it cannot be pasted beside another script.
+// Only text is bound, as Heat spells other JSON anew.
+func sealInfo(run Config) []byte {
+	var object, script string
+	if signal, err := url.Parse(run.InputText(InputSignalID)); err == nil {
+		object = path.Base(signal.Path)
+	}
+	_ = json.Unmarshal(run.Config, &script) // a structured config binds as empty text
+	return fmt.Appendf(nil, "heat-agent secrets 1\n%s\n%s\n%x", object, run.Group, sha256.Sum256([]byte(script)))
+}

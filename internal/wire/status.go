@@ -1,0 +1,40 @@
+package wire
+
+import "time"
+
+// MaxStatusBytes limits a Status or a Progress.
+const MaxStatusBytes = 64 << 10
+
+// Status is what a node says about itself: before its first run, when any of it changes, and every StatusInterval.
+type Status struct {
+	Format       int    `json:"format"`
+	AgentVersion string `json:"agent_version,omitempty"`
+	AgentSHA256  string `json:"agent_sha256,omitempty"`
+	Hostname     string `json:"hostname,omitempty"`
+	// InstanceID is cloud-init's, or empty on a machine without one.
+	InstanceID string `json:"instance_id,omitempty"`
+	// InstallID changes when the machine's disk is made anew, and only then. Empty means unknown.
+	InstallID string `json:"install_id,omitempty"`
+	// PublicKey is the key to Seal secrets to.
+	PublicKey string `json:"public_key,omitempty"`
+	// Running names the config that the agent is busy with.
+	Running string `json:"running,omitempty"`
+	// Skipped lists the ids of pending runs that are meant for another instance id.
+	Skipped []string `json:"skipped,omitempty"`
+	// BootError comes from the boot script, when it cannot install or start the agent.
+	BootError string `json:"boot_error,omitempty"`
+	// UpgradeError says why the agent with the digest FailedUpgrade did not replace this one.
+	UpgradeError  string `json:"upgrade_error,omitempty"`
+	FailedUpgrade string `json:"failed_upgrade,omitempty"`
+}
+
+// StatusInterval is the longest that a healthy agent goes without sending its Status.
+const StatusInterval = 5 * time.Minute
+
+// Progress is sent when a run starts, and again while it prints.
+type Progress struct {
+	StartedAt time.Time `json:"started_at"`
+	Hostname  string    `json:"hostname,omitempty"`
+	// Tail is the end of the run's output, both streams together.
+	Tail string `json:"tail,omitempty"`
+}
