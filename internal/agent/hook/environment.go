@@ -1,0 +1,90 @@
+package hook
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+// maxVariableBytes is Linux's limit on one NAME=value, with its closing NUL.
+const maxVariableBytes = 128 << 10
+
+type environment map[string]string
+
+// baseEnvironment is the agent's own, with what a login would have set and a service lacks.
+func baseEnvironment() environment {
+	env := environment{}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	// With these, a daemon that a job starts would report to systemd in the agent's name.
+	for _, name := range []string{"NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC", "JOURNAL_STREAM"} {
+		delete(env, name)
+	}
+	if account, err := user.Current(); err == nil {
+		env.setDefault("HOME", account.HomeDir)
+		env.setDefault("USER", account.Username)
+		env.setDefault("LOGNAME", account.Username)
+	}
+	env.setDefault("HOME", "/")
+	env.setDefault("PATH", defaultPath)
+	return env
+}
+
+func (e environment) setDefault(name, value string) {
+	e[name] = cmp.Or(e[name], value)
+}
+
+// setInput sets the variable prefix+name to the input's text.
+func (e environment) setInput(prefix string, input wire.Input) error {
+	name, value := prefix+input.Name, wire.Text(input.Value)
+	room := maxVariableBytes - len(name+"=\x00")
+	switch {
+	case input.Name == "" || strings.ContainsAny(name, "=\x00"):
+		return fmt.Errorf("input %q has a name that an environment variable cannot have", input.Name)
+	case strings.Contains(value, "\x00"):
+		return fmt.Errorf("input %q holds a NUL character, which an environment variable cannot; encode it as base64", input.Name)
+	case len(value) > room:
+		return fmt.Errorf("input %q takes %d bytes, and its environment variable holds %d; split or compress it", input.Name, len(value), room)
+	}
+	e[name] = value
+	return nil
+}
+
+func (e environment) list() []string {
+	entries := make([]string, 0, len(e))
+	for name, value := range e {
+		entries = append(entries, name+"="+value)
+	}
+	slices.Sort(entries)
+	return entries
+}
+
+// find looks for a program on this environment's PATH, and then in more directories.
+func (e environment) find(program string, more ...string) (string, bool) {
+	if strings.Contains(program, "/") {
+		return program, isExecutable(program)
+	}
+	for _, dir := range append(filepath.SplitList(e["PATH"]), more...) {
+		if path := filepath.Join(dir, program); filepath.IsAbs(path) && isExecutable(path) {
+			return path, true
+		}
+	}
+	return "", false
+}
+
+func isExecutable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil
+}

@@ -1,0 +1,103 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// command is a program to run. Its arguments are public, so they never hold an input's value.
+type command struct {
+	path string
+	args []string
+	env  environment
+	// stdin is /dev/null if nil.
+	stdin *os.File
+	// stdout and stderr are the job's if nil.
+	stdout, stderr io.Writer
+}
+
+// run runs a command to its exit. Children that it leaves behind go on running, unless ctx ended first.
+func (j Job) run(ctx context.Context, c command) Exit {
+	if ctx.Err() != nil {
+		return Exit{Code: codeSignalBase + int(syscall.SIGTERM)}
+	}
+	name := filepath.Base(c.path)
+	output, err := newCapture(cmp.Or(c.stdout, j.Stdout), cmp.Or(c.stderr, j.Stderr))
+	if err != nil {
+		return failed(fmt.Errorf("capturing the output of %s: %w", name, err))
+	}
+	defer output.finish()
+
+	cmd := &exec.Cmd{
+		Path: c.path, Args: append([]string{c.path}, c.args...), Env: c.env.list(), Dir: "/",
+		Stdout: output.stdout.write, Stderr: output.stderr.write,
+		// A session of its own is also a process group, and has no terminal to prompt on.
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if c.stdin != nil {
+		cmd.Stdin = c.stdin
+	}
+	if err := cmd.Start(); err != nil {
+		return notStarted(c.path, err)
+	}
+	if j.Started != nil {
+		j.Started(cmd.Process.Pid)
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	select {
+	case err := <-exited:
+		return exitOf(name, err)
+	case <-ctx.Done():
+		// It may have exited with 0 from a trap, or be stuck in the kernel and never exit at all.
+		return Exit{Code: codeSignalBase + int(stop(cmd.Process.Pid))}
+	}
+}
+
+func notStarted(path string, err error) Exit {
+	switch {
+	case errors.Is(err, syscall.E2BIG):
+		return Exit{Code: codeCannotRun, Reason: "the inputs together are too large for the environment of " + path}
+	case errors.Is(err, fs.ErrNotExist):
+		return Exit{Code: codeNotFound, Reason: fmt.Sprintf("%s, or the interpreter that it names, is not installed on this node", path)}
+	default:
+		return Exit{Code: codeCannotRun, Reason: fmt.Sprintf("starting %s: %v", path, cmp.Or(errors.Unwrap(err), err))}
+	}
+}
+
+func exitOf(name string, waitErr error) Exit {
+	if waitErr == nil {
+		return Exit{}
+	}
+	var exit *exec.ExitError
+	if !errors.As(waitErr, &exit) {
+		return failed(fmt.Errorf("waiting for %s: %w", name, waitErr))
+	}
+	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		reason := fmt.Sprintf("%s was ended by %s", name, cmp.Or(unix.SignalName(status.Signal()), status.Signal().String()))
+		if status.Signal() == syscall.SIGKILL {
+			reason += "; the node may have run out of memory"
+		}
+		return Exit{Code: codeSignalBase + int(status.Signal()), Reason: reason}
+	}
+	return Exit{Code: exit.ExitCode()}
+}
+
+// notInstalled is the exit of a job that needs a program which this node lacks.
+func notInstalled(program, neededBy string, env environment) Exit {
+	reason := fmt.Sprintf("%s needs %s, which is not installed on this node", neededBy, program)
+	if !filepath.IsAbs(program) {
+		reason += " (PATH is " + env["PATH"] + ")"
+	}
+	return Exit{Code: codeNotFound, Reason: reason}
+}

@@ -1,0 +1,57 @@
+package hook
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+func runScript(ctx context.Context, job Job) Exit {
+	if err := wire.CheckHookConfig(job.Config); err != nil {
+		return failed(err)
+	}
+	env := baseEnvironment()
+	for _, input := range job.inputs() {
+		if err := env.setInput("", input); err != nil {
+			return failed(err)
+		}
+	}
+	env[outputsVariable] = job.outputsPath()
+
+	script, path := wire.Text(job.Config.Config), filepath.Join(job.WorkDir, "script")
+	if err := os.WriteFile(path, []byte(script), 0o700); err != nil {
+		return failed(fmt.Errorf("writing the script: %w", err))
+	}
+	// The kernel is not asked to execute the file: WorkDir may be mounted noexec, and a file that was just written
+	// can still be open in a process that another goroutine forked (ETXTBSY).
+	interpreter, args := interpreterOf(script)
+	program, found := env.find(interpreter)
+	if !found {
+		return notInstalled(interpreter, "the script", baseEnvironment())
+	}
+	if filepath.Base(program) == "env" && len(args) == 1 && !strings.HasPrefix(args[0], "-") {
+		if _, found := env.find(args[0]); !found {
+			return notInstalled(args[0], "the script", baseEnvironment())
+		}
+	}
+	return job.withOutputFiles(job.run(ctx, command{path: program, args: append(args, path), env: env}))
+}
+
+// interpreterOf reads a #! line as Linux does: a program, and the rest of the line as one argument.
+// Blank space before it, which an indented heredoc leaves, does not hide it.
+func interpreterOf(script string) (program string, args []string) {
+	line, _, _ := strings.Cut(strings.TrimLeft(script, " \t\n"), "\n")
+	line, marked := strings.CutPrefix(line, "#!")
+	line = strings.Trim(line, " \t")
+	if !marked || line == "" {
+		return "/bin/sh", nil
+	}
+	if end := strings.IndexAny(line, " \t"); end >= 0 {
+		return line[:end], []string{strings.TrimLeft(line[end:], " \t")}
+	}
+	return line, nil
+}

@@ -1,0 +1,113 @@
+package hook
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+func TestScriptGetsInputsAndGivesOutputs(t *testing.T) {
+	const text = "a \"b\" $(c) `d` \\ é\n\n"
+	job := newJob(t, "script", `
+		printf %s "$text" >"$heat_outputs_path.text"
+		: >"$heat_outputs_path.empty"
+		echo no >"$heat_outputs_path.undeclared"
+		echo "$number $flag [${nothing-unset}] $list $map $twice ${deploy_cancel_url-hidden}"
+		echo warned >/dev/stderr`,
+		object{
+			"text": text, "number": 8080, "flag": true, "nothing": nil, "list": []any{1, "<"}, "map": object{"k": nil},
+			"twice": "first", wire.InputCancelURL: "signed",
+		}, "text", "empty", "unwritten")
+	job.Config.Inputs = append(job.Config.Inputs, wire.TextInput("twice", "last"))
+
+	got := runJob(t.Context(), job).want(t, 0)
+	got.wantOutput(t, "text", text)
+	got.wantOutput(t, "empty", "")
+	if want := `8080 true [] [1,"<"] {"k":null} last hidden` + "\n"; got.stdout != want || got.stderr != "warned\n" || len(got.Outputs) != 2 {
+		t.Errorf("got %+v, want stdout %q", got, want)
+	}
+}
+
+func TestScriptEndings(t *testing.T) {
+	const largest = maxVariableBytes - len("big=") - 1
+	for name, test := range map[string]struct {
+		script any
+		inputs object
+		code   int
+		reason string
+	}{
+		"exit code":           {script: "exit 3", code: 3},
+		"reboot":              {script: "exit 194", code: RebootCode},
+		"interpreter's flag":  {script: "#! /bin/sh  -e \nfalse\nexit 0", code: 1},
+		"indented #! line":    {script: "\n  #!/bin/sh -e\nfalse\nexit 0", code: 1},
+		"through env":         {script: "#!/usr/bin/env sh\nexit 4", code: 4},
+		"no standard input":   {script: "read -r line || exit 5", code: 5},
+		"signal":              {script: "kill -KILL $$", code: 137, reason: "SIGKILL"},
+		"missing interpreter": {script: "#!/no/such/shell\n", code: 127, reason: "needs /no/such/shell"},
+		"missing behind env":  {script: "#!/usr/bin/env no-such-shell\n", code: 127, reason: "needs no-such-shell"},
+		"Windows line ends":   {script: "#!/bin/sh\r\ntrue\r\n", code: 1, reason: "Windows line ends"},
+		"not text":            {script: object{}, code: 1, reason: "must be text"},
+		"NUL":                 {script: "true", inputs: object{"blob": "a\x00"}, code: 1, reason: `input "blob" holds a NUL`},
+		"bad name":            {script: "true", inputs: object{"a=b": ""}, code: 1, reason: `input "a=b"`},
+		"largest input":       {script: "true", inputs: object{"big": strings.Repeat("x", largest)}},
+		"input too large":     {script: "true", inputs: object{"big": strings.Repeat("x", largest+1)}, code: 1, reason: `input "big" takes`},
+		"binary output":       {script: `printf '\377' >"$heat_outputs_path.out"`, code: 1, reason: `output "out": the file is not UTF-8`},
+		"pipe as output":      {script: `mkfifo "$heat_outputs_path.out"`, code: 1, reason: "not a regular file"},
+		"output too large":    {script: `yes | head -c 1000000 >"$heat_outputs_path.out"; exit 7`, code: 7, reason: "too large"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			runJob(t.Context(), newJob(t, "script", test.script, test.inputs, "out")).want(t, test.code, test.reason)
+		})
+	}
+}
+
+func TestFailedScriptKeepsItsOutputs(t *testing.T) {
+	job := newJob(t, "script", `printf full >"$heat_outputs_path.error"; exit 2`, nil, "error")
+	runJob(t.Context(), job).want(t, 2).wantOutput(t, "error", "full")
+}
+
+func TestScriptHasHomeAndPathUnderAService(t *testing.T) {
+	t.Setenv("HOME", "")
+	t.Setenv("PATH", "")
+	t.Setenv("NOTIFY_SOCKET", "/run/notify")
+	runJob(t.Context(), newJob(t, "script", `test -n "$HOME" && test -z "$NOTIFY_SOCKET" && env | grep -q ^PATH=/`, nil)).want(t, 0)
+}
+
+func TestBackgroundChildOutlivesTheScript(t *testing.T) {
+	dir := t.TempDir()
+	// The child prints more than a pipe holds, and only after the run has ended.
+	job := newJob(t, "script", `
+		(until test -e "$dir/go"; do test -d "$dir" || exit; sleep 0.05; done
+		 head -c 3000000 /dev/zero && head -c 3000000 /dev/zero >&2 && touch "$dir/done") &
+		head -c 200000 /dev/zero; echo end`, object{"dir": dir})
+	got := runJob(t.Context(), job).want(t, 0)
+	if len(got.stdout) != 200004 || !strings.HasSuffix(got.stdout, "end\n") {
+		t.Errorf("captured %d bytes, want 200004", len(got.stdout))
+	}
+	if err := os.WriteFile(filepath.Join(dir, "go"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the child to print", func() bool { return exists(filepath.Join(dir, "done")) })
+}
+
+func TestCancelledScriptGetsTerm(t *testing.T) {
+	pidFile := filepath.Join(t.TempDir(), "pid")
+	job := newJob(t, "script", `trap 'echo tidied; exit 0' TERM; sh -c 'echo $$ >"$file"; exec sleep 600' & wait`, object{"file": pidFile})
+	var groups []int
+	job.Started = func(group int) { groups = append(groups, group) }
+	if got := cancelOnceStarted(t, job, pidFile); got.stdout != "tidied\n" || got.Code != 143 || len(groups) != 1 {
+		t.Errorf("got %+v and process groups %v", got, groups)
+	}
+}
+
+func TestCancelledJobDoesNotStart(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	job := newJob(t, "script", "true", nil)
+	job.Started = func(int) { t.Error("a process was started") }
+	runJob(ctx, job).want(t, 143)
+}
