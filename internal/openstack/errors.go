@@ -1,0 +1,151 @@
+package openstack
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gophercloud/gophercloud/v2"
+)
+
+const longestMessage = 4000
+
+// ErrReplyTooLarge means that a reply was longer than its request allowed.
+var ErrReplyTooLarge = errors.New("the reply is too large")
+
+// APIError is a service's refusal or failure.
+type APIError struct {
+	Service, Method, URL string
+	Status               int
+	// Type is Heat's or Senlin's name for the error, such as "StackExists".
+	Type      string
+	Message   string
+	RequestID string
+
+	retryAfter string
+}
+
+func (e *APIError) Error() string {
+	return fmt.Sprintf("%s answered %s: %s", e.Service, strings.TrimSpace(fmt.Sprint(e.Status, " ", e.Type)), e.Message)
+}
+
+// ConnectionError is a request that got no whole reply.
+type ConnectionError struct {
+	Service string
+	Err     error
+}
+
+func (e *ConnectionError) Error() string {
+	return fmt.Sprintf("no reply from %s: %v", e.Service, e.Err)
+}
+func (e *ConnectionError) Unwrap() error { return e.Err }
+
+// SignInError is a failure to get a token. Its status says nothing about the object that was asked for.
+type SignInError struct{ Err error }
+
+func (e *SignInError) Error() string { return "signing in: " + e.Err.Error() }
+func (e *SignInError) Unwrap() error { return e.Err }
+
+// TooLargeError is a request that was not sent because the service would refuse it.
+type TooLargeError struct {
+	Service     string
+	Size, Limit int
+}
+
+func (e *TooLargeError) Error() string {
+	return fmt.Sprintf("the request takes %d bytes as JSON, and %s accepts %d", e.Size, e.Service, e.Limit)
+}
+
+// MissingServiceError is a service that the cloud's catalog lacks.
+type MissingServiceError struct {
+	service                           Service
+	catalogType, availability, region string
+	regions                           []string
+}
+
+func (e *MissingServiceError) Error() string {
+	message := fmt.Sprintf("the cloud's catalog has no %s endpoint for %s (service type %q)", e.availability, e.service.Name, e.catalogType)
+	if e.region != "" {
+		message += fmt.Sprintf(" in region %q", e.region)
+	}
+	message += "; " + e.service.NeededBy
+	if len(e.regions) > 0 {
+		message += ". Check region and endpoint_type: the service is listed in " + strings.Join(e.regions, ", ")
+	}
+	return message
+}
+
+// HasStatus reports whether err is an APIError with one of the statuses.
+func HasStatus(err error, statuses ...int) bool {
+	api, ok := errors.AsType[*APIError](err)
+	return ok && slices.Contains(statuses, api.Status)
+}
+
+// HasType reports whether err is an APIError of one of Heat's or Senlin's error types.
+func HasType(err error, types ...string) bool {
+	api, ok := errors.AsType[*APIError](err)
+	return ok && slices.Contains(types, api.Type)
+}
+
+// IsNotFound reports whether the service itself said that the object does not exist.
+// Heat and Senlin always give a type, so a 404 without one comes from a proxy or a wrong endpoint.
+func IsNotFound(err error) bool {
+	api, ok := errors.AsType[*APIError](err)
+	return ok && api.Status == http.StatusNotFound && (api.Service == "Swift" || api.Type != "")
+}
+
+// IgnoreNotFound is for deletes: what is already gone counts as deleted.
+func IgnoreNotFound(err error) error {
+	if IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// translate turns gophercloud's errors into ours.
+func translate(service string, err error) error {
+	if reply, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err); ok {
+		api := &APIError{
+			Service: service, Method: reply.Method, URL: reply.URL, Status: reply.Actual,
+			RequestID: requestID(reply.ResponseHeader), retryAfter: reply.ResponseHeader.Get("Retry-After"),
+		}
+		api.Type, api.Message = readFault(reply.Body)
+		if location := reply.ResponseHeader.Get("Location"); location != "" {
+			api.Message = "redirected to " + location
+		}
+		api.Message = cmp.Or(api.Message, http.StatusText(api.Status))
+		return api
+	}
+	if _, ok := errors.AsType[*url.Error](err); ok {
+		return &ConnectionError{service, err}
+	}
+	return err
+}
+
+var markup = regexp.MustCompile(`<[^>]*>`)
+
+func readFault(body []byte) (kind, message string) {
+	var fault struct {
+		Explanation string
+		Error       struct{ Type, Message string }
+	}
+	if json.Unmarshal(body, &fault) == nil {
+		// A traceback can hold the request's values.
+		message, _, _ = strings.Cut(cmp.Or(fault.Error.Message, fault.Explanation), "\nTraceback (most recent call last)")
+	} else {
+		message = strings.Join(strings.Fields(markup.ReplaceAllString(string(body), " ")), " ")
+	}
+	if fault.Error.Type == "RemoteError" { // a database error quotes the whole row
+		message, _, _ = strings.Cut(message, "[SQL:")
+	}
+	if len(message) > longestMessage {
+		message = strings.ToValidUTF8(message[:longestMessage], "") + " [cut]"
+	}
+	return fault.Error.Type, strings.TrimSpace(message)
+}

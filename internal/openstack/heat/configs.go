@@ -1,0 +1,128 @@
+package heat
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+
+	"github.com/google/uuid"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// OptionPrefix starts the options in which the provider keeps what Heat has no field for.
+const OptionPrefix = "terraform_"
+
+// optionCreateToken tells our config from an identical one when the reply to its create is lost.
+const optionCreateToken = OptionPrefix + "create_token"
+
+const configsPath = "software_configs"
+
+// ConfigSummary is a config as lists show it.
+type ConfigSummary struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+type configReply struct {
+	Config wire.Config `json:"software_config"`
+}
+
+func configBody(config wire.Config, token string) wire.Config {
+	options := map[string]json.RawMessage{}
+	maps.Copy(options, config.Options)
+	options[optionCreateToken] = wire.Quote(token)
+	config.ID, config.CreationTime, config.Options = "", "", options
+	config.Inputs, config.Outputs = append([]wire.Input{}, config.Inputs...), append([]wire.Output{}, config.Outputs...)
+	return config
+}
+
+// CheckConfigSize reports, without a request, a config that is too large for CreateConfig.
+func CheckConfigSize(config wire.Config) error {
+	body, err := wire.Marshal(configBody(config, uuid.Nil.String()))
+	if err == nil && len(body) > MaxBodyBytes {
+		return &openstack.TooLargeError{Service: "Heat", Size: len(body), Limit: MaxBodyBytes}
+	}
+	return err
+}
+
+// CreateConfig stores a config once, even if a reply is lost or ctx ends meanwhile, and returns its id.
+func (c *Client) CreateConfig(ctx context.Context, config wire.Config) (string, error) {
+	ctx, cancel := openstack.Grace(ctx)
+	defer cancel()
+	token := uuid.NewString()
+	var reply configReply
+	_, err := c.api.Do(ctx, openstack.Request{
+		Method: http.MethodPost, Path: []string{configsPath}, JSON: configBody(config, token), Into: &reply,
+		Landed: func(ctx context.Context) (found bool, err error) {
+			reply.Config.ID, err = c.findConfigByToken(ctx, config.Name, token)
+			return reply.Config.ID != "", err
+		},
+	})
+	return reply.Config.ID, err
+}
+
+func (c *Client) findConfigByToken(ctx context.Context, name, token string) (string, error) {
+	const newest = "500"
+	summaries, err := c.listConfigs(ctx, url.Values{"limit": {newest}})
+	if err != nil {
+		return "", err
+	}
+	for _, summary := range summaries {
+		if summary.Name != name {
+			continue
+		}
+		config, err := c.getConfig(ctx, summary.ID)
+		if openstack.IgnoreNotFound(err) != nil {
+			return "", err
+		}
+		if wire.Text(config.Options[optionCreateToken]) == token {
+			return summary.ID, nil
+		}
+	}
+	return "", nil
+}
+
+// GetConfig returns a config as it was given to CreateConfig, but for Heat's defaults.
+func (c *Client) GetConfig(ctx context.Context, id string) (wire.Config, error) {
+	config, err := c.getConfig(ctx, id)
+	delete(config.Options, optionCreateToken)
+	config.Group = cmp.Or(config.Group, wire.GroupNone)
+	return config, err
+}
+
+func (c *Client) getConfig(ctx context.Context, id string) (wire.Config, error) {
+	var reply configReply
+	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: []string{configsPath, id}, Into: &reply})
+	return reply.Config, err
+}
+
+// ListConfigs returns all configs, newest first.
+func (c *Client) ListConfigs(ctx context.Context) ([]ConfigSummary, error) {
+	return c.listConfigs(ctx, nil)
+}
+
+func (c *Client) listConfigs(ctx context.Context, query url.Values) ([]ConfigSummary, error) {
+	var reply struct {
+		Configs []ConfigSummary `json:"software_configs"`
+	}
+	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: []string{configsPath}, Query: query, Into: &reply})
+	return reply.Configs, err
+}
+
+// DeleteConfig succeeds if the config is already gone.
+func (c *Client) DeleteConfig(ctx context.Context, id string) error {
+	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodDelete, Path: []string{configsPath, id}})
+	if IsConfigInUse(err) {
+		return fmt.Errorf("a deployment still refers to this config; `openstack software deployment list --long` shows which: %w", err)
+	}
+	return openstack.IgnoreNotFound(err)
+}
+
+// IsConfigInUse reports whether a delete was refused because a deployment refers to the config.
+func IsConfigInUse(err error) bool { return openstack.HasType(err, "InvalidRestrictedAction") }

@@ -1,0 +1,83 @@
+package heat
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+)
+
+// A deployment's statuses.
+const (
+	DeploymentInProgress = "IN_PROGRESS"
+	DeploymentComplete   = "COMPLETE"
+	DeploymentFailed     = "FAILED"
+)
+
+const deploymentsPath = "software_deployments"
+
+// Deployment is Heat's record of a config on a server. In an update, empty fields keep their values.
+type Deployment struct {
+	ID           string                     `json:"id,omitempty"`
+	ServerID     string                     `json:"server_id,omitempty"`
+	ConfigID     string                     `json:"config_id,omitempty"`
+	Action       string                     `json:"action,omitempty"`
+	Status       string                     `json:"status,omitempty"`
+	StatusReason string                     `json:"status_reason,omitempty"`
+	InputValues  map[string]json.RawMessage `json:"input_values,omitempty"`
+	OutputValues json.RawMessage            `json:"output_values,omitempty"`
+	// StackUserProjectID lets a server that polls Heat's metadata route see the deployment. Heat never returns it.
+	StackUserProjectID string `json:"stack_user_project_id,omitempty"`
+}
+
+type deploymentReply struct {
+	Deployment Deployment `json:"software_deployment"`
+}
+
+// CreateDeployment stores a deployment once, even if a reply is lost. Its config must be used by no other.
+func (c *Client) CreateDeployment(ctx context.Context, deployment Deployment) (Deployment, error) {
+	var reply deploymentReply
+	_, err := c.api.Do(ctx, openstack.Request{
+		Method: http.MethodPost, Path: []string{deploymentsPath}, JSON: deployment, Into: &reply,
+		Landed: func(ctx context.Context) (bool, error) {
+			stored, err := c.ListDeployments(ctx, deployment.ServerID)
+			i := slices.IndexFunc(stored, func(d Deployment) bool { return d.ConfigID == deployment.ConfigID })
+			if i >= 0 {
+				reply.Deployment = stored[i]
+			}
+			return i >= 0, err
+		},
+	})
+	return reply.Deployment, err
+}
+
+// ListDeployments returns a server's deployments, or with no serverID the whole project's, oldest first.
+// It is the only way that we read them: showing one makes Heat take in a waiting result by its own rules, or fail on it.
+func (c *Client) ListDeployments(ctx context.Context, serverID string) ([]Deployment, error) {
+	var reply struct {
+		Deployments []Deployment `json:"software_deployments"`
+	}
+	query := url.Values{}
+	if serverID != "" {
+		query.Set("server_id", serverID)
+	}
+	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: []string{deploymentsPath}, Query: query, Into: &reply})
+	return reply.Deployments, err
+}
+
+// UpdateDeployment sets the fields that change has, and returns the whole deployment.
+// With a ConfigID, Heat also sends the server of a stack its deployments.
+func (c *Client) UpdateDeployment(ctx context.Context, id string, change Deployment) (Deployment, error) {
+	var reply deploymentReply
+	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodPut, Path: []string{deploymentsPath, id}, JSON: change, Into: &reply})
+	return reply.Deployment, err
+}
+
+// DeleteDeployment succeeds if the deployment is already gone. Its config stays.
+func (c *Client) DeleteDeployment(ctx context.Context, id string) error {
+	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodDelete, Path: []string{deploymentsPath, id}})
+	return openstack.IgnoreNotFound(err)
+}

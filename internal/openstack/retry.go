@@ -1,0 +1,120 @@
+package openstack
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+const (
+	firstRetryDelay   = 200 * time.Millisecond
+	longestRetryDelay = 10 * time.Second
+	longestRetryAfter = 2 * time.Minute
+	// statusRateLimited is Swift's own 429.
+	statusRateLimited = 498
+)
+
+// ErrOutcomeUnknown marks a write that failed in a way that does not show whether it took effect.
+var ErrOutcomeUnknown = errors.New("the request may have taken effect, so it was not repeated")
+
+// lastingFaults are refusals that Heat and Senlin send with status 500.
+var lastingFaults = []string{"InvalidRestrictedAction", "ESchema"}
+
+// IsTransient reports whether the same request could succeed later.
+func IsTransient(err error) bool {
+	if api, ok := errors.AsType[*APIError](err); ok {
+		if api.Status == http.StatusInternalServerError {
+			return !slices.Contains(lastingFaults, api.Type)
+		}
+		return HasStatus(api, http.StatusRequestTimeout, http.StatusTooManyRequests, statusRateLimited,
+			http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout)
+	}
+	if _, ok := errors.AsType[*ConnectionError](err); !ok {
+		return false
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	operation, _ := errors.AsType[*net.OpError](err)
+	refusedByTLS := operation != nil && operation.Op == "remote error"
+	return !untrusted && !refusedByTLS && !errors.Is(err, http.ErrSchemeMismatch)
+}
+
+// neverArrived reports whether a transient fault shows that the service did not act on the request.
+func neverArrived(err error) bool {
+	operation, _ := errors.AsType[*net.OpError](err)
+	return HasStatus(err, http.StatusTooManyRequests, statusRateLimited) ||
+		operation != nil && (operation.Op == "dial" || operation.Op == "proxyconnect")
+}
+
+func (s Service) doWithRetries(ctx context.Context, request Request) (response Response, err error) {
+	repeatable := request.Repeatable || request.Method != http.MethodPost && request.Method != http.MethodPatch
+	inDoubt := false
+	err = s.Cloud.retry(ctx, func() error {
+		if inDoubt && request.Landed != nil {
+			landed, err := request.Landed(ctx)
+			if err != nil {
+				return backoff.Permanent(fmt.Errorf("%w: %w", ErrOutcomeUnknown, err))
+			}
+			if landed {
+				response = Response{Lost: true}
+				return nil
+			}
+		}
+		var err error
+		response, err = s.sendSignedIn(ctx, request)
+		if _, signingIn := errors.AsType[*SignInError](err); signingIn {
+			return backoff.Permanent(err) // signing in has had its own retries
+		}
+		if IsTransient(err) && !neverArrived(err) {
+			if inDoubt = true; !repeatable && request.Landed == nil {
+				return backoff.Permanent(fmt.Errorf("%w (%w)", err, ErrOutcomeUnknown))
+			}
+		}
+		return err
+	})
+	if err != nil && inDoubt && request.Landed != nil && ctx.Err() == nil {
+		// The last try may have landed, or an earlier one late, which makes the last fail as a duplicate.
+		if landed, _ := request.Landed(ctx); landed {
+			return Response{Lost: true}, nil
+		}
+	}
+	return response, err
+}
+
+// retry repeats attempt after transient faults, and returns the last fault.
+func (c *Cloud) retry(ctx context.Context, attempt func() error) error {
+	delays := &backoff.ExponentialBackOff{InitialInterval: firstRetryDelay, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: longestRetryDelay}
+	for retries := 0; ; retries++ {
+		err := attempt()
+		if permanent, ok := errors.AsType[*backoff.PermanentError](err); ok {
+			return permanent.Err
+		}
+		if !IsTransient(err) || retries >= c.options.MaxRetries {
+			return err
+		}
+		if Sleep(ctx, max(delays.NextBackOff(), retryAfter(err))) != nil {
+			return fmt.Errorf("%w (%w)", err, ctx.Err())
+		}
+	}
+}
+
+func retryAfter(err error) time.Duration {
+	api, ok := errors.AsType[*APIError](err)
+	if !ok {
+		return 0
+	}
+	if seconds, err := strconv.ParseInt(api.retryAfter, 10, 32); err == nil {
+		return min(time.Duration(seconds)*time.Second, longestRetryAfter)
+	}
+	if when, err := http.ParseTime(api.retryAfter); err == nil {
+		return min(time.Until(when), longestRetryAfter)
+	}
+	return 0
+}

@@ -1,0 +1,193 @@
+package openstack
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const (
+	defaultMaxReplyBytes = 256 << 20
+	// slowestUpload, in bytes a second, stretches the request timeout for large bodies.
+	slowestUpload = 50_000
+)
+
+// Service is one API of a cloud.
+type Service struct {
+	Cloud *Cloud
+	// Type is the catalog's name for it, and Name is the one people use.
+	Type, Name string
+	// NeededBy ends the error that says the service is missing, such as "heat_node needs it".
+	NeededBy string
+	// Version, such as "v1", is added to an endpoint that does not end in it.
+	Version      string
+	Microversion string
+	// MaxBodyBytes, if set, refuses a larger request before it is sent.
+	MaxBodyBytes int
+}
+
+// Request is one call. GET, HEAD, PUT and DELETE are repeated after a transient fault.
+// POST and PATCH are repeated only if they are known not to have arrived, or as Repeatable and Landed allow.
+type Request struct {
+	Method string
+	// Path holds the segments below the endpoint. They are escaped here.
+	Path   []string
+	Query  url.Values
+	Header map[string]string
+	// JSON is encoded as the body. Otherwise Body is sent as it is.
+	JSON any
+	Body []byte
+	// Into, if set, takes the decoded reply. Numbers in untyped places become json.Number.
+	Into any
+	// AlsoOK lists statuses that are no error, beside all of 2xx. Redirects are never followed.
+	AlsoOK        []int
+	MaxReplyBytes int64
+	// Repeatable says that sending this POST or PATCH twice does no harm.
+	Repeatable bool
+	// Landed is asked, after a fault that leaves the outcome open, whether the request took effect.
+	// If so, Do returns a Response with Lost set; if not, it sends the request again. It applies to any method.
+	Landed func(ctx context.Context) (bool, error)
+}
+
+// Response is a reply, read whole.
+type Response struct {
+	Status int
+	Header http.Header
+	Body   []byte
+	// Lost means that the request took effect but its reply never came.
+	Lost bool
+}
+
+// Endpoint returns the service's base URL.
+func (s Service) Endpoint(ctx context.Context) (string, error) {
+	session, err := s.Cloud.session(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	return s.endpoint(session)
+}
+
+// PublicEndpoint returns the base URL for machines, which may not reach an internal or overridden one.
+func (s Service) PublicEndpoint(ctx context.Context) (string, error) {
+	session, err := s.Cloud.session(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	if public := session.catalogURL(s.Type, "public"); public != "" {
+		return public, nil
+	}
+	return s.endpoint(session)
+}
+
+func (s Service) endpoint(session *session) (string, error) {
+	target := cmp.Or(session.settings.EndpointOverrides[s.Type], s.Type)
+	base := strings.TrimRight(target, "/")
+	if !strings.Contains(target, "://") {
+		if base = session.catalogURL(target, session.settings.Interface); base == "" {
+			return "", &MissingServiceError{s, target, session.settings.Interface, session.scope.Region, session.regionsOf(target)}
+		}
+	}
+	for _, placeholder := range []string{"%(project_id)s", "%(tenant_id)s"} {
+		base = strings.ReplaceAll(base, placeholder, session.scope.ProjectID)
+	}
+	if s.Version != "" && !strings.HasSuffix(base, "/"+s.Version) {
+		base += "/" + s.Version
+	}
+	return base, nil
+}
+
+// Do sends a request under the retry rule. A reply that is no success gives an *APIError.
+func (s Service) Do(ctx context.Context, request Request) (Response, error) {
+	if request.JSON != nil {
+		body, err := wire.Marshal(request.JSON)
+		if err != nil {
+			return Response{}, fmt.Errorf("encoding a request to %s: %w", s.Name, err)
+		}
+		request.Body = body
+	}
+	if s.MaxBodyBytes > 0 && len(request.Body) > s.MaxBodyBytes {
+		return Response{}, &TooLargeError{s.Name, len(request.Body), s.MaxBodyBytes}
+	}
+	response, err := s.doWithRetries(ctx, request)
+	if err != nil || request.Into == nil || response.Lost || response.Status >= http.StatusMultipleChoices {
+		return response, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(response.Body))
+	decoder.UseNumber()
+	if err := decoder.Decode(request.Into); err != nil {
+		return response, fmt.Errorf("reading the reply of %s to %s %s: %w", s.Name, request.Method, strings.Join(request.Path, "/"), err)
+	}
+	return response, nil
+}
+
+// sendSignedIn signs in again, once, if the token is refused.
+func (s Service) sendSignedIn(ctx context.Context, request Request) (response Response, err error) {
+	var session *session
+	for range 2 {
+		if session, err = s.Cloud.session(ctx, session); err != nil {
+			return Response{}, err
+		}
+		if response, err = s.send(ctx, session, request); !HasStatus(err, http.StatusUnauthorized) {
+			break
+		}
+	}
+	return response, err
+}
+
+func (s Service) send(ctx context.Context, session *session, request Request) (Response, error) {
+	target, err := s.endpoint(session)
+	if err != nil {
+		return Response{}, err
+	}
+	for _, segment := range request.Path {
+		if segment == "" || segment == "." || segment == ".." {
+			return Response{}, fmt.Errorf("%q is not a name or id", segment)
+		}
+		target += "/" + url.PathEscape(segment)
+	}
+	if len(request.Query) > 0 {
+		target += "?" + request.Query.Encode()
+	}
+	options := &gophercloud.RequestOpts{
+		OkCodes:          append([]int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent}, request.AlsoOK...),
+		MoreHeaders:      map[string]string{},
+		KeepResponseBody: true,
+	}
+	if !s.Cloud.options.AllowCaching {
+		options.MoreHeaders["Cache-Control"] = "no-cache"
+	}
+	if request.Body != nil {
+		options.RawBody, options.MoreHeaders["Content-Type"] = bytes.NewReader(request.Body), "application/json"
+	}
+	maps.Copy(options.MoreHeaders, request.Header)
+
+	ctx, cancel := context.WithTimeout(ctx, s.Cloud.options.RequestTimeout+time.Duration(len(request.Body)/slowestUpload)*time.Second)
+	defer cancel()
+	client := gophercloud.ServiceClient{ProviderClient: session.client, Type: s.Type, Microversion: s.Microversion}
+	reply, err := client.Request(ctx, request.Method, target, options)
+	if err != nil {
+		return Response{}, translate(s.Name, err)
+	}
+	defer func() { _ = reply.Body.Close() }()
+	limit := cmp.Or(request.MaxReplyBytes, defaultMaxReplyBytes)
+	body, err := io.ReadAll(io.LimitReader(reply.Body, limit+1))
+	if err != nil {
+		return Response{}, &ConnectionError{s.Name, err}
+	}
+	if int64(len(body)) > limit {
+		return Response{}, fmt.Errorf("%w: more than %d bytes from %s", ErrReplyTooLarge, limit, s.Name)
+	}
+	return Response{Status: reply.StatusCode, Header: reply.Header, Body: body}, nil
+}

@@ -1,0 +1,63 @@
+package openstack
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+const (
+	shortestPause = 50 * time.Millisecond
+	longestPause  = 3 * time.Second
+	// A pause is this share of the time waited so far, so that polling adds at most that share to any wait.
+	pauseDivisor = 6
+	graceTime    = 20 * time.Second
+)
+
+// Wait calls check until it reports done, fails for good, or ctx ends. It starts fast and backs off.
+// It sits out transient faults, since the work goes on without us. If ctx ends, the error wraps ctx.Err().
+func Wait(ctx context.Context, check func(ctx context.Context) (done bool, err error)) error {
+	start := time.Now()
+	var lastFault error
+	for {
+		done, err := check(ctx)
+		switch {
+		case err == nil && done:
+			return nil
+		case ctx.Err() != nil:
+		case err != nil && !IsTransient(err):
+			return err
+		default:
+			lastFault = err
+		}
+		if err := Sleep(ctx, min(max(time.Since(start)/pauseDivisor, shortestPause), longestPause)); err != nil {
+			if lastFault != nil {
+				return fmt.Errorf("%w; the last check failed: %s", err, lastFault.Error())
+			}
+			return err
+		}
+	}
+}
+
+// Sleep returns ctx.Err() if ctx ends first.
+func Sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+// Grace returns a context that outlives ctx by a few seconds. It is for the short steps that must not stop
+// halfway at Ctrl-C or a timeout: a create whose id has to reach state, or cancelling what timed out.
+func Grace(ctx context.Context) (context.Context, context.CancelFunc) {
+	graceful, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		_ = Sleep(graceful, graceTime)
+		cancel()
+	})
+	return graceful, func() {
+		stop()
+		cancel()
+	}
+}
