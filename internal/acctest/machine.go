@@ -1,0 +1,82 @@
+package acctest
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+)
+
+// Machine is a booted lab machine, with real systemd and cloud-init.
+type Machine struct {
+	t    testing.TB
+	Name string
+}
+
+// Boot boots a machine that reaches the lab's Keystone, Heat and Swift and any further ports, and waits for cloud-init.
+func Boot(t testing.TB, userData []byte, ports ...int) *Machine {
+	t.Helper()
+	m := &Machine{t, Name("test")}
+	file := filepath.Join(t.TempDir(), "user-data")
+	Must(t, os.WriteFile(file, userData, 0o600))
+	args := []string{file}
+	for _, port := range append(ports, Port(t, KeystonePort), Port(t, HeatPort), Port(t, CFNPort), Port(t, SwiftPort)) {
+		args = append(args, strconv.Itoa(port))
+	}
+	t.Cleanup(func() { m.Do("remove") })
+	m.Do("boot", args...)
+	return m
+}
+
+// Do runs a command of tools/lab/node on the machine, such as "cut", "start" or "reboot". It must succeed.
+func (m *Machine) Do(verb string, args ...string) string {
+	m.t.Helper()
+	return output(m.t, nil, filepath.Join(Root(m.t), "tools", "lab", "node"), append([]string{verb, m.Name}, args...)...)
+}
+
+// Shell runs a script as root on the machine, and returns its standard output. It must succeed.
+func (m *Machine) Shell(script string) string {
+	m.t.Helper()
+	return m.Do("exec", "sh", "-ec", script)
+}
+
+// Agent is the real agent as a local process. Its directory stands for a machine's disk.
+type Agent struct {
+	*Process
+	Dir string
+}
+
+// StartAgent starts an agent on a new disk from a node's agent_config. An empty instanceID means no cloud-init.
+func StartAgent(t testing.TB, agentConfig, instanceID string) *Agent {
+	t.Helper()
+	a := &Agent{Dir: t.TempDir()}
+	Must(t, os.WriteFile(filepath.Join(a.Dir, "config.json"), []byte(agentConfig), 0o600))
+	if instanceID != "" {
+		Must(t, os.WriteFile(filepath.Join(a.Dir, "instance-id"), []byte(instanceID+"\n"), 0o600))
+	}
+	a.start(t)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("the agent in %s printed:\n%s", a.Dir, a.Output())
+		}
+	})
+	return a
+}
+
+// StateDir returns the agent's state directory.
+func (a *Agent) StateDir() string { return filepath.Join(a.Dir, "state") }
+
+// Restart kills the agent if it runs, and starts it again on the same disk.
+func (a *Agent) Restart() {
+	a.Kill()
+	a.start(a.t)
+}
+
+func (a *Agent) start(t testing.TB) {
+	t.Helper()
+	command := exec.Command(Binary(t, "heat-agent"), "run", "--config", filepath.Join(a.Dir, "config.json"),
+		"--state-dir", a.StateDir(), "--instance-id-file", filepath.Join(a.Dir, "instance-id"), "--reboot-command", "false")
+	command.Env = baseEnv()
+	a.Process = StartProcess(t, command)
+}

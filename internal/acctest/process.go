@@ -1,0 +1,76 @@
+package acctest
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// Process is a program that runs in a process group of its own, until the test ends at the latest.
+type Process struct {
+	t       testing.TB
+	command *exec.Cmd
+	log     string
+	exited  chan struct{}
+}
+
+// StartProcess starts a command and collects both of its streams.
+func StartProcess(t testing.TB, command *exec.Cmd) *Process {
+	t.Helper()
+	p := &Process{t, command, filepath.Join(t.TempDir(), "output"), make(chan struct{})}
+	log, err := os.Create(p.log)
+	Must(t, err)
+	command.Stdout, command.Stderr, command.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true}
+	Must(t, command.Start())
+	Must(t, log.Close())
+	go func() {
+		_ = command.Wait()
+		close(p.exited)
+	}()
+	t.Cleanup(p.Kill)
+	return p
+}
+
+// PID returns the process id.
+func (p *Process) PID() int { return p.command.Process.Pid }
+
+// Output returns what the program has printed so far.
+func (p *Process) Output() string {
+	printed, _ := os.ReadFile(p.log)
+	return string(printed)
+}
+
+// Exited reports whether the program has ended.
+func (p *Process) Exited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// Wait returns the program's output and exit code.
+func (p *Process) Wait() (printed string, code int) {
+	p.t.Helper()
+	select {
+	case <-p.exited:
+	case <-time.After(2 * patience):
+		p.t.Fatalf("%s did not end:\n%s", p.command, p.Output())
+	}
+	return p.Output(), p.command.ProcessState.ExitCode()
+}
+
+// Interrupt is Ctrl-C.
+func (p *Process) Interrupt() { Must(p.t, p.command.Process.Signal(os.Interrupt)) }
+
+// Kill is `kill -9` of the program's process group.
+func (p *Process) Kill() {
+	if !p.Exited() {
+		_ = syscall.Kill(-p.PID(), syscall.SIGKILL)
+		<-p.exited
+	}
+}

@@ -1,0 +1,5 @@
+package provider
+
+func cloudInitCatalog() catalog {
+	return catalog{}
+}

@@ -1,0 +1,5 @@
+package provider
+
+func deploymentCatalog() catalog {
+	return catalog{}
+}

@@ -1,0 +1,5 @@
+package provider
+
+func policyCatalog() catalog {
+	return catalog{}
+}

@@ -1,0 +1,95 @@
+package provider
+
+import (
+	"context"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+)
+
+// byContent is the plan modifier for dynamic values and for YAML or JSON text. If the configuration means the
+// same as the state, the plan keeps the state's spelling and so shows nothing.
+// A resource that has computed attributes also calls keepStateIfUnchanged in its ModifyPlan.
+type byContent struct {
+	// meaning reduces a jsonvalue to what counts, for example by parsing text or by filling in defaults. Nil keeps it.
+	meaning func(value any) (any, error)
+	// replace makes a change of meaning replace the resource.
+	replace bool
+}
+
+var (
+	_ planmodifier.Dynamic = byContent{}
+	_ planmodifier.String  = byContent{}
+)
+
+func (byContent) Description(context.Context) string { return "Compared by content." }
+
+func (m byContent) MarkdownDescription(ctx context.Context) string { return m.Description(ctx) }
+
+func (m byContent) PlanModifyDynamic(_ context.Context, req planmodifier.DynamicRequest, resp *planmodifier.DynamicResponse) {
+	if !req.State.Raw.IsNull() {
+		resp.PlanValue, resp.RequiresReplace = planByContent(m, req.StateValue, req.PlanValue)
+	}
+}
+
+func (m byContent) PlanModifyString(_ context.Context, req planmodifier.StringRequest, resp *planmodifier.StringResponse) {
+	if !req.State.Raw.IsNull() {
+		resp.PlanValue, resp.RequiresReplace = planByContent(m, req.StateValue, req.PlanValue)
+	}
+}
+
+func planByContent[V attr.Value](m byContent, state, plan V) (planned V, replace bool) {
+	switch {
+	case !m.same(state, plan):
+		return plan, m.replace
+	case isSet(state) && isSet(plan): // Terraform lets a plan keep the old value only if neither is null
+		return state, false
+	}
+	return plan, false
+}
+
+// same reports whether two values are known and mean the same.
+func (m byContent) same(a, b attr.Value) bool {
+	left, leftErr := m.read(a)
+	right, rightErr := m.read(b)
+	return leftErr == nil && rightErr == nil && jsonvalue.Equal(left, right)
+}
+
+func (m byContent) read(value attr.Value) (any, error) {
+	plain, err := goValue(value)
+	if err != nil || m.meaning == nil {
+		return plain, err
+	}
+	return m.meaning(plain)
+}
+
+// refreshed returns what Read should store: the state's own spelling, unless the cloud's value means something else.
+func refreshed[V attr.Value](m byContent, state, cloud V) V {
+	if m.same(state, cloud) {
+		return state
+	}
+	return cloud
+}
+
+// keepStateIfUnchanged empties a plan in which no argument changed, and reports whether it did. The framework marks
+// computed attributes unknown before byContent has had its say, which alone would plan an update.
+func keepStateIfUnchanged(req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) bool {
+	var config, state, plan map[string]tftypes.Value
+	if req.State.Raw.IsNull() || resp.Plan.Raw.IsNull() ||
+		req.Config.Raw.As(&config) != nil || req.State.Raw.As(&state) != nil || resp.Plan.Raw.As(&plan) != nil {
+		return false
+	}
+	plan = maps.Clone(plan)
+	maps.DeleteFunc(plan, func(name string, planned tftypes.Value) bool {
+		return planned.Equal(state[name]) || !planned.IsKnown() && config[name].IsNull()
+	})
+	if len(plan) == 0 {
+		resp.Plan.Raw = req.State.Raw.Copy()
+	}
+	return len(plan) == 0
+}

@@ -1,0 +1,63 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+)
+
+// failed is the one translation of errors into diagnostics. It adds err, if there is one, and reports whether it did.
+// The summary says what could not be done, such as "Cannot read the stack".
+func failed(diags *diag.Diagnostics, summary string, err error) bool {
+	if err != nil {
+		diags.AddError(summary, describe(err))
+	}
+	return err != nil
+}
+
+// describe gives the cause in the service's own words, then what an operator needs to find the request.
+func describe(err error) string {
+	detail := err.Error()
+	api, ok := errors.AsType[*openstack.APIError](err)
+	if !ok {
+		return detail
+	}
+	switch {
+	case api.Status == http.StatusUnauthorized:
+		detail += "\n\nCheck the credentials, and that the user has a role in the project."
+	case api.Status == http.StatusForbidden:
+		detail += "\n\nThe user's roles in this project do not allow the request."
+	case api.Status == http.StatusNotFound && !openstack.IsNotFound(api):
+		detail += "\n\nCheck the service's address: this reply may not be its own."
+	case openstack.IsTransient(api):
+		detail += "\n\nThis is a fault in the cloud that may pass. Applying again is safe."
+	}
+	detail += fmt.Sprintf("\n\nRequest: %s %s", api.Method, api.URL)
+	if api.RequestID != "" {
+		detail += "\nRequest ID: " + api.RequestID
+	}
+	return detail
+}
+
+// failedToCreate is failed for a create. If that would have made a twin, it gives the import block to paste.
+func failedToCreate(diags *diag.Diagnostics, summary, typeName string, err error) bool {
+	exists, ok := errors.AsType[*openstack.ExistsError](err)
+	if !ok {
+		return failed(diags, summary, err)
+	}
+	diags.AddError(summary, fmt.Sprintf(
+		"%s. To manage it here, add this block, with the resource's own address:\n\n  import {\n    to = %s.NAME\n    id = %q\n  }\n\n"+
+			"Otherwise choose another name; with create_before_destroy, a replacement needs one too.",
+		err, typeName, exists.ID))
+	return true
+}
+
+// indented keeps Terraform from wrapping the lines of a program's output.
+func indented(text string) string {
+	return "  " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n  ")
+}

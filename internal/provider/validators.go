@@ -1,0 +1,54 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+)
+
+// checkedBy validates a known string. The check's error continues a sentence that starts with the argument's name.
+func checkedBy(description string, check func(string) error) validator.String {
+	return stringCheck{description, check}
+}
+
+type stringCheck struct {
+	description string
+	check       func(string) error
+}
+
+func (c stringCheck) Description(context.Context) string         { return c.description }
+func (c stringCheck) MarkdownDescription(context.Context) string { return c.description }
+
+func (c stringCheck) ValidateString(_ context.Context, req validator.StringRequest, resp *validator.StringResponse) {
+	if req.ConfigValue.IsNull() || req.ConfigValue.IsUnknown() {
+		return
+	}
+	if err := c.check(req.ConfigValue.ValueString()); err != nil {
+		resp.Diagnostics.AddAttributeError(req.Path, "Invalid "+req.Path.String(), fmt.Sprintf("%s %s.", req.Path, err))
+	}
+}
+
+// heatName validates the name or group of a software config.
+func heatName() []validator.String {
+	return []validator.String{checkedBy("a name that Heat can store", heat.CheckName)}
+}
+
+func durationBetween(least, most time.Duration) validator.String {
+	return checkedBy("a duration", func(text string) error {
+		if value, err := time.ParseDuration(text); err != nil || value < least || value > most {
+			return fmt.Errorf(`must be a duration such as "30s" or "5m", from %s to %s`, least, most)
+		}
+		return nil
+	})
+}
+
+// duration reads an argument that durationBetween has checked. Null is zero.
+func duration(value types.String) time.Duration {
+	parsed, _ := time.ParseDuration(value.ValueString())
+	return parsed
+}
