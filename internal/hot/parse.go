@@ -1,0 +1,251 @@
+package hot
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const byteOrderMark = "\ufeff"
+
+// parse reads JSON, or else YAML 1.1, as Heat does. An empty document is null.
+func parse(data []byte) (*node, *Error) {
+	if len(data) > MaxFileSize {
+		return nil, errorAt(0, "it is larger than the limit of %d MiB", MaxFileSize>>20)
+	}
+	data, err := toUTF8(data)
+	if err != nil {
+		return nil, err
+	}
+	if json.Valid(data) {
+		reader := jsonReader{decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
+		reader.decoder.UseNumber()
+		return reader.read(0)
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	var document, another yaml.Node
+	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		return &node{line: 1}, nil
+	} else if err != nil {
+		return nil, syntaxError(err, data)
+	}
+	if err := decoder.Decode(&another); err == nil {
+		return nil, errorAt(another.Line, "a second YAML document starts here, and Heat reads only one")
+	} else if !errors.Is(err, io.EOF) {
+		return nil, syntaxError(err, data)
+	}
+	reader := yamlReader{open: map[*yaml.Node]bool{}}
+	return reader.read(document.Content[0], 0)
+}
+
+// toUTF8 drops a byte order mark, and converts the UTF-16 that Windows PowerShell writes.
+func toUTF8(data []byte) ([]byte, *Error) {
+	var order binary.ByteOrder
+	switch {
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
+		order = binary.LittleEndian
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
+		order = binary.BigEndian
+	}
+	if order != nil && len(data)%2 == 0 {
+		units := make([]uint16, len(data)/2)
+		for i := range units {
+			units[i] = order.Uint16(data[2*i:])
+		}
+		data = []byte(string(utf16.Decode(units)))
+	}
+	line := 1
+	for text := range bytes.Lines(data) {
+		if !utf8.Valid(text) {
+			return nil, errorAt(line, "the text is not UTF-8; save the file as UTF-8")
+		}
+		line++
+	}
+	return bytes.TrimPrefix(data, []byte(byteOrderMark)), nil
+}
+
+var (
+	yamlMessage      = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	unknownAnchor    = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	controlCharacter = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x{84}\x{86}-\x{9f}]`)
+)
+
+// syntaxError finds the line for the messages in which the YAML library gives none.
+func syntaxError(err error, data []byte) *Error {
+	parts := yamlMessage.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1])
+	if line == 0 {
+		offset := 0
+		if anchor := unknownAnchor.FindStringSubmatch(parts[2]); anchor != nil {
+			offset = max(0, bytes.Index(data, []byte("*"+anchor[1])))
+		} else if found := controlCharacter.FindIndex(data); found != nil {
+			offset = found[0]
+		}
+		line = 1 + bytes.Count(data[:offset], []byte("\n"))
+	}
+	return errorAt(line, "not valid YAML: %s", parts[2])
+}
+
+func tooDeep(line int) *Error {
+	return errorAt(line, "lists and maps are nested deeper than the limit of %d", MaxDepth)
+}
+
+// jsonReader reads text that is known to be valid JSON.
+type jsonReader struct {
+	decoder *json.Decoder
+	data    []byte
+	offset  int64
+	line    int
+}
+
+func (r *jsonReader) token() json.Token {
+	token, _ := r.decoder.Token()
+	end := r.decoder.InputOffset()
+	r.line += bytes.Count(r.data[r.offset:end], []byte("\n"))
+	r.offset = end
+	return token
+}
+
+func (r *jsonReader) read(depth int) (*node, *Error) {
+	token := r.token()
+	if depth > MaxDepth {
+		return nil, tooDeep(r.line)
+	}
+	if number, ok := token.(json.Number); ok && strings.ContainsAny(string(number), ".eE") {
+		float, err := floatValue(string(number))
+		if err != nil {
+			return nil, errorAt(r.line, "%s", err)
+		}
+		token = float
+	}
+	opening, ok := token.(json.Delim)
+	if !ok {
+		return &node{line: r.line, scalar: token}, nil
+	}
+	result := &node{kind: listKind, line: r.line}
+	if opening == '{' {
+		result = newMap(r.line)
+	}
+	for r.decoder.More() {
+		var key string
+		if result.kind == mapKind {
+			key, _ = r.token().(string)
+		}
+		item, err := r.read(depth + 1)
+		if err != nil {
+			return nil, err
+		}
+		if result.kind == mapKind {
+			result.set(key, item)
+		} else {
+			result.items = append(result.items, item)
+		}
+	}
+	r.token()
+	return result, nil
+}
+
+// yamlReader copies what each alias stands for, so that changing one reference never changes another value.
+type yamlReader struct {
+	size int
+	open map[*yaml.Node]bool // aliases being expanded
+}
+
+// nodeCost is what a value counts towards MaxExpandedSize beside its text, so that empty values count too.
+const nodeCost = 16
+
+func (r *yamlReader) read(source *yaml.Node, depth int) (*node, *Error) {
+	if r.size += nodeCost + len(source.Value); r.size > MaxExpandedSize {
+		return nil, errorAt(source.Line, "with its aliases expanded, the document is larger than the limit of %d MiB", MaxExpandedSize>>20)
+	}
+	if depth > MaxDepth {
+		return nil, tooDeep(source.Line)
+	}
+	switch {
+	case source.Kind == yaml.AliasNode:
+		if r.open[source] {
+			return nil, errorAt(source.Line, "the alias *%s contains itself", source.Value)
+		}
+		r.open[source] = true
+		defer delete(r.open, source)
+		return r.read(source.Alias, depth)
+	case source.Kind == yaml.ScalarNode:
+		value, err := scalarValue(source)
+		if err != nil {
+			return nil, errorAt(source.Line, "%s", err)
+		}
+		return &node{line: source.Line, scalar: value}, nil
+	case source.Tag == "!!map" && source.Kind == yaml.MappingNode:
+		return r.readMap(source, depth)
+	case source.Tag != "!!seq" || source.Kind != yaml.SequenceNode:
+		return nil, errorAt(source.Line, "%s", unknownTag(source.Tag))
+	}
+	list := &node{kind: listKind, line: source.Line}
+	for _, child := range source.Content {
+		item, err := r.read(child, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		list.items = append(list.items, item)
+	}
+	return list, nil
+}
+
+// readMap lets the last of two equal keys win, and a map's own keys win over merged ones.
+func (r *yamlReader) readMap(source *yaml.Node, depth int) (*node, *Error) {
+	merged, own := newMap(source.Line), newMap(source.Line)
+	for i := 0; i+1 < len(source.Content); i += 2 {
+		value, err := r.read(source.Content[i+1], depth+1)
+		if err != nil {
+			return nil, err
+		}
+		if source.Content[i].Tag == "!!merge" {
+			if err := mergeInto(merged, value); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		key, err := r.read(source.Content[i], depth+1)
+		if err != nil {
+			return nil, err
+		}
+		if key.kind != scalarKind {
+			return nil, errorAt(key.line, "a key cannot be a list or a map; quote text that starts with { or [")
+		}
+		name, isText := key.text()
+		if !isText {
+			name = key.json()
+		}
+		own.set(name, value)
+	}
+	if len(merged.keys) == 0 {
+		return own, nil
+	}
+	return merged, mergeInto(merged, own)
+}
+
+// mergeInto applies YAML's << key. Of several maps, the first wins.
+func mergeInto(target, source *node) *Error {
+	maps := []*node{source}
+	if source.kind == listKind {
+		maps = source.items
+	}
+	for i := len(maps) - 1; i >= 0; i-- {
+		if maps[i].kind != mapKind {
+			return errorAt(maps[i].line, "<< takes a map or a list of maps")
+		}
+		for _, key := range maps[i].keys {
+			target.set(key, maps[i].fields[key])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,232 @@
+package hot
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Tree is a template with everything that it needs from disk, as Heat takes it. Templates and the environment are
+// JSON, and name files by their keys in Files, which never depend on where the tree lies.
+type Tree struct {
+	Template    string
+	Files       map[string]string
+	Environment string // "" if there is none
+	Warnings    []string
+}
+
+// ReadTree reads a template and its environment files, and every local file that they refer to.
+func ReadTree(templatePath string, environmentPaths []string) (Tree, error) {
+	tree, err := readTree(templatePath, environmentPaths)
+	if err != nil {
+		return Tree{}, err
+	}
+	return tree, nil
+}
+
+func readTree(templatePath string, environmentPaths []string) (Tree, *Error) {
+	r := &treeReader{
+		root:     absolute(filepath.Dir(templatePath)),
+		files:    map[string]string{},
+		keys:     map[string]string{},
+		declared: map[string]Parameter{},
+	}
+	template, err := r.readTop(templatePath, parseTemplate)
+	if err != nil {
+		return Tree{}, err
+	}
+	if err := r.followTemplate(templatePath, template); err != nil {
+		return Tree{}, err
+	}
+	environments := make([]*node, len(environmentPaths))
+	for i, path := range environmentPaths {
+		if environments[i], err = r.readTop(path, parseEnvironment); err != nil {
+			return Tree{}, err
+		}
+		if registry := environments[i].get(registrySection); registry != nil {
+			if registry, err = r.followRegistry(path, filepath.Dir(path), registry); err != nil {
+				return Tree{}, err
+			}
+			environments[i].set(registrySection, registry)
+		}
+	}
+
+	own := Template(template.value().(map[string]any)).Parameters()
+	maps.Copy(r.declared, own)
+	merged := merger{own: own, declared: r.declared, hasRemote: r.hasRemote, strategies: map[string]string{}, result: newMap(1)}
+	for i, environment := range environments {
+		if err := merged.add(environmentPaths[i], environment); err != nil {
+			return Tree{}, inFile(environmentPaths[i], err)
+		}
+	}
+	tree := Tree{Template: template.json(), Files: r.files, Warnings: merged.warnings}
+	if len(merged.result.keys) > 0 {
+		tree.Environment = merged.result.json()
+	}
+	return tree, nil
+}
+
+type treeReader struct {
+	root      string            // the top template's directory
+	files     map[string]string // text by key
+	keys      map[string]string // key by absolute path
+	chain     []string          // the templates being read, outermost first
+	declared  map[string]Parameter
+	hasRemote bool
+	count     int
+	size      int
+}
+
+func inFile(path string, err *Error) *Error {
+	if err != nil && err.File == "" {
+		err.File = path
+	}
+	return err
+}
+
+// charge counts text towards the limit on the whole tree.
+func (r *treeReader) charge(size int) *Error {
+	if r.size += size; r.size > MaxTreeSize {
+		return errorAt(0, "the template and its files are larger than the limit of %d MiB", MaxTreeSize>>20)
+	}
+	return nil
+}
+
+// readTop reads a file that the user named.
+func (r *treeReader) readTop(path string, parse func([]byte) (*node, *Error)) (*node, *Error) {
+	data, readErr := r.read(path)
+	if readErr != nil {
+		return nil, &Error{File: path, Reason: readErr.Error()}
+	}
+	document, err := parse(data)
+	if err == nil {
+		err = r.charge(len(document.json()))
+	}
+	return document, inFile(path, err)
+}
+
+func (r *treeReader) read(path string) ([]byte, error) {
+	if r.count++; r.count > MaxFiles {
+		return nil, fmt.Errorf("the tree has more files than the limit of %d", MaxFiles)
+	}
+	return readFile(path)
+}
+
+// followTemplate reads the files that a template names, and renames them in the template.
+func (r *treeReader) followTemplate(path string, template *node) *Error {
+	r.chain = append(r.chain, path)
+	defer func() { r.chain = r.chain[:len(r.chain)-1] }()
+	var walk func(*node) *Error
+	walk = func(n *node) *Error {
+		for _, item := range n.items {
+			if err := walk(item); err != nil {
+				return err
+			}
+		}
+		for _, key := range n.keys {
+			field := n.fields[key]
+			err := walk(field)
+			if name, ok := field.text(); ok && isReference(key, name) {
+				err = r.follow(filepath.Dir(path), field, key == "type")
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return inFile(path, walk(template))
+}
+
+// followRegistry does the same for a resource_registry, and returns it without its base_url.
+func (r *treeReader) followRegistry(path, base string, registry *node) (*node, *Error) {
+	if baseURL, ok := registry.get("base_url").text(); ok {
+		base = resolve(base, baseURL)
+	}
+	registry = registry.filter(func(key string) bool { return key != "base_url" })
+	for _, key := range registry.keys {
+		field := registry.fields[key]
+		var err *Error
+		if name, ok := field.text(); ok && isRegistryReference(key, name) {
+			err = r.follow(base, field, true)
+		} else if field.kind == mapKind {
+			registry.fields[key], err = r.followRegistry(path, base, field)
+		}
+		if err != nil {
+			return nil, inFile(path, err)
+		}
+	}
+	return registry, nil
+}
+
+// follow reads the file that reference names, and puts the file's key in its place.
+func (r *treeReader) follow(base string, reference *node, mustBeTemplate bool) *Error {
+	name, _ := reference.text()
+	path := resolve(base, name)
+	if isRemote(path) {
+		r.hasRemote, reference.scalar = true, path
+		return nil
+	}
+	location := absolute(path)
+	if start := slices.IndexFunc(r.chain, func(open string) bool { return absolute(open) == location }); start >= 0 {
+		return errorAt(reference.line, "templates include each other in a cycle: %s -> %s", strings.Join(r.chain[start:], " -> "), path)
+	}
+	if key, done := r.keys[location]; done {
+		reference.scalar = key
+		return nil
+	}
+	data, readErr := r.read(path)
+	if readErr != nil {
+		return errorAt(reference.line, "cannot read %q (%s): %s", name, path, readErr)
+	}
+	text, err := r.content(path, data, mustBeTemplate)
+	if err == nil {
+		err = r.charge(max(len(text), len(data)))
+	}
+	if err != nil {
+		if err.File == "" {
+			err.Line = reference.line
+		}
+		return err
+	}
+	key := r.newKey(location)
+	r.keys[location], r.files[key], reference.scalar = key, text, key
+	return nil
+}
+
+// content returns what Heat gets for a file. A template that get_file names is followed too, as OS::Heat::Stack needs.
+func (r *treeReader) content(path string, data []byte, mustBeTemplate bool) (string, *Error) {
+	var template *node
+	if mustBeTemplate {
+		var err *Error
+		if template, err = parseTemplate(data); err != nil {
+			return "", inFile(path, err)
+		}
+	} else if template = asTemplate(string(data)); template == nil {
+		return plainText(data), nil
+	}
+	if len(r.chain) > MaxNesting {
+		return "", errorAt(0, "templates are nested deeper than the limit of %d", MaxNesting)
+	}
+	if err := r.followTemplate(path, template); err != nil {
+		return "", err
+	}
+	maps.Copy(r.declared, Template(template.value().(map[string]any)).Parameters())
+	return template.json(), nil
+}
+
+// newKey names a file by its place below the top template. One that lies elsewhere keeps only its base name.
+func (r *treeReader) newKey(location string) string {
+	name := "external/" + filepath.Base(location)
+	if relative, err := filepath.Rel(r.root, location); err == nil && filepath.IsLocal(relative) {
+		name = filepath.ToSlash(relative)
+	}
+	for n := 2; ; n++ {
+		if _, taken := r.files[name]; !taken {
+			return name
+		}
+		name = fmt.Sprintf("external/%d/%s", n, filepath.Base(location))
+	}
+}
