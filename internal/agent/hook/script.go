@@ -11,7 +11,8 @@ import (
 )
 
 func runScript(ctx context.Context, job Job) Exit {
-	if err := wire.CheckHookConfig(job.Config); err != nil {
+	script, err := wire.ParseScript(job.Config)
+	if err != nil {
 		return failed(err)
 	}
 	env := baseEnvironment()
@@ -22,7 +23,7 @@ func runScript(ctx context.Context, job Job) Exit {
 	}
 	env[outputsVariable] = job.outputsPath()
 
-	script, path := wire.Text(job.Config.Config), filepath.Join(job.WorkDir, "script")
+	path := filepath.Join(job.WorkDir, "script")
 	if err := os.WriteFile(path, []byte(script), 0o700); err != nil {
 		return failed(fmt.Errorf("writing the script: %w", err))
 	}

@@ -1,0 +1,161 @@
+package wire
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func hookConfig(t testing.TB, group, config, options string) Config {
+	t.Helper()
+	parsed := Config{Group: group, Config: json.RawMessage(config), Outputs: []Output{{Name: "url"}}}
+	if options != "" {
+		if err := json.Unmarshal([]byte(options), &parsed.Options); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return parsed
+}
+
+var acceptedHookConfigs = []struct{ group, config, options string }{
+	{"script", `"#!/bin/sh\ntrue"`, `{"anything": 1}`},
+	{"script", `null`, ``},
+	{"script", `{"get_input": "body"}`, ``},
+	{"salt", `{"any": ["shape"]}`, `{"modules": 1}`},
+	{"puppet", `"include a"`, `{"enable_hiera": "True", "enable_facter": 0, "tags": false, "modulepath": "/a:/b", "site_note": {}, "module": "x"}`},
+	{"puppet", `{"manifests": ["a", {"get_input": "b"}], "components": null}`, `{"puppet_version": 7, "tags": ["a", "b"]}`},
+	{"puppet", `{"get_input": "all"}`, `{"modules": {"get_input": "m"}, "exports": {"url": {"get_input": "e"}, "gone": null}}`},
+	{"puppet", `{"components": [{"get_input": "c"}, {"type": {"get_input": "t"}, "name": {"get_input": "n"}, "attributes": {"get_input": "a"}}]}`, ``},
+	{"puppet", `{"components": [{"type": "class", "name": "::a::b", "title": null, "attributes": {"x": [{"__ref": "$::a::y"}, {"__ref": {"get_input": "r"}}]}},
+		{"type": "definition", "name": "File", "title": ["/a", {"get_input": "t"}]}]}`, ``},
+	{"puppet", `""`, `{"modules": [{"name": "a", "source": "git@example.test:a.git", "branch": "release/1.x", "sha": {"get_input": "s"}}],
+		"exports": {"url": {"resource": "A::B", "title": "^web-\\d+"}}}`},
+	{"ansible", `"- hosts: all"`, `{"tags": "", "inventory": null, "skip_tags": "a,b"}`},
+	{"ansible", `{}`, ``},
+	{"ansible", `[{"hosts": "all"}, {"get_input": "play"}]`, ``},
+	{"json-file", `{"/a/b.json": null, "etc/c.json": {"get_input": "c"}}`, ``},
+	{"json-file", `""`, ``},
+	{"component", `{"configs": [{"actions": ["CREATE"], "tool": "script", "config": "true", "note": 1},
+		{"actions": "DELETE", "tool": "chef", "config": {}}, {"actions": {"get_input": "a"}, "tool": {"get_input": "t"}, "config": 1}]}`, ``},
+}
+
+func TestCheckHookConfigAccepts(t *testing.T) {
+	for _, test := range acceptedHookConfigs {
+		if err := CheckHookConfig(hookConfig(t, test.group, test.config, test.options)); err != nil {
+			t.Errorf("%s %s %s: %v", test.group, test.config, test.options, err)
+		}
+	}
+}
+
+func TestCheckHookConfigRefuses(t *testing.T) {
+	components := func(items string) string { return `{"components": [` + items + `]}` }
+	module := func(more string) string { return `{"modules": [{"name": "a", "source": "/a"` + more + `}]}` }
+	entry := func(fields string) string { return `{"configs": [{` + fields + `}]}` }
+	for _, test := range []struct{ group, config, options, want string }{
+		{"script", `["hunter2"]`, ``, "config must be text, not a list"},
+		{"script", `"\ufeff#!/bin/sh"`, ``, "byte order mark"},
+		{"script", `"#!/bin/sh\r\nhunter2"`, ``, "Windows line ends"},
+		{"puppet", `["hunter2"]`, ``, "config must be a manifest, or an object"},
+		{"puppet", `{"manifest": []}`, ``, `did you mean "manifests"?`},
+		{"puppet", `{"manifests": [], "components": []}`, ``, "exactly one of: manifests, components"},
+		{"puppet", `{"manifests": "hunter2"}`, ``, "config.manifests must be a list"},
+		{"puppet", `{"manifests": [null]}`, ``, "config.manifests[0] is required"},
+		{"puppet", components(`{"type": "clas", "name": "a"}`), ``, `config.components[0].type is not a type of component; did you mean "class"?`},
+		{"puppet", components(`{"type": "hunter2", "name": "a"}`), ``, "use one of: class, definition"},
+		{"puppet", components(`{"type": "class"}`), ``, "config.components[0].name is required"},
+		{"puppet", components(`{"type": "class", "name": "hunter2': }"}`), ``, "must be a Puppet name"},
+		{"puppet", components(`{"type": "class", "name": "a", "title": "hunter2"}`), ``, "a class has none"},
+		{"puppet", components(`{"type": "class", "name": "a", "attribute": {}}`), ``, `did you mean "attributes"?`},
+		{"puppet", components(`{"type": "class", "name": "a", "attributes": {"stage": "hunter2"}}`), ``, "a stage of its own"},
+		{"puppet", components(`{"type": "class", "name": "a", "attributes": {"a b": 1}}`), ``, "not the name of a Puppet parameter"},
+		{"puppet", components(`{"type": "class", "name": "a", "attributes": {"x": [{"__ref": "hunter2()"}]}}`), ``, "attributes.x[0].__ref must be the name of a variable"},
+		{"puppet", components(`{"type": "class", "name": "a", "attributes": {"x": {"__ref": "a::b", "y": 1}}}`), ``, `unknown key "y"`},
+		{"puppet", components(`{"type": "class", "name": "a"}, {"type": "class", "name": "::A"}`), ``, "repeats config.components[0].name"},
+		{"puppet", components(`{"type": "definition", "name": "a"}`), ``, "title is required"},
+		{"puppet", components(`{"type": "definition", "name": "a", "title": []}`), ``, "at least one title"},
+		{"puppet", `""`, `{"module": [{}]}`, `did you mean "modules"?`},
+		{"puppet", `""`, `{"modules": [], "enable_heira": true}`, `did you mean "enable_hiera"?`},
+		{"puppet", `""`, `{"modules": [{"name": "../hunter2", "source": "/a"}]}`, "options.modules[0].name must be a module's short name"},
+		{"puppet", `""`, `{"modules": [{"name": "a"}]}`, "options.modules[0].source is required"},
+		{"puppet", `""`, `{"modules": [{"name": "a", "source": "--hunter2"}]}`, "URL or path"},
+		{"puppet", `""`, module(`}, {"name": "a", "source": "/b"`), "repeats options.modules[0].name"},
+		{"puppet", `""`, module(`, "brnach": "main"`), `did you mean "branch"?`},
+		{"puppet", `""`, module(`, "branch": "--hunter2"`), "branch or tag"},
+		{"puppet", `""`, module(`, "sha": "hunter2"`), "a tag goes in branch"},
+		{"puppet", `""`, `{"exports": {"urls": {"file": "/a"}}}`, `options.exports.urls is not a declared output; did you mean "url"?`},
+		{"puppet", `""`, `{"exports": {"url": {"file": "hunter2"}}}`, "absolute path"},
+		{"puppet", `""`, `{"exports": {"url": {"file": "/a", "variable": "a::b"}}}`, "exactly one of"},
+		{"puppet", `""`, `{"exports": {"url": {"file": "/a", "title": "a"}}}`, "goes only with resource"},
+		{"puppet", `""`, `{"exports": {"url": {"resource": "A", "title": "(hunter2"}}}`, "not a regular expression: missing closing )"},
+		{"puppet", `""`, `{"puppet_version": 7.1}`, "puppet_version must be text"},
+		{"ansible", `{"hosts": "hunter2"}`, ``, "a list of plays"},
+		{"ansible", `["hunter2"]`, ``, "config[0] must be an object"},
+		{"ansible", `""`, `{"tags": 3}`, "options.tags must be a list"},
+		{"json-file", `"hunter2"`, ``, "config must be an object"},
+		{"json-file", `{"port": "hunter2"}`, ``, "must be the path of a file"},
+		{"component", `"hunter2"`, ``, "config must be an object"},
+		{"component", `{"config": []}`, ``, `did you mean "configs"?`},
+		{"component", entry(`"action": ["CREATE"], "tool": "script", "config": ""`), ``, `did you mean "actions"?`},
+		{"component", entry(`"actions": ["create"], "tool": "script", "config": ""`), ``, `did you mean "CREATE"?`},
+		{"component", entry(`"actions": ["CREATE"], "config": ""`), ``, "config.configs[0].tool is required"},
+		{"component", entry(`"actions": ["CREATE"], "tool": "component", "config": ""`), ``, "do not nest"},
+		{"component", entry(`"actions": ["CREATE"], "tool": "puppet", "config": {"manifest": []}`), ``, `config.configs[0].config has an unknown key`},
+	} {
+		err := CheckHookConfig(hookConfig(t, test.group, test.config, test.options))
+		if err == nil || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s %s %s:\n got %v\nwant %s, and no value", test.group, test.config, test.options, err, test.want)
+		}
+	}
+}
+
+func TestMisspeltStockOptionIsOnlyAWarning(t *testing.T) {
+	config := hookConfig(t, "puppet", `""`, `{"enable_heira": true, "site_note": 1}`)
+	want := []string{`options has an unknown key "enable_heira"; did you mean "enable_hiera"?`}
+	if err, warnings := CheckHookConfig(config), HookWarnings(config); err != nil || !slices.Equal(warnings, want) {
+		t.Errorf("got %v and %q", err, warnings)
+	}
+}
+
+func TestNodeRefusesAnUnresolvedInput(t *testing.T) {
+	if _, err := ParsePuppet(hookConfig(t, "puppet", `{"manifests": [{"get_input": "a"}]}`, ``)); err == nil {
+		t.Error("the reference was taken for an empty manifest")
+	}
+}
+
+func TestPuppetFlagsReadAsUsersMeanThem(t *testing.T) {
+	puppet, err := ParsePuppet(hookConfig(t, "puppet", `""`, `{"enable_facter": "false", "enable_hiera": "yes", "enable_debug": 0, "tags": ["a", "b"]}`))
+	if err != nil || puppet.Facter || !puppet.Hiera || puppet.Debug || puppet.Tags != "a,b" {
+		t.Errorf("got %+v, %v", puppet, err)
+	}
+}
+
+// Whatever the plan lets through, the node must be able to read.
+func FuzzCheckHookConfig(f *testing.F) {
+	for _, seed := range acceptedHookConfigs {
+		f.Add(seed.group, seed.config, seed.options)
+	}
+	f.Fuzz(func(t *testing.T, group, body, options string) {
+		config := hookConfig(t, group, body, "")
+		_ = json.Unmarshal([]byte(options), &config.Options)
+		if CheckHookConfig(config) != nil || strings.Contains(body+options, "get_input") {
+			return
+		}
+		var err error
+		switch group {
+		case GroupScript:
+			_, err = ParseScript(config)
+		case GroupPuppet:
+			_, err = ParsePuppet(config)
+		case GroupAnsible:
+			_, err = ParseAnsible(config)
+		case GroupJSONFile:
+			_, err = ParseJSONFiles(config)
+		case GroupComponent:
+			_, _, err = SelectComponent(config, ActionCreate)
+		}
+		if err != nil {
+			t.Errorf("accepted at plan time, but: %v", err)
+		}
+	})
+}
