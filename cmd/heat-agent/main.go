@@ -1,0 +1,151 @@
+//go:build linux
+
+// Command heat-agent runs Heat software deployments on the machine that it is on.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent"
+)
+
+// version is set by the linker.
+var version = "dev"
+
+const usage = `heat-agent runs Heat software deployments on this machine.
+
+Usage:
+  heat-agent run [--config FILE] [--state-dir DIR] [--once]   poll for deployments and run them
+  heat-agent status [--state-dir DIR]                         say what the agent is doing, and why not
+  heat-agent logs [--state-dir DIR] [NAME]                    print the output of the latest run, or of NAME
+  heat-agent version
+
+"heat-agent run --help" lists all options.
+`
+
+// Exit codes. 3 is what init scripts give for a service that is not running.
+const (
+	exitFailure    = 1
+	exitUsage      = 2
+	exitNotRunning = 3
+)
+
+type usageError struct{ error }
+
+func main() {
+	err := dispatch(os.Args[1:])
+	switch _, misused := errors.AsType[usageError](err); {
+	case err == nil, errors.Is(err, flag.ErrHelp):
+	case errors.Is(err, agent.ErrNotRunning):
+		os.Exit(exitNotRunning)
+	case misused:
+		fmt.Fprintf(os.Stderr, "heat-agent: %v\n\n%s", err, usage)
+		os.Exit(exitUsage)
+	default:
+		fmt.Fprintln(os.Stderr, "heat-agent:", err)
+		os.Exit(exitFailure)
+	}
+}
+
+func dispatch(arguments []string) error {
+	if len(arguments) == 0 {
+		return usageError{errors.New("a command is needed")}
+	}
+	flags := flag.NewFlagSet("heat-agent "+arguments[0], flag.ContinueOnError)
+	switch command, rest := arguments[0], arguments[1:]; command {
+	case "run":
+		return run(flags, rest)
+	case "status":
+		stateDir, _, err := parse(flags, rest, false)
+		if err != nil {
+			return err
+		}
+		return agent.PrintStatus(os.Stdout, stateDir)
+	case "logs":
+		stateDir, name, err := parse(flags, rest, true)
+		if err != nil {
+			return err
+		}
+		return agent.PrintLog(os.Stdout, os.Stderr, stateDir, name)
+	case "version", "--version":
+		fmt.Println("heat-agent", version)
+	case "help", "--help", "-h":
+		fmt.Print(usage)
+	default:
+		return usageError{fmt.Errorf("unknown command %q", command)}
+	}
+	return nil
+}
+
+// parse adds the option that all commands have, and takes a name before or after the options.
+func parse(flags *flag.FlagSet, arguments []string, takesName bool) (stateDir, name string, err error) {
+	flags.StringVar(&stateDir, "state-dir", "", "keep the journal and logs in `DIR` (default "+agent.SystemStateDir+" for root, else ~/.local/state/heat-agent)")
+	flags.SetOutput(io.Discard)
+	if err = flags.Parse(arguments); err == nil && takesName && flags.NArg() > 0 {
+		name = flags.Arg(0)
+		err = flags.Parse(flags.Args()[1:])
+	}
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Printf("Options of %s:\n", flags.Name())
+		flags.SetOutput(os.Stdout)
+		flags.PrintDefaults()
+	case err != nil:
+		err = usageError{err}
+	case flags.NArg() > 0:
+		err = usageError{fmt.Errorf("unexpected argument %q", flags.Arg(0))}
+	case stateDir == "":
+		stateDir, err = agent.DefaultStateDir()
+	}
+	return stateDir, name, err
+}
+
+func run(flags *flag.FlagSet, arguments []string) error {
+	options, check, err := parseRun(flags, arguments)
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
+	defer stop()
+	// Neither a closed terminal nor a log reader that has gone may end the agent. Ignoring the signals would pass on to scripts.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
+	if !check {
+		return agent.Run(ctx, options)
+	}
+	if err := agent.Check(ctx, options); err != nil {
+		return err
+	}
+	fmt.Println(agent.Ready)
+	return nil
+}
+
+func parseRun(flags *flag.FlagSet, arguments []string) (options agent.Options, check bool, err error) {
+	const rebootFlag = "reboot-command"
+	options = agent.Options{Version: version, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	flags.StringVar(&options.ConfigPath, "config", "", "read the configuration from `FILE` (default: the agent's own, Heat's boot metadata or os-collect-config's)")
+	flags.BoolVar(&options.Once, "once", false, "run what is pending, deliver the results and stop")
+	flags.BoolVar(&check, "check", false, "read the configuration, poll once and stop, running nothing")
+	flags.StringVar(&options.InstanceIDFile, "instance-id-file", agent.DefaultInstanceIDFile, "read this machine's instance id from `FILE`")
+	flags.StringVar(&options.BootIDFile, "boot-id-file", agent.DefaultBootIDFile, "tell one boot from the next by the content of `FILE`")
+	flags.StringVar(&options.Root, "root", "/", "look for the configuration and the stock agent's files under `DIR`")
+	flags.StringVar(&options.SecretDir, "secret-dir", "", "keep the files of runs with secrets under `DIR`, a tmpfs (default /run or /dev/shm)")
+	flags.StringVar(&options.RebootCommand, rebootFlag, "", "reboot with the shell `COMMAND` when a run exits with 194 (default reboot if the state is in "+agent.SystemStateDir+", else none)")
+	if options.StateDir, _, err = parse(flags, arguments, false); err != nil {
+		return options, false, err
+	}
+	// An agent with a state directory of its own is a guest on the machine, and must not reboot it unasked.
+	given := false
+	flags.Visit(func(f *flag.Flag) { given = given || f.Name == rebootFlag })
+	if !given && options.StateDir == agent.SystemStateDir {
+		options.RebootCommand = "reboot"
+	}
+	return options, check, nil
+}

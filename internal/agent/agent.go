@@ -1,0 +1,174 @@
+//go:build linux
+
+// Package agent is the loop of heat-agent: it polls for runs, takes each at most once, and reports how it ended.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const (
+	// stopPatience is how long a stopping agent tries to deliver what it owes.
+	stopPatience = 3 * time.Second
+	// oncePatience is the same for --once, which has no next start to rely on.
+	oncePatience = 30 * time.Second
+)
+
+type agent struct {
+	Options
+	client   *web.Client
+	journal  *journal.Journal
+	board    *board
+	poller   *poller
+	status   *statusSender
+	courier  *courier
+	upgrader *upgrader
+	// doubts holds the runs whose cancel URL gave no clear answer, by id.
+	doubts map[string]*doubt
+}
+
+// Run is the agent. It returns nil when ctx ends or, with Once, when all is run and delivered.
+func Run(ctx context.Context, options Options) error {
+	a, err := open(options)
+	if err != nil {
+		recordFailedStart(options, err)
+		return err
+	}
+	defer a.journal.Close()
+	a.Log.Info("started", "version", a.Version, "config", a.ConfigPath, "state", a.StateDir)
+	a.upgrader.reviewTrial()
+	a.recoverRuns()
+
+	background, stopBackground := context.WithCancel(ctx)
+	var workers sync.WaitGroup
+	workers.Go(func() { a.courier.run(background) })
+	workers.Go(func() { a.status.run(background) })
+	err = a.loop(ctx)
+	stopBackground()
+	workers.Wait()
+
+	if a.Once && ctx.Err() == nil {
+		return errors.Join(err, a.courier.drain(ctx, oncePatience), a.status.flush(ctx))
+	}
+	_ = a.courier.drain(context.WithoutCancel(ctx), stopPatience) // the next start sends the rest
+	a.Log.Info("stopped")
+	return nil
+}
+
+func open(options Options) (*agent, error) {
+	if err := options.resolve(); err != nil {
+		return nil, err
+	}
+	poller, err := newPoller(options)
+	if err != nil {
+		return nil, err
+	}
+	a := &agent{Options: options, client: poller.client, poller: poller, doubts: map[string]*doubt{}}
+	if a.journal, err = journal.Open(a.StateDir, a.backupPath()); err != nil {
+		return nil, err
+	}
+	a.board = newBoard(options, a.journal.InstallID)
+	poller.board = a.board
+	a.upgrader = newUpgrader(options, a.client, a.board)
+	a.status = newStatusSender(a.client, a.board, wire.Status{
+		Format: wire.Format, AgentVersion: a.Version, AgentSHA256: a.upgrader.running,
+		InstallID: a.journal.InstallID, PublicKey: wire.EncodePublicKey(a.journal.PrivateKey.PublicKey()),
+	})
+	a.courier = &courier{agent: a, wake: make(chan struct{}, 1), attempts: map[string]*attempts{}}
+	return a, nil
+}
+
+// Check does what a start does, up to the first poll, without touching the state directory.
+func Check(ctx context.Context, options Options) error {
+	if err := options.resolve(); err != nil {
+		return err
+	}
+	poller, err := newPoller(options)
+	if err != nil {
+		return err
+	}
+	_, err = poller.source.Fetch(ctx)
+	return err
+}
+
+func (a *agent) loop(ctx context.Context) error {
+	pace := pace{activeAt: time.Now()}
+	for ctx.Err() == nil {
+		began := time.Now()
+		document, pollErr := a.poller.poll(ctx)
+		pace.observe(time.Since(began), pollErr)
+
+		queue, err := a.prepare(ctx, document, pollErr == nil)
+		worked := err == nil && a.takeNext(ctx, queue)
+		if worked {
+			debug.FreeOSMemory()
+			pace.activeAt = time.Now()
+			if a.Once || len(queue) > 1 {
+				continue
+			}
+		} else if a.Once {
+			return errors.Join(pollErr, err, a.doubtError())
+		}
+		sleep(ctx, jitter(pace.delay(time.Now(), a.poller.interval())))
+	}
+	return nil
+}
+
+// recoverRuns ends the runs that a stopped agent left in the middle.
+func (a *agent) recoverRuns() {
+	a.stopOrphans()
+	a.clearWorkDirs()
+	for _, record := range a.journal.In(journal.Running) {
+		a.finish(record, wire.Result{
+			Outcome: wire.Interrupted, Stderr: logTail(a.StateDir, record.ID),
+			Reason: "the agent or its machine stopped during the run, which may be partly done",
+		})
+	}
+}
+
+// finish records a run's result, which the courier then delivers.
+func (a *agent) finish(record journal.Record, result wire.Result) {
+	if result.ExitCode == 0 && (result.Outcome != "" || result.Reason != "") {
+		result.ExitCode = 1
+	}
+	result.InstallID = a.journal.InstallID
+	result = result.Fit()
+	record.Phase, record.EndedAt, record.Result, record.Resume = journal.Unsent, time.Now().UTC(), &result, nil
+	a.save(record)
+	a.logFor(record).Info("run ended", "result", describeResult(result))
+	notify(a.courier.wake)
+}
+
+// save is for changes that must take effect even on a full disk.
+func (a *agent) save(record journal.Record) {
+	a.board.setProblem("journal", a.journal.Save(record))
+}
+
+func (a *agent) logFor(record journal.Record) *slog.Logger {
+	return a.Log.With("name", record.Name, "id", record.ID)
+}
+
+func (o Options) statePath(elements ...string) string {
+	return filepath.Join(o.StateDir, filepath.Join(elements...))
+}
+
+func describeResult(result wire.Result) string {
+	switch {
+	case result.Outcome != "":
+		return string(result.Outcome)
+	case result.ExitCode != 0:
+		return fmt.Sprintf("failed (exit code %d)", result.ExitCode)
+	}
+	return "succeeded"
+}

@@ -1,0 +1,174 @@
+//go:build linux
+
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/mask"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const (
+	cancelInterval   = 1500 * time.Millisecond
+	progressInterval = 2 * time.Second
+	progressTimeout  = 5 * time.Second
+)
+
+var errCancelled = errors.New("the run was cancelled")
+
+type timeoutError struct{ limit time.Duration }
+
+func (e timeoutError) Error() string {
+	return fmt.Sprintf("the run did not end within its timeout of %s", e.limit)
+}
+
+// execute takes a run to its result, or to a reboot.
+func (a *agent) execute(ctx context.Context, task task) {
+	record := task.record
+	a.status.setRunning(record.Name)
+	defer a.status.setRunning("")
+	ctx, stopWatching := a.watch(ctx, task)
+	defer stopWatching()
+
+	var earlier wire.Result
+	if record.Phase == journal.Rebooting {
+		if earlier = *record.Result; record.Resume.BootID == a.bootID() {
+			a.reboot(ctx, record)
+			return
+		}
+	}
+	if ctx.Err() != nil {
+		if record.Phase == journal.Rebooting && !agentIsStopping(ctx) {
+			a.finish(record, endedBy(context.Cause(ctx), earlier))
+		}
+		return
+	}
+	record.Phase, record.Result, record.Resume = journal.Running, nil, nil
+	if err := a.journal.Save(record); err != nil {
+		a.finish(record, wire.Result{Reason: "the run was not started, as the agent cannot write its journal: " + err.Error()})
+		return
+	}
+	a.logFor(record).Info("run started", "group", record.Group, "action", record.Action)
+	result := a.runHook(ctx, task.Config, record, earlier)
+	if result.Outcome == "" && result.ExitCode == hook.RebootCode {
+		a.beginReboot(ctx, task.Config, record, result)
+	} else {
+		a.finish(record, result)
+	}
+}
+
+// watch returns a context that also ends when the run is cancelled or out of time.
+func (a *agent) watch(ctx context.Context, task task) (context.Context, func()) {
+	stopTimer := func() {}
+	if seconds, err := strconv.ParseUint(task.InputText(wire.InputTimeout), 10, 32); err == nil && seconds > 0 {
+		limit := time.Duration(seconds) * time.Second
+		ctx, stopTimer = context.WithDeadlineCause(ctx, task.record.StartedAt.Add(limit), timeoutError{limit})
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for sleep(ctx, jitter(cancelInterval)) {
+			if cancelled, _ := a.isCancelled(ctx, task.Config, nil); cancelled { // an outage must not stop a run
+				cancel(errCancelled)
+			}
+		}
+	})
+	return ctx, func() {
+		cancel(nil)
+		stopTimer()
+		watcher.Wait()
+	}
+}
+
+func agentIsStopping(ctx context.Context) bool {
+	return ctx.Err() != nil && endedBy(context.Cause(ctx), wire.Result{}).Outcome == wire.Interrupted
+}
+
+// endedBy marks a result with the reason that its run was stopped.
+func endedBy(cause error, result wire.Result) wire.Result {
+	result.Outcome, result.Reason = wire.Interrupted, "the agent was stopped during the run, which may be partly done"
+	if errors.Is(cause, errCancelled) {
+		result.Outcome, result.Reason = wire.Cancelled, cause.Error()
+	} else if timeout, ok := errors.AsType[timeoutError](cause); ok {
+		result.Outcome, result.Reason = wire.TimedOut, timeout.Error()
+	}
+	return result
+}
+
+// runHook returns a result with the run's secrets hidden. earlier holds the output from before a reboot.
+func (a *agent) runHook(ctx context.Context, run wire.Config, record journal.Record, earlier wire.Result) wire.Result {
+	var hide mask.Mask
+	job, err := a.newJob(run, record.Reboots+1, &hide)
+	if err != nil {
+		earlier.ExitCode, earlier.Reason = 1, hide.Text(err.Error())
+		return earlier
+	}
+	defer a.removeWorkDir(job.WorkDir)
+	defer func() { _ = os.Remove(a.statePath(processFile)) }()
+
+	output := newCapture(a.openRunLog(record.ID), earlier)
+	stdout, stderr := hide.Writer(output.writer(&output.stdout)), hide.Writer(output.writer(&output.stderr))
+	job.Stdout, job.Stderr, job.Started = stdout, stderr, a.rememberProcess
+
+	stopProgress := a.sendProgress(ctx, run.InputText(wire.InputProgressURL), record.StartedAt, output)
+	exit := hook.Run(ctx, job)
+	cause := context.Cause(ctx)
+	_, _ = stdout.Close(), stderr.Close() // a capture takes every write
+	stopProgress()
+
+	result := wire.Result{ExitCode: exit.Code, Reason: hide.Text(exit.Reason), Outputs: map[string]json.RawMessage{}}
+	result.Stdout, result.Stderr = output.close()
+	for name, value := range exit.Outputs {
+		result.Outputs[name] = hide.JSON(value)
+	}
+	if cause != nil {
+		return endedBy(cause, result)
+	}
+	return result
+}
+
+// sendProgress reports the start, and then the output as it changes. The returned function waits for a request in
+// flight, which could otherwise land after the result and leave an object that nobody removes.
+func (a *agent) sendProgress(ctx context.Context, address string, startedAt time.Time, output *capture) (stop func()) {
+	if address == "" {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var sender sync.WaitGroup
+	sender.Go(func() {
+		var accepted wire.Progress
+		for more := true; more; more = sleep(ctx, jitter(progressInterval)) {
+			progress := wire.Progress{StartedAt: startedAt, Hostname: hostname(), Tail: output.tail()}
+			if progress != accepted && putJSON(context.WithoutCancel(ctx), a.client, address, progress, progressTimeout) == nil {
+				accepted = progress
+			}
+		}
+	})
+	return func() {
+		cancel()
+		sender.Wait()
+	}
+}
+
+func putJSON(ctx context.Context, client *web.Client, address string, value any, timeout time.Duration) error {
+	body, err := wire.Marshal(value)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	_, err = client.Do(ctx, web.Request{Method: http.MethodPut, URL: address, Body: body})
+	return err
+}

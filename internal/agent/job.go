@@ -1,0 +1,72 @@
+//go:build linux
+
+package agent
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/mask"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/report"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// inputAttempt is 1 at first, and one more after each reboot that the run asks for.
+const inputAttempt = "deploy_attempt"
+
+// newJob opens a run's secrets, adds them to hide, and makes its directories.
+func (a *agent) newJob(run wire.Config, attempt int, hide *mask.Mask) (hook.Job, error) {
+	secrets, err := wire.Open(a.journal.PrivateKey, run)
+	if err != nil {
+		return hook.Job{}, err
+	}
+	hideCredentials(run, hide)
+	job := hook.Job{Config: run, Secrets: slices.Sorted(maps.Keys(secrets)), CacheDir: a.statePath("cache")}
+	job.Config.Inputs = slices.Clone(run.Inputs)
+	setInput(&job.Config, inputAttempt, wire.Quote(strconv.Itoa(attempt)))
+	for _, name := range job.Secrets {
+		hide.Add(secrets[name])
+		setInput(&job.Config, name, secrets[name])
+	}
+	if len(secrets) > 0 {
+		if job.Config.Config, _, err = wire.ResolveInputs(run.Config, secrets); err != nil {
+			return job, fmt.Errorf("putting the secret inputs in the config: %w", err)
+		}
+	}
+	if err := journal.MakeDir(job.CacheDir); err != nil {
+		return job, err
+	}
+	job.WorkDir, err = a.makeWorkDir(len(secrets) > 0)
+	return job, err
+}
+
+// setInput overrides an input's value and keeps its declared type, or adds the input as Heat adds an undeclared one.
+func setInput(config *wire.Config, name string, value json.RawMessage) {
+	declared := false
+	for i := range config.Inputs {
+		if config.Inputs[i].Name == name {
+			config.Inputs[i].Value, declared = value, true
+		}
+	}
+	if !declared {
+		config.Inputs = append(config.Inputs, wire.Input{Name: name, Type: wire.TypeString, Value: value})
+	}
+}
+
+// hideCredentials covers what lets its holder answer for the run. Hooks get it, as from the stock agent, and `env` prints it.
+func hideCredentials(run wire.Config, hide *mask.Mask) {
+	credentials := []string{run.InputText(report.InputPassword)}
+	if signal, err := url.Parse(run.InputText(wire.InputSignalID)); err == nil {
+		credentials = append(credentials, signal.Query().Get("temp_url_sig"), signal.Query().Get("Signature"))
+	}
+	for _, credential := range credentials {
+		hide.AddLiteral(credential)
+		hide.AddLiteral(url.QueryEscape(credential))
+	}
+}

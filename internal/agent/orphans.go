@@ -1,0 +1,49 @@
+//go:build linux
+
+package agent
+
+import (
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const (
+	processFile = "process.json"
+	orphanGrace = 5 * time.Second
+)
+
+// process is the leader of the process group that a run is waiting for.
+type process struct {
+	BootID string `json:"boot_id"`
+	PID    int    `json:"pid"`
+	Start  string `json:"start"`
+}
+
+// rememberProcess does not sync, as the process will not outlive a power failure either.
+func (a *agent) rememberProcess(group int) {
+	data, _ := wire.Marshal(process{BootID: a.bootID(), PID: group, Start: processStart(group)})
+	_ = os.WriteFile(a.statePath(processFile), data, 0o600)
+}
+
+// stopOrphans ends the script of a killed agent, which would otherwise go on beside its own retry.
+// If the script has ended, what remains of its group are background children, and they stay.
+func (a *agent) stopOrphans() {
+	defer func() { _ = os.Remove(a.statePath(processFile)) }()
+	var leader process
+	if readJSON(a.statePath(processFile), &leader) != nil || leader.PID <= 1 || leader.BootID != a.bootID() {
+		return
+	}
+	alive := func() bool { return leader.Start != "" && processStart(leader.PID) == leader.Start }
+	if !alive() {
+		return
+	}
+	a.Log.Warn("stopping the processes of an interrupted run", "group", leader.PID)
+	_ = syscall.Kill(-leader.PID, syscall.SIGTERM)
+	for deadline := time.Now().Add(orphanGrace); alive() && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
+	}
+	_ = syscall.Kill(-leader.PID, syscall.SIGKILL)
+}

@@ -1,0 +1,77 @@
+//go:build linux
+
+package agent
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
+)
+
+const (
+	quickestPoll = 150 * time.Millisecond
+	firstRetry   = 200 * time.Millisecond
+	slowestRetry = 15 * time.Second
+	// crowdingFactor turns a slow answer into a longer pause, so that a fleet that finishes together eases off together.
+	crowdingFactor = 8
+)
+
+// pace decides how long to wait between polls.
+type pace struct {
+	// activeAt is the agent's start or the end of its last run, soon after which another run is likely.
+	activeAt      time.Time
+	latency, best time.Duration
+	failures      int
+	lastErr       error
+}
+
+func (p *pace) observe(latency time.Duration, err error) {
+	if p.lastErr = err; err != nil {
+		p.failures++
+		return
+	}
+	if p.best == 0 || latency < p.best {
+		p.best = latency
+	}
+	p.latency, p.failures = latency, 0
+}
+
+// delay grows with the square of the quiet time: 0.15 s at first, 0.2 s after a second, 3 s after four.
+func (p *pace) delay(now time.Time, interval time.Duration) time.Duration {
+	if p.failures > 0 {
+		return retryDelay(p.failures, max(interval, slowestRetry), p.lastErr)
+	}
+	quiet := min(now.Sub(p.activeAt), time.Hour).Seconds()
+	decayed := time.Duration(quiet * quiet / 5 * float64(time.Second))
+	return min(interval, max(quickestPoll, decayed, crowdingFactor*(p.latency-p.best)))
+}
+
+// retryDelay doubles with each failure up to a limit, and is never shorter than the server asked for.
+func retryDelay(failures int, limit time.Duration, err error) time.Duration {
+	asked := web.RetryAfter(err) * 5 / 4 // so that jitter does not take it below
+	return max(min(firstRetry<<min(failures-1, 20), limit), asked)
+}
+
+// jitter spreads a delay by a fifth either way.
+func jitter(delay time.Duration) time.Duration {
+	return time.Duration(float64(delay) * (0.8 + 0.4*rand.Float64()))
+}
+
+// sleep reports whether the whole delay passed before ctx ended.
+func sleep(ctx context.Context, delay time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(delay):
+		return true
+	}
+}
+
+func notify(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}

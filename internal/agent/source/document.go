@@ -1,0 +1,61 @@
+//go:build linux
+
+package source
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// Document is a wire.Document or a Heat server's metadata.
+type Document struct {
+	Runs     []Run
+	Settings *wire.Settings
+	// Collect is how Heat wants the server to poll from now on.
+	Collect *Collect
+}
+
+// Run is one entry of a document.
+type Run struct {
+	wire.Config
+	// Fault says why the entry cannot be run. The fields that could be read are set, so that the failure can be reported.
+	Fault string
+}
+
+// parseDocument reads each entry on its own, so that a bad one does not hold up the others.
+func parseDocument(data []byte) (Document, error) {
+	var outline struct {
+		Deployments []json.RawMessage `json:"deployments"`
+		Settings    *wire.Settings    `json:"heat-agent"`
+		Collect     json.RawMessage   `json:"os-collect-config"`
+	}
+	data = bytes.TrimPrefix(data, byteOrderMark)
+	if len(data) == 0 { // Heat creates the Swift object before it has anything to say
+		return Document{}, nil
+	}
+	if err := json.Unmarshal(data, &outline); err != nil {
+		return Document{}, fmt.Errorf("reading the document: %w", describeJSON(err))
+	}
+	document := Document{Settings: outline.Settings}
+	if json.Unmarshal(outline.Collect, &document.Collect) != nil {
+		document.Collect = nil
+	}
+	for _, entry := range outline.Deployments {
+		var run Run
+		if err := json.Unmarshal(entry, &run.Config); err != nil {
+			run.Fault = "the agent cannot read this deployment: " + describeJSON(err).Error()
+		}
+		if settings := outline.Settings; settings != nil && settings.Format > wire.Format {
+			run.Fault = fmt.Sprintf("the node's document has format %d, and its agent reads up to %d; upgrade the agent", settings.Format, wire.Format)
+		}
+		if run.ID == "" { // written by hand for the local collector
+			run.ID = fmt.Sprintf("%.16x", sha256.Sum256(entry))
+		}
+		document.Runs = append(document.Runs, run)
+	}
+	return document, nil
+}

@@ -1,0 +1,116 @@
+//go:build linux
+
+package agent
+
+import (
+	"context"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const (
+	// statusSettle lets a change pass that is undone at once, so that a short run costs no Status.
+	statusSettle = 300 * time.Millisecond
+	// statusRefresh leaves room for jitter and a retry within wire.StatusInterval.
+	statusRefresh = wire.StatusInterval * 3 / 4
+)
+
+// statusSender keeps the node's Status object current.
+type statusSender struct {
+	client *web.Client
+	board  *board
+	wake   chan struct{}
+
+	mu      sync.Mutex
+	current addressedStatus
+
+	sending    sync.Mutex
+	accepted   addressedStatus
+	acceptedAt time.Time
+}
+
+type addressedStatus struct {
+	url    string
+	status wire.Status
+}
+
+func newStatusSender(client *web.Client, board *board, status wire.Status) *statusSender {
+	return &statusSender{client: client, board: board, wake: make(chan struct{}, 1), current: addressedStatus{status: status}}
+}
+
+func (s *statusSender) update(url string, change func(*wire.Status)) {
+	before := s.snapshot()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.current.url = url
+	if change(&s.current.status); !reflect.DeepEqual(before, s.current) {
+		notify(s.wake)
+	}
+}
+
+func (s *statusSender) setRunning(name string) {
+	s.update(s.snapshot().url, func(status *wire.Status) { status.Running = name })
+}
+
+func (s *statusSender) snapshot() addressedStatus {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current
+}
+
+// announce returns nil once the current URL has accepted a Status from this process.
+// The provider takes a result whose install id differs from the Status's for a sign of a rebuild.
+func (s *statusSender) announce(ctx context.Context) error {
+	s.mu.Lock()
+	announced := s.current.url == s.accepted.url
+	s.mu.Unlock()
+	if announced {
+		return nil
+	}
+	return s.flush(ctx)
+}
+
+// flush sends the Status if it has changed or grown old.
+func (s *statusSender) flush(ctx context.Context) error {
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	current := s.snapshot()
+	if current.url == "" || (reflect.DeepEqual(current, s.accepted) && time.Since(s.acceptedAt) < statusRefresh) {
+		return nil
+	}
+	err := putJSON(ctx, s.client, current.url, current.status, requestTimeout)
+	if ctx.Err() == nil {
+		s.board.setProblem("status report", err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err == nil {
+		s.accepted, s.acceptedAt = current, time.Now()
+	} else {
+		s.acceptedAt = time.Time{} // the write may have landed, so what the object holds is unknown
+	}
+	return err
+}
+
+func (s *statusSender) run(ctx context.Context) {
+	const look = wire.StatusInterval / 10
+	for failures, pause := 0, look; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.wake:
+			sleep(ctx, statusSettle)
+		case <-time.After(jitter(pause)):
+		}
+		if err := s.flush(ctx); err != nil {
+			failures++
+			pause = retryDelay(failures, look, err)
+		} else {
+			failures, pause = 0, look
+		}
+	}
+}

@@ -1,0 +1,222 @@
+//go:build linux
+
+package agent
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// Ready is what `run --check` prints when it passes. Every release must keep both, as they are how one tries the next.
+const Ready = "heat-agent is ready"
+
+const (
+	upgradeFile    = "upgrade.json"
+	maxBinaryBytes = 64 << 20
+	checkTimeout   = time.Minute
+	// maxTrialStarts is how often a new agent may start without reporting before the old one comes back.
+	maxTrialStarts = 3
+	// quietFailures is how many failures in a row pass unreported, as the network may be at fault.
+	quietFailures       = 2
+	firstUpgradeRetry   = 30 * time.Second
+	slowestUpgradeRetry = time.Hour
+)
+
+// upgrader replaces the agent's own binary.
+type upgrader struct {
+	options Options
+	client  *web.Client
+	board   *board
+	// path and running are the binary's place and digest.
+	path, running string
+	state         upgradeState
+}
+
+type upgradeState struct {
+	Format int `json:"format"`
+	// Trial is the digest of a new agent that has not yet reported.
+	Trial  string `json:"trial,omitempty"`
+	Starts int    `json:"starts,omitempty"`
+
+	Failed   string    `json:"failed,omitempty"`
+	Error    string    `json:"error,omitempty"`
+	Failures int       `json:"failures,omitempty"`
+	RetryAt  time.Time `json:"retry_at,omitzero"`
+}
+
+// passingError is a failure that may be the network's.
+type passingError struct{ error }
+
+func newUpgrader(options Options, client *web.Client, board *board) *upgrader {
+	u := &upgrader{options: options, client: client, board: board}
+	u.path, _ = os.Executable() // without /proc, install says so
+	if file, err := os.Open("/proc/self/exe"); err == nil {
+		digest := sha256.New()
+		if _, err := io.Copy(digest, file); err == nil {
+			u.running = fmt.Sprintf("%x", digest.Sum(nil))
+		}
+		_ = file.Close()
+	}
+	_ = readJSON(options.statePath(upgradeFile), &u.state) // most agents have never upgraded
+	return u
+}
+
+func (u *upgrader) previous() string { return u.path + ".previous" }
+
+func (u *upgrader) store(state upgradeState) error {
+	state.Format = journal.Format
+	u.state = state
+	return writeJSON(u.options.statePath(upgradeFile), state)
+}
+
+// reviewTrial counts the starts of a new agent, and goes back to the old one if it keeps dying.
+func (u *upgrader) reviewTrial() {
+	if u.state.Trial == "" || u.state.Trial != u.running {
+		return
+	}
+	if u.state.Starts++; u.state.Starts <= maxTrialStarts {
+		_ = u.store(u.state) // at worst it gets another start
+		return
+	}
+	u.fail(u.running, fmt.Errorf("the new agent started %d times without reporting", maxTrialStarts))
+	err := os.Rename(u.previous(), u.path)
+	if err == nil {
+		err = u.exec()
+	}
+	u.options.Log.Error("cannot go back to the old agent", "error", err)
+}
+
+// confirm ends a trial, as this agent has polled and reported.
+func (u *upgrader) confirm() {
+	if u.state.Trial != "" && u.state.Trial == u.running && u.store(upgradeState{}) == nil {
+		_ = os.Remove(u.previous())
+	}
+}
+
+// consider does not return if it upgrades.
+func (u *upgrader) consider(ctx context.Context, wanted *wire.Upgrade) {
+	if wanted == nil || strings.EqualFold(wanted.SHA256, u.running) {
+		if u.state.Failed != "" {
+			_ = u.store(upgradeState{})
+		}
+		u.board.setProblem("upgrade", nil)
+		return
+	}
+	if wanted.SHA256 != u.state.Failed || !time.Now().Before(u.state.RetryAt) {
+		if err := u.install(ctx, *wanted); ctx.Err() == nil {
+			u.fail(wanted.SHA256, err)
+		}
+	}
+	if u.state.Error != "" {
+		u.board.setProblem("upgrade", errors.New(u.state.Error))
+	}
+}
+
+func (u *upgrader) fail(digest string, err error) {
+	state := upgradeState{Failed: digest, Error: err.Error(), Failures: 1}
+	if u.state.Failed == digest {
+		state.Failures += u.state.Failures
+	}
+	pause := min(firstUpgradeRetry<<min(state.Failures-1, 10), slowestUpgradeRetry)
+	if _, passing := errors.AsType[passingError](err); passing && state.Failures <= quietFailures {
+		state.Error, pause = "", time.Second
+	}
+	state.RetryAt = time.Now().Add(pause).UTC()
+	_ = u.store(state) // it still holds in memory
+}
+
+func (u *upgrader) describe(status *wire.Status) {
+	if status.UpgradeError, status.FailedUpgrade = u.state.Error, ""; u.state.Error != "" {
+		status.FailedUpgrade = u.state.Failed
+	}
+}
+
+// install returns only if it fails, with the old binary in place.
+func (u *upgrader) install(ctx context.Context, wanted wire.Upgrade) error {
+	if u.path == "" || u.running == "" {
+		return errors.New("the agent cannot find its own binary, as /proc is not mounted")
+	}
+	candidate := u.path + ".new"
+	defer func() { _ = os.Remove(candidate) }()
+	if err := u.download(ctx, wanted, candidate); err != nil {
+		return err
+	}
+	if err := tryStart(ctx, candidate); err != nil {
+		return err
+	}
+	trial := u.state
+	trial.Trial, trial.Starts = strings.ToLower(wanted.SHA256), 0
+	_ = os.Remove(u.previous())
+	if err := errors.Join(os.Link(u.path, u.previous()), u.store(trial)); err != nil {
+		return fmt.Errorf("keeping the old agent: %w", err)
+	}
+	if err := os.Rename(candidate, u.path); err != nil {
+		return fmt.Errorf("replacing the agent: %w", err)
+	}
+	u.options.Log.Info("upgrading", "sha256", wanted.SHA256)
+	err := fmt.Errorf("starting the new agent: %w", u.exec())
+	return errors.Join(err, os.Rename(u.previous(), u.path))
+}
+
+func (u *upgrader) exec() error {
+	if err := journal.SyncDir(filepath.Dir(u.path)); err != nil {
+		return err
+	}
+	return syscall.Exec(u.path, os.Args, os.Environ())
+}
+
+func (u *upgrader) download(ctx context.Context, wanted wire.Upgrade, path string) error {
+	_ = os.Remove(path)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o755)
+	if err != nil {
+		return fmt.Errorf("storing the new agent: %w", err)
+	}
+	digest := sha256.New()
+	_, err = u.client.Stream(ctx, web.Request{Method: http.MethodGet, URL: wanted.URL, Limit: maxBinaryBytes}, io.MultiWriter(file, digest))
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return passingError{fmt.Errorf("downloading the new agent: %w", err)}
+	}
+	if got := fmt.Sprintf("%x", digest.Sum(nil)); !strings.EqualFold(got, wanted.SHA256) {
+		return fmt.Errorf("the download has the digest %s, not %s", got, wanted.SHA256)
+	}
+	return nil
+}
+
+// tryStart has a binary read this agent's command line, configuration and document.
+func tryStart(ctx context.Context, path string) error {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	output := newCapture(&runLog{}, wire.Result{})
+	command := exec.CommandContext(ctx, path, slices.Insert(slices.Clone(os.Args[1:]), 1, "--check")...)
+	command.Stdout, command.Stderr, command.WaitDelay = output.writer(&output.stdout), output.writer(&output.stderr), time.Second
+	err := command.Run()
+	said := strings.TrimSpace(output.tail())
+	if err == nil && strings.Contains(said, Ready) {
+		return nil
+	} else if err == nil {
+		err = errors.New("it did not say that it is ready")
+	}
+	err = fmt.Errorf("the new agent does not start: %w", err)
+	if said != "" {
+		err = fmt.Errorf("%w: %.1000s", err, said)
+	}
+	if strings.Contains(said, "collector ") {
+		return passingError{err}
+	}
+	return err
+}
