@@ -42,6 +42,16 @@ func baseEnvironment() environment {
 	return env
 }
 
+// toolEnvironment also has a UTF-8 locale, without which Ansible refuses to start and Puppet misreads text.
+func toolEnvironment() environment {
+	env := baseEnvironment()
+	locale := strings.ToUpper(cmp.Or(env["LC_ALL"], env["LC_CTYPE"], env["LANG"]))
+	if !strings.Contains(strings.ReplaceAll(locale, "-", ""), "UTF8") {
+		env["LC_ALL"] = "C.UTF-8"
+	}
+	return env
+}
+
 func (e environment) setDefault(name, value string) {
 	e[name] = cmp.Or(e[name], value)
 }

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -128,4 +131,29 @@ func cancelOnceStarted(t *testing.T, job Job, pidFile string) outcome {
 		t.Error("a cancelled job reported success")
 	}
 	return result
+}
+
+func withOptions(t testing.TB, job Job, options object) Job {
+	t.Helper()
+	job.Config.Options = map[string]json.RawMessage{}
+	for name, value := range options {
+		job.Config.Options[name] = encode(t, value)
+	}
+	return job
+}
+
+func writeFile(t testing.TB, path, content string, mode fs.FileMode) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), mode), os.Chmod(path, mode)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func readFile(t testing.TB, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
 }

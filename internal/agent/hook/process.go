@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -29,7 +30,7 @@ type command struct {
 // run runs a command to its exit. Children that it leaves behind go on running, unless ctx ended first.
 func (j Job) run(ctx context.Context, c command) Exit {
 	if ctx.Err() != nil {
-		return Exit{Code: codeSignalBase + int(syscall.SIGTERM)}
+		return stopped
 	}
 	name := filepath.Base(c.path)
 	output, err := newCapture(cmp.Or(c.stdout, j.Stdout), cmp.Or(c.stderr, j.Stderr))
@@ -100,4 +101,21 @@ func notInstalled(program, neededBy string, env environment) Exit {
 		reason += " (PATH is " + env["PATH"] + ")"
 	}
 	return Exit{Code: codeNotFound, Reason: reason}
+}
+
+// ask runs a command whose short answer is for the agent.
+func (j Job) ask(ctx context.Context, c command) (stdout, stderr string, exit Exit) {
+	var out, errOut shortBuffer
+	c.stdout, c.stderr = &out, &errOut
+	exit = j.run(ctx, c)
+	return string(bytes.TrimSpace(out)), string(bytes.TrimSpace(errOut)), exit
+}
+
+// shortBuffer keeps the start of what it is given.
+type shortBuffer []byte
+
+func (b *shortBuffer) Write(data []byte) (int, error) {
+	const limit = 16 << 10
+	*b = append(*b, data[:min(len(data), limit-len(*b))]...)
+	return len(data), nil
 }

@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
-	"slices"
+	"syscall"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -37,6 +38,9 @@ func Run(ctx context.Context, job Job) Exit {
 	if job.CacheDir, err = filepath.Abs(job.CacheDir); err != nil {
 		return failed(err)
 	}
+	for _, warning := range wire.HookWarnings(job.Config) {
+		job.note("warning: %s", warning)
+	}
 	return dispatch(ctx, job)
 }
 
@@ -44,10 +48,57 @@ func dispatch(ctx context.Context, job Job) Exit {
 	switch job.Config.Group {
 	case wire.GroupScript:
 		return runScript(ctx, job)
+	case wire.GroupPuppet:
+		return runPuppet(ctx, job)
+	case wire.GroupAnsible:
+		return runAnsible(ctx, job)
+	case wire.GroupJSONFile:
+		return writeJSONFiles(ctx, job)
+	case wire.GroupComponent:
+		return runComponent(ctx, job)
 	default:
-		return Exit{Code: codeNotFound, Reason: fmt.Sprintf("this node has no hook for group %q", job.Config.Group)}
+		return runInstalledHook(ctx, job)
 	}
 }
+
+func runComponent(ctx context.Context, job Job) Exit {
+	action := job.Config.InputText(wire.InputAction)
+	selected, found, err := wire.SelectComponent(job.Config, action)
+	if err != nil {
+		return failed(err)
+	}
+	if !found {
+		job.note("the component has no config for %s", action)
+		return Exit{}
+	}
+	job.Config = selected
+	return dispatch(ctx, job)
+}
+
+// note tells the user something between the lines that the job's tools print.
+func (j Job) note(format string, args ...any) {
+	_, _ = fmt.Fprintf(j.Stderr, "heat-agent: "+format+"\n", args...)
+}
+
+// write makes a private file in WorkDir and returns its path.
+func (j Job) write(name string, content []byte) (string, error) {
+	path := filepath.Join(j.WorkDir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	return path, os.WriteFile(path, content, 0o600)
+}
+
+func (j Job) writeJSON(name string, value any) (string, error) {
+	content, err := wire.Marshal(value)
+	if err != nil {
+		return "", fmt.Errorf("writing %s: %w", name, err)
+	}
+	return j.write(name, content)
+}
+
+// stopped is the exit of a job whose context ended while no process was running.
+var stopped = Exit{Code: codeSignalBase + int(syscall.SIGTERM)}
 
 func failed(err error) Exit {
 	return Exit{Code: codeFailed, Reason: err.Error()}
@@ -63,18 +114,4 @@ func (e Exit) failing(reason string) Exit {
 	}
 	e.Reason += reason
 	return e
-}
-
-// inputs returns the inputs that a hook passes on. Of several with one name the last wins, as in Heat's agents.
-func (j Job) inputs() []wire.Input {
-	seen := map[string]bool{wire.InputProgressURL: true, wire.InputCancelURL: true, wire.InputSealed: true} // the agent's own
-	var inputs []wire.Input
-	for _, input := range slices.Backward(j.Config.Inputs) {
-		if !seen[input.Name] {
-			seen[input.Name] = true
-			inputs = append(inputs, input)
-		}
-	}
-	slices.Reverse(inputs)
-	return inputs
 }

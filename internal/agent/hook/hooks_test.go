@@ -1,0 +1,155 @@
+package hook
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+func TestMissingToolsAreNamed(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	t.Setenv("HOME", t.TempDir())
+	runJob(t.Context(), newJob(t, "ansible", "- hosts: all", nil)).want(t, 127, "needs ansible-playbook")
+	runJob(t.Context(), newJob(t, "pupet", "", nil)).want(t, 127, `no hook for group "pupet"`, `did you mean "puppet"?`)
+	if !exists("/opt/puppetlabs/bin/puppet") {
+		runJob(t.Context(), newJob(t, "puppet", "", nil)).want(t, 127, "needs puppet")
+	}
+	exit := newJob(t, "puppet", "", nil).checkOut(t.Context(), wire.PuppetModule{Name: "a"}, t.TempDir())
+	outcome{Exit: exit}.want(t, 127, "needs git")
+}
+
+func TestComponentPicksTheConfigForTheAction(t *testing.T) {
+	config := object{"configs": []object{
+		{"actions": []string{"CREATE", "UPDATE"}, "tool": "script", "config": `printf "set up $name" >"$heat_outputs_path.did"`},
+		{"actions": []string{"DELETE"}, "tool": "no-such-tool", "config": object{}},
+	}}
+	run := func(action string) outcome {
+		return runJob(t.Context(), newJob(t, "component", config, object{wire.InputAction: action, "name": "db"}, "did"))
+	}
+	run("UPDATE").want(t, 0).wantOutput(t, "did", "set up db")
+	run("DELETE").want(t, 127, `"no-such-tool"`)
+	if got := run("SUSPEND").want(t, 0); len(got.Outputs) > 0 || !strings.Contains(got.stderr, "no config for SUSPEND") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func wantFile(t *testing.T, path, content string, mode fs.FileMode) {
+	t.Helper()
+	info, err := os.Stat(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := readFile(t, path); got != content || info.Mode().Perm() != mode {
+		t.Errorf("%s has mode %o and holds %q, want %o and %q", path, info.Mode().Perm(), got, mode, content)
+	}
+}
+
+func TestJSONFile(t *testing.T) {
+	dir := t.TempDir()
+	writeFile(t, dir+"/old.json", "old", 0o640)
+	if err := os.Symlink("old.json", dir+"/link.json"); err != nil {
+		t.Fatal(err)
+	}
+	runJob(t.Context(), newJob(t, "json-file", object{
+		dir + "/new/a.json": json.RawMessage(`{"z": 12345678901234567890, "a": ["<é>"]}`), dir + "/link.json": nil,
+	}, nil)).want(t, 0)
+	wantFile(t, dir+"/new/a.json", "{\n    \"a\": [\n        \"<é>\"\n    ],\n    \"z\": 12345678901234567890\n}", 0o644)
+	wantFile(t, dir+"/old.json", "null", 0o640)
+
+	secret := newJob(t, "json-file", object{dir + "/secret.json": "hunter2"}, object{"password": "hunter2"})
+	secret.Secrets = []string{"password"}
+	runJob(t.Context(), secret).want(t, 0)
+	wantFile(t, dir+"/secret.json", `"hunter2"`, 0o600)
+
+	runJob(t.Context(), newJob(t, "json-file", object{dir + "/new": 1}, nil)).want(t, 1, dir+"/new", "not a regular file")
+}
+
+func installHook(t *testing.T, name, script string) {
+	t.Helper()
+	dir := t.TempDir()
+	t.Setenv("HEAT_CONFIG_HOOKS", dir)
+	writeFile(t, filepath.Join(dir, name), script, 0o755)
+}
+
+func TestInstalledHookGetsTheStockRequest(t *testing.T) {
+	installHook(t, "my-hook_2", "#!/bin/sh\ncat >&2")
+	job := newJob(t, "../my-hook_2!", object{"a": 1}, nil)
+	job.Config.Inputs = []wire.Input{
+		{Name: "port", Type: "String", Value: encode(t, 80)}, {Name: "size", Type: "Number"}, wire.TextInput(wire.InputSealed, "x"),
+	}
+	got := runJob(t.Context(), job).want(t, 0)
+	want := `{"id": "run-1", "name": "site", "group": "../my-hook_2!", "config": {"a": 1}, "outputs": [], "options": {},
+		"inputs": [{"name": "port", "type": "String", "value": "80"}, {"name": "size", "type": "Number", "value": null}]}`
+	if !jsonvalue.Equal(json.RawMessage(got.stderr), json.RawMessage(want)) {
+		t.Errorf("the hook read %s", got.stderr)
+	}
+}
+
+func TestInstalledHookReplies(t *testing.T) {
+	for name, test := range map[string]struct {
+		script, stdout, stderr, outputs, reason string
+		code                                    int
+	}{
+		"result": {
+			script: `echo log >&2; echo '{"deploy_stdout": "out", "deploy_stderr": "err", "deploy_status_code": 0, "url": [1], "other": 2}'; exit 9`,
+			stdout: "out", stderr: "log\nerr", outputs: "[1]",
+		},
+		"failure in result":  {script: `echo '{"deploy_status_code": "3", "deploy_reason": "why"}'`, code: 3, reason: "why"},
+		"result has no code": {script: `echo '{"url": "a"}'; exit 4`, code: 4, outputs: `"a"`},
+		"text before result": {script: `echo pulling; echo '{"deploy_status_code": 5}'`, code: 5, stdout: "pulling\n"},
+		"plain text":         {script: `echo text; echo '{"url": 1}'; exit 6`, code: 6, stdout: "text\n{\"url\": 1}\n"},
+		"not an object":      {script: `echo null`, stdout: "null\n"},
+		"silence":            {script: `true`},
+		"killed":             {script: `echo '{"deploy_status_code": 0}'; kill -KILL $$`, code: 137, reason: "SIGKILL"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			installHook(t, "mine", "#!/bin/sh\n"+test.script)
+			got := runJob(t.Context(), newJob(t, "mine", "", nil, "url")).want(t, test.code, test.reason)
+			if got.stdout != test.stdout || got.stderr != test.stderr || string(got.Outputs["url"]) != test.outputs || len(got.Outputs) > 1 {
+				t.Errorf("got %+v", got)
+			}
+		})
+	}
+}
+
+func TestInstalledHookFaults(t *testing.T) {
+	installHook(t, "mine", "#!/no/such/python\n")
+	runJob(t.Context(), newJob(t, "mine", "", nil)).want(t, 127, "mine, or the interpreter")
+
+	installHook(t, "mine", "#!/bin/sh\nprintf '{'; head -c 5000000 /dev/zero")
+	runJob(t.Context(), newJob(t, "mine", "", nil)).want(t, 1, "larger than 4 MiB")
+
+	installHook(t, "mine", "#!/bin/sh\nhead -c 5000000 /dev/zero")
+	if got := runJob(t.Context(), newJob(t, "mine", "", nil)).want(t, 0); len(got.stdout) != 5000000 {
+		t.Errorf("%d bytes of plain text came through", len(got.stdout))
+	}
+
+	pidFile := filepath.Join(t.TempDir(), "pid")
+	installHook(t, "mine", fmt.Sprintf("#!/bin/sh\necho '{\"deploy_status_code\": 0}'; echo $$ >'%s'; exec sleep 600", pidFile))
+	cancelOnceStarted(t, newJob(t, "mine", "", nil), pidFile)
+}
+
+func TestOptionsCannotPutASecretOnACommandLine(t *testing.T) {
+	job := newJob(t, "ansible", "- hosts: all", object{"password": "hunter2"})
+	job.Secrets = []string{"password"}
+	runJob(t.Context(), withOptions(t, job, object{"tags": object{"get_input": "password"}})).want(t, 1, `options.tags cannot take the secret input "password"`)
+	runJob(t.Context(), withOptions(t, job, object{"tags": object{"get_input": "other"}})).want(t, 1, `needs the input "other"`)
+}
+
+func TestLongErrorsAreCutWithoutSplittingASecret(t *testing.T) {
+	list := errorList{job: newJob(t, "puppet", "", object{"password": "hunter2-hunter2"})}
+	list.job.Secrets = []string{"password"}
+	for range maxListedErrors + 2 {
+		list.add(strings.Repeat("x", maxErrorBytes-10) + "hunter2-hunter2" + strings.Repeat("y", 100))
+	}
+	if text := list.String(); strings.Contains(text, "hunter") || !strings.HasSuffix(text, "[cut]\n- and 2 more") {
+		t.Errorf("the list ends with %q", text[len(text)-80:])
+	}
+}

@@ -1,0 +1,147 @@
+package hook
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// inputs returns the inputs that a hook passes on. Of several with one name the last wins, as in Heat's agents.
+func (j Job) inputs() []wire.Input {
+	seen := map[string]bool{wire.InputProgressURL: true, wire.InputCancelURL: true, wire.InputSealed: true} // the agent's own
+	var inputs []wire.Input
+	for _, input := range slices.Backward(j.Config.Inputs) {
+		if !seen[input.Name] {
+			seen[input.Name] = true
+			inputs = append(inputs, input)
+		}
+	}
+	slices.Reverse(inputs)
+	return inputs
+}
+
+// inputValues returns the inputs as decoded JSON, for tools that print and cache their variables.
+// So it leaves out the credentials with which the agent reports.
+func (j Job) inputValues() map[string]any {
+	values := map[string]any{}
+	for _, input := range j.inputs() {
+		if input.Name != wire.InputSignalID && input.Name != "deploy_password" {
+			values[input.Name], _ = jsonvalue.Decode(input.Value) // it was decoded once already, with the document
+		}
+	}
+	return values
+}
+
+// withResolvedOptions returns the config with get_input resolved in its options, which Heat does not do.
+// Options go on command lines, so only those named may hold a secret.
+func (j Job) withResolvedOptions(maySeeSecrets ...string) (wire.Config, error) {
+	config := j.Config
+	config.Options = map[string]json.RawMessage{}
+	for name, option := range j.Config.Options {
+		values := map[string]json.RawMessage{}
+		for _, input := range j.inputs() {
+			if !slices.Contains(j.Secrets, input.Name) || slices.Contains(maySeeSecrets, name) {
+				values[input.Name] = input.Value
+			}
+		}
+		resolved, missing, err := wire.ResolveInputs(option, values)
+		switch {
+		case err != nil:
+			return config, fmt.Errorf("options.%s is not JSON", name)
+		case len(missing) > 0 && slices.Contains(j.Secrets, missing[0]):
+			return config, fmt.Errorf("options.%s cannot take the secret input %q", name, missing[0])
+		case len(missing) > 0:
+			return config, fmt.Errorf("options.%s needs the input %q, which this run does not have", name, missing[0])
+		}
+		config.Options[name] = resolved
+	}
+	return config, nil
+}
+
+// mapTexts returns decoded JSON with each string value replaced.
+func mapTexts(value any, replace func(string) any) any {
+	switch value := value.(type) {
+	case string:
+		return replace(value)
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = mapTexts(item, replace)
+		}
+		return list
+	case map[string]any:
+		object := make(map[string]any, len(value))
+		for key, item := range value {
+			object[key] = mapTexts(item, replace)
+		}
+		return object
+	}
+	return value
+}
+
+func textsIn(value any) (texts []string) {
+	mapTexts(value, func(text string) any {
+		texts = append(texts, text)
+		return nil
+	})
+	return texts
+}
+
+const (
+	maxListedErrors = 20
+	maxErrorBytes   = 1500
+)
+
+// errorList gathers a tool's errors for a Reason.
+type errorList struct {
+	job    Job
+	listed []string
+	more   int
+}
+
+func (l *errorList) add(message string) {
+	if len(l.listed) == maxListedErrors {
+		l.more++
+		return
+	}
+	if len(message) > maxErrorBytes {
+		message = l.job.withoutSecrets(message) // the caller masks whole secrets, and would miss half of one
+	}
+	if len(message) > maxErrorBytes {
+		message = strings.ToValidUTF8(message[:maxErrorBytes], "") + " [cut]"
+	}
+	l.listed = append(l.listed, message)
+}
+
+func (l *errorList) String() string {
+	var out strings.Builder
+	for _, message := range l.listed {
+		out.WriteString("\n- " + message)
+	}
+	if l.more > 0 {
+		fmt.Fprintf(&out, "\n- and %d more", l.more)
+	}
+	return out.String()
+}
+
+func (j Job) withoutSecrets(text string) string {
+	var secrets []string
+	values := j.inputValues()
+	for _, name := range j.Secrets {
+		for _, secret := range append(textsIn(values[name]), j.Config.InputText(name)) {
+			if quoted := wire.Quote(secret); secret != "" {
+				secrets = append(secrets, secret, string(quoted[1:len(quoted)-1]))
+			}
+		}
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, secret := range secrets {
+		text = strings.ReplaceAll(text, secret, "***")
+	}
+	return text
+}

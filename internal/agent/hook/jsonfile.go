@@ -1,0 +1,82 @@
+package hook
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+func writeJSONFiles(ctx context.Context, job Job) Exit {
+	files, err := wire.ParseJSONFiles(job.Config)
+	if err != nil {
+		return failed(err)
+	}
+	mode := fs.FileMode(0o644)
+	if len(job.Secrets) > 0 {
+		mode = 0o600
+	}
+	for _, file := range files {
+		if ctx.Err() != nil {
+			return stopped
+		}
+		path := filepath.Join("/", file.Path)
+		if err := writeJSONFile(path, file.Value, mode); err != nil {
+			return failed(fmt.Errorf("writing %s: %w", path, err))
+		}
+		_, _ = fmt.Fprintln(job.Stdout, "wrote", path)
+	}
+	return Exit{}
+}
+
+func writeJSONFile(path string, value any, mode fs.FileMode) error {
+	compact, err := wire.Marshal(value)
+	if err != nil {
+		return err
+	}
+	var content bytes.Buffer
+	if err := json.Indent(&content, compact, "", "    "); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return replaceFile(path, content.Bytes(), mode)
+}
+
+// replaceFile leaves the old content or the new, whenever the power fails. An existing file keeps its owner and mode,
+// and a link is followed.
+func replaceFile(path string, content []byte, mode fs.FileMode) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	old, err := os.Stat(path)
+	exists := err == nil
+	if exists && !old.Mode().IsRegular() {
+		return errors.New("it is not a regular file")
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".heat-agent-*")
+	if err == nil {
+		defer func() { _ = os.Remove(file.Name()) }()
+		if exists {
+			owner := old.Sys().(*syscall.Stat_t)
+			mode, err = old.Mode().Perm(), file.Chown(int(owner.Uid), int(owner.Gid))
+		}
+		_, writeErr := file.Write(content)
+		if err = errors.Join(err, writeErr, file.Chmod(mode), file.Sync(), file.Close()); err == nil {
+			err = os.Rename(file.Name(), path)
+		}
+	}
+	// A file can be writable and yet not replaceable: another user's, or a mount point.
+	if exists && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EBUSY)) {
+		return os.WriteFile(path, content, mode)
+	}
+	return err
+}

@@ -1,0 +1,229 @@
+//go:build acceptance
+
+package hook
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook/hooktest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const (
+	awkwardText = "it's \"q\" \\ \\' \\\\ ${x} $y %{z} {{ 1 }} \\u{41} é 😀\r\n\\"
+	secretText  = "s3cr3t-%{x}-{{y}}"
+)
+
+// useSandbox returns the directory that stands in for the node's own.
+func useSandbox(t *testing.T) string {
+	sandbox := hooktest.New(t)
+	t.Setenv("PATH", sandbox.Path)
+	for _, name := range []string{"LANG", "LC_ALL", "LC_CTYPE"} {
+		t.Setenv(name, "")
+	}
+	return sandbox.Dir
+}
+
+func wantNowhere(t *testing.T, text string, dirs ...string) {
+	t.Helper()
+	for _, dir := range dirs {
+		err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type().IsRegular() && strings.Contains(readFile(t, path), text) {
+				t.Errorf("%s holds %q", path, text)
+			}
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func (o outcome) wantJSON(t *testing.T, name string, want any) {
+	t.Helper()
+	if got := wire.Text(o.Outputs[name]); !jsonvalue.Equal(json.RawMessage(got), want) {
+		t.Errorf("output %s:\n got %s\nwant %s", name, got, jsonvalue.Canonical(want))
+	}
+}
+
+func TestAccPuppetInputs(t *testing.T) {
+	node := useSandbox(t)
+	writeFile(t, node+"/conf/hiera.yaml", "version: 5\nhierarchy:\n- {name: Site, path: site.yaml}\n", 0o644)
+	writeFile(t, node+"/conf/data/site.yaml", "from_node: kept\nport: overridden\n", 0o644)
+	writeFile(t, node+"/conf/puppet.conf", "[main]\ngraph = true\n", 0o644)
+	large := strings.Repeat("x", maxVariableBytes)
+	job := newJob(t, "puppet", `
+		file { "${facts['heat_outputs_path']}.file": content => $facts['text'] }
+		notify { $facts['password']: }
+		node default { include seen }
+		class seen {
+			$facts_seen = [$::port, $::count, $::off, $::nothing, $::db['hosts'], $facts['odd-name'], $::large.length, $facts['deploy_signal_id']]
+			$hiera_seen = ['text', 'port', 'db', 'password', 'from_node'].map |$key| { lookup($key) }
+			$cloud = ['ec2_metadata', 'az_metadata', 'gce', 'cloud'].filter |$fact| { $fact in $facts }
+		}
+		exec { '/bin/false': tag => 'left_out' }
+		File <| |> { tag +> 'wanted' }
+		Notify <| |> { tag +> 'wanted' }`,
+		object{
+			"text": awkwardText, "port": 80, "nothing": nil, "db": object{"hosts": []any{"é", 1}}, "odd-name": "odd", "large": large,
+			"password": secretText, wire.InputSignalID: "https://swift.test/?temp_url_sig=signature",
+		}, "file", "facts", "hiera", "cloud")
+	job.Config.Inputs = append(job.Config.Inputs,
+		wire.Input{Name: "count", Type: wire.TypeNumber, Value: encode(t, 3)}, wire.Input{Name: "off", Type: wire.TypeBoolean, Value: encode(t, false)})
+	job.Secrets = []string{"password"}
+	job = withOptions(t, job, object{
+		"enable_hiera": true, "enable_debug": true, "tags": "wanted",
+		"exports": object{"facts": object{"variable": "seen::facts_seen"}, "hiera": object{"variable": "seen::hiera_seen"}, "cloud": object{"variable": "seen::cloud"}},
+	})
+
+	got := runJob(t.Context(), job).want(t, 0)
+	got.wantOutput(t, "file", awkwardText)
+	got.wantJSON(t, "facts", []any{"80", 3, false, "", []any{"é", 1}, "odd", len(large), nil})
+	got.wantJSON(t, "hiera", []any{awkwardText, 80, object{"hosts": []any{"é", 1}}, secretText, "kept"})
+	got.wantOutput(t, "cloud", "[]")
+	if printed := got.stdout + got.stderr; !strings.Contains(printed, "Debug:") || strings.Contains(printed, "temp_url_sig") {
+		t.Error("want debug output, without the signed URL")
+	}
+	wantNowhere(t, "s3cr3t", node, job.CacheDir)
+}
+
+func TestAccPuppetStockHieraLayout(t *testing.T) {
+	node := useSandbox(t)
+	t.Setenv("HEAT_PUPPET_HIERA_DATADIR", node+"/conf/hieradata")
+	writeFile(t, node+"/conf/hiera.yaml", fmt.Sprintf(
+		":backends: [json]\n:json:\n  :datadir: '%s/conf/hieradata'\n:hierarchy: ['heat_config_%%{::deploy_config_name}']\n", node), 0o644)
+	writeFile(t, node+"/extra/app/manifests/init.pp", `class app($port, $password) {
+		file { "${::heat_outputs_path}.seen": content => "${port} ${password} [${facts['plain']}]" } }`, 0o644)
+	job := newJob(t, "puppet", "include app", object{"app::port": 80, "app::password": secretText, "plain": "x"}, "seen")
+	job.Secrets = []string{"app::password"}
+	job = withOptions(t, job, object{"enable_hiera": true, "enable_facter": false, "modulepath": node + "/extra"})
+
+	runJob(t.Context(), job).want(t, 0).wantOutput(t, "seen", "80 "+secretText+" []")
+	wantFile(t, node+"/conf/hieradata/heat_config_site.json", "{\n    \"app::port\": 80,\n    \"plain\": \"x\"\n}", 0o600)
+	wantNowhere(t, "s3cr3t", node)
+}
+
+func awkwardTexts() []any {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{`\`, `\`, `'`, `"`, "$", "{", "}", "u", "n", "\n", "\r", "\x00", "é", "#", "@(", " "}
+	texts := []any{awkwardText, ""}
+	for range 500 {
+		var text string
+		for range 1 + random.IntN(6) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+func TestAccPuppetComponents(t *testing.T) {
+	node := useSandbox(t)
+	repo := newRepository(t)
+	repo.commit("manifests/step.pp", `define app::step($log, $word = $title) { exec { $title: command => "/bin/echo ${word} >>${log}" } }`)
+	repo.commit("manifests/init.pp", `class app($data, $log) {
+		$word = 'referred'
+		$nothing = undef
+		app::step { 'class': log => $log }
+		@@app::peer { 'db-1': port => 5432, token => Sensitive('t'), nested => [Sensitive('n')] }
+		@@app::peer { 'db-10': port => 1 }
+		@@app::peer { 'cache': port => 2 } }`)
+	repo.commit("manifests/peer.pp", `define app::peer($port, $token = undef, $nested = undef) { fail('only exported') }`)
+	writeFile(t, node+"/code/environments/production/modules/local/manifests/init.pp", `class local($log) { app::step { 'local': log => $log } }`, 0o644)
+
+	log := filepath.Join(t.TempDir(), "log")
+	data := object{"texts": awkwardTexts(), awkwardText: []any{1, -2.5, json.RawMessage("1e+21"), true, nil, object{}, []any{[]any{}}}}
+	step := func(title any, attributes object) object {
+		attributes["log"] = log
+		return object{"type": "definition", "name": "app::step", "title": title, "attributes": attributes}
+	}
+	job := newJob(t, "puppet", object{"components": []object{
+		step([]string{"z", "y"}, object{"word": "first"}),
+		{"type": "class", "name": "app", "attributes": object{"data": data, "log": log}},
+		step(awkwardText, object{"word": object{"__ref": "app::word"}}),
+		{"type": "class", "name": "local", "attributes": object{"log": log}},
+	}}, object{"source": repo.dir}, "log", "data", "word", "nothing", "db", "cache")
+	job = withOptions(t, job, object{
+		"modules": []object{{"name": "app", "source": object{"get_input": "source"}}},
+		"exports": object{
+			"log": object{"file": log}, "data": object{"variable": "app::data"}, "word": object{"variable": "app::word"},
+			"nothing": object{"variable": "app::nothing"},
+			"db":      object{"resource": "App::Peer", "title": "db-1"}, "cache": object{"resource": "app::peer", "title": "^c.*"},
+		},
+	})
+
+	got := runJob(t.Context(), job).want(t, 0)
+	got.wantOutput(t, "log", "first\nfirst\nclass\nreferred\nlocal\n")
+	got.wantJSON(t, "data", data)
+	got.wantOutput(t, "word", "referred")
+	got.wantOutput(t, "nothing", "")
+	got.wantJSON(t, "db", object{"port": 5432, "token": "t", "nested": []any{"n"}})
+	got.wantJSON(t, "cache", object{"port": 2})
+}
+
+func TestAccPuppetFailures(t *testing.T) {
+	useSandbox(t)
+	t.Run("resource", func(t *testing.T) {
+		dir := t.TempDir()
+		job := newJob(t, "puppet", object{"manifests": []string{
+			`file { "${dir}/first": content => '' }`,
+			"file { \"${heat_outputs_path}.why\": content => 'partly' }\nexec { 'start/[it]': command => '/bin/sh -c \"exit 3\"' }\nfile { \"${dir}/no/such\": content => '' }",
+			`file { "${dir}/third": content => '' }`,
+		}}, object{"dir": dir}, "why")
+		got := runJob(t.Context(), job).want(t, 6, "Puppet failed in manifest 2 of 3:\n- Exec[start/[it]] at manifest-2.pp:2: ", "returned 3", "File["+dir+"/no/such]")
+		got.wantOutput(t, "why", "partly")
+		if !exists(dir+"/first") || exists(dir+"/third") || strings.Count(got.Reason, "\n- ") != 2 {
+			t.Errorf("want the first manifest applied, the third not, and two errors:\n%s", got.Reason)
+		}
+		t.Log(got.Reason)
+	})
+	t.Run("reference", func(t *testing.T) {
+		job := newJob(t, "puppet", object{"components": []object{
+			{"type": "definition", "name": "notify", "title": "a", "attributes": object{"message": object{"__ref": "no::such"}}},
+		}}, nil)
+		t.Log(runJob(t.Context(), job).want(t, 1, "__ref names $no::such", "component-1.pp:2").Reason)
+	})
+	t.Run("exports", func(t *testing.T) {
+		job := newJob(t, "puppet", "@@notify { ['a', 'b']: }", nil, "variable", "file", "none", "several")
+		job = withOptions(t, job, object{"exports": object{
+			"variable": object{"variable": "no::such"}, "file": object{"file": "/no/such"},
+			"none": object{"resource": "Notify", "title": "c"}, "several": object{"resource": "Notify"},
+		}})
+		t.Log(runJob(t.Context(), job).want(t, 1, "no manifest sets $no::such", "/no/such", `title matches "c"`, "Notify[a] and Notify[b]").Reason)
+	})
+}
+
+func TestAccPuppetVersion(t *testing.T) {
+	useSandbox(t)
+	version := strings.TrimSpace(runJob(t.Context(), newJob(t, "script", "puppet --version", nil)).want(t, 0).stdout)
+	major, _, _ := strings.Cut(version, ".")
+	// A Puppet of another version comes first on the path.
+	other := t.TempDir()
+	writeFile(t, other+"/puppet", "#!/bin/sh\necho "+major+"0.0.0", 0o755)
+	t.Setenv("PATH", other+":"+os.Getenv("PATH"))
+
+	job := newJob(t, "puppet", "\nnotice(", nil)
+	runJob(t.Context(), withOptions(t, job, object{"puppet_version": major})).want(t, 1, "Syntax error", "manifest.pp")
+	runJob(t.Context(), withOptions(t, job, object{"puppet_version": "2.7"})).want(t, 127, "asks for Puppet 2.7", major+"0.0.0", version)
+}
+
+func TestAccPuppetCancel(t *testing.T) {
+	useSandbox(t)
+	dir := t.TempDir()
+	job := newJob(t, "puppet", object{"manifests": []string{
+		`exec { "/bin/sh -c 'echo \$\$ >${dir}/pid; exec sleep 600'": }`,
+		`file { "${dir}/second": content => '' }`,
+	}}, object{"dir": dir})
+	cancelOnceStarted(t, job, dir+"/pid")
+	if exists(dir + "/second") {
+		t.Error("the next manifest was applied")
+	}
+}
