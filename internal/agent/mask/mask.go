@@ -40,9 +40,17 @@ func (m *Mask) JSON(value json.RawMessage) json.RawMessage {
 	}
 	var walk func(node any) any
 	walk = func(node any) any {
+		if text, isText := node.(string); isText {
+			return hide(text)
+		}
+		if whole := string(marshal(node)); m.known[whole] {
+			return hide(whole)
+		}
 		switch node := node.(type) {
-		case string:
-			return hide(node)
+		case json.Number:
+			if hidden := hide(node.String()); hidden != node.String() {
+				return hidden
+			}
 		case []any:
 			for i, item := range node {
 				node[i] = walk(item)
@@ -54,13 +62,7 @@ func (m *Mask) JSON(value json.RawMessage) json.RawMessage {
 			}
 			return hidden
 		}
-		if text := string(marshal(node)); m.known[text] {
-			return hide(text)
-		}
 		return node
-	}
-	if m.known[string(marshal(tree))] {
-		return marshal(Cover)
 	}
 	if tree = walk(tree); changed {
 		return marshal(tree)

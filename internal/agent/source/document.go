@@ -52,10 +52,19 @@ func parseDocument(data []byte) (Document, error) {
 		if settings := outline.Settings; settings != nil && settings.Format > wire.Format {
 			run.Fault = fmt.Sprintf("the node's document has format %d, and its agent reads up to %d; upgrade the agent", settings.Format, wire.Format)
 		}
-		if run.ID == "" { // written by hand for the local collector
-			run.ID = fmt.Sprintf("%.16x", sha256.Sum256(entry))
+		if run.ID == "" {
+			run.ID = contentID(entry)
 		}
 		document.Runs = append(document.Runs, run)
 	}
 	return document, nil
+}
+
+// contentID names a deployment that was written by hand. Laying its file out anew must not run it again.
+func contentID(entry json.RawMessage) string {
+	var content any
+	if json.Unmarshal(entry, &content) == nil {
+		entry, _ = json.Marshal(content) // it came from JSON
+	}
+	return fmt.Sprintf("%.16x", sha256.Sum256(entry))
 }

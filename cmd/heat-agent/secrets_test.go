@@ -1,0 +1,89 @@
+//go:build linux
+
+package main
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const secret = "correct \"horse\"\nbattery-staple"
+
+// newSecretNode returns a started node with a directory in real memory.
+func newSecretNode(t *testing.T) (c *channel, h *host, memory string) {
+	c, h = newNode(t)
+	memory, err := os.MkdirTemp("/dev/shm", "heat-agent-test-")
+	must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(memory) })
+	h.flags = []string{"--secret-dir", memory}
+	return c, h.start(), memory
+}
+
+func (c *channel) sealed(run wire.Config, name, value string) wire.Config {
+	text, err := wire.Seal(c.status().PublicKey, run, map[string]json.RawMessage{name: wire.Quote(value)})
+	must(c.t, err)
+	run.Inputs = append(run.Inputs, wire.TextInput(wire.InputSealed, text))
+	return run
+}
+
+func TestASecretReachesTheScriptAndNothingElse(t *testing.T) {
+	c, h, memory := newSecretNode(t)
+	chatty := c.script("chatty", `
+		echo "${#password} in $(dirname "$heat_outputs_path")"
+		printf 'correct "ho'; sleep 0.1; printf 'rse"\n'
+		echo "$password" >&2
+		printf %s "$password" | base64
+		env
+		printf 'is %s' "$password" > "$heat_outputs_path.leak"`, wire.TextInput("password", "placeholder"))
+	chatty.Outputs = []wire.Output{{Name: "leak"}}
+	structured := c.script("structured", "")
+	structured.Config = json.RawMessage(`{"get_input":"script"}`)
+	c.publish(c.sealed(chatty, "password", secret), c.sealed(structured, "script", "exit 7 # battery-staple"),
+		c.sealed(c.script("crash", `echo "$password" | tee "$heat_outputs_path.x"; `+hang), "password", secret))
+
+	result := c.result("chatty")
+	contains(t, result.Stdout, "30 in "+memory, "\n***\n***\n", "password=***\n", "temp_url_sig=***")
+	equal(t, "stderr", result.Stderr, "***\n")
+	equal(t, "output", wire.Text(result.Outputs["leak"]), "is ***")
+	equal(t, "exit code of the resolved config", c.result("structured").ExitCode, 7)
+	await(c, "progress/crash", func(p wire.Progress) bool { return p.Tail == "***\nhalfway\n" })
+
+	h.kill()
+	equal(t, "the crash left files", len(files(t, memory)) > 0, true)
+	h.once()
+	equal(t, "files in memory", len(files(t, memory)), 0)
+	everything := files(t, h.dir)
+	everything["log"] = h.log.String()
+	for _, request := range c.seen() {
+		everything[request] = strings.Join(c.writes(strings.Fields(request)[1]), "")
+	}
+	for place, content := range everything {
+		for _, part := range []string{"battery-staple", "horse", base64.StdEncoding.EncodeToString([]byte(secret))} {
+			if strings.Contains(content, part) {
+				t.Errorf("%s holds %q", place, part)
+			}
+		}
+		if info, err := os.Stat(place); err == nil && strings.HasPrefix(place, h.path("state")) && info.Mode().Perm() != 0o600 {
+			t.Errorf("%s has mode %v", place, info.Mode())
+		}
+	}
+}
+
+func TestSecretsThatCannotBeUsedSafelyFailTheRun(t *testing.T) {
+	c, h, _ := newSecretNode(t)
+	pasted := c.counted("pasted", c.sealed(c.counted("other"), "password", secret).Inputs[5])
+	c.publish(pasted)
+	contains(t, c.result("pasted").Reason, "another key or for another run")
+	h.stop()
+
+	h.flags = []string{"--secret-dir", h.path("missing")}
+	c.publish(c.sealed(c.counted("homeless"), "password", secret))
+	h.once()
+	contains(t, c.result("homeless").Reason, "needs a writable tmpfs")
+	equal(t, "runs", h.read("ran"), "")
+}

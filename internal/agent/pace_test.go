@@ -1,0 +1,55 @@
+//go:build linux
+
+package agent
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
+)
+
+func TestTheFastSpellIsQuickAndShort(t *testing.T) {
+	const interval = 3 * time.Second
+	p := pace{activeAt: time.Unix(0, 0)}
+	polls := 0
+	for quiet := time.Duration(0); quiet < time.Minute; polls++ {
+		delay := p.delay(p.activeAt.Add(quiet), interval)
+		if (quiet <= time.Second && delay > 200*time.Millisecond) || (quiet > 4*time.Second && delay != interval) {
+			t.Errorf("after %s the delay is %s", quiet, delay)
+		}
+		quiet += delay
+	}
+	if extra := polls - int(time.Minute/interval); extra > 12 {
+		t.Errorf("the spell costs %d polls", extra)
+	}
+	if got := p.delay(p.activeAt.AddDate(5, 0, 0), interval); got != interval {
+		t.Errorf("after years the delay is %s", got)
+	}
+}
+
+func TestPollsSlowDownForABusyOrFailingServerButNotADistantOne(t *testing.T) {
+	p := pace{activeAt: time.Unix(0, 0)}
+	down := errors.New("down")
+	for _, step := range []struct {
+		latency time.Duration
+		err     error
+		times   int
+		want    time.Duration
+	}{
+		{200 * time.Millisecond, nil, 2, quickestPoll},
+		{400 * time.Millisecond, nil, 1, 1600 * time.Millisecond},
+		{0, down, 3, 800 * time.Millisecond},
+		{0, down, 100, slowestRetry},
+		{0, &web.StatusError{Code: 429, RetryAfter: 40 * time.Second}, 1, 50 * time.Second},
+		{200 * time.Millisecond, nil, 1, quickestPoll},
+	} {
+		for range step.times {
+			p.observe(step.latency, step.err)
+		}
+		if got := p.delay(p.activeAt, 3*time.Second); got != step.want {
+			t.Errorf("after %+v the delay is %s", step, got)
+		}
+	}
+}

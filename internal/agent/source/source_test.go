@@ -1,0 +1,128 @@
+//go:build linux
+
+package source
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+)
+
+const stockINI = `# Written by os-apply-config
+[DEFAULT]
+command = os-refresh-config
+  --timeout 14400
+polling-interval: 7.5
+collectors = ec2
+collectors = heat
+collectors = local
+
+[heat]
+auth_url = https://keystone.example:5000/v3
+user_id = u
+password = "p=a#ss;"
+project_id = p
+stack_id = name/id
+resource_name = server
+region_name =
+`
+
+const bootMetadata = `{"deployments": [], "os-collect-config": {
+  "collectors": ["ec2", "heat", "local"], "polling_interval": 7.5,
+  "cfn": {"metadata_url": null, "path": null},
+  "heat": {"auth_url": "https://keystone.example:5000/v3", "user_id": "u", "password": "p=a#ss;", "project_id": "p",
+           "stack_id": "name/id", "resource_name": "server", "region_name": null}}}`
+
+func TestBothFormsOfAConfigurationAgree(t *testing.T) {
+	want, err := parseConfig([]byte(bootMetadata))
+	if err != nil || want.Collect.Heat.Password != "p=a#ss;" || want.Collect.Interval() != 7500*time.Millisecond {
+		t.Fatalf("got %+v, %v", want, err)
+	}
+	for _, text := range []string{stockINI, "\ufeff" + strings.ReplaceAll(stockINI, "\n", "\r\n"), "\ufeff\n" + bootMetadata} {
+		if got, err := parseConfig([]byte(text)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q gives %+v, %v", text, got, err)
+		}
+	}
+	if source, err := New(want.Collect, nil, t.TempDir()); err != nil || strings.Join(source.Names, " ") != "heat local" {
+		t.Errorf("got %+v, %v", source, err)
+	}
+}
+
+func TestABadConfigurationSaysWhyWithoutQuotingIt(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                                      "no collector is configured",
+		`{}`:                                    "no collector is configured",
+		"[DEFAULT]\ncollectors = ec2":           "no collector is configured",
+		"[DEFAULT]\ncollectors = request,local": "no such collector",
+		"[DEFAULT]\npolling_interval = soon":    "must be a number",
+		"[zaqar]\nqueue_id = q":                 "zaqar collector is not supported",
+		"[heat]\nauth_url = https://k\nuser_id=u":                          "missing password, project_id, stack_id, resource_name",
+		"[request]\nmetadata_url = swift/?s=SECRET":                        "not a valid http or https URL",
+		"[heat]\npassword = x\n SECRET":                                    "line 3",
+		"password = SECRET":                                                "line 1",
+		"\xff\xfe{\x00}\x00":                                               "not UTF-8",
+		`{"os-collect-config": SECRET}`:                                    "invalid JSON at byte 23",
+		`{"os-collect-config": {"heat": "SECRET"}}`:                        `"os-collect-config.heat" has the wrong type`,
+		`{"heat-agent": {"format": 2}}`:                                    "format 2",
+		`{"os-collect-config": {"collectors": ["ec2", "zaqar", "local"]}}`: "zaqar collector is not supported",
+	} {
+		config, err := parseConfig([]byte(text))
+		if err == nil {
+			_, err = New(config.Collect, nil, t.TempDir())
+		}
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
+			t.Errorf("%q gives %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestADocumentFromANewerProviderFailsItsRuns(t *testing.T) {
+	document, err := parseDocument([]byte(`{"heat-agent": {"format": 2}, "deployments": [{"id": "a"}]}`))
+	if err != nil || !strings.Contains(document.Runs[0].Fault, "upgrade the agent") {
+		t.Errorf("got %+v, %v", document, err)
+	}
+}
+
+func TestADeploymentWithoutAnIDIsNamedByItsContent(t *testing.T) {
+	document, err := parseDocument([]byte(`{"deployments": [{"name":"a","group":"script"}, { "group": "script",
+		"name": "a" }, {"name":"b","group":"script"}]}`))
+	if runs := document.Runs; err != nil || runs[0].ID != runs[1].ID || runs[0].ID == runs[2].ID {
+		t.Errorf("got %+v, %v", runs, err)
+	}
+}
+
+func FuzzConfig(f *testing.F) {
+	f.Add(stockINI)
+	f.Add(bootMetadata)
+	f.Fuzz(func(t *testing.T, text string) {
+		config, err := parseConfig([]byte(text))
+		if err != nil {
+			return
+		}
+		if _, err := json.Marshal(config); err != nil || config.Collect.Interval() < 0 {
+			t.Fatalf("accepted %+v: %v", config, err)
+		}
+		if source, err := New(config.Collect, nil, "/nonexistent"); err == nil && len(source.Names) == 0 {
+			t.Fatal("accepted a configuration with nothing to poll")
+		}
+	})
+}
+
+func FuzzDocument(f *testing.F) {
+	f.Add(bootMetadata)
+	f.Add(`{"deployments": [{"id": "a", "inputs": [{"name": "x", "value": {"y": [1]}}], "outputs": 7}, null, 1], "heat-agent": {"format": 1}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		document, err := parseDocument([]byte(text))
+		if err != nil && len(document.Runs) > 0 {
+			t.Fatal("a broken document has runs")
+		}
+		again, _ := parseDocument([]byte(text + "\n"))
+		for i, run := range document.Runs {
+			if _, err := json.Marshal(run); err != nil || run.ID == "" || run.ID != again.Runs[i].ID {
+				t.Fatalf("run %+v has no stable id, or cannot be stored: %v", run, err)
+			}
+		}
+	})
+}
