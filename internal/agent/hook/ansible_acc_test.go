@@ -22,6 +22,7 @@ func TestAccAnsiblePlaybook(t *testing.T) {
     - copy:
         dest: "{{ heat_outputs_path }}.seen"
         content: "{{ [text, db, password, heat_config_id] | to_json }}"
+    - {ping: {data: "{{ password }}"}, become: true, become_method: su, become_user: nobody, become_flags: -s /bin/sh}
     - {fail: {msg: tolerated}, ignore_errors: true}
     - {fail: {msg: skipped}, tags: slow}
     - name: Start the app

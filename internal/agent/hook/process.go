@@ -61,7 +61,7 @@ func (j Job) run(ctx context.Context, c command) Exit {
 		return exitOf(name, err)
 	case <-ctx.Done():
 		// It may have exited with 0 from a trap, or be stuck in the kernel and never exit at all.
-		return Exit{Code: codeSignalBase + int(stop(cmd.Process.Pid))}
+		return Exit{Code: codeSignalBase + int(Stop(cmd.Process.Pid))}
 	}
 }
 

@@ -132,10 +132,12 @@ func TestAccPuppetComponents(t *testing.T) {
 	repo.commit("manifests/init.pp", `class app($data, $log) {
 		$word = 'referred'
 		$nothing = undef
+		file { "${::heat_outputs_path}.served": source => 'puppet:///modules/app/motd' }
 		app::step { 'class': log => $log }
 		@@app::peer { 'db-1': port => 5432, token => Sensitive('t'), nested => [Sensitive('n')] }
 		@@app::peer { 'db-10': port => 1 }
 		@@app::peer { 'cache': port => 2 } }`)
+	repo.commit("files/motd", "served")
 	repo.commit("manifests/peer.pp", `define app::peer($port, $token = undef, $nested = undef) { fail('only exported') }`)
 	writeFile(t, node+"/code/environments/production/modules/local/manifests/init.pp", `class local($log) { app::step { 'local': log => $log } }`, 0o644)
 
@@ -150,7 +152,7 @@ func TestAccPuppetComponents(t *testing.T) {
 		{"type": "class", "name": "app", "attributes": object{"data": data, "log": log}},
 		step(awkwardText, object{"word": object{"__ref": "app::word"}}),
 		{"type": "class", "name": "local", "attributes": object{"log": log}},
-	}}, object{"source": repo.dir}, "log", "data", "word", "nothing", "db", "cache")
+	}}, object{"source": repo.dir}, "served", "log", "data", "word", "nothing", "db", "cache")
 	job = withOptions(t, job, object{
 		"modules": []object{{"name": "app", "source": object{"get_input": "source"}}},
 		"exports": object{
@@ -162,6 +164,7 @@ func TestAccPuppetComponents(t *testing.T) {
 
 	got := runJob(t.Context(), job).want(t, 0)
 	got.wantOutput(t, "log", "first\nfirst\nclass\nreferred\nlocal\n")
+	got.wantOutput(t, "served", "served")
 	got.wantJSON(t, "data", data)
 	got.wantOutput(t, "word", "referred")
 	got.wantOutput(t, "nothing", "")
@@ -183,13 +186,12 @@ func TestAccPuppetFailures(t *testing.T) {
 		if !exists(dir+"/first") || exists(dir+"/third") || strings.Count(got.Reason, "\n- ") != 2 {
 			t.Errorf("want the first manifest applied, the third not, and two errors:\n%s", got.Reason)
 		}
-		t.Log(got.Reason)
 	})
 	t.Run("reference", func(t *testing.T) {
 		job := newJob(t, "puppet", object{"components": []object{
 			{"type": "definition", "name": "notify", "title": "a", "attributes": object{"message": object{"__ref": "no::such"}}},
 		}}, nil)
-		t.Log(runJob(t.Context(), job).want(t, 1, "__ref names $no::such", "component-1.pp:2").Reason)
+		runJob(t.Context(), job).want(t, 1, "__ref names $no::such", "component-1.pp:2")
 	})
 	t.Run("exports", func(t *testing.T) {
 		job := newJob(t, "puppet", "@@notify { ['a', 'b']: }", nil, "variable", "file", "none", "several")
@@ -197,7 +199,7 @@ func TestAccPuppetFailures(t *testing.T) {
 			"variable": object{"variable": "no::such"}, "file": object{"file": "/no/such"},
 			"none": object{"resource": "Notify", "title": "c"}, "several": object{"resource": "Notify"},
 		}})
-		t.Log(runJob(t.Context(), job).want(t, 1, "no manifest sets $no::such", "/no/such", `title matches "c"`, "Notify[a] and Notify[b]").Reason)
+		runJob(t.Context(), job).want(t, 1, "no manifest sets $no::such", "/no/such", `title matches "c"`, "Notify[a] and Notify[b]")
 	})
 }
 

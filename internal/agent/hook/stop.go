@@ -12,15 +12,18 @@ import (
 // termGrace is how long processes have between TERM and KILL. Tests shorten it.
 var termGrace = 5 * time.Second
 
-// stop ends the session that leader started, and those of its descendants: Puppet, Ansible, sudo and timeout all
+// killPatience ends the wait for a process that is stuck in the kernel.
+const killPatience = 5 * time.Second
+
+// Stop ends the session that leader started, and those of its descendants: Puppet, Ansible, sudo and timeout all
 // move their children out of the process group. It returns the signal that did it.
-func stop(leader int) syscall.Signal {
+func Stop(leader int) syscall.Signal {
 	family := family{sessions: map[int]bool{leader: true}, leader: leader}
 	// A stopped process acts on TERM only once it continues.
 	if family.end(termGrace, syscall.SIGTERM, syscall.SIGCONT) {
 		return syscall.SIGTERM
 	}
-	family.end(termGrace, syscall.SIGKILL)
+	family.end(killPatience, syscall.SIGKILL)
 	return syscall.SIGKILL
 }
 

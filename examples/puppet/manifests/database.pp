@@ -1,0 +1,6 @@
+define shop::connection (String $host, Integer $port) {}
+
+@@shop::connection { 'primary':
+  host => $trusted['certname'],
+  port => $facts['port'],
+}
