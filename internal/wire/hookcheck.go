@@ -65,16 +65,23 @@ var (
 	addedPuppetOptions = []string{"modules", "exports", "puppet_version"}
 )
 
+// HookOptions names the options that a built-in hook reads.
+func HookOptions(group string) []string {
+	if group == GroupPuppet {
+		return slices.Concat(stockOptions[group], addedPuppetOptions)
+	}
+	return slices.Clone(stockOptions[group])
+}
+
 // checkOptionNames refuses a near miss where the config cannot have been written for a stock hook, and else warns.
 func checkOptionNames(options field, tools []string) {
 	var known, added []string
 	for _, tool := range tools {
-		known = append(known, stockOptions[tool]...)
+		known = append(known, HookOptions(tool)...)
 	}
 	if slices.Contains(tools, GroupPuppet) {
 		added = addedPuppetOptions
 	}
-	known = append(known, added...)
 	usesAdded := slices.ContainsFunc(added, func(name string) bool { return options.get(name).given() })
 	names, _ := options.keys()
 	for _, name := range names {

@@ -141,6 +141,10 @@ func TestOptionsCannotPutASecretOnACommandLine(t *testing.T) {
 	job.Secrets = []string{"password"}
 	runJob(t.Context(), withOptions(t, job, object{"tags": object{"get_input": "password"}})).want(t, 1, `options.tags cannot take the secret input "password"`)
 	runJob(t.Context(), withOptions(t, job, object{"tags": object{"get_input": "other"}})).want(t, 1, `needs the input "other"`)
+
+	// The provider keeps the unresolved config in an option of its own.
+	job.Config.Config = encode(t, "")
+	runJob(t.Context(), withOptions(t, job, object{"not_for_the_hook": object{"get_input": "password"}})).want(t, 0)
 }
 
 func TestLongErrorsAreCutWithoutSplittingASecret(t *testing.T) {

@@ -37,19 +37,19 @@ func (j Job) inputValues() map[string]any {
 	return values
 }
 
-// withResolvedOptions returns the config with get_input resolved in its options, which Heat does not do.
+// withResolvedOptions returns the config with get_input resolved in the options that its hook reads; Heat resolves none.
 // Options go on command lines, so only those named may hold a secret.
 func (j Job) withResolvedOptions(maySeeSecrets ...string) (wire.Config, error) {
 	config := j.Config
 	config.Options = map[string]json.RawMessage{}
-	for name, option := range j.Config.Options {
+	for _, name := range wire.HookOptions(config.Group) {
 		values := map[string]json.RawMessage{}
 		for _, input := range j.inputs() {
 			if !slices.Contains(j.Secrets, input.Name) || slices.Contains(maySeeSecrets, name) {
 				values[input.Name] = input.Value
 			}
 		}
-		resolved, missing, err := wire.ResolveInputs(option, values)
+		resolved, missing, err := wire.ResolveInputs(j.Config.Options[name], values)
 		switch {
 		case err != nil:
 			return config, fmt.Errorf("options.%s is not JSON", name)
