@@ -1,0 +1,160 @@
+package cloudinit
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
+)
+
+const (
+	// DefaultMergeType appends lists, merges mappings and lets later strings win.
+	DefaultMergeType = "list(append)+dict(no_replace,recurse_list,recurse_str)+str()"
+	// replaceMergeType is what cloud-init does with a part that states no rule.
+	replaceMergeType = "dict(replace)+list()+str()"
+)
+
+var (
+	mergerPattern = regexp.MustCompile(`^([a-z_]+)\(([a-z_, ]*)\)$`)
+	mergerNames   = []string{"list", "dict", "str"}
+	// Some of these do nothing, but cloud-init's manual uses them.
+	mergerSettings = map[string][]string{
+		"list": {"append", "prepend", "replace", "no_replace", "recurse_list", "recurse_array", "recurse_dict", "recurse_str"},
+		"dict": {"replace", "no_replace", "allow_delete", "recurse_list", "recurse_array", "recurse_dict", "recurse_str"},
+		"str":  {"append", "replace", "no_replace"},
+	}
+	errRuleForm = errors.New("write it on one line, like " + DefaultMergeType)
+)
+
+// rule holds the settings of each merger that is named.
+type rule map[string][]string
+
+func (r rule) has(merger string, settings ...string) bool {
+	return slices.ContainsFunc(r[merger], func(setting string) bool { return slices.Contains(settings, setting) })
+}
+
+func (r rule) names(merger string) bool {
+	_, named := r[merger]
+	return named
+}
+
+// recurses reports whether the list or dict merger hands a later value of this kind on to be merged.
+func (r rule) recurses(merger string, later kind) bool {
+	switch later {
+	case kindList:
+		return r.has(merger, "recurse_list", "recurse_array")
+	case kindString:
+		return r.has(merger, "recurse_str")
+	case kindMap:
+		return merger == "dict" || r.has(merger, "recurse_dict")
+	}
+	return false
+}
+
+// add keeps the first mention of a merger, as cloud-init does.
+func (r rule) add(merger string, settings []string) error {
+	if !slices.Contains(mergerNames, merger) {
+		return fmt.Errorf("cloud-init has no merger %q; %s", showKey(merger), suggest.Hint(merger, mergerNames))
+	}
+	for _, setting := range settings {
+		if !slices.Contains(mergerSettings[merger], setting) {
+			return fmt.Errorf("cloud-init would ignore %q in %s(); %s", showKey(setting), merger, suggest.Hint(setting, mergerSettings[merger]))
+		}
+	}
+	if !r.names(merger) {
+		r[merger] = settings
+	}
+	return nil
+}
+
+func (r rule) addText(text string) error {
+	const longestRule = 500
+	if len(text) > longestRule {
+		return errRuleForm
+	}
+	for term := range strings.SplitSeq(strings.ReplaceAll(strings.ToLower(text), "-", "_"), "+") {
+		if term = strings.Trim(term, " "); term == "" {
+			continue
+		}
+		match := mergerPattern.FindStringSubmatch(term)
+		if match == nil {
+			return errRuleForm
+		}
+		var settings []string
+		for setting := range strings.SplitSeq(match[2], ",") {
+			if setting = strings.TrimSpace(setting); setting != "" {
+				settings = append(settings, setting)
+			}
+		}
+		if err := r.add(match[1], settings); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func parseRule(text string) (rule, error) {
+	parsed := rule{}
+	return parsed, parsed.addText(text)
+}
+
+// ruleOf returns the rule that cloud-init merges the part by: what its content says, then its header.
+func ruleOf(part *leaf) (rule, error) {
+	merged := rule{}
+	for _, key := range []string{"merge_how", "merge_type"} {
+		if stated := part.config.fields[key]; stated != nil && stated.kind != kindNull {
+			if err := merged.addValue(stated); err != nil {
+				return nil, fmt.Errorf("line %d: %s: %w", stated.line, key, err)
+			}
+			break
+		}
+	}
+	if err := merged.addText(part.MergeType); err != nil {
+		return nil, err
+	}
+	if len(merged) == 0 {
+		return parseRule(replaceMergeType)
+	}
+	if !merged.names("dict") {
+		return nil, errors.New("cloud-init would ignore it: its merge_type has no dict(); add one, as in " + DefaultMergeType)
+	}
+	return merged, nil
+}
+
+func (r rule) addValue(stated *value) error {
+	errForm := errors.New("it must be a string, or a list of mappings with name and settings")
+	switch stated.kind {
+	case kindUnknown:
+		return nil
+	case kindString:
+		return r.addText(strings.Join(strings.Fields(stated.text), " "))
+	case kindList:
+	default:
+		return errForm
+	}
+	for _, item := range stated.items {
+		var name string
+		var listed []*value
+		switch settings := item.fields["settings"]; {
+		case settings != nil && settings.kind == kindList:
+			name, listed = item.stringField("name"), settings.items
+		case settings != nil && settings.kind == kindString:
+			name, listed = item.stringField("name"), []*value{settings}
+		case len(item.items) > 0:
+			name, listed = item.items[0].text, item.items[1:]
+		default:
+			return errForm
+		}
+		var settings []string
+		for _, setting := range listed {
+			settings = append(settings, strings.Fields(strings.ReplaceAll(setting.text, ",", " "))...)
+		}
+		if err := r.add(strings.TrimSpace(name), settings); err != nil {
+			return err
+		}
+	}
+	return nil
+}

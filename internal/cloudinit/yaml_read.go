@@ -1,0 +1,200 @@
+package cloudinit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"sort"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	// maxValues bounds the YAML values of a bundle, with aliases expanded.
+	maxValues = 1_000_000
+
+	misplacedTab = "a tab outside quotes, which cloud-init's YAML reader refuses; use spaces"
+)
+
+var (
+	errSecondDocument = errors.New("a second YAML document starts here, and cloud-init reads none of a part that has two; make it a part of its own")
+	libraryPrefix     = regexp.MustCompile(`^yaml: (line \d+: )?`)
+)
+
+// readMapping reads a cloud-config.
+func readMapping(text string, budget *int) (*value, error) {
+	config, err := readYAML(text, budget)
+	switch {
+	case err != nil:
+		return nil, err
+	case config.kind == kindNull:
+		return nil, errors.New("line 1: a cloud-config must be a mapping, and this one holds nothing; add {} or pass null to leave the part out")
+	case config.kind != kindMap:
+		return nil, fmt.Errorf("line %d: a cloud-config must be a mapping of keys to values, and this is %s", config.line, config.kind)
+	}
+	return config, nil
+}
+
+// readYAML accepts what PyYAML's safe loader accepts, except a key given twice, where that loader silently loses the first.
+func readYAML(text string, budget *int) (*value, error) {
+	text = mask(strings.TrimPrefix(text, byteOrderMark))
+	if at := strings.IndexFunc(text, isUnprintable); at >= 0 {
+		return nil, fmt.Errorf("line %d: not valid YAML: it holds a control character", lineAt(text, at))
+	}
+	root, err := parse(text)
+	for mended := 0; err != nil; mended++ {
+		const mostMended = 20
+		lines := strings.SplitAfter(text, "\n")
+		index := locate(lines, err)
+		spaced := flowSpacer.Replace(lines[index])
+		if spaced == lines[index] || mended == mostMended || !strings.Contains(err.Error(), "expected ','") {
+			return nil, fmt.Errorf("line %d: not valid YAML: %s", index+1, explainSyntax(lines[index], err))
+		}
+		lines[index] = spaced
+		text = strings.Join(lines, "")
+		root, err = parse(text)
+	}
+	if root == nil {
+		return &value{kind: kindNull, line: 1}, nil
+	}
+	reader := nodeReader{budget: budget, anchors: map[string]*yaml.Node{}}
+	return reader.read(root, 0)
+}
+
+func isUnprintable(c rune) bool {
+	return c < ' ' && c != '\n' && c != '\r' || c >= 0x7f && c < 0xa0 && c != 0x85 || c == 0xfffe || c == 0xffff
+}
+
+// parse puts a line on top, as the library treats errors on the first line differently. lineOf takes it off again.
+func parse(text string) (*yaml.Node, error) {
+	decoder := yaml.NewDecoder(strings.NewReader("\n" + text))
+	var document, second yaml.Node
+	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if err := decoder.Decode(&second); err == nil {
+		return nil, errSecondDocument
+	} else if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return document.Content[0], nil
+}
+
+func lineOf(node *yaml.Node) int {
+	return max(node.Line-1, 1)
+}
+
+// locate finds the line at which the text first fails in this way. The library names the start of the enclosing block, or no line at all.
+func locate(lines []string, failure error) int {
+	return sort.Search(len(lines)-1, func(last int) bool {
+		_, err := parse(strings.Join(lines[:last+1], ""))
+		return err != nil && err.Error() == failure.Error()
+	})
+}
+
+func explainSyntax(line string, failure error) string {
+	problem := libraryPrefix.ReplaceAllString(failure.Error(), "")
+	switch {
+	case strings.Contains(line, tabMark):
+		problem = misplacedTab
+	case strings.HasPrefix(problem, "unknown anchor"): // the library quotes the text, which may be a password
+		problem = "a value that starts with * refers to an anchor, and there is none of that name; put the value in quotes"
+	case strings.Contains(line, "\u00a0"):
+		problem += "; the line holds a no-break space"
+	}
+	return problem
+}
+
+type nodeReader struct {
+	budget  *int
+	anchors map[string]*yaml.Node
+}
+
+func invalid(node *yaml.Node, problem string) error {
+	return fmt.Errorf("line %d: not valid YAML: %s", lineOf(node), problem)
+}
+
+func (r nodeReader) read(node *yaml.Node, depth int) (*value, error) {
+	if *r.budget--; *r.budget < 0 {
+		return nil, fmt.Errorf("line %d: the bundle holds more than %d YAML values, with aliases expanded", lineOf(node), maxValues)
+	}
+	if depth > MaxDepth {
+		return nil, fmt.Errorf("line %d: values are nested more than %d deep", lineOf(node), MaxDepth)
+	}
+	if node.Anchor != "" {
+		if first := r.anchors[node.Anchor]; first != nil && first != node {
+			return nil, invalid(node, fmt.Sprintf("this anchor is already defined on line %d", lineOf(first)))
+		}
+		r.anchors[node.Anchor] = node
+	}
+	if node.Style&yaml.TaggedStyle != 0 && !isSafeTag(node) {
+		return nil, invalid(node, "a value that starts with ! is a tag, and cloud-init does not know this one; put the value in quotes")
+	}
+	switch node.Kind {
+	case yaml.AliasNode:
+		return r.read(node.Alias, depth+1)
+	case yaml.MappingNode:
+		return r.readMap(node, depth)
+	case yaml.SequenceNode:
+		list := &value{kind: kindList, line: lineOf(node), items: make([]*value, len(node.Content))}
+		for i, child := range node.Content {
+			var err error
+			if list.items[i], err = r.read(child, depth+1); err != nil {
+				return nil, err
+			}
+		}
+		return list, nil
+	}
+	return readScalar(node)
+}
+
+func (r nodeReader) readMap(node *yaml.Node, depth int) (*value, error) {
+	mapping := &value{kind: kindMap, line: lineOf(node), fields: make(map[string]*value, len(node.Content)/2)}
+	var inherited []*value
+	for i := 0; i < len(node.Content); i += 2 {
+		keyNode := node.Content[i]
+		key := &value{kind: kindString, text: keyNode.Value}
+		var err error
+		if plain := keyNode.Kind == yaml.ScalarNode && keyNode.Style == 0; !plain || keyNode.Value != "<<" && keyNode.Value != "=" {
+			if key, err = r.read(keyNode, depth+1); err != nil {
+				return nil, err
+			}
+		}
+		field, err := r.read(node.Content[i+1], depth+1)
+		if err != nil {
+			return nil, err
+		}
+		name := key.text
+		if key.kind != kindString && key.kind != kindUnknown {
+			name = string(key.kind) + " " + name // 1 and "1" are different keys
+		}
+		switch first := mapping.fields[name]; {
+		case key.kind == kindMap || key.kind == kindList:
+			return nil, invalid(keyNode, `a key is itself a mapping or a list; quote the value, or for {{ }} add "## template: jinja" as the first line`)
+		case keyNode.Tag == "!!merge" && field.kind == kindList:
+			inherited = append(inherited, field.items...)
+		case keyNode.Tag == "!!merge":
+			inherited = append(inherited, field)
+		case first != nil:
+			return nil, invalid(keyNode, fmt.Sprintf("the key %q is already set on line %d, and cloud-init would lose that value", showKey(name), first.line))
+		default:
+			field.line = lineOf(keyNode)
+			mapping.set(name, field)
+		}
+	}
+	for _, parent := range inherited {
+		if parent.kind != kindMap {
+			return nil, fmt.Errorf("line %d: not valid YAML: << takes a mapping or a list of mappings", parent.line)
+		}
+		for _, key := range parent.keys {
+			if mapping.fields[key] == nil {
+				mapping.set(key, parent.fields[key])
+			}
+		}
+	}
+	return mapping, nil
+}
