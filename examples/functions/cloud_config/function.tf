@@ -1,0 +1,6 @@
+output "user_data" {
+  value = provider::heat::cloud_config({
+    packages = ["nginx"]
+    runcmd   = [["systemctl", "enable", "--now", "nginx"]]
+  })
+}
