@@ -227,7 +227,9 @@ func TestAccYAMLCheckAgreesWithCloudInit(t *testing.T) {
 	for i, got := range ask(t, "accepts", inputs) {
 		budget := maxValues
 		_, err := readMapping(inputs[i], &budget)
-		if (err == nil) != (got.Error == "") && (err == nil || !strings.Contains(err.Error(), "is already set on line")) {
+		// cloud-init loads these two, but not as the author meant.
+		stricter := err != nil && (strings.Contains(err.Error(), "is already set on line") || strings.Contains(err.Error(), misplacedNoBreakSpace))
+		if (err == nil) != (got.Error == "") && !stricter {
 			t.Errorf("we say %v; cloud-init says %q; of %q", err, got.Error, changedLine(inputs[i]))
 		}
 	}

@@ -15,11 +15,14 @@ const (
 	// maxValues bounds the YAML values of a bundle, with aliases expanded.
 	maxValues = 1_000_000
 
-	misplacedTab = "a tab outside quotes, which cloud-init's YAML reader refuses; use spaces"
+	misplacedTab          = "a tab outside quotes, which cloud-init's YAML reader refuses; use spaces"
+	noBreakSpace          = "\u00a0"
+	misplacedNoBreakSpace = "a no-break space, as web pages have, stands where YAML needs a plain space"
 )
 
 var (
 	errSecondDocument = errors.New("a second YAML document starts here, and cloud-init reads none of a part that has two; make it a part of its own")
+	falseSpace        = regexp.MustCompile(`(?:^ *-?|[:,"'\]}|>] *)(` + tabMark + "|" + noBreakSpace + ")")
 	libraryPrefix     = regexp.MustCompile(`^yaml: (line \d+: )?`)
 )
 
@@ -31,6 +34,8 @@ func readMapping(text string, budget *int) (*value, error) {
 		return nil, err
 	case config.kind == kindNull:
 		return nil, errors.New("line 1: a cloud-config must be a mapping, and this one holds nothing; add {} or pass null to leave the part out")
+	case config.kind == kindString && strings.Contains(config.text, ":"+noBreakSpace):
+		return nil, fmt.Errorf("line %d: not valid YAML: %s", config.line, misplacedNoBreakSpace)
 	case config.kind != kindMap:
 		return nil, fmt.Errorf("line %d: a cloud-config must be a mapping of keys to values, and this is %s", config.line, config.kind)
 	}
@@ -50,7 +55,7 @@ func readYAML(text string, budget *int) (*value, error) {
 		index := locate(lines, err)
 		spaced := flowSpacer.Replace(lines[index])
 		if spaced == lines[index] || mended == mostMended || !strings.Contains(err.Error(), "expected ','") {
-			return nil, fmt.Errorf("line %d: not valid YAML: %s", index+1, explainSyntax(lines[index], err))
+			return nil, explainSyntax(lines, index, err)
 		}
 		lines[index] = spaced
 		text = strings.Join(lines, "")
@@ -96,17 +101,19 @@ func locate(lines []string, failure error) int {
 	})
 }
 
-func explainSyntax(line string, failure error) string {
+func explainSyntax(lines []string, index int, failure error) error {
 	problem := libraryPrefix.ReplaceAllString(failure.Error(), "")
-	switch {
-	case strings.Contains(line, tabMark):
-		problem = misplacedTab
-	case strings.HasPrefix(problem, "unknown anchor"): // the library quotes the text, which may be a password
+	if strings.HasPrefix(problem, "unknown anchor") { // the library quotes the text, which may be a password
 		problem = "a value that starts with * refers to an anchor, and there is none of that name; put the value in quotes"
-	case strings.Contains(line, "\u00a0"):
-		problem += "; the line holds a no-break space"
 	}
-	return problem
+	// A line with a false space reads as the start of a long value, and only the next line fails.
+	for at := index; at >= max(index-1, 0); at-- {
+		if match := falseSpace.FindStringSubmatch(lines[at]); match != nil {
+			index, problem = at, map[string]string{tabMark: misplacedTab, noBreakSpace: misplacedNoBreakSpace}[match[1]]
+			break
+		}
+	}
+	return fmt.Errorf("line %d: not valid YAML: %s", index+1, problem)
 }
 
 type nodeReader struct {
@@ -175,6 +182,8 @@ func (r nodeReader) readMap(node *yaml.Node, depth int) (*value, error) {
 		switch first := mapping.fields[name]; {
 		case key.kind == kindMap || key.kind == kindList:
 			return nil, invalid(keyNode, `a key is itself a mapping or a list; quote the value, or for {{ }} add "## template: jinja" as the first line`)
+		case keyNode.Style == 0 && strings.HasPrefix(name, noBreakSpace):
+			return nil, invalid(keyNode, misplacedNoBreakSpace)
 		case keyNode.Tag == "!!merge" && field.kind == kindList:
 			inherited = append(inherited, field.items...)
 		case keyNode.Tag == "!!merge":
