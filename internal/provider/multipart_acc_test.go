@@ -244,12 +244,12 @@ locals {
 	w.Write(common, `
 resource "heat_multipart_mime" "known" { parts = local.parts }
 resource "heat_cloud_config" "known" { cloud_config = { runcmd = ["a"] } }
-resource "heat_multipart_mime" "large" { parts = [file("60k.sh"), "#cloud-config\npackage: [a]"] }
+resource "heat_multipart_mime" "large" { parts = [sensitive(file("60k.sh")), "#cloud-config\npackage: [a]"] }
 resource "heat_cloud_config" "unknown" { cloud_config = jsondecode(local.late) }
 output "checks" {
   value = join(",", [
     nonsensitive(heat_cloud_config.known.rendered) == local.parts[0],
-    nonsensitive(heat_multipart_mime.known.rendered) == provider::heat::multipart(local.parts, null),
+    nonsensitive(heat_multipart_mime.known.rendered) == provider::heat::multipart(local.parts, true ? null : {}),
     nonsensitive(heat_multipart_mime.known.rendered_gzip_base64) == provider::heat::multipart(local.parts, { encoding = "none" }, { encoding = "gzip+base64" }),
     base64decode(provider::heat::multipart(local.parts, { encoding = "base64", boundary = null })) == provider::heat::multipart(local.parts),
     provider::heat::multipart([provider::heat::multipart(local.parts)]) == provider::heat::multipart(local.parts),

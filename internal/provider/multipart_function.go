@@ -32,7 +32,8 @@ func (multipartFunction) Definition(_ context.Context, _ function.DefinitionRequ
 		}},
 		VariadicParameter: function.DynamicParameter{
 			Name: "options", AllowUnknownValues: true, AllowNullValue: true,
-			MarkdownDescription: "Objects with any of `boundary`, `merge_type` and `encoding` (`none`, the default, `base64` or `gzip+base64`). Later ones win.",
+			MarkdownDescription: "Objects with any of `boundary`, `merge_type` and `encoding` (`none`, the default, `base64` or `gzip+base64`). Later ones win. " +
+				"For no options pass `{}` or nothing: OpenTofu does not call a function with a bare `null`.",
 		},
 		Return: function.StringReturn{},
 	}
