@@ -249,7 +249,7 @@ resource "heat_cloud_config" "unknown" { cloud_config = jsondecode(local.late) }
 output "checks" {
   value = join(",", [
     nonsensitive(heat_cloud_config.known.rendered) == local.parts[0],
-    nonsensitive(heat_multipart_mime.known.rendered) == provider::heat::multipart(local.parts, true ? null : {}),
+    nonsensitive(heat_multipart_mime.known.rendered) == provider::heat::multipart(local.parts, {}),
     nonsensitive(heat_multipart_mime.known.rendered_gzip_base64) == provider::heat::multipart(local.parts, { encoding = "none" }, { encoding = "gzip+base64" }),
     base64decode(provider::heat::multipart(local.parts, { encoding = "base64", boundary = null })) == provider::heat::multipart(local.parts),
     provider::heat::multipart([provider::heat::multipart(local.parts)]) == provider::heat::multipart(local.parts),
@@ -288,9 +288,10 @@ resource "heat_cloud_config" "text" { cloud_config = "runcmd: []" }
 output "a" { value = provider::heat::multipart([{ config_id = "a" }]) }
 output "b" { value = provider::heat::multipart(local.parts, { encoding = "gzip" }) }
 output "c" { value = provider::heat::multipart(local.parts, { boundry = "a" }) }
+output "e" { value = provider::heat::multipart(local.parts, null) }
 output "d" { value = provider::heat::multipart([local.late, "#cloud-config\na: 1\n b: 2"]) }`)
 	acctest.Contains(t, w.Run(1, "validate"), append(phrases,
-		"it must be an object, not a string", "a function cannot reach the cloud", "not a known encoding", `did you mean "boundary"?`, "parts[1]: line 3: not valid YAML")...)
+		"it must be an object, not a string", "a function cannot reach the cloud", "not a known encoding", "must not be null", `did you mean "boundary"?`, "parts[1]: line 3: not valid YAML")...)
 
 	w.WriteFile("1m.sh", "#!/bin/sh\n"+strings.Repeat("\"\"\"\"\n", 110_000))
 	w.Write(common, `

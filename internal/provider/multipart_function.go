@@ -30,10 +30,10 @@ func (multipartFunction) Definition(_ context.Context, _ function.DefinitionRequ
 			MarkdownDescription: "A list of parts, in the order in which they take effect. Each is a string, or an object with `content` and " +
 				"optionally `content_type`, `filename` and `merge_type`. A part that is itself a bundle is spliced in, and null is left out.",
 		}},
+		// Null is refused: if it is allowed, OpenTofu either sends it garbled or leaves the result unknown for good.
 		VariadicParameter: function.DynamicParameter{
-			Name: "options", AllowUnknownValues: true, AllowNullValue: true,
-			MarkdownDescription: "Objects with any of `boundary`, `merge_type` and `encoding` (`none`, the default, `base64` or `gzip+base64`). Later ones win. " +
-				"For no options pass `{}` or nothing: OpenTofu does not call a function with a bare `null`.",
+			Name: "options", AllowUnknownValues: true,
+			MarkdownDescription: "Objects with any of `boundary`, `merge_type` and `encoding` (`none`, the default, `base64` or `gzip+base64`). Later ones win.",
 		},
 		Return: function.StringReturn{},
 	}
