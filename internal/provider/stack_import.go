@@ -1,0 +1,77 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
+)
+
+// ImportState finds the id. Read, which follows, fills in the rest.
+func (r *stackResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	diags := &resp.Diagnostics
+	identity := stackIdentity{types.StringValue(req.ID)}
+	if req.ID == "" && req.Identity != nil {
+		diags.Append(req.Identity.Get(ctx, &identity)...)
+	}
+	state := emptyStackModel()
+	if diags.HasError() || !r.enterScope(ctx, &state.scopeModel, diags) {
+		return
+	}
+	found, err := r.stacks().Find(ctx, identity.ID.ValueString())
+	if failed(diags, "Cannot import the stack", err) {
+		return
+	}
+	state.ID, state.Name = types.StringValue(found.ID), types.StringValue(found.Name)
+	diags.Append(resp.State.Set(ctx, state)...)
+	diags.Append(resp.Identity.Set(ctx, stackIdentity{state.ID})...)
+}
+
+// importStack fills in a state that only says which stack it is. After a move, its id may be a name.
+func (s *services) importStack(ctx context.Context, state *stackModel, diags *diag.Diagnostics) (stack.Result, error) {
+	found, err := s.stacks().Find(ctx, state.ID.ValueString())
+	if err != nil {
+		return stack.Result{}, err
+	}
+	result, err := s.stacks().Import(ctx, found.StackRef)
+	if err != nil {
+		return result, err
+	}
+	state.setImported(result, diags)
+	if result.Status.Failed() {
+		diags.AddWarning(fmt.Sprintf("The stack %s is %s", result.Name, result.Status),
+			"It is taken as it is. Nothing is sent to Heat until the configuration differs from it.")
+	}
+	return result, nil
+}
+
+func (*stackResource) MoveState(context.Context) []resource.StateMover {
+	return []resource.StateMover{{StateMover: moveFromOpenStackStack}}
+}
+
+// moveFromOpenStackStack keeps only what locates the stack: the old state has masks, defaults and no files.
+func moveFromOpenStackStack(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
+	// Some releases of OpenTofu send only the last part of the address.
+	if req.SourceTypeName != "openstack_orchestration_stack_v1" || req.SourceSchemaVersion != 0 ||
+		path.Base(req.SourceProviderAddress) != "openstack" || req.SourceRawState == nil {
+		return
+	}
+	var source struct{ ID, Name, Region string }
+	err := json.Unmarshal(req.SourceRawState.JSON, &source)
+	if err == nil && source.ID == "" {
+		err = errors.New("its state has no id")
+	}
+	if failed(&resp.Diagnostics, "Cannot move the stack", err) {
+		return
+	}
+	state := emptyStackModel()
+	state.ID, state.Name, state.Region = types.StringValue(source.ID), types.StringValue(source.Name), optionalString(source.Region)
+	resp.Diagnostics.Append(resp.TargetState.Set(ctx, state)...)
+}

@@ -1,0 +1,103 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"regexp"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/list"
+	"github.com/hashicorp/terraform-plugin-framework/list/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
+)
+
+type stackList struct{ resourceBase }
+
+var _ list.ListResourceWithConfigure = (*stackList)(nil)
+
+type stackListModel struct {
+	Name   types.String `tfsdk:"name"`
+	Tags   []string     `tfsdk:"tags"`
+	Status types.String `tfsdk:"status"`
+}
+
+var stackStatusForm = regexp.MustCompile(`^((CREATE|UPDATE|DELETE|ROLLBACK|SUSPEND|RESUME|CHECK|ADOPT|SNAPSHOT|RESTORE|INIT)_)?(IN_PROGRESS|COMPLETE|FAILED)$`)
+
+func (*stackList) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_stack"
+}
+
+func (*stackList) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Finds the project's stacks, oldest first, for `terraform query`. Nested stacks are left out.",
+		Attributes: map[string]schema.Attribute{
+			"name": schema.StringAttribute{
+				Optional: true, MarkdownDescription: "Only the stack with this name.",
+				Validators: []validator.String{checkedBy("a stack name", stack.CheckName)},
+			},
+			"tags": schema.ListAttribute{
+				Optional: true, ElementType: types.StringType, MarkdownDescription: "Only stacks that have all of these tags.",
+				Validators: []validator.List{listvalidator.NoNullValues(), listvalidator.ValueStringsAre(checkedBy("a tag", stack.CheckTagText))},
+			},
+			"status": schema.StringAttribute{
+				Optional: true, MarkdownDescription: "Only stacks with this status: a whole one such as `UPDATE_FAILED`, or `COMPLETE`, `FAILED` or `IN_PROGRESS`.",
+				Validators: []validator.String{stringvalidator.RegexMatches(stackStatusForm, "must be a status such as CREATE_COMPLETE or FAILED")},
+			},
+		},
+	}
+}
+
+func (l *stackList) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
+	var config stackListModel
+	var scope scopeModel
+	diags := req.Config.Get(ctx, &config)
+	if diags.HasError() || !l.enterScope(ctx, &scope, &diags) {
+		stream.Results = list.ListResultsStreamDiagnostics(diags)
+		return
+	}
+	filter := heat.StackFilter{Name: config.Name.ValueString(), Tags: config.Tags, Status: config.Status.ValueString()}
+	stream.Results = func(push func(list.ListResult) bool) {
+		var count int64
+		for found, err := range l.heat.ListStacks(ctx, filter) {
+			result := req.NewListResult(ctx)
+			if err == nil {
+				err = l.describeStack(ctx, found, scope, req.IncludeResource, &result)
+			}
+			if errors.Is(err, stack.ErrGone) {
+				continue
+			}
+			var problems diag.Diagnostics
+			if failed(&problems, "Cannot list the stacks", err) {
+				push(list.ListResult{Diagnostics: problems})
+				return
+			}
+			if count++; !push(result) || count == req.Limit {
+				return
+			}
+		}
+	}
+}
+
+func (l *stackList) describeStack(ctx context.Context, found heat.Stack, scope scopeModel, whole bool, result *list.ListResult) error {
+	result.DisplayName = found.Name
+	result.Diagnostics.Append(result.Identity.Set(ctx, stackIdentity{types.StringValue(found.ID)})...)
+	if !whole {
+		return nil
+	}
+	imported, err := l.stacks().Import(ctx, found.StackRef)
+	if err != nil {
+		return err
+	}
+	model := emptyStackModel()
+	model.scopeModel = scope
+	model.setImported(imported, &result.Diagnostics)
+	result.Diagnostics.Append(result.Resource.Set(ctx, model)...)
+	return nil
+}

@@ -1,0 +1,184 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
+)
+
+const defaultStackTimeout = time.Hour
+
+type stackModel struct {
+	scopeModel
+	ID                  types.String   `tfsdk:"id"`
+	Name                types.String   `tfsdk:"name"`
+	Template            types.String   `tfsdk:"template"`
+	Files               types.Map      `tfsdk:"files"`
+	Environment         types.String   `tfsdk:"environment"`
+	Parameters          types.Dynamic  `tfsdk:"parameters"`
+	ParametersWO        types.Dynamic  `tfsdk:"parameters_wo"`
+	ParametersWOVersion types.String   `tfsdk:"parameters_wo_version"`
+	Tags                types.Set      `tfsdk:"tags"`
+	RollbackOnFailure   types.Bool     `tfsdk:"rollback_on_failure"`
+	Preview             types.Bool     `tfsdk:"preview"`
+	Wait                types.Bool     `tfsdk:"wait"`
+	Status              types.String   `tfsdk:"status"`
+	Outputs             types.Dynamic  `tfsdk:"outputs"`
+	Claim               types.String   `tfsdk:"claim"` // not private, since a tainted resource's delete gets no private state
+	Timeouts            timeouts.Value `tfsdk:"timeouts"`
+}
+
+type stackIdentity struct {
+	ID types.String `tfsdk:"id"`
+}
+
+// emptyStackModel has a null of the right type in each attribute.
+func emptyStackModel() stackModel {
+	text := types.StringType
+	return stackModel{
+		Files: types.MapNull(text), Tags: types.SetNull(text),
+		Timeouts: timeouts.Value{Object: types.ObjectNull(map[string]attr.Type{"create": text, "update": text, "delete": text})},
+	}
+}
+
+// stackValues reads parameters or parameters_wo.
+func stackValues(name string, value types.Dynamic) (map[string]any, error) {
+	plain, err := goValue(value)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	values, isObject := plain.(map[string]any)
+	if plain != nil && !isObject {
+		return nil, fmt.Errorf("%s must be an object with a value for each parameter, not %s", name, jsonvalue.Kind(plain))
+	}
+	return values, nil
+}
+
+// definition returns errUnknown until every part is known.
+func (m stackModel) definition() (stack.Definition, error) {
+	for _, value := range []attr.Value{m.Template, m.Files, m.Environment, m.Tags} {
+		if _, err := goValue(value); err != nil {
+			return stack.Definition{}, err
+		}
+	}
+	parameters, err := stackValues("parameters", m.Parameters)
+	return stack.Definition{
+		Template: m.Template.ValueString(), Files: stringMap(m.Files), Environment: m.Environment.ValueString(),
+		Parameters: parameters, Tags: stackTags(m.Tags),
+	}, err
+}
+
+// spec takes the secrets apart, as only the configuration has them.
+func (m stackModel) spec(secrets types.Dynamic) (stack.Spec, error) {
+	definition, err := m.definition()
+	spec := stack.Spec{
+		Name: m.Name.ValueString(), Definition: definition, SecretsVersion: m.ParametersWOVersion.ValueString(),
+		Rollback: m.RollbackOnFailure.ValueBool(), Wait: m.Wait.IsUnknown() || m.Wait.ValueBool(),
+	}
+	if err == nil && m.ParametersWOVersion.IsUnknown() {
+		err = errUnknown
+	}
+	if err == nil {
+		spec.Secrets, err = stackValues("parameters_wo", secrets)
+	}
+	return spec, err
+}
+
+// timeout returns the limit for "create", "update" or "delete", and whether the user set it.
+func (m stackModel) timeout(action string) (time.Duration, bool) {
+	if value, ok := m.Timeouts.Attributes()[action].(types.String); ok && isSet(value) {
+		return duration(value), true
+	}
+	return defaultStackTimeout, false
+}
+
+func (m stackModel) record(memory stack.Memory) (stack.Record, error) {
+	definition, err := m.definition()
+	return stack.Record{
+		StackRef: heat.StackRef{Name: m.Name.ValueString(), ID: m.ID.ValueString()}, Definition: definition,
+		SecretsVersion: m.ParametersWOVersion.ValueString(), Status: heat.StackStatus(m.Status.ValueString()),
+		Claim: m.Claim.ValueString(), Memory: memory,
+	}, err
+}
+
+// setResults fills in the computed attributes.
+func (m *stackModel) setResults(result stack.Result, diags *diag.Diagnostics) {
+	m.ID, m.Claim, m.Status = types.StringValue(result.ID), optionalString(result.Claim), types.StringValue(string(result.Status))
+	if result.Outputs != nil || !isSet(m.Outputs) {
+		m.Outputs = stackOutputs(result.Name, result.Status, result.Outputs, diags)
+	}
+}
+
+// setDefinition changes only the arguments that differ, so that the others keep their types and their nulls.
+func (m *stackModel) setDefinition(record stack.Record) {
+	old, _ := m.definition()
+	m.Name, m.Template, m.ParametersWOVersion = types.StringValue(record.Name), types.StringValue(record.Template), optionalString(record.SecretsVersion)
+	if !maps.Equal(old.Files, record.Files) {
+		m.Files = stringMapValue(record.Files)
+	}
+	if old.Environment != record.Environment {
+		m.Environment = optionalString(record.Environment)
+	}
+	if len(old.Parameters)+len(record.Parameters) > 0 && !jsonvalue.Equal(old.Parameters, record.Parameters) {
+		m.Parameters = dynamicValue(record.Parameters)
+	}
+	if !slices.Equal(old.Tags, record.Tags) {
+		m.Tags = stackTagsValue(record.Tags)
+	}
+}
+
+// setImported fills in a model that has no arguments yet.
+func (m *stackModel) setImported(result stack.Result, diags *diag.Diagnostics) {
+	m.setDefinition(result.Record)
+	m.setResults(result, diags)
+	m.RollbackOnFailure, m.Preview, m.Wait = types.BoolValue(result.Rollback), types.BoolValue(true), types.BoolValue(true)
+}
+
+// stackOutputs warns of each output that fails, unless an unfinished action explains it.
+func stackOutputs(name string, status heat.StackStatus, outputs []heat.StackOutput, diags *diag.Diagnostics) types.Dynamic {
+	values := map[string]any{}
+	for _, output := range outputs {
+		values[output.Key] = output.Value
+		if output.Error != "" && !status.InProgress() && !status.Failed() {
+			diags.AddWarning(fmt.Sprintf("The output %q of the stack %s failed", output.Key, name), "It is null, as Heat could not work it out: "+output.Error)
+		}
+	}
+	return dynamicValue(values)
+}
+
+func stackTags(value types.Set) []string {
+	var tags []string
+	for _, element := range value.Elements() {
+		if tag, ok := element.(types.String); ok {
+			tags = append(tags, tag.ValueString())
+		}
+	}
+	return stack.OwnTags(tags)
+}
+
+func stackTagsValue(tags []string) types.Set {
+	elements := make([]attr.Value, len(tags))
+	for i, tag := range tags {
+		elements[i] = types.StringValue(tag)
+	}
+	return types.SetValueMust(types.StringType, elements)
+}
+
+// stackUnlessUnknown drops the error that only puts a check off.
+func stackUnlessUnknown(err error) error {
+	if errors.Is(err, errUnknown) {
+		return nil
+	}
+	return err
+}

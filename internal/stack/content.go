@@ -1,0 +1,154 @@
+package stack
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hot"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+)
+
+// mask is what Heat shows in place of a hidden value.
+const mask = "******"
+
+// content is what a Definition means. Heat keeps one set of parameter values, wherever they were given.
+type content struct {
+	hot.Bundle
+	own      map[string]hot.Parameter // declared by the top template
+	declared map[string]hot.Parameter // declared by any template
+	values   map[string]any
+	defaults map[string]any
+	sinks    []any
+	tags     []string
+}
+
+func parse(definition Definition) (content, error) {
+	template, err := hot.ParseTemplate(definition.Template)
+	if err != nil {
+		return content{}, fmt.Errorf("reading the template: %w", err)
+	}
+	environment, err := hot.ParseEnvironment(definition.Environment)
+	if err != nil {
+		return content{}, fmt.Errorf("reading the environment: %w", err)
+	}
+	bundle := hot.NewBundle(template, environment.ResourceRegistry, definition.Files)
+	c := content{
+		Bundle: bundle, own: template.Parameters(), declared: bundle.Parameters(),
+		values: environment.Parameters, defaults: environment.ParameterDefaults, sinks: environment.EventSinks, tags: OwnTags(definition.Tags),
+	}
+	for name, value := range c.values {
+		c.values[name] = c.own[name].Natural(value)
+	}
+	maps.Copy(c.values, c.natural(definition.Parameters))
+	return c, nil
+}
+
+// parseSpec leaves out Heat's mask, which is no value, and what the secrets override.
+func parseSpec(spec Spec) (content, error) {
+	c, err := parse(spec.Definition)
+	isMask := func(name string, value any) bool { return c.declared[name].Hidden && holdsMask(value) }
+	maps.DeleteFunc(c.defaults, isMask)
+	maps.DeleteFunc(c.values, func(name string, value any) bool { return isMask(name, value) || spec.Secrets[name] != nil })
+	return c, err
+}
+
+func holdsMask(value any) bool {
+	return jsonvalue.Equal(value, mask) || jsonvalue.Equal(value, []any{mask})
+}
+
+// natural converts values from Terraform, where null means absent and a bool that becomes text is "true", not Python's "True".
+func (c content) natural(given map[string]any) map[string]any {
+	values := map[string]any{}
+	for name, value := range given {
+		if parameter := c.own[name]; parameter.Type == hot.String || parameter.Type == hot.List {
+			value = spellBools(value)
+		}
+		if value != nil {
+			values[name] = c.own[name].Natural(value)
+		}
+	}
+	return values
+}
+
+func spellBools(value any) any {
+	switch value := value.(type) {
+	case bool:
+		return strconv.FormatBool(value)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = spellBools(item)
+		}
+		return items
+	}
+	return value
+}
+
+// hidden returns the values of hidden parameters.
+func (c content) hidden(values map[string]any) map[string]any {
+	return only(values, func(name string) bool { return c.declared[name].Hidden })
+}
+
+func only(values map[string]any, keep func(name string) bool) map[string]any {
+	kept := map[string]any{}
+	for name, value := range values {
+		if keep(name) {
+			kept[name] = value
+		}
+	}
+	return kept
+}
+
+func names[V any](sets ...map[string]V) []string {
+	var all []string
+	for _, set := range sets {
+		all = slices.AppendSeq(all, maps.Keys(set))
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// effective returns the value that the top template gets.
+func (c content) effective(name string) any {
+	for _, value := range []any{c.values[name], c.defaults[name]} {
+		if value != nil {
+			return value
+		}
+	}
+	return c.own[name].Default
+}
+
+func (c content) hides(other content, name string) bool {
+	return c.declared[name].Hidden || other.declared[name].Hidden
+}
+
+// changedValues names the visible parameters that get another value in other.
+func (c content) changedValues(other content) []string {
+	return slices.DeleteFunc(names(c.values, other.values), func(name string) bool {
+		parameter, declared := other.own[name]
+		return !declared || c.hides(other, name) || parameter.Same(c.effective(name), other.effective(name))
+	})
+}
+
+// changedDefaults does the same for parameter_defaults.
+func (c content) changedDefaults(other content) []string {
+	return slices.DeleteFunc(names(c.defaults, other.defaults), func(name string) bool {
+		return c.hides(other, name) || c.declared[name].Same(c.defaults[name], other.defaults[name])
+	})
+}
+
+// satisfiedBy compares all that Heat shows, which leaves out hidden values.
+func (c content) satisfiedBy(other content) bool {
+	return c.SatisfiedBy(other.Bundle) && slices.Equal(c.tags, other.tags) && jsonvalue.Equal(c.sinks, other.sinks) &&
+		len(c.changedValues(other)) == 0 && len(c.changedDefaults(other)) == 0
+}
+
+// changedHidden names the hidden values that c gives and prior lacks or gives otherwise. Dropping one changes nothing.
+func (c content) changedHidden(prior content) []string {
+	differing := func(values, earlier map[string]any) map[string]any {
+		return only(c.hidden(values), func(name string) bool { return !c.declared[name].Same(values[name], earlier[name]) })
+	}
+	return names(differing(c.values, prior.values), differing(c.defaults, prior.defaults))
+}

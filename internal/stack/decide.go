@@ -1,0 +1,66 @@
+package stack
+
+import "slices"
+
+// Step is what it takes to bring a recorded stack to a Spec. With no field set, only the record changes.
+type Step struct {
+	Replace bool // Heat cannot update the stack, or it was never finished
+	Send    bool // Heat gets an update
+	Await   bool // an action is in progress, and its end is wanted
+	// Trusted names the hidden values that are recorded without being sent, as the stack had them at import.
+	Trusted []string
+
+	hiddenChanged bool
+	secrets       []string // the secrets to send
+}
+
+// NeedsReplacing reports whether a stack is beyond updating, whatever is asked of it.
+func (r Record) NeedsReplacing() bool {
+	return r.ImportedAs == "" && (r.Status.Action() == actionDelete || r.Creating && Broken(r.Status))
+}
+
+// Decide uses no cloud, so that a plan and its apply agree.
+func Decide(prior Record, spec Spec) (Step, error) {
+	want, err := parseSpec(spec)
+	if err != nil {
+		return Step{}, err
+	}
+	have, err := parse(prior.Definition)
+	if err != nil {
+		return Step{}, err
+	}
+	step := Step{Replace: prior.NeedsReplacing(), Await: spec.Wait && prior.Status.InProgress()}
+	for _, name := range want.changedHidden(have) {
+		if slices.Contains(prior.Unseen, name) {
+			step.Trusted = append(step.Trusted, name)
+		} else {
+			step.hiddenChanged = true
+		}
+	}
+	if spec.SecretsVersion != prior.SecretsVersion {
+		for _, name := range names(want.natural(spec.Secrets)) {
+			if prior.SecretsVersion == "" && slices.Contains(prior.Unseen, name) {
+				step.Trusted = append(step.Trusted, name)
+			} else {
+				step.secrets, step.hiddenChanged = append(step.secrets, name), true
+			}
+		}
+	}
+	step.Send = step.hiddenChanged || !want.satisfiedBy(have) || Broken(prior.Status) && prior.ImportedAs == ""
+	return step, nil
+}
+
+// Recording returns the record of a stack that now has what spec asks for.
+func (r Record) Recording(spec Spec) Record {
+	r.Serial++
+	if r.SecretsVersion != spec.SecretsVersion {
+		r.Secrets = names(only(spec.Secrets, func(name string) bool { return spec.Secrets[name] != nil }))
+	}
+	r.Definition, r.SecretsVersion = spec.Definition, spec.SecretsVersion
+	if want, err := parseSpec(spec); err == nil {
+		r.Unseen = slices.DeleteFunc(slices.Clone(r.Unseen), func(name string) bool {
+			return want.values[name] != nil || want.defaults[name] != nil || slices.Contains(r.Secrets, name)
+		})
+	}
+	return r
+}

@@ -1,0 +1,152 @@
+package stack
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+)
+
+const testTemplate = `heat_template_version: 2018-08-31
+parameters:
+  port: {type: number, default: 80}
+  name: {type: string, default: ""}
+  password: {type: string, hidden: true, default: ""}
+  keys: {type: comma_delimited_list, hidden: true, default: ""}
+`
+
+type values = map[string]any
+
+func define(environment string, parameters values) Definition {
+	return Definition{Template: testTemplate, Environment: environment, Parameters: parameters}
+}
+
+func mustHold(t *testing.T, environment string) held {
+	t.Helper()
+	have, err := newHeld(heat.Stack{}, define(environment, nil))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return have
+}
+
+func TestDecide(t *testing.T) {
+	plain := Record{Definition: define("", values{"port": "81", "password": "a"}), Status: "CREATE_COMPLETE"}
+	with := func(status heat.StackStatus, memory Memory) Record {
+		return Record{Definition: define("", nil), Status: status, Memory: memory}
+	}
+	imported := with("CREATE_COMPLETE", Memory{Unseen: []string{"password"}})
+	bare := Spec{Definition: define("", nil), Wait: true}
+	secret := func(name string) Spec {
+		return Spec{Definition: define("", nil), Secrets: values{name: "a"}, SecretsVersion: "1"}
+	}
+	for name, c := range map[string]struct {
+		prior Record
+		spec  Spec
+		want  Step
+	}{
+		"moved to the environment": {plain, Spec{Definition: define("parameters: {port: 81, password: a}", nil)}, Step{}},
+		"hidden value dropped":     {plain, Spec{Definition: define("", values{"port": "81"})}, Step{}},
+		"mask given":               {plain, Spec{Definition: define("parameters: {port: 81, password: '******', keys: '******'}", nil)}, Step{}},
+		"hidden value changed":     {plain, Spec{Definition: define("", values{"port": "81", "password": "b"})}, Step{Send: true, hiddenChanged: true}},
+		"visible value dropped":    {plain, Spec{Definition: define("", values{"password": "a"})}, Step{Send: true}},
+		"default spelt out":        {imported, Spec{Definition: define("", values{"port": json.Number("80")})}, Step{}},
+		"first value after import": {imported, Spec{Definition: define("", values{"password": "a"})}, Step{Trusted: []string{"password"}}},
+		"first version":            {imported, secret("password"), Step{Trusted: []string{"password"}}},
+		"secret that Heat lacks":   {imported, secret("keys"), Step{Send: true, hiddenChanged: true, secrets: []string{"keys"}}},
+		"in progress":              {with("UPDATE_IN_PROGRESS", Memory{}), bare, Step{Await: true}},
+		"failed update":            {with("UPDATE_FAILED", Memory{}), bare, Step{Send: true}},
+		"failed check":             {with("CHECK_FAILED", Memory{}), bare, Step{}},
+		"failed unseen":            {with("CREATE_FAILED", Memory{Creating: true}), bare, Step{Replace: true, Send: true}},
+		"untainted":                {with("CREATE_FAILED", Memory{}), bare, Step{Send: true}},
+		"half deleted":             {with("DELETE_FAILED", Memory{}), bare, Step{Replace: true}},
+		"imported broken":          {with("UPDATE_FAILED", Memory{ImportedAs: "UPDATE_FAILED then"}), bare, Step{}},
+	} {
+		if got, err := Decide(c.prior, c.spec); err != nil || !reflect.DeepEqual(got, c.want) {
+			t.Errorf("%s: got %+v, %v, want %+v", name, got, err, c.want)
+		}
+	}
+}
+
+func TestUpdateRequest(t *testing.T) {
+	have := mustHold(t, `{parameters: {port: 1, name: a, password: shown-by-an-old-heat}, event_sinks: [{type: zaqar-queue}],
+resource_registry: {"A::*": "B::*", resources: {web: {hooks: pre-create}}}}`)
+	request := func(spec Spec) (heat.StackRequest, error) {
+		want, err := parseSpec(spec)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return updateRequest(spec, want, have, marks{}, nil)
+	}
+	patch, err := request(Spec{Definition: define("{parameters: {password: '******'}, event_sinks: [{type: zaqar-queue}]}", values{"name": true}), Secrets: values{"keys": "k"}})
+	got := string(jsonvalue.Canonical([]any{patch.Full, patch.Parameters, patch.ClearParameters, patch.Environment}))
+	if want := `[false,{"name":"true"},["port"],{"resource_registry":{"A::*":null,"resources":{"web":{"hooks":null}}}}]`; err != nil || got != want {
+		t.Errorf("%v\n got %s\nwant %s", err, got, want)
+	}
+	if _, err := request(Spec{Definition: define("", nil)}); err == nil || !strings.Contains(err.Error(), "changing event_sinks takes a full update, which would reset these hidden parameters: password.") {
+		t.Errorf("without the hidden value: %v", err)
+	}
+	if put, err := request(Spec{Definition: define("", nil), Secrets: values{"password": "a"}}); err != nil || !put.Full || put.Parameters["password"] != "a" {
+		t.Errorf("with the hidden value: %+v, %v", put, err)
+	}
+}
+
+func TestDriftGoesWhereTheValueWasGiven(t *testing.T) {
+	known := Record{Definition: define("parameters: {port: 1, password: a} # ours", values{"name": "a"}), Memory: Memory{Aliases: []string{"OS::Old"}}}
+	same, err := known.withDrift(mustHold(t, "{parameters: {port: '1', name: a, password: '******'}, resource_registry: {OS::Old: OS::New}}"))
+	if err != nil || !reflect.DeepEqual(same.Definition, known.Definition) {
+		t.Errorf("no drift: %+v, %v", same, err)
+	}
+	drifted, err := known.withDrift(mustHold(t, "parameters: {port: 2, name: b, keys: shown-by-an-old-heat}"))
+	if want := define(`{"parameters":{"port":2}}`, values{"name": "b"}); err != nil || !reflect.DeepEqual(drifted.Definition, want) {
+		t.Errorf("drift: %+v, %v", drifted, err)
+	}
+}
+
+func TestCheck(t *testing.T) {
+	for want, spec := range map[string]Spec{
+		`no parameter "prot"; did you mean "port"?`: {Definition: define("parameters: {prot: 1}", nil)},
+		`parameters_wo has "name", which Heat`:      {Definition: define("", nil), Secrets: values{"name": "a"}},
+		`"password" is in both`:                     {Definition: define("", values{"password": "a"}), Secrets: values{"password": "a"}},
+		`Heat's mask for "password"`:                {Definition: define("", nil), Secrets: values{"password": mask}},
+		`type string, and cannot take an object`:    {Definition: define("", values{"name": values{}})},
+		`cannot take a list like this one`:          {Definition: define("", values{"keys": []any{[]any{}}})},
+	} {
+		if err := Check(spec); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+// Stacks keep their marks, and state its memory, across releases.
+func TestStoredFormats(t *testing.T) {
+	const tags = "a,terraform-heat:owner=prod/net,terraform-heat:claim=c,terraform-heat:update=d.t"
+	own, found := splitTags(append(strings.Split(tags, ","), "", "terraform-heat:later=1"))
+	if !slices.Equal(own, []string{"a"}) || found != (marks{ownerMark("prod/net"), "c", "d.t"}) || found.joinTags(own) != tags {
+		t.Errorf("%q, %+v", own, found)
+	}
+	if got := ownerMark("a,b"); got != "sha256:1eb7c54d52831bbfe8942af0b1c56b74" {
+		t.Errorf("owner mark: %s", got)
+	}
+	if tag := updatePrefix + hiddenDigest(Memory{}, content{}, "") + "." + newToken(); CheckTagText(tag) != nil {
+		t.Errorf("Heat cannot store %q", tag)
+	}
+	const stored = `{"key":"k","serial":2,"creating":true,"secrets":["a"],"unconfirmed":["b"],"aliases":["c"],"unseen":["d"],"keep_environment":true,"imported_as":"e"}`
+	var memory Memory
+	err := json.Unmarshal([]byte(stored), &memory)
+	if again, _ := json.Marshal(memory); err != nil || string(again) != stored {
+		t.Errorf("memory: %s, %v", again, err)
+	}
+}
+
+func TestRedaction(t *testing.T) {
+	want, _ := parse(define("parameters: {password: \"two\\nlines\", name: public}", nil))
+	got := newRedactor(want, values{"keys": "first,x"}).text(`'two\nlines' and "two` + "\n" + `lines" and ['first', 'x'] in public, exit 1`)
+	if want := `'******' and "******" and ['******', ******] in public, exit 1`; got != want {
+		t.Errorf("got %s", got)
+	}
+}

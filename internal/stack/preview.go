@@ -1,0 +1,80 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"regexp"
+	"slices"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+)
+
+// Forecast is what Heat expects of a create or an update.
+type Forecast struct {
+	// Replaced and Deleted describe the stack's resources that would not stay.
+	Replaced, Deleted []string
+	// Doubt is why there is no forecast, when the change may work all the same.
+	Doubt error
+}
+
+// PreviewCreate returns an error if Heat would refuse the stack.
+func (m Manager) PreviewCreate(ctx context.Context, spec Spec) (Forecast, error) {
+	want, err := parseSpec(spec)
+	if err != nil {
+		return Forecast{}, err
+	}
+	request := fullRequest(spec, want, marks{})
+	request.Name = "preview-" + newToken() // the real name may be in use until a replacement frees it
+	return m.judge(ctx, request, newRedactor(want, spec.Secrets), m.Heat.PreviewCreate(ctx, request))
+}
+
+// PreviewUpdate returns an error if the update would reset a hidden parameter, or, with askHeat, if Heat would refuse it.
+func (m Manager) PreviewUpdate(ctx context.Context, prior Record, spec Spec, step Step, askHeat bool) (Forecast, error) {
+	want, err := parseSpec(spec)
+	if err != nil {
+		return Forecast{}, err
+	}
+	have, err := m.fetch(ctx, heat.Stack{StackRef: prior.StackRef})
+	if err != nil {
+		return Forecast{Doubt: err}, nil
+	}
+	request, err := updateRequest(spec, want, have, marks{}, slices.Concat(step.secrets, prior.Unconfirmed))
+	if err != nil || !askHeat {
+		return Forecast{}, err
+	}
+	losses, err := m.Heat.PreviewUpdate(ctx, prior.StackRef, request, true)
+	if err != nil {
+		return m.judge(ctx, request, newRedactor(want, spec.Secrets), err)
+	}
+	return Forecast{Replaced: describeResources(losses.Replaced), Deleted: describeResources(losses.Deleted)}, nil
+}
+
+// mayPass matches Heat's words for a quota, or for a key pair, network or the like that the same apply may yet create.
+var mayPass = regexp.MustCompile(`(?i)error validating value|not (be )?found|unable to find|no \S+ matching|maximum stacks`)
+
+// judge tells a refusal of the stack itself from one that depends on the rest of the cloud.
+func (m Manager) judge(ctx context.Context, request heat.StackRequest, redact redactor, err error) (Forecast, error) {
+	api, ok := errors.AsType[*openstack.APIError](err)
+	if !ok || !openstack.HasStatus(err, http.StatusBadRequest, http.StatusRequestEntityTooLarge) && api.Type != "NotFound" {
+		return Forecast{Doubt: redact.err(err)}, nil
+	}
+	if mayPass.MatchString(api.Message) {
+		// Validation looks nothing up, so what it refuses too is the template's own fault.
+		verdict, _ := errors.AsType[*openstack.APIError](m.Heat.ValidateTemplate(ctx, request))
+		if verdict == nil || verdict.Status != http.StatusBadRequest && verdict.Type != "NotFound" {
+			return Forecast{Doubt: redact.err(err)}, nil
+		}
+	}
+	return Forecast{}, redact.err(err)
+}
+
+func describeResources(resources []heat.StackResource) []string {
+	var lines []string
+	for _, resource := range resources {
+		lines = append(lines, describeResource(resource))
+	}
+	slices.Sort(lines)
+	return lines
+}

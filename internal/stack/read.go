@@ -1,0 +1,215 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hot"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+)
+
+var (
+	// ErrGone means that the stack does not exist.
+	ErrGone = errors.New("the stack does not exist")
+	// ErrAnothers means that the stack's claim is no longer the recorded one.
+	ErrAnothers = errors.New("another create with the same name and owner has taken the stack over")
+)
+
+// Find looks a stack up by name, by id, or by both as "name/id".
+func (m Manager) Find(ctx context.Context, nameOrID string) (heat.Stack, error) {
+	filters := []heat.StackFilter{{Name: nameOrID}}
+	if name, id, both := strings.Cut(nameOrID, "/"); both && id != "" {
+		filters = []heat.StackFilter{{Name: name, ID: id}}
+	} else if uuid.Validate(nameOrID) == nil {
+		filters = []heat.StackFilter{{ID: nameOrID}, {Name: nameOrID}}
+	} else if CheckName(nameOrID) != nil {
+		filters = nil
+	}
+	for _, filter := range filters {
+		filter.Nested = true
+		for stack, err := range m.Heat.ListStacks(ctx, filter) {
+			return stack, err
+		}
+	}
+	return heat.Stack{}, fmt.Errorf("%w: the project has none with the name or id %q", ErrGone, nameOrID)
+}
+
+// Get returns ErrGone for a deleted stack, which Heat goes on showing.
+func (m Manager) Get(ctx context.Context, ref heat.StackRef, withOutputs bool) (heat.Stack, error) {
+	stack, err := m.Heat.GetStack(ctx, ref, withOutputs)
+	if openstack.IsNotFound(err) || stack.Status == deleteComplete {
+		return stack, ErrGone
+	}
+	return stack, err
+}
+
+// held is what Heat has. Its hidden values are all the mask, even where an old Heat shows them.
+type held struct {
+	content
+	stack    heat.Stack
+	marks    marks
+	template string
+}
+
+func (m Manager) fetch(ctx context.Context, stack heat.Stack) (held, error) {
+	definition := Definition{Tags: stack.Tags}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { definition.Template, err = m.Heat.StackTemplate(ctx, stack.StackRef); return err })
+	group.Go(func() (err error) {
+		definition.Environment, err = m.Heat.StackEnvironment(ctx, stack.StackRef)
+		return err
+	})
+	group.Go(func() (err error) { definition.Files, err = m.Heat.StackFiles(ctx, stack.StackRef); return err })
+	if err := group.Wait(); err != nil {
+		return held{}, err
+	}
+	return newHeld(stack, definition)
+}
+
+func newHeld(stack heat.Stack, definition Definition) (held, error) {
+	c, err := parse(definition)
+	for _, values := range []map[string]any{c.values, c.defaults} {
+		for name := range c.hidden(values) {
+			values[name] = mask
+		}
+	}
+	return held{c, stack, marksOf(stack.Tags), definition.Template}, err
+}
+
+// forgetAliases drops the registry entries that Heat added by itself.
+func (h held) forgetAliases(aliases []string, want content) {
+	maps.DeleteFunc(h.Registry, func(key string, _ any) bool { return want.Registry[key] == nil && slices.Contains(aliases, key) })
+}
+
+// Import reads a stack for which there is no record, and changes nothing.
+func (m Manager) Import(ctx context.Context, ref heat.StackRef) (Result, error) {
+	stack, err := m.Get(ctx, ref, true)
+	if err != nil {
+		return Result{}, err
+	}
+	if stack.ParentID != "" {
+		return Result{}, fmt.Errorf("%s is nested in the stack %s, which manages it; import that one", stack.Name, stack.ParentID)
+	}
+	have, err := m.fetch(ctx, stack)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Record: have.record()}
+	result.observe(stack)
+	return result, nil
+}
+
+func (h held) record() Record {
+	visible := func(name string) bool { return !h.declared[name].Hidden }
+	environment := hot.Environment{ParameterDefaults: only(h.defaults, visible), ResourceRegistry: h.Registry, EventSinks: h.sinks}.Text()
+	return Record{
+		StackRef: h.stack.StackRef, Status: h.stack.Status, Claim: h.marks.claim,
+		Definition: Definition{Template: h.template, Files: h.UsedFiles(), Environment: environment, Parameters: only(h.values, visible), Tags: h.tags},
+		Memory: Memory{
+			Key: uuid.NewString(), Unseen: names(h.hidden(h.values), h.hidden(h.defaults)),
+			KeepEnvironment: environment != "", ImportedAs: statusAndTime(h.stack),
+		},
+	}
+}
+
+// Refresh returns the record with whatever has changed in Heat, and its own spelling of the rest.
+func (m Manager) Refresh(ctx context.Context, record Record) (Result, error) {
+	stack, err := m.Get(ctx, record.StackRef, true)
+	if err != nil {
+		return Result{}, err
+	}
+	if marksOf(stack.Tags).isAnothers(record.Claim) {
+		return Result{}, ErrAnothers
+	}
+	result := Result{Record: record}
+	result.observe(stack)
+	known, _ := parse(record.Definition) // only to know what to mask
+	result.redactOutputErrors(newRedactor(known, nil))
+	for i, output := range result.Outputs {
+		if output.Error != "" && len(record.Secrets) > 0 { // which are not at hand now, so cannot be masked
+			result.Outputs[i].Error = "its reason may quote a hidden parameter; `openstack stack output show` gives it"
+		}
+	}
+	if stack.Status.Action() == actionDelete { // Heat has put an empty template in
+		return result, nil
+	}
+	have, err := m.fetch(ctx, stack)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Record, err = result.withDrift(have)
+	return result, err
+}
+
+func (r Record) withDrift(have held) (Record, error) {
+	known, err := parseSpec(Spec{Definition: r.Definition})
+	if err != nil {
+		return r, err
+	}
+	have.forgetAliases(r.Aliases, known)
+	environment, _ := hot.ParseEnvironment(r.Environment)
+	before := environment.Text()
+
+	if !known.SatisfiedBy(have.Bundle) {
+		if !jsonvalue.Equal(known.Template, have.Template) {
+			r.Template = have.template
+		}
+		r.Files, environment.ResourceRegistry = driftedFiles(r.Files, have.Bundle), have.Registry
+	}
+	environment.EventSinks, r.Tags = have.sinks, have.tags
+
+	// A hidden value cannot be compared, but it can be missing after somebody's full update.
+	wasReset := func(given, kept map[string]any) []string {
+		return names(only(have.hidden(given), func(name string) bool { return kept[name] == nil }))
+	}
+	for _, name := range slices.Concat(known.changedDefaults(have.content), wasReset(known.defaults, have.defaults)) {
+		setOrDelete(environment.ParameterDefaults, name, have.defaults[name])
+	}
+	r.Parameters = only(r.Parameters, func(string) bool { return true })
+	for _, name := range slices.Concat(known.changedValues(have.content), wasReset(known.values, have.values)) {
+		value := have.values[name]
+		if value == nil || r.Parameters[name] == nil && environment.Parameters[name] != nil {
+			setOrDelete(environment.Parameters, name, value)
+			value = nil
+		}
+		setOrDelete(r.Parameters, name, value)
+	}
+	isHeld := func(name string) bool { return have.values[name] != nil || have.defaults[name] != nil }
+	r.Unseen = slices.DeleteFunc(slices.Clone(r.Unseen), func(name string) bool { return !isHeld(name) })
+	if slices.ContainsFunc(r.Secrets, func(name string) bool { return have.own[name].Hidden && !isHeld(name) }) {
+		r.SecretsVersion = ""
+	}
+	if after := environment.Text(); after != before {
+		r.Environment = after
+	}
+	return r, nil
+}
+
+func driftedFiles(known map[string]string, have hot.Bundle) map[string]string {
+	files := have.UsedFiles()
+	for name, text := range known {
+		if theirs, exists := have.Files[name]; exists && hot.SameFile(text, theirs) {
+			files[name] = text
+		} else if exists {
+			files[name] = theirs
+		}
+	}
+	return files
+}
+
+func setOrDelete(values map[string]any, name string, value any) {
+	if value == nil {
+		delete(values, name)
+	} else {
+		values[name] = value
+	}
+}
