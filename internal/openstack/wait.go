@@ -32,12 +32,20 @@ func Wait(ctx context.Context, check func(ctx context.Context) (done bool, err e
 		}
 		if err := Sleep(ctx, min(max(time.Since(start)/pauseDivisor, shortestPause), longestPause)); err != nil {
 			if lastFault != nil {
-				return fmt.Errorf("%w; the last check failed: %s", err, lastFault.Error())
+				return &TroubledWaitError{err, lastFault}
 			}
 			return err
 		}
 	}
 }
+
+// TroubledWaitError is a wait that ran out while the cloud was failing, so that the work's state is not known.
+type TroubledWaitError struct{ Err, LastFault error }
+
+func (e *TroubledWaitError) Error() string {
+	return fmt.Sprintf("%v; the last check failed: %v", e.Err, e.LastFault)
+}
+func (e *TroubledWaitError) Unwrap() error { return e.Err }
 
 // Sleep returns ctx.Err() if ctx ends first.
 func Sleep(ctx context.Context, duration time.Duration) error {

@@ -18,8 +18,8 @@ import (
 // OptionPrefix starts the options in which the provider keeps what Heat has no field for.
 const OptionPrefix = "terraform_"
 
-// optionCreateToken tells our config from an identical one when the reply to its create is lost.
-const optionCreateToken = OptionPrefix + "create_token"
+// OptionCreateToken tells our config from an identical one when the reply to its create is lost.
+const OptionCreateToken = OptionPrefix + "create_token"
 
 const configsPath = "software_configs"
 
@@ -36,7 +36,7 @@ type configReply struct {
 func configBody(config wire.Config, token string) wire.Config {
 	options := map[string]json.RawMessage{}
 	maps.Copy(options, config.Options)
-	options[optionCreateToken] = wire.Quote(token)
+	options[OptionCreateToken] = wire.Quote(token)
 	config.ID, config.CreationTime, config.Options = "", "", options
 	config.Inputs, config.Outputs = append([]wire.Input{}, config.Inputs...), append([]wire.Output{}, config.Outputs...)
 	return config
@@ -81,7 +81,7 @@ func (c *Client) findConfigByToken(ctx context.Context, name, token string) (str
 		if openstack.IgnoreNotFound(err) != nil {
 			return "", err
 		}
-		if wire.Text(config.Options[optionCreateToken]) == token {
+		if wire.Text(config.Options[OptionCreateToken]) == token {
 			return summary.ID, nil
 		}
 	}
@@ -91,7 +91,7 @@ func (c *Client) findConfigByToken(ctx context.Context, name, token string) (str
 // GetConfig returns a config as it was given to CreateConfig, but for Heat's defaults.
 func (c *Client) GetConfig(ctx context.Context, id string) (wire.Config, error) {
 	config, err := c.getConfig(ctx, id)
-	delete(config.Options, optionCreateToken)
+	delete(config.Options, OptionCreateToken)
 	config.Group = cmp.Or(config.Group, wire.GroupNone)
 	return config, err
 }
@@ -126,3 +126,16 @@ func (c *Client) DeleteConfig(ctx context.Context, id string) error {
 
 // IsConfigInUse reports whether a delete was refused because a deployment refers to the config.
 func IsConfigInUse(err error) bool { return openstack.HasType(err, "InvalidRestrictedAction") }
+
+// DeleteDerivedConfig deletes a config if it was derived for a deployment on the server and none uses it any more.
+// A deployment that was made by hand can point at a user's own config, which has to stay.
+func (c *Client) DeleteDerivedConfig(ctx context.Context, id, serverID string) error {
+	config, err := c.getConfig(ctx, id)
+	if err != nil || config.InputText(wire.InputServerID) != serverID {
+		return openstack.IgnoreNotFound(err)
+	}
+	if err := c.DeleteConfig(ctx, id); !IsConfigInUse(err) {
+		return err
+	}
+	return nil
+}

@@ -29,8 +29,6 @@ type Deployment struct {
 	StatusReason string                     `json:"status_reason,omitempty"`
 	InputValues  map[string]json.RawMessage `json:"input_values,omitempty"`
 	OutputValues json.RawMessage            `json:"output_values,omitempty"`
-	// StackUserProjectID lets a server that polls Heat's metadata route see the deployment. Heat never returns it.
-	StackUserProjectID string `json:"stack_user_project_id,omitempty"`
 }
 
 type deploymentReply struct {

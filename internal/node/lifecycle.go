@@ -1,0 +1,163 @@
+package node
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/google/uuid"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// maxAuthorityBytes keeps a system-wide CA bundle out of user data, where it would not fit. Images have those anyway.
+const maxAuthorityBytes = 16 << 10
+
+// Create makes a node, or takes over one with the same name and owner. If it returns a node, that node exists,
+// even beside an error.
+func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
+	unlock, err := n.naming.Lock(ctx, spec.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	agentURL, digest, err := n.agentURL(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := openstack.Grace(ctx)
+	defer cancel()
+	id, node, err := n.reserveName(ctx, spec.Name, uuid.NewString(), true)
+	if err != nil {
+		return nil, err
+	}
+	claim := n.claims.New()
+	if node == nil {
+		node = &Node{Format: recordFormat, ID: id, Spec: spec, Owner: n.owner, Claim: claim, Key: rand.Text() + rand.Text()}
+		if err := n.render(ctx, node, agentURL, digest); err != nil {
+			return nil, err
+		}
+		if err := n.swift.PutContainer(ctx, container(id), ""); err != nil {
+			return nil, err
+		}
+		if node, err = createJSON(ctx, n, container(id), recordObject, node); err != nil {
+			return nil, err
+		}
+	}
+	if node.Claim != claim && !n.claims.MayTakeOver(n.owner, node.Owner, node.Claim) {
+		return nil, &openstack.ExistsError{Kind: "node", Name: node.Name, ID: node.ID, Owner: node.Owner}
+	}
+	node.Claim = claim
+	if err := n.save(ctx, node, spec); err != nil {
+		return node, err
+	}
+	return node, n.writeJSON(ctx, storeContainer, nameObject(spec.Name), nameEntry{ID: id, Made: true})
+}
+
+func (n *Nodes) render(ctx context.Context, node *Node, agentURL, digest string) error {
+	signer, err := n.swift.Signer(ctx, container(node.ID), node.Key)
+	if err != nil {
+		return err
+	}
+	authorities, err := n.cloud.Authorities(ctx)
+	if err != nil {
+		return err
+	}
+	if len(authorities) > maxAuthorityBytes {
+		authorities = ""
+	}
+	config, err := wire.Marshal(wire.AgentConfig{
+		Collect: wire.CollectConfig{
+			Collectors: []string{"request"},
+			Request:    wire.RequestCollector{MetadataURL: signer.URL(http.MethodGet, documentObject, forever)},
+		},
+		Bootstrap: &wire.Bootstrap{Format: wire.Format, CAPEM: authorities},
+	})
+	node.AgentConfig, node.StatusURL = string(config), signer.URL(http.MethodPut, statusObject, forever)
+	node.UserData = artifact.Boot{AgentURL: agentURL, SHA256: digest, Config: node.AgentConfig, StatusURL: node.StatusURL, CAPEM: authorities}.Script()
+	return err
+}
+
+// Update changes a node's name and settings, and restores its key. Its user data stays.
+func (n *Nodes) Update(ctx context.Context, id string, spec Spec) (*Node, error) {
+	unlock, err := n.naming.Lock(ctx, spec.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	node, err := n.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	oldName := node.Name
+	if oldName == spec.Name {
+		return node, n.save(ctx, node, spec)
+	}
+	_, holder, err := n.reserveName(ctx, spec.Name, id, false)
+	if err != nil {
+		return nil, err
+	}
+	if holder != nil {
+		return nil, &openstack.ExistsError{Kind: "node", Name: holder.Name, ID: holder.ID, Owner: holder.Owner}
+	}
+	if err := n.save(ctx, node, spec); err != nil {
+		return nil, err
+	}
+	return node, n.releaseName(ctx, oldName, id)
+}
+
+func (n *Nodes) save(ctx context.Context, node *Node, spec Spec) error {
+	node.Spec, node.Upgrade = spec, nil
+	if spec.UpgradeAgent && spec.Agent != "" {
+		url, digest, err := n.agentURL(ctx, spec)
+		if err != nil {
+			return err
+		}
+		node.Upgrade = &wire.Upgrade{URL: url, SHA256: digest}
+	}
+	if err := n.writeJSON(ctx, container(node.ID), recordObject, node); err != nil {
+		return err
+	}
+	if err := n.swift.PutContainer(ctx, container(node.ID), node.Key); err != nil {
+		return err
+	}
+	return n.publish(ctx, node)
+}
+
+// Delete revokes a node and removes it with its deployments. It leaves alone a node that bears another claim.
+func (n *Nodes) Delete(ctx context.Context, id, name, claim string) error {
+	node, err := n.Get(ctx, id)
+	if err != nil && !errors.Is(err, ErrGone) {
+		return err
+	}
+	if node != nil && node.Claim != claim {
+		return openstack.ErrClaimed
+	}
+	if err := n.deleteDeployments(ctx, id); err != nil {
+		return fmt.Errorf("deleting the node's deployments: %w", err)
+	}
+	if err := n.swift.RemoveContainer(ctx, container(id)); err != nil {
+		return err
+	}
+	return n.releaseName(ctx, name, id)
+}
+
+func (n *Nodes) deleteDeployments(ctx context.Context, id string) error {
+	deployments, err := n.heat.ListDeployments(ctx, id)
+	if err != nil {
+		return err
+	}
+	for _, deployment := range deployments {
+		if err := n.heat.DeleteDeployment(ctx, deployment.ID); err != nil {
+			return err
+		}
+		if err := n.heat.DeleteDerivedConfig(ctx, deployment.ConfigID, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,196 @@
+// Package node is the channel to a machine that Heat does not manage: a Swift container with its own temp URL key.
+package node
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// A node's container holds these objects, and those of its runs.
+const (
+	containerPrefix = "heat-node-"
+	recordObject    = "node"
+	documentObject  = "document"
+	statusObject    = "status"
+)
+
+const (
+	recordFormat   = 1
+	maxRecordBytes = 1 << 20
+)
+
+// ErrGone is a node that does not exist.
+var ErrGone = errors.New("there is no such node")
+
+// Spec is what the user says about a node.
+type Spec struct {
+	Name       string `json:"name"`
+	NamePrefix string `json:"name_prefix,omitempty"`
+	// Agent is an artifact.Ref, or empty if the image has an agent.
+	Agent        string `json:"agent,omitempty"`
+	AgentURL     string `json:"agent_url,omitempty"`
+	UpgradeAgent bool   `json:"upgrade_agent,omitempty"`
+	PollInterval string `json:"poll_interval"`
+}
+
+// Node is a node's record, as its container keeps it. No signed URL gives access to it.
+type Node struct {
+	Format int    `json:"format"`
+	ID     string `json:"id"`
+	Spec
+	Owner string `json:"owner,omitempty"`
+	Claim string `json:"claim"`
+	Key   string `json:"key"`
+	// UserData and AgentConfig are rendered once, since a change would rebuild the machine.
+	UserData    string        `json:"user_data"`
+	AgentConfig string        `json:"agent_config"`
+	StatusURL   string        `json:"status_url"`
+	Upgrade     *wire.Upgrade `json:"upgrade,omitempty"`
+}
+
+// Status is a node's last report.
+type Status struct {
+	wire.Status
+	Reported time.Time
+}
+
+// Nodes manages a project's nodes.
+type Nodes struct {
+	cloud *openstack.Cloud
+	heat  *heat.Client
+	swift *swift.Client
+	owner string
+
+	naming, publishing keyed.Locks
+	claims             openstack.Claims
+	stored             keyed.Cache[string]
+	statuses           keyed.Cache[*Status]
+	pending            keyed.Cache[wire.Config]
+}
+
+// New makes no request.
+func New(cloud *openstack.Cloud, heat *heat.Client, swift *swift.Client, owner string) *Nodes {
+	return &Nodes{cloud: cloud, heat: heat, swift: swift, owner: owner}
+}
+
+func container(id string) string { return containerPrefix + id }
+
+// Get returns a node by id, or ErrGone.
+func (n *Nodes) Get(ctx context.Context, id string) (*Node, error) {
+	if uuid.Validate(id) != nil {
+		return nil, ErrGone
+	}
+	var node Node
+	found, err := n.readJSON(ctx, container(id), recordObject, &node)
+	switch {
+	case err != nil:
+		return nil, err
+	case !found:
+		return nil, ErrGone
+	case node.Format > recordFormat:
+		return nil, fmt.Errorf("node %s was written by a newer provider (format %d); upgrade this one", id, node.Format)
+	}
+	return &node, nil
+}
+
+// Find returns a node by id or name, or ErrGone.
+func (n *Nodes) Find(ctx context.Context, idOrName string) (*Node, error) {
+	node, err := n.Get(ctx, idOrName)
+	if !errors.Is(err, ErrGone) {
+		return node, err
+	}
+	var entry nameEntry
+	if _, err := n.readJSON(ctx, storeContainer, nameObject(idOrName), &entry); err != nil {
+		return nil, err
+	}
+	if node, err = n.Get(ctx, entry.ID); err == nil && node.Name != idOrName {
+		return nil, ErrGone
+	}
+	return node, err
+}
+
+// Revoked reports whether the container has lost the key that the machine's URLs were signed with.
+func (n *Nodes) Revoked(ctx context.Context, node *Node) (bool, error) {
+	key, err := n.swift.TempURLKey(ctx, container(node.ID))
+	return err == nil && key != node.Key, err
+}
+
+// Status returns what a node last said about itself, or nil if it has said nothing that can be read.
+func (n *Nodes) Status(ctx context.Context, id string) (*Status, error) {
+	n.statuses.Forget(id)
+	return n.RecentStatus(ctx, id)
+}
+
+// RecentStatus is Status, unless this process has already read it. A node and its deployments so share one request.
+func (n *Nodes) RecentStatus(ctx context.Context, id string) (*Status, error) {
+	return n.statuses.Get(ctx, id, func() (*Status, error) {
+		report, modified, err := readReport[wire.Status](ctx, n.swift, container(id), statusObject)
+		if report == nil {
+			return nil, err
+		}
+		return &Status{*report, modified}, nil
+	})
+}
+
+// readReport reads what a machine wrote. A machine can write anything, so what cannot be read counts as absent.
+func readReport[T any](ctx context.Context, client *swift.Client, container, name string) (*T, time.Time, error) {
+	object, err := client.GetObject(ctx, container, name, wire.MaxStatusBytes, "")
+	if err != nil && !errors.Is(err, openstack.ErrReplyTooLarge) {
+		return nil, time.Time{}, openstack.IgnoreNotFound(err)
+	}
+	var report *T
+	if json.Unmarshal(object.Body, &report) != nil {
+		report = nil
+	}
+	return report, object.Modified, nil
+}
+
+func (n *Nodes) readJSON(ctx context.Context, container, name string, into any) (found bool, err error) {
+	object, err := n.swift.GetObject(ctx, container, name, maxRecordBytes, "")
+	if err != nil {
+		return false, openstack.IgnoreNotFound(err)
+	}
+	if json.Unmarshal(object.Body, into) != nil {
+		return false, fmt.Errorf("the Swift object %s/%s is damaged", container, name)
+	}
+	return true, nil
+}
+
+func (n *Nodes) writeJSON(ctx context.Context, container, name string, value any) error {
+	body, err := wire.Marshal(value)
+	if err == nil {
+		_, err = n.swift.PutObject(ctx, container, name, body, 0)
+	}
+	return err
+}
+
+// createJSON writes value unless the object exists, and then reads whichever value won into it.
+func createJSON[T any](ctx context.Context, n *Nodes, container, name string, value T) (winner T, err error) {
+	body, err := wire.Marshal(value)
+	if err != nil {
+		return winner, err
+	}
+	if err := n.swift.CreateObject(ctx, container, name, body); err != nil && !errors.Is(err, swift.ErrExists) {
+		return winner, err
+	}
+	found, err := n.readJSON(ctx, container, name, &winner)
+	if !found {
+		return winner, cmp.Or(err, fmt.Errorf("the Swift object %s/%s was deleted while it was being made", container, name))
+	}
+	return winner, nil
+}
+
+// Container returns the name of the node's Swift container.
+func (n *Node) Container() string { return container(n.ID) }
