@@ -1,0 +1,200 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// Create makes a deployment, or takes over one with the same server, name and owner, and runs what is due.
+// Like Update, it returns the deployment beside an error if that now stands in Heat with the new arguments.
+func (d *Deployer) Create(ctx context.Context, spec Spec) (*Deployment, error) {
+	_, wanted, err := d.prepare(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := d.naming.Lock(ctx, spec.ServerID+"/"+spec.Name)
+	if err != nil {
+		return nil, err
+	}
+	t, err := d.claim(ctx, spec)
+	if err == nil {
+		err = d.begin(ctx, t, spec, wanted)
+	}
+	unlock()
+	return d.finish(ctx, t, spec, err)
+}
+
+// Update runs what is due for a deployment: UPDATE if its digest has changed or its last run failed, CREATE on a
+// machine that has not had it, and otherwise nothing. A run in flight is waited for.
+func (d *Deployer) Update(ctx context.Context, ref Ref, spec Spec) (*Deployment, error) {
+	_, wanted, err := d.prepare(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	t, err := d.load(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return d.finish(ctx, t, spec, d.begin(ctx, t, spec, wanted))
+}
+
+// Amend stores the arguments that never start a run: the name, the actions and the group.
+func (d *Deployer) Amend(ctx context.Context, ref Ref, arguments Arguments) error {
+	t, err := d.load(ctx, ref)
+	if err != nil {
+		return err
+	}
+	amended := t.record
+	amended.Name, amended.Actions, amended.Group = arguments.Name, arguments.Actions, arguments.Group
+	return d.amend(ctx, t, t.inputValues(), amended)
+}
+
+func (d *Deployer) finish(ctx context.Context, t *tracked, spec Spec, err error) (*Deployment, error) {
+	if t == nil || !t.current && err != nil {
+		return nil, err
+	}
+	if err == nil && t.pending() {
+		if spec.Wait {
+			err = d.await(ctx, t, 0)
+		} else {
+			err = d.keepListed(ctx, t)
+		}
+	}
+	if err == nil && t.row.Status == heat.DeploymentFailed {
+		err = d.failure(ctx, t)
+	}
+	if t.pending() && errors.Is(ctx.Err(), context.Canceled) {
+		err = ErrStoppedWaiting
+	}
+	t.tidying.Wait()
+	return t.view(), err
+}
+
+// claim finds the deployment that a Create is to take over, or else starts a new one, with a fresh claim.
+func (d *Deployer) claim(ctx context.Context, spec Spec) (*tracked, error) {
+	rows, err := d.heat.ListDeployments(ctx, spec.ServerID)
+	if err != nil {
+		return nil, err
+	}
+	var t *tracked
+	for _, row := range rows {
+		other, err := d.track(ctx, row)
+		if openstack.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		if err != nil || other.record.Name != spec.Name {
+			continue
+		}
+		if !d.mayTakeOver(other.record, spec) {
+			return nil, &openstack.ExistsError{Kind: "deployment", Name: spec.Name, ID: row.ID, Owner: other.record.Owner}
+		}
+		t = other
+	}
+	if t == nil {
+		t = &tracked{row: heat.Deployment{ServerID: spec.ServerID}, channel: d.channel(spec.ServerID, false)}
+		if _, err := t.channel.Describe(ctx); errors.Is(err, node.ErrGone) {
+			t.record.InStack, t.channel = true, d.channel(spec.ServerID, true)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	t.record.Owner, t.record.Claim = d.owner, d.claims.New()
+	return t, nil
+}
+
+func (d *Deployer) mayTakeOver(existing record, spec Spec) bool {
+	if spec.Group != nil && existing.Group != nil && !d.claims.Issued(existing.Claim) && existing.Owner == d.owner &&
+		(existing.Group.Unsaved || existing.Group.ID == spec.Group.ID) {
+		return true
+	}
+	return d.claims.MayTakeOver(d.owner, existing.Owner, existing.Claim)
+}
+
+// begin brings Heat's record in line with the spec, and starts a run if one is due.
+func (d *Deployer) begin(ctx context.Context, t *tracked, spec Spec, wanted content) error {
+	next := t.record
+	next.Name, next.SourceID, next.InstanceID, next.Group = spec.Name, spec.ConfigID, spec.InstanceID, spec.Group
+	next.Actions, next.Triggers, next.SecretsVersion = spec.Actions, encode(spec.Triggers), spec.SecretsVersion
+	next.Digest, next.Guards, next.Sensitive = wanted.digest(spec.Triggers, spec.SecretsVersion), wanted.guards(), wanted.SensitiveOutputs
+
+	replaced := t.row.ID != "" && t.isReplacedBy(spec)
+	unchanged := next.Digest == t.record.Digest && !replaced
+	if t.pending() && unchanged && t.row.Action != wire.ActionDelete {
+		return d.amend(ctx, t, spec.InputValues, next)
+	}
+	if err := d.conclude(ctx, t); err != nil {
+		return err
+	}
+	next.Before = t.history()
+	if next.Before.InstallID != "" {
+		status, err := t.channel.Status(ctx)
+		if err != nil {
+			return err
+		}
+		replaced = replaced || t.rebuilt(status)
+	}
+	action := wire.ActionUpdate
+	switch {
+	case replaced || !next.Before.Created:
+		action, next.Before = wire.ActionCreate, history{Succeeded: next.Before.Succeeded}
+	case unchanged && t.row.Status != heat.DeploymentFailed:
+		return d.amend(ctx, t, spec.InputValues, next)
+	}
+	if _, err := t.channel.Describe(ctx); errors.Is(err, node.ErrGone) {
+		return fmt.Errorf("server_id %q is neither a heat_node nor a server in one of the project's Heat stacks, so nothing would deliver the run. "+
+			"For a server that Terraform made, server_id is the id of its heat_node, and the server's own id goes in instance_id", spec.ServerID)
+	} else if err != nil {
+		return err
+	}
+	if !wanted.lists(spec.Actions, action) {
+		return d.skip(ctx, t, action, wanted, spec.InputValues, next)
+	}
+	return d.start(ctx, t, action, wanted, spec, next)
+}
+
+// isReplacedBy covers a Create that takes over the deployment it replaces. Terraform plans these as replacements.
+func (t *tracked) isReplacedBy(spec Spec) bool {
+	if t.record.SourceID == "" {
+		return false // imported from another tool, which recorded neither
+	}
+	if !strings.EqualFold(t.record.InstanceID, spec.InstanceID) {
+		return true
+	}
+	values := t.inputValues()
+	for name, guard := range t.record.Guards {
+		if guard.Differs(values[name], spec.InputValues[name]) {
+			return true
+		}
+	}
+	return false
+}
+
+// conclude ends the previous run: one that has started is waited for, and one that has not is withdrawn.
+func (d *Deployer) conclude(ctx context.Context, t *tracked) error {
+	if err := d.collect(ctx, t); err != nil || !t.pending() {
+		return err
+	}
+	if t.record.Run != nil && !t.record.InStack { // a stock agent does not say that it has started
+		progress, err := t.channel.Progress(ctx, *t.record.Run)
+		if err != nil {
+			return err
+		}
+		if progress == nil {
+			return d.withdraw(ctx, t, "Withdrawn for a newer run")
+		}
+	}
+	if err := d.await(ctx, t, 0); err != nil {
+		return err
+	}
+	if ctx.Err() != nil {
+		return fmt.Errorf("the previous run used up the time, so the new one was not started: %w", d.failure(ctx, t))
+	}
+	return nil
+}

@@ -1,0 +1,203 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const (
+	progressInterval = 2 * time.Second
+	// reloadInterval is how often a waiter looks for changes that others made to its deployment.
+	reloadInterval = 10 * time.Second
+	// cancelTime is how long an agent has to stop a run and say so.
+	cancelTime = 12 * time.Second
+)
+
+// errNotPickedUp ends a wait whose run no agent started in time. The run has been withdrawn.
+var errNotPickedUp = errors.New("the run was not picked up")
+
+// waiter follows one run.
+type waiter struct {
+	*Deployer
+	t                  *tracked
+	progress           *wire.Progress
+	lastLook, lastLoad time.Time
+	// idleSince is when the server was last known to have something else to do.
+	idleSince time.Time
+}
+
+// await returns nil once the run has ended and Heat has its outcome, good or bad. At ctx's deadline it cancels the
+// run. With a pickup time, it withdraws a run that an idle server has not started by then.
+func (d *Deployer) await(ctx context.Context, t *tracked, pickup time.Duration) error {
+	start := time.Now()
+	w := &waiter{Deployer: d, t: t, lastLook: start, lastLoad: start, idleSince: start}
+	err := openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
+		err := w.poll(ctx, pickup > 0)
+		if err == nil && t.pending() && pickup > 0 && w.progress == nil && !t.record.InStack && time.Since(w.idleSince) > pickup {
+			err = errNotPickedUp
+		}
+		return !t.pending(), err
+	})
+	timedOut := errors.Is(ctx.Err(), context.DeadlineExceeded)
+	switch {
+	case !t.pending():
+		return nil
+	case errors.Is(ctx.Err(), context.Canceled):
+		return ErrStoppedWaiting
+	case !timedOut && !errors.Is(err, errNotPickedUp):
+		return err
+	}
+	ctx, cancel := openstack.Grace(ctx)
+	defer cancel()
+	w.look(ctx, false)
+	reason := t.timeoutReason(ctx, time.Since(start), w.progress, err)
+	if err := d.withdraw(ctx, t, reason); err != nil {
+		return fmt.Errorf("%s\n\nThe run could not be cancelled, and may go on: %w", reason, err)
+	}
+	if pickup > 0 && w.progress == nil && t.result() == nil {
+		return errNotPickedUp
+	}
+	return nil
+}
+
+func (w *waiter) poll(ctx context.Context, watchIdle bool) error {
+	t := w.t
+	if err := w.collect(ctx, t); err != nil || !t.pending() {
+		return err
+	}
+	if time.Since(w.lastLook) >= progressInterval {
+		w.look(ctx, watchIdle)
+	}
+	if t.record.Run == nil || time.Since(w.lastLoad) >= reloadInterval {
+		if err := w.reload(ctx, t); err != nil || !t.pending() {
+			return err
+		}
+		w.lastLoad = time.Now()
+	}
+	return w.keepListed(ctx, t)
+}
+
+// look reads and logs the run's progress. That is only information, so a failure to get it ends nothing.
+func (w *waiter) look(ctx context.Context, watchIdle bool) {
+	t := w.t
+	if w.lastLook = time.Now(); t.record.Run == nil {
+		return
+	}
+	progress, err := t.channel.Progress(ctx, *t.record.Run)
+	if progress != nil && (w.progress == nil || progress.Tail != w.progress.Tail) {
+		fields := t.logFields()
+		fields["started_at"], fields["host"], fields["output"] = progress.StartedAt.Format(time.RFC3339), progress.Hostname, t.tail(progress.Tail)
+		tflog.Info(ctx, "Deployment running", fields)
+	}
+	switch {
+	case progress != nil:
+		w.progress = progress
+	case err != nil:
+		w.idleSince = time.Now() // it may have started
+	case watchIdle:
+		if status, _ := t.channel.Status(ctx); status != nil && status.Running != "" && isFresh(status) {
+			w.idleSince = time.Now()
+		}
+	}
+}
+
+// reload reads the deployment again, in the middle of its run.
+func (d *Deployer) reload(ctx context.Context, t *tracked) error {
+	row, err := d.findRow(ctx, Ref{ID: t.row.ID, ServerID: t.row.ServerID})
+	if errors.Is(err, ErrGone) {
+		return fmt.Errorf("deployment %q was deleted while its run was pending: %w", t.record.Name, err)
+	}
+	if err != nil {
+		return err
+	}
+	if row.ConfigID != t.row.ConfigID {
+		return fmt.Errorf("something else started another run of deployment %q; is it in two states?", t.record.Name)
+	}
+	if t.row = row; t.pending() {
+		return nil
+	}
+	if t.recorded() && t.record.Run != nil {
+		return nil
+	}
+	if err := d.collect(ctx, t); err != nil || t.recorded() && t.record.Run != nil {
+		return err
+	}
+	return t.channel.Publish(ctx) // it was ended by hand
+}
+
+// keepListed publishes again if another pipeline's late write has dropped the run from the node's document.
+func (d *Deployer) keepListed(ctx context.Context, t *tracked) error {
+	listed, err := t.channel.Lists(ctx, t.row.ConfigID)
+	if err != nil || listed {
+		return err
+	}
+	if err := d.reload(ctx, t); err != nil || !t.pending() {
+		return err
+	}
+	if err = t.channel.Publish(ctx); errors.Is(err, node.ErrGone) {
+		return d.end(ctx, t, nil, heat.DeploymentFailed, "The node was destroyed before the run had ended")
+	}
+	return err
+}
+
+// withdraw cancels a pending run, and records it as failed unless it has ended by itself meanwhile.
+func (d *Deployer) withdraw(ctx context.Context, t *tracked, reason string) error {
+	if t.record.Run == nil {
+		return d.end(ctx, t, nil, heat.DeploymentFailed, reason)
+	}
+	box := *t.record.Run
+	if err := t.channel.Cancel(ctx, box); err != nil {
+		return err
+	}
+	// An agent says that it has started before it checks for the last time, so one of us sees the other.
+	progress, err := t.channel.Progress(ctx, box)
+	if err != nil {
+		return err
+	}
+	var result *wire.Result
+	patience, cancel := context.WithTimeout(ctx, cancelTime)
+	defer cancel()
+	_ = openstack.Wait(patience, func(ctx context.Context) (done bool, err error) {
+		result, err = t.channel.Result(ctx, box)
+		return result != nil || progress == nil, err
+	})
+	switch {
+	case result != nil && result.Outcome != wire.Cancelled && result.Outcome != wire.TimedOut:
+		return d.accept(ctx, t, *result)
+	case progress != nil && result == nil:
+		reason += "\n\nThe run was cancelled, but the agent has not confirmed that."
+	case progress != nil:
+		reason += "\n\nThe run was cancelled on the machine."
+	default:
+		result = nil
+	}
+	if result != nil {
+		result = new(result.Fit())
+	}
+	if err := d.end(ctx, t, result, heat.DeploymentFailed, reason); err != nil || !t.record.InStack || result != nil {
+		return err
+	}
+	return d.unlist(ctx, t)
+}
+
+// unlist takes a run out of a stack server's metadata, where a stock agent would still find it.
+func (d *Deployer) unlist(ctx context.Context, t *tracked) error {
+	derived, err := d.config(ctx, t.row.ConfigID)
+	if err != nil {
+		return err
+	}
+	next, wasCurrent := t.record, t.current
+	next.Run = nil
+	err = d.swap(ctx, t, restore(derived).dormant(next.Name, t.row.ServerID), t.inputValues(), next, heat.Deployment{})
+	t.current = wasCurrent
+	return err
+}

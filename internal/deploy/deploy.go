@@ -1,0 +1,172 @@
+// Package deploy runs software configs on servers, and keeps Heat's record of each run true.
+package deploy
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+var (
+	// ErrGone is a deployment that does not exist.
+	ErrGone = errors.New("there is no such deployment")
+	// ErrStoppedWaiting is a wait that was interrupted. The run goes on.
+	ErrStoppedWaiting = errors.New("stopped waiting; the run goes on")
+)
+
+// Deployer manages a project's deployments. The deadline of each call's context is the run's timeout.
+type Deployer struct {
+	heat  *heat.Client
+	nodes *node.Nodes
+	owner string
+
+	claims   openstack.Claims
+	naming   keyed.Locks
+	configs  keyed.Cache[wire.Config]
+	listings keyed.Cache[map[string]heat.Deployment]
+	reads    atomic.Int64
+	strays   keyed.Cache[[]heat.ConfigSummary]
+	swept    sync.Map
+}
+
+// New makes no request.
+func New(heat *heat.Client, nodes *node.Nodes, owner string) *Deployer {
+	return &Deployer{heat: heat, nodes: nodes, owner: owner}
+}
+
+// Arguments are what the user says about a deployment. All of them can be read back from Heat.
+type Arguments struct {
+	Name, ServerID, InstanceID, ConfigID string
+	// InputValues and Triggers hold jsonvalues.
+	InputValues map[string]any
+	Triggers    any
+	// Actions is nil for the default: CREATE and UPDATE.
+	Actions        []string
+	SecretsVersion string
+	// Group is set for a member of a deployment group.
+	Group *Membership
+}
+
+// Membership ties a deployment to its group.
+type Membership struct {
+	ID    string `json:"id"`
+	Label string `json:"label"`
+	// Unsaved marks a member of a first rollout, which is in no state yet. The group's next Create takes it over.
+	Unsaved bool `json:"unsaved,omitempty"`
+}
+
+// Spec is a deployment as it should be.
+type Spec struct {
+	Arguments
+	Secrets map[string]any
+	// PinnedKey, if set, is the fingerprint of the only key that Secrets may be sealed to.
+	PinnedKey string
+	Wait      bool
+}
+
+// Ref finds a deployment. Without ServerID, as on import, the whole project is searched.
+type Ref struct {
+	ID, ServerID string
+	// Claim is the one that its Create returned.
+	Claim string
+}
+
+// Due says why a deployment needs an apply although its arguments have not changed.
+type Due string
+
+// Reasons for Due.
+const (
+	DueFailed   Due = "failed"
+	DueRebuilt  Due = "rebuilt"
+	DueUnlisted Due = "unlisted"
+	DueUndone   Due = "undone"
+)
+
+// Deployment is a deployment as it is.
+type Deployment struct {
+	Arguments
+	ID, Owner, Claim       string
+	Action, Status, Reason string
+	// Result is nil while a run is pending, and if none has reported.
+	Result         *Result
+	Guards         map[string]Guard
+	KeyFingerprint string
+	// Due is set by Read, and so is Failure, which explains a run that Read found to have failed.
+	Due     Due
+	Failure string
+}
+
+// Result is what the latest run gave back.
+type Result struct {
+	Outputs, SensitiveOutputs map[string]string
+	Stdout, Stderr            string
+	ExitCode                  int
+}
+
+// Ref returns the way to find the deployment again.
+func (d *Deployment) Ref() Ref { return Ref{d.ID, d.ServerID, d.Claim} }
+
+func (t *tracked) view() *Deployment {
+	if t.row.ID == "" {
+		return nil
+	}
+	triggers, _ := jsonvalue.Decode(t.record.Triggers)
+	view := &Deployment{
+		Arguments: Arguments{
+			Name: t.record.Name, ServerID: t.row.ServerID, InstanceID: t.record.InstanceID, ConfigID: t.record.SourceID,
+			InputValues: t.inputValues(), Triggers: triggers, Actions: t.record.Actions,
+			SecretsVersion: t.record.SecretsVersion, Group: t.record.Group,
+		},
+		ID: t.row.ID, Owner: t.record.Owner, Claim: t.record.Claim,
+		Action: t.row.Action, Status: t.row.Status, Reason: t.row.StatusReason,
+		Guards: t.record.Guards, KeyFingerprint: t.record.KeyFingerprint,
+	}
+	result := t.result()
+	if result == nil {
+		return view
+	}
+	hide := masker(result, t.record.Sensitive)
+	view.Reason = hide(view.Reason)
+	view.Result = &Result{map[string]string{}, map[string]string{}, hide(result.Stdout), hide(result.Stderr), result.ExitCode}
+	for name, value := range result.Outputs {
+		if slices.Contains(t.record.Sensitive, name) {
+			view.Result.SensitiveOutputs[name] = wire.Text(value)
+		} else {
+			view.Result.Outputs[name] = wire.Text(value)
+		}
+	}
+	return view
+}
+
+// masker returns a function that hides a result's sensitive outputs in text. It works by line, so that a value
+// is still hidden in output that was cut or indented.
+func masker(result *wire.Result, sensitive []string) func(string) string {
+	const shortestLine = 4 // shorter ones, such as a lone brace, are no secret
+	hidden := map[string]bool{}
+	for _, name := range sensitive {
+		value := strings.TrimSpace(wire.Text(result.Outputs[name]))
+		hidden[value] = true
+		for line := range strings.Lines(value) {
+			if line = strings.TrimSpace(line); len(line) >= shortestLine {
+				hidden[line] = true
+			}
+		}
+	}
+	delete(hidden, "")
+	var pairs []string
+	for _, text := range slices.SortedFunc(maps.Keys(hidden), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
+		pairs = append(pairs, text, "(sensitive)")
+	}
+	return strings.NewReplacer(pairs...).Replace
+}

@@ -1,0 +1,116 @@
+package deploy
+
+import (
+	"context"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// readsBeforeListingAll is how many deployments are refreshed one by one. After that, one listing of the whole
+// project serves the rest; a small state in a large project never pays for it.
+const readsBeforeListingAll = 3
+
+// Read refreshes a deployment, records a result that has arrived since, and says what is due. It returns ErrGone
+// for one that has vanished. It may answer from a listing that this process made earlier.
+func (d *Deployer) Read(ctx context.Context, ref Ref) (*Deployment, error) {
+	row, found := heat.Deployment{}, false
+	if d.reads.Add(1) > readsBeforeListingAll {
+		rows, err := d.allRows(ctx)
+		if err != nil {
+			return nil, err
+		}
+		row, found = rows[ref.ID]
+	}
+	if !found {
+		var err error
+		if row, err = d.findRow(ctx, ref); err != nil {
+			return nil, err
+		}
+	}
+	t, err := d.track(ctx, row)
+	if err == nil {
+		err = d.collect(ctx, t)
+	}
+	if err != nil {
+		return nil, err
+	}
+	view := t.view()
+	if view.Due, err = d.due(ctx, t); view.Due == DueFailed {
+		view.Failure = t.explain("server " + t.row.ServerID)
+	}
+	return view, err
+}
+
+func (d *Deployer) due(ctx context.Context, t *tracked) (Due, error) {
+	switch {
+	case t.row.Status == heat.DeploymentFailed:
+		return DueFailed, nil
+	case t.row.Action == wire.ActionDelete:
+		return DueUndone, nil
+	case t.pending():
+		if listed, err := t.channel.Lists(ctx, t.row.ConfigID); err != nil || !listed {
+			return DueUnlisted, err
+		}
+	case !t.record.InStack && t.history().InstallID != "":
+		if status, err := d.nodes.RecentStatus(ctx, t.row.ServerID); err != nil || t.rebuilt(status) {
+			return DueRebuilt, err
+		}
+	}
+	return "", nil
+}
+
+func (d *Deployer) allRows(ctx context.Context) (map[string]heat.Deployment, error) {
+	return d.listings.Get(ctx, "", func() (map[string]heat.Deployment, error) {
+		rows, err := d.heat.ListDeployments(ctx, "")
+		byID := make(map[string]heat.Deployment, len(rows))
+		for _, row := range rows {
+			byID[row.ID] = row
+		}
+		return byID, err
+	})
+}
+
+// findRow always asks Heat.
+func (d *Deployer) findRow(ctx context.Context, ref Ref) (heat.Deployment, error) {
+	rows, err := d.heat.ListDeployments(ctx, ref.ServerID)
+	if err != nil {
+		return heat.Deployment{}, err
+	}
+	for _, row := range rows {
+		if row.ID == ref.ID {
+			return row, nil
+		}
+	}
+	return heat.Deployment{}, ErrGone
+}
+
+func (d *Deployer) load(ctx context.Context, ref Ref) (*tracked, error) {
+	row, err := d.findRow(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return d.track(ctx, row)
+}
+
+// Members returns the deployments of all groups in the project, as Heat has them.
+func (d *Deployer) Members(ctx context.Context) ([]*Deployment, error) {
+	rows, err := d.heat.ListDeployments(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	var members []*Deployment
+	for _, row := range rows {
+		if stored, _ := recordOf(row); stored == nil || stored.Group == nil {
+			continue
+		}
+		t, err := d.track(ctx, row)
+		if openstack.IgnoreNotFound(err) != nil {
+			return nil, err
+		} else if err == nil {
+			members = append(members, t.view())
+		}
+	}
+	return members, nil
+}
