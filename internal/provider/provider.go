@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
@@ -57,10 +59,9 @@ func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	options := model.options(req.Config)
 	options.UserAgent = "terraform-provider-heat/" + p.version
 	cloud := openstack.NewCloud(options)
-	shared := &services{
-		cloud: cloud, owner: model.Owner.ValueString(),
-		heat: heat.New(cloud), swift: swift.New(cloud, model.NodeObjectStoreURL.ValueString()),
-	}
+	shared := &services{version: p.version, cloud: cloud, owner: model.Owner.ValueString(), heat: heat.New(cloud)}
+	shared.nodes = node.New(cloud, shared.heat, swift.New(cloud, model.NodeObjectStoreURL.ValueString()), shared.owner)
+	shared.deployer = deploy.New(shared.heat, shared.nodes, shared.owner)
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = shared, shared, shared
 }
 
@@ -82,11 +83,13 @@ func (p *heatProvider) ListResources(context.Context) []func() list.ListResource
 
 // services is what one provider block gives its resources.
 type services struct {
-	cloud *openstack.Cloud
+	version string
+	cloud   *openstack.Cloud
 	// owner marks what this provider block creates; empty for none.
-	owner string
-	heat  *heat.Client
-	swift *swift.Client
+	owner    string
+	heat     *heat.Client
+	nodes    *node.Nodes
+	deployer *deploy.Deployer
 }
 
 // resourceBase gives a resource or list resource its services. They are nil during validation.

@@ -2,7 +2,7 @@ package provider
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -18,7 +18,10 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
-const maxOwnerLength = 255
+const (
+	maxOwnerLength = 255
+	maxURLLength   = 4096
+)
 
 type providerModel struct {
 	Cloud              types.String `tfsdk:"cloud"`
@@ -109,8 +112,8 @@ func (p *heatProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 }
 
 func checkHTTPURL(text string) error {
-	if !openstack.IsHTTPURL(text) {
-		return errors.New("must be an http:// or https:// URL with no user name in it")
+	if !openstack.IsHTTPURL(text) || len(text) > maxURLLength {
+		return fmt.Errorf("must be an http:// or https:// URL of at most %d characters, with no user name in it", maxURLLength)
 	}
 	return nil
 }

@@ -28,9 +28,7 @@ func (c stringCheck) ValidateString(_ context.Context, req validator.StringReque
 	if req.ConfigValue.IsNull() || req.ConfigValue.IsUnknown() {
 		return
 	}
-	if err := c.check(req.ConfigValue.ValueString()); err != nil {
-		resp.Diagnostics.AddAttributeError(req.Path, "Invalid "+req.Path.String(), fmt.Sprintf("%s %s.", req.Path, err))
-	}
+	invalid(&resp.Diagnostics, req.Path, c.check(req.ConfigValue.ValueString()))
 }
 
 // heatName validates the name or group of a software config.

@@ -1,0 +1,225 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+)
+
+type deploymentResource struct{ resourceBase }
+
+var (
+	_ resource.ResourceWithValidateConfig = (*deploymentResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*deploymentResource)(nil)
+	_ resource.ResourceWithImportState    = (*deploymentResource)(nil)
+)
+
+type deploymentPrivate struct {
+	Claim  string                  `json:"claim,omitempty"`
+	Guards map[string]deploy.Guard `json:"replace_on_change,omitempty"`
+	Due    deploy.Due              `json:"due,omitempty"`
+}
+
+// dueExplanations say why a plan has an update although no argument changed.
+var dueExplanations = map[deploy.Due]string{
+	deploy.DueRebuilt:  "Its machine was rebuilt, so CREATE runs again.",
+	deploy.DueUnlisted: "Its pending run is missing from the node's document, so it is published again.",
+	deploy.DueUndone:   "An interrupted destroy started its DELETE, so CREATE runs again.",
+}
+
+func (r *deploymentResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = "heat_software_deployment"
+}
+
+func (r *deploymentResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config deploymentModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+		config.validate(&resp.Diagnostics)
+	}
+}
+
+func (r *deploymentResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	var config, plan, state deploymentModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); req.State.Raw.IsNull() {
+		r.checkRun(ctx, config.runArguments, &resp.Diagnostics)
+		return
+	}
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	private := readPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	// A deployment that another tool made has no record of its arguments, so its first plan only takes them in.
+	if !state.ConfigID.IsNull() {
+		if !plan.InstanceID.Equal(state.InstanceID) {
+			resp.RequiresReplace.Append(path.Root("instance_id"))
+		}
+		if plan.tripsGuard(state.runArguments, private.Guards) {
+			resp.RequiresReplace.Append(path.Root("input_values"))
+		}
+	}
+	if explanation := dueExplanations[private.Due]; explanation != "" {
+		resp.Diagnostics.AddWarning(fmt.Sprintf("Deployment %s needs an apply", state.Name), explanation)
+	}
+	plan.runResults = state.runResults
+	if plan.mayRun(state.runArguments) || private.Due != "" || state.isUnfinished(plan.Wait) {
+		plan.runResults = unknownResults()
+		r.checkRun(ctx, config.runArguments, &resp.Diagnostics)
+	}
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+}
+
+// isUnfinished reports whether the next apply has a run to retry or to wait for.
+func (r runResults) isUnfinished(wait types.Bool) bool {
+	status := r.Status.ValueString()
+	return status == heat.DeploymentFailed || status == heat.DeploymentInProgress && (wait.IsUnknown() || wait.ValueBool())
+}
+
+// specWithSecrets is the plan's spec, with the secrets that only the configuration has.
+func (m deploymentModel) specWithSecrets(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostics) deploy.Spec {
+	diags.Append(config.GetAttribute(ctx, path.Root("secret_inputs_wo"), &m.Secrets)...)
+	spec := m.spec(diags)
+	spec.ServerID, spec.InstanceID = m.ServerID.ValueString(), m.InstanceID.ValueString()
+	return spec
+}
+
+func (m deploymentModel) ref(claim string) deploy.Ref {
+	return deploy.Ref{ID: m.ID.ValueString(), ServerID: m.ServerID.ValueString(), Claim: claim}
+}
+
+func (r *deploymentResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var model deploymentModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
+	spec := model.specWithSecrets(ctx, req.Config, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
+		return
+	}
+	limited, cancel := withTimeout(ctx, model.Timeouts.Create, &resp.Diagnostics)
+	defer cancel()
+	deployment, err := r.deployer.Create(limited, spec)
+	if deployment == nil {
+		failedToCreate(&resp.Diagnostics, "Cannot create the deployment", "heat_software_deployment", err)
+		return
+	}
+	model.ID, model.runResults = types.StringValue(deployment.ID), resultsOf(deployment)
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	writePrivate(ctx, resp.Private, deploymentPrivate{Claim: deployment.Claim, Guards: deployment.Guards}, &resp.Diagnostics)
+	reportRun(&resp.Diagnostics, deployment, err,
+		"The deployment is saved as tainted, so the next apply replaces it. To try again in place instead, run `terraform untaint` on it.")
+}
+
+// reportRun says how a run ended. Ctrl-C is only a warning, since an error would taint a run that is going well.
+func reportRun(diags *diag.Diagnostics, deployment *deploy.Deployment, err error, whatNext string) {
+	switch {
+	case errors.Is(err, deploy.ErrStoppedWaiting):
+		diags.AddWarning("Stopped waiting for the deployment", fmt.Sprintf(
+			"%s of deployment %q goes on, and is saved as IN_PROGRESS. The next apply waits for it.", deployment.Action, deployment.Name))
+	case err != nil:
+		diags.AddError("The deployment failed", describe(err)+"\n\n"+whatNext)
+	}
+}
+
+func (r *deploymentResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	ctx, cancel := context.WithTimeout(ctx, plainTimeout)
+	defer cancel()
+	var model deploymentModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
+		return
+	}
+	claim := readPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics).Claim
+	deployment, err := r.deployer.Read(ctx, model.ref(claim))
+	if errors.Is(err, deploy.ErrGone) {
+		resp.State.RemoveResource(ctx)
+		return
+	}
+	if failed(&resp.Diagnostics, "Cannot read the deployment", err) {
+		return
+	}
+	before := model
+	model.refresh(deployment.Arguments)
+	model.ServerID, model.InstanceID, model.runResults = types.StringValue(deployment.ServerID), optionalString(deployment.InstanceID), resultsOf(deployment)
+	if isSet(before.KeyFingerprint) && !model.acceptsNewKey(before.runArguments) {
+		model.KeyFingerprint = before.KeyFingerprint // the pin is the state's, not Heat's
+	}
+	if before.Status.ValueString() == heat.DeploymentInProgress && deployment.Status == heat.DeploymentFailed {
+		resp.Diagnostics.AddWarning("The deployment failed while nothing was waiting for it", deployment.Failure+"\n\nThe next apply tries again.")
+	}
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	claim = checkClaim(&resp.Diagnostics, "deployment", deployment.Name, claim, deployment.Claim)
+	writePrivate(ctx, resp.Private, deploymentPrivate{claim, deployment.Guards, deployment.Due}, &resp.Diagnostics)
+}
+
+func (r *deploymentResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	const summary = "Cannot update the deployment"
+	var model, state deploymentModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	spec := model.specWithSecrets(ctx, req.Config, &resp.Diagnostics)
+	claim := readPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics).Claim
+	if resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
+		return
+	}
+	limited, cancel := withTimeout(ctx, model.Timeouts.Update, &resp.Diagnostics)
+	defer cancel()
+	if !model.Status.IsUnknown() { // the plan promised that nothing runs
+		if !failed(&resp.Diagnostics, summary, r.deployer.Amend(limited, model.ref(claim), spec.Arguments)) {
+			resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+		}
+		return
+	}
+	if !model.acceptsNewKey(state.runArguments) {
+		spec.PinnedKey = state.KeyFingerprint.ValueString()
+	}
+	deployment, err := r.deployer.Update(limited, model.ref(claim), spec)
+	if deployment == nil {
+		failed(&resp.Diagnostics, summary, err)
+		return
+	}
+	model.runResults = resultsOf(deployment)
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	writePrivate(ctx, resp.Private, deploymentPrivate{Claim: claim, Guards: deployment.Guards}, &resp.Diagnostics)
+	reportRun(&resp.Diagnostics, deployment, err, "The new arguments are saved, and the next apply tries again.")
+}
+
+func (r *deploymentResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	var model deploymentModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
+		return
+	}
+	limited, cancel := withTimeout(ctx, model.Timeouts.Delete, &resp.Diagnostics)
+	defer cancel()
+	ref := model.ref(readPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics).Claim)
+	warning, err := r.deployer.Delete(limited, ref, model.OnDeleteFailure.ValueString() == onDeleteContinue)
+	if warning != "" {
+		resp.Diagnostics.AddWarning("The deployment was removed without a successful DELETE", warning)
+	}
+	_, runFailed := errors.AsType[*deploy.RunError](err)
+	switch {
+	case errors.Is(err, deploy.ErrGone):
+	case errors.Is(err, openstack.ErrClaimed):
+		resp.Diagnostics.AddWarning("The deployment was left in place", fmt.Sprintf("Deployment %s was not deleted, as %s.", model.Name, err))
+	case runFailed:
+		resp.Diagnostics.AddError("The deployment failed", err.Error()+"\n\nThe deployment stays in state, and the next destroy tries again. "+
+			`To remove it whatever DELETE does, apply on_delete_failure = "continue" first.`)
+	default:
+		failed(&resp.Diagnostics, "Cannot delete the deployment", err)
+	}
+}
+
+func (r *deploymentResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	resource.ImportStatePassthroughID(ctx, path.Root("id"), req, resp)
+}

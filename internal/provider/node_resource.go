@@ -1,0 +1,185 @@
+package provider
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+)
+
+// plainTimeout bounds the operations that wait for no machine, and so have no timeouts block.
+const plainTimeout = 20 * time.Minute
+
+type nodeResource struct{ resourceBase }
+
+var (
+	_ resource.ResourceWithModifyPlan  = (*nodeResource)(nil)
+	_ resource.ResourceWithImportState = (*nodeResource)(nil)
+)
+
+type nodePrivate struct {
+	Claim string `json:"claim"`
+	// Revoked is set by a refresh that finds the container's key changed.
+	Revoked bool `json:"revoked,omitempty"`
+}
+
+func (r *nodeResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = "heat_node"
+}
+
+func (r *nodeResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() || req.State.Raw.IsNull() {
+		return
+	}
+	var plan, state nodeModel
+	var configuredName types.String
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("name"), &configuredName)...)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	if configuredName.IsNull() && isSet(plan.NamePrefix) && strings.HasPrefix(state.Name.ValueString(), plan.NamePrefix.ValueString()) {
+		plan.Name = state.Name
+	}
+	oldAgent, oldErr := artifact.ParseRef(state.Agent.ValueString())
+	newAgent, newErr := artifact.ParseRef(plan.Agent.ValueString())
+	switch {
+	case oldErr == nil && newErr == nil && oldAgent.Arch != newAgent.Arch:
+		resp.RequiresReplace.Append(path.Root("agent"))
+	case state.Agent.IsNull() != plan.Agent.IsNull() || isSet(plan.AgentURL) && !plan.AgentURL.Equal(state.AgentURL) && !plan.UpgradeAgent.ValueBool():
+		resp.Diagnostics.AddWarning("The node's user_data stays as it is", fmt.Sprintf(
+			"Changed user data would rebuild the machine, so node %s keeps the boot script that it was made with. "+
+				"To boot with the new agent settings, replace the node with `terraform apply -replace`.", state.Name))
+	}
+	if readPrivate[nodePrivate](ctx, req.Private, &resp.Diagnostics).Revoked {
+		plan.Container = types.StringUnknown()
+		resp.Diagnostics.AddWarning("The node's key was changed outside Terraform", fmt.Sprintf(
+			"The machine of node %s can no longer read its runs. Applying restores the key of container %s. "+
+				"If it was revoked on purpose, replace the node instead.", state.Name, state.Container))
+	}
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+}
+
+func (r *nodeResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	ctx, cancel := context.WithTimeout(ctx, plainTimeout)
+	defer cancel()
+	var model nodeModel
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
+		return
+	}
+	made, err := r.nodes.Create(ctx, model.spec())
+	if made != nil {
+		model.take(made)
+		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+		writePrivate(ctx, resp.Private, nodePrivate{Claim: made.Claim}, &resp.Diagnostics)
+	}
+	failedToCreate(&resp.Diagnostics, "Cannot create the node", "heat_node", err)
+}
+
+func (r *nodeResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	const summary = "Cannot read the node"
+	var model nodeModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
+		return
+	}
+	find := r.nodes.Get
+	if model.Name.IsNull() { // an import, which may give a name
+		find = r.nodes.Find
+	}
+	found, err := find(ctx, model.ID.ValueString())
+	if errors.Is(err, node.ErrGone) {
+		resp.State.RemoveResource(ctx)
+		return
+	}
+	if failed(&resp.Diagnostics, summary, err) {
+		return
+	}
+	private := readPrivate[nodePrivate](ctx, req.Private, &resp.Diagnostics)
+	private.Claim = checkClaim(&resp.Diagnostics, "node", found.Name, private.Claim, found.Claim)
+	if private.Revoked, err = r.nodes.Revoked(ctx, found); failed(&resp.Diagnostics, summary, err) {
+		return
+	}
+	status, err := r.nodes.RecentStatus(ctx, found.ID)
+	if failed(&resp.Diagnostics, summary, err) {
+		return
+	}
+	warnOfAgentTrouble(&resp.Diagnostics, found, status)
+	model.take(found)
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	writePrivate(ctx, resp.Private, private, &resp.Diagnostics)
+}
+
+func warnOfAgentTrouble(diags *diag.Diagnostics, found *node.Node, status *node.Status) {
+	switch {
+	case status == nil:
+	case status.BootError != "":
+		diags.AddWarning("The node has no agent yet", fmt.Sprintf("The boot script of node %q reports: %q", found.Name, status.BootError))
+	case found.Upgrade != nil && status.FailedUpgrade == found.Upgrade.SHA256:
+		diags.AddWarning("The node kept its old agent", fmt.Sprintf("Node %q still runs version %q. The upgrade failed: %q", found.Name, status.AgentVersion, status.UpgradeError))
+	}
+}
+
+func (r *nodeResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	ctx, cancel := context.WithTimeout(ctx, plainTimeout)
+	defer cancel()
+	var model nodeModel
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
+		return
+	}
+	updated, err := r.nodes.Update(ctx, model.ID.ValueString(), model.spec())
+	if failed(&resp.Diagnostics, "Cannot update the node", err) {
+		return
+	}
+	model.take(updated)
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	writePrivate(ctx, resp.Private, nodePrivate{Claim: readPrivate[nodePrivate](ctx, req.Private, &resp.Diagnostics).Claim}, &resp.Diagnostics)
+}
+
+func (r *nodeResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	ctx, cancel := context.WithTimeout(ctx, plainTimeout)
+	defer cancel()
+	var model nodeModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
+		return
+	}
+	err := r.nodes.Delete(ctx, model.ID.ValueString(), model.Name.ValueString(), readPrivate[nodePrivate](ctx, req.Private, &resp.Diagnostics).Claim)
+	if errors.Is(err, openstack.ErrClaimed) {
+		resp.Diagnostics.AddWarning("The node was left in place", fmt.Sprintf("Node %s was not deleted, as %s.", model.Name, err))
+		return
+	}
+	failed(&resp.Diagnostics, "Cannot delete the node", err)
+}
+
+func (r *nodeResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	resource.ImportStatePassthroughID(ctx, path.Root("id"), req, resp)
+}
+
+func (m nodeModel) spec() node.Spec {
+	name := m.Name.ValueString()
+	if m.Name.IsUnknown() {
+		name = m.NamePrefix.ValueString() + strings.ToLower(rand.Text()[:nameSuffixLength])
+	}
+	return node.Spec{
+		Name: name, NamePrefix: m.NamePrefix.ValueString(), Agent: m.Agent.ValueString(), AgentURL: m.AgentURL.ValueString(),
+		UpgradeAgent: m.UpgradeAgent.ValueBool(), PollInterval: m.PollInterval.ValueString(),
+	}
+}
+
+func (m *nodeModel) take(from *node.Node) {
+	m.ID, m.Name, m.NamePrefix = types.StringValue(from.ID), types.StringValue(from.Name), optionalString(from.NamePrefix)
+	m.Agent, m.AgentURL = optionalString(from.Agent), optionalString(from.AgentURL)
+	m.UpgradeAgent, m.PollInterval = types.BoolValue(from.UpgradeAgent), types.StringValue(from.PollInterval)
+	m.UserData, m.AgentConfig, m.Container = types.StringValue(from.UserData), types.StringValue(from.AgentConfig), types.StringValue(from.Container())
+}

@@ -1,0 +1,74 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+)
+
+type softwareConfigDataSource struct{ dataSourceBase }
+
+func (d *softwareConfigDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = "heat_software_config"
+}
+
+// withLookup adds the two ways to name what a data source reads.
+func withLookup(kind string, attributes map[string]schema.Attribute) map[string]schema.Attribute {
+	attributes["id"] = schema.StringAttribute{
+		Optional: true, Computed: true, MarkdownDescription: fmt.Sprintf("The %s's id. Give this or `name`.", kind),
+		Validators: []validator.String{stringvalidator.ExactlyOneOf(path.MatchRoot("name")), stringvalidator.LengthBetween(1, 255)},
+	}
+	attributes["name"] = schema.StringAttribute{
+		Optional: true, Computed: true, Validators: heatName(), MarkdownDescription: fmt.Sprintf("The name of exactly one %s.", kind),
+	}
+	return attributes
+}
+
+func (d *softwareConfigDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "A software config that exists in Heat. A lookup by name passes over the copies that deployments make of it.\n\n" +
+			"~> State holds the config in plain text. One that is read by id may be a deployment's copy, with its input values and signed URLs.",
+		Attributes: withLookup("config", map[string]schema.Attribute{
+			"group":   schema.StringAttribute{Computed: true, MarkdownDescription: "The hook that runs the config."},
+			"config":  schema.DynamicAttribute{Computed: true, MarkdownDescription: "Text, or an object."},
+			"inputs":  schema.DynamicAttribute{Computed: true, MarkdownDescription: "The inputs by name, as the resource takes them; null for none."},
+			"outputs": schema.DynamicAttribute{Computed: true, MarkdownDescription: "The outputs by name, as the resource takes them; null for none."},
+			"options": schema.DynamicAttribute{Computed: true, MarkdownDescription: "The hook's settings; null for none."},
+		}),
+	}
+}
+
+func (d *softwareConfigDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	const summary = "Cannot read the software config"
+	var model softwareConfigModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
+		return
+	}
+	id := model.ID.ValueString()
+	if id == "" {
+		ids, err := d.deployer.FindSources(ctx, model.Name.ValueString())
+		switch {
+		case failed(&resp.Diagnostics, summary, err):
+			return
+		case len(ids) == 0:
+			resp.Diagnostics.AddError(summary, fmt.Sprintf("The project has no software config named %s.", model.Name))
+			return
+		case len(ids) > 1:
+			resp.Diagnostics.AddError(summary, fmt.Sprintf("%d software configs are named %s. Give the id of one, newest first:\n\n%s",
+				len(ids), model.Name, indented(strings.Join(ids, "\n"))))
+			return
+		}
+		id = ids[0]
+	}
+	source, err := d.deployer.ReadSource(ctx, id)
+	if !failed(&resp.Diagnostics, summary, err) {
+		model.refresh(source)
+		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	}
+}
