@@ -12,10 +12,20 @@ export GOFLAGS := -trimpath -buildvcs=false
 LDFLAGS := -s -w -buildid= -X main.version=$(VERSION)
 AGENTS := internal/artifact/agents
 
-.PHONY: help agents build test
+# The CLI for acceptance tests: terraform or tofu. Without this, the first of them on PATH.
+CLI ?= cli
+# More flags for `go test`, such as TESTARGS='-run TestAccNode -v'.
+TESTARGS ?=
+PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
+# What the acceptance tests need beside the lab.
+TEST_PACKAGES := git puppet ansible-core os-collect-config
+
+# The lab and the linter each want the whole machine.
+.NOTPARALLEL:
+.PHONY: help agents build install demo lab lab-down fmt lint test test-race testacc docs docs-check check
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 agents: ## Build the Linux agents that the provider embeds
 	for arch in amd64 arm64; do \
@@ -27,5 +37,51 @@ build: agents ## Build bin/terraform-provider-heat and bin/heat-agent
 	go build -ldflags '$(LDFLAGS)' -o bin/terraform-provider-heat .
 	install -m 755 $(AGENTS)/heat-agent-linux-$$(go env GOARCH) bin/heat-agent
 
+install: build ## Put the provider where `terraform init` and `tofu init` find it
+	@tools/install-provider '$(VERSION)' '$(PLUGIN_DIR)'
+
+demo: ## Run a script on a machine in a local OpenStack (root on Debian 12)
+	@tools/lab/preflight
+	@tools/need cli >/dev/null
+	@echo "Building the provider and its agents"
+	@$(MAKE) --silent build
+	@VERSION='$(VERSION)' tools/with-lab tools/demo
+
+lab: ## Start the lab and leave it running, which makes `make testacc` start sooner
+	@tools/lab/preflight
+	tools/lab/lab install
+	tools/lab/node install
+	tools/lab/lab up
+
+lab-down: ## Stop the lab
+	tools/lab/lab down
+
+fmt: ## Format Go and Terraform files
+	gofmt -w main.go cmd internal
+	"$$(tools/need cli)" fmt -recursive examples
+
+lint: ## Run go vet, golangci-lint and shellcheck
+	go vet -tags acceptance ./...
+	"$$(tools/need --pinned golangci-lint)" run
+	{ git grep -lE '^#!/bin/(ba)?sh' -- tools .ci; git ls-files '*.sh'; } | sort -u | xargs "$$(tools/need shellcheck)"
+	"$$(tools/need cli)" fmt -check -recursive examples
+
 test: ## Run the unit tests; needs only Go
-	go test ./...
+	go test $(TESTARGS) ./...
+
+test-race: ## Run the unit tests with the race detector
+	go test -race $(TESTARGS) ./...
+
+testacc: build ## Run the acceptance tests on the lab; CLI=tofu for OpenTofu
+	@tools/lab/preflight
+	@tools/lab/debian-packages $(TEST_PACKAGES)
+	cli=$$(tools/need $(CLI)); TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$cli TF_CLI_CONFIG_FILE=/dev/null \
+	  tools/with-lab go test -tags acceptance -count 1 -timeout 40m -parallel 6 -run '^TestAcc' $(TESTARGS) ./...
+
+docs: build ## Write docs/ from the schemas, examples/ and templates/
+	tools/generate-docs docs
+
+docs-check: build ## Fail if docs/ is not what `make docs` writes
+	tools/generate-docs --check
+
+check: lint test-race docs-check testacc ## Run all that CI runs, and install what that needs
