@@ -69,7 +69,7 @@ func (c *channel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, r.URL.String(), fault)
 	case r.ContentLength < 0:
 		c.t.Errorf("%s %s was chunked", r.Method, name)
-	case r.Method != http.MethodGet:
+	case r.Method == http.MethodPut || r.Method == http.MethodPost:
 		c.objects[name], c.written[name] = body, append(c.written[name], string(body))
 		w.WriteHeader(http.StatusCreated)
 	case !exists:

@@ -211,6 +211,32 @@ func TestDamagedStateIsNeitherARebuildNorASecondRun(t *testing.T) {
 	}
 }
 
+func TestStateRemovedUnderTheAgentIsMadeAgain(t *testing.T) {
+	c, h := newNode(t)
+	c.publish(c.counted("a"))
+	h.start().awaitFile("state/runs/a.done")
+	before := c.status()
+	must(t, os.Rename(h.path("state"), h.path("gone")))
+	c.publish(c.counted("a"), c.counted("b"))
+	equal(t, "exit code", c.result("b").ExitCode, 0)
+	h.awaitStatus("running since")
+	h.stop()
+	h.once()
+	equal(t, "runs", h.read("ran"), "a\nb\n")
+	equal(t, "identity", c.status().InstallID+c.status().PublicKey, before.InstallID+before.PublicKey)
+}
+
+func TestAnUpdateThatHeatReadsFromSwiftIsNotAnsweredInTheSameSecond(t *testing.T) {
+	c, h := newNode(t)
+	c.publish(c.counted("a", wire.TextInput(wire.InputAction, wire.ActionUpdate), wire.TextInput(wire.InputStackID, "s/1"), wire.TextInput(wire.InputProgressURL, "")))
+	published := time.Now()
+	h.start()
+	c.result("a")
+	if taken := time.Since(published); taken < time.Second {
+		t.Errorf("the result came after %s", taken)
+	}
+}
+
 func TestARunThatCannotBeRecordedFailsWithoutStarting(t *testing.T) {
 	c, h := newNode(t)
 	h.write("state/runs/a.running.tmp/in-the-way", "")

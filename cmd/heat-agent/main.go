@@ -12,6 +12,8 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent"
@@ -113,6 +115,9 @@ func run(flags *flag.FlagSet, arguments []string) error {
 	if err != nil {
 		return err
 	}
+	// The agent mostly waits, and the machine's memory is for its real work.
+	debug.SetGCPercent(25)
+	runtime.GOMAXPROCS(min(2, runtime.NumCPU()))
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()
 	// Neither a closed terminal nor a log reader that has gone may end the agent. Ignoring the signals would pass on to scripts.
@@ -135,7 +140,7 @@ func parseRun(flags *flag.FlagSet, arguments []string) (options agent.Options, c
 	flags.BoolVar(&check, "check", false, "read the configuration, poll once and stop, running nothing")
 	flags.StringVar(&options.InstanceIDFile, "instance-id-file", agent.DefaultInstanceIDFile, "read this machine's instance id from `FILE`")
 	flags.StringVar(&options.BootIDFile, "boot-id-file", agent.DefaultBootIDFile, "tell one boot from the next by the content of `FILE`")
-	flags.StringVar(&options.Root, "root", "/", "look for the configuration and the stock agent's files under `DIR`")
+	flags.StringVar(&options.Root, "root", "/", "look for the configuration, the stock agent's markers and local data under `DIR`")
 	flags.StringVar(&options.SecretDir, "secret-dir", "", "keep the files of runs with secrets under `DIR`, a tmpfs (default /run or /dev/shm)")
 	flags.StringVar(&options.RebootCommand, rebootFlag, "", "reboot with the shell `COMMAND` when a run exits with 194 (default reboot if the state is in "+agent.SystemStateDir+", else none)")
 	if options.StateDir, _, err = parse(flags, arguments, false); err != nil {

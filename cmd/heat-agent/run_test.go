@@ -159,3 +159,14 @@ func TestLargeOutputKeepsItsEnd(t *testing.T) {
 	contains(t, log, "the end\n", "may have lost its start")
 	equal(t, "latest", strings.HasSuffix(h.read("state/logs/latest"), "the end\n"), true)
 }
+
+func TestOnlyAnErrorOutputWithContentIsSent(t *testing.T) {
+	c, h := newNode(t)
+	run := c.script("a", `touch "$heat_outputs_path.quiet" "$heat_outputs_path.plain"; echo broken > "$heat_outputs_path.loud"`)
+	run.Outputs = []wire.Output{{Name: "loud", ErrorOutput: true}, {Name: "quiet", ErrorOutput: true}, {Name: "plain"}}
+	c.publish(run)
+	h.once()
+	equal(t, "outputs", string(encode(t, c.result("a").Outputs)), `{"loud":"broken\n","plain":""}`)
+	status, _ := h.cli("status")
+	contains(t, status, `failed (error output "loud")`)
+}

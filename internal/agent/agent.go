@@ -146,7 +146,7 @@ func (a *agent) finish(record journal.Record, result wire.Result) {
 	result = result.Fit()
 	record.Phase, record.EndedAt, record.Result, record.Resume = journal.Unsent, time.Now().UTC(), &result, nil
 	a.save(record)
-	a.logFor(record).Info("run ended", "result", describeResult(result))
+	a.logFor(record).Info("run ended", "result", describeResult(record))
 	notify(a.courier.wake)
 }
 
@@ -163,12 +163,14 @@ func (o Options) statePath(elements ...string) string {
 	return filepath.Join(o.StateDir, filepath.Join(elements...))
 }
 
-func describeResult(result wire.Result) string {
-	switch {
+func describeResult(record journal.Record) string {
+	switch result := record.Result; {
 	case result.Outcome != "":
 		return string(result.Outcome)
 	case result.ExitCode != 0:
 		return fmt.Sprintf("failed (exit code %d)", result.ExitCode)
+	case record.ErrorOutput != "":
+		return fmt.Sprintf("failed (error output %q)", record.ErrorOutput)
 	}
 	return "succeeded"
 }

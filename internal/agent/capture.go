@@ -11,7 +11,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// progressTailBytes fits wire.MaxStatusBytes even if JSON spells every byte in six.
+// progressTailBytes is well within wire.MaxStatusBytes.
 const progressTailBytes = 8 << 10
 
 // tailBuffer keeps the end of a stream.
@@ -24,21 +24,36 @@ type tailBuffer struct {
 func (t *tailBuffer) add(data []byte) {
 	t.total += int64(len(data))
 	data = data[max(0, len(data)-t.limit):]
-	if len(t.data)+len(data) > 2*t.limit {
-		t.data = append(t.data[:0], t.data[len(t.data)-t.limit:]...)
+	if len(t.data)+len(data) > t.limit+t.limit/2 {
+		t.data = append(t.data[:0], t.data[len(t.data)+len(data)-t.limit:]...)
 	}
 	t.data = append(t.data, data...)
 }
 
+// String returns the end that takes about limit bytes as JSON, so that binary output is not blown up sixfold only to be cut.
 func (t *tailBuffer) String() string {
-	if t.total <= int64(t.limit) {
-		return strings.ToValidUTF8(string(t.data), "\uFFFD")
+	start := len(t.data)
+	for room := t.limit; start > 0 && jsonSize(t.data[start-1]) <= room; start-- {
+		room -= jsonSize(t.data[start-1])
 	}
-	data := t.data[len(t.data)-t.limit:]
-	for skipped := 1; skipped < utf8.UTFMax && !utf8.RuneStart(data[0]); skipped++ {
-		data = data[1:]
+	data, notice := t.data[start:], ""
+	if int64(len(data)) < t.total {
+		notice = wire.CutNotice
+		for skipped := 1; skipped < utf8.UTFMax && len(data) > 0 && !utf8.RuneStart(data[0]); skipped++ {
+			data = data[1:]
+		}
 	}
-	return wire.CutNotice + strings.ToValidUTF8(string(data), "\uFFFD")
+	return notice + strings.ToValidUTF8(string(data), "\uFFFD")
+}
+
+func jsonSize(char byte) int {
+	switch {
+	case char == '\n' || char == '\r' || char == '\t' || char == '"' || char == '\\':
+		return len(`\n`)
+	case char < ' ':
+		return len(`\u0000`)
+	}
+	return 1
 }
 
 // capture takes a run's two streams, for the result, the progress and the log.

@@ -124,6 +124,9 @@ func (c *courier) send(ctx context.Context, record journal.Record) (final bool, 
 			return errors.Is(err, errSuperseded), err
 		}
 	}
+	if record.Target.Dated {
+		sleep(ctx, min(time.Second, time.Until(record.StartedAt.Add(time.Second))))
+	}
 	err = record.Target.Send(ctx, c.client, *record.Result)
 	return web.Hopeless(err), err
 }

@@ -64,9 +64,14 @@ func (a *agent) execute(ctx context.Context, task task) {
 	result := a.runHook(ctx, task.Config, record, earlier)
 	if result.Outcome == "" && result.ExitCode == hook.RebootCode {
 		a.beginReboot(ctx, task.Config, record, result)
-	} else {
-		a.finish(record, result)
+		return
 	}
+	for _, declared := range task.Outputs {
+		if declared.ErrorOutput && result.Outputs[declared.Name] != nil {
+			record.ErrorOutput = declared.Name
+		}
+	}
+	a.finish(record, result)
 }
 
 // watch returns a context that also ends when the run is cancelled or out of time.
@@ -132,6 +137,11 @@ func (a *agent) runHook(ctx context.Context, run wire.Config, record journal.Rec
 	result.Stdout, result.Stderr = output.close()
 	for name, value := range exit.Outputs {
 		result.Outputs[name] = hide.JSON(value)
+	}
+	for _, declared := range run.Outputs {
+		if declared.ErrorOutput && wire.Text(result.Outputs[declared.Name]) == "" {
+			delete(result.Outputs, declared.Name) // Heat fails a run for the mere key
+		}
 	}
 	if cause != nil {
 		return endedBy(cause, result)

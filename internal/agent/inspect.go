@@ -138,7 +138,7 @@ func describeRecord(record journal.Record, agentRunning bool) string {
 	case record.Result == nil:
 		return "started, but its record is damaged"
 	}
-	text := describeResult(*record.Result)
+	text := describeResult(record)
 	if record.Result.Reason != "" {
 		text += fmt.Sprintf(": %.300s", oneLine(record.Result.Reason))
 	}

@@ -4,16 +4,12 @@ package agent
 
 import (
 	"os"
-	"syscall"
-	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-const (
-	processFile = "process.json"
-	orphanGrace = 5 * time.Second
-)
+const processFile = "process.json"
 
 // process is the leader of the process group that a run is waiting for.
 type process struct {
@@ -36,14 +32,8 @@ func (a *agent) stopOrphans() {
 	if readJSON(a.statePath(processFile), &leader) != nil || leader.PID <= 1 || leader.BootID != a.bootID() {
 		return
 	}
-	alive := func() bool { return leader.Start != "" && processStart(leader.PID) == leader.Start }
-	if !alive() {
-		return
+	if leader.Start != "" && processStart(leader.PID) == leader.Start {
+		a.Log.Warn("stopping the processes of an interrupted run", "group", leader.PID)
+		hook.Stop(leader.PID)
 	}
-	a.Log.Warn("stopping the processes of an interrupted run", "group", leader.PID)
-	_ = syscall.Kill(-leader.PID, syscall.SIGTERM)
-	for deadline := time.Now().Add(orphanGrace); alive() && time.Now().Before(deadline); {
-		time.Sleep(10 * time.Millisecond)
-	}
-	_ = syscall.Kill(-leader.PID, syscall.SIGKILL)
 }

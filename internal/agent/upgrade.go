@@ -215,7 +215,7 @@ func tryStart(ctx context.Context, path string) error {
 	if said != "" {
 		err = fmt.Errorf("%w: %.1000s", err, said)
 	}
-	if strings.Contains(said, "collector ") {
+	if strings.Contains(said, "collector ") { // it ran, and its poll failed
 		return passingError{err}
 	}
 	return err

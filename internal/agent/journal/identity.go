@@ -16,8 +16,7 @@ import (
 
 // loadInstallID makes a new id only on a disk that shows no trace of an earlier one, since a new id means a rebuilt machine.
 func loadInstallID(dir string, copied backupContent) (string, error) {
-	path := filepath.Join(dir, "install-id")
-	stored, _ := os.ReadFile(path) // unreadable is the same as damaged
+	stored, _ := os.ReadFile(filepath.Join(dir, "install-id")) // unreadable is the same as damaged
 	if id := strings.TrimSpace(string(stored)); validInstallID(id) {
 		return id, nil
 	}
@@ -32,10 +31,15 @@ func loadInstallID(dir string, copied backupContent) (string, error) {
 		}
 		id = withChecksum(strings.ToLower(rand.Text()))
 	}
-	if err := WriteFile(path, []byte(id+"\n")); err != nil {
-		return "", err
+	return id, storeInstallID(dir, id)
+}
+
+func storeInstallID(dir, id string) error {
+	if err := WriteFile(filepath.Join(dir, "install-id"), []byte(id+"\n")); err != nil {
+		return err
 	}
-	return id, SyncDir(filepath.Dir(dir))
+	_ = SyncDir(filepath.Dir(dir)) // the directory may be new, and its parent may not be ours to read
+	return nil
 }
 
 // withChecksum keeps a damaged id from passing for a new one.
@@ -50,8 +54,7 @@ func validInstallID(id string) bool {
 
 // loadKey replaces a damaged key. The provider notices, as it pins the key's fingerprint.
 func loadKey(dir string) (*ecdh.PrivateKey, error) {
-	path := filepath.Join(dir, "key")
-	stored, _ := os.ReadFile(path) // unreadable is the same as damaged
+	stored, _ := os.ReadFile(filepath.Join(dir, "key")) // unreadable is the same as damaged
 	if raw, err := base64.StdEncoding.DecodeString(string(stored)); err == nil {
 		if key, err := ecdh.X25519().NewPrivateKey(raw); err == nil {
 			return key, nil
@@ -61,5 +64,9 @@ func loadKey(dir string) (*ecdh.PrivateKey, error) {
 	if err != nil {
 		return nil, err
 	}
-	return key, WriteFile(path, []byte(base64.StdEncoding.EncodeToString(key.Bytes())+"\n"))
+	return key, storeKey(dir, key)
+}
+
+func storeKey(dir string, key *ecdh.PrivateKey) error {
+	return WriteFile(filepath.Join(dir, "key"), []byte(base64.StdEncoding.EncodeToString(key.Bytes())+"\n"))
 }

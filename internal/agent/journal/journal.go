@@ -5,6 +5,7 @@ package journal
 
 import (
 	"crypto/ecdh"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -119,6 +120,9 @@ func (j *Journal) Save(record Record) error {
 		delete(j.open, key)
 	}
 	data, err := encodeRecord(record)
+	if _, missing := os.Stat(j.runs); err == nil && missing != nil {
+		err = j.restore()
+	}
 	if err == nil {
 		err = WriteFile(recordPath(j.runs, key, record.Phase), data)
 	}
@@ -133,6 +137,21 @@ func (j *Journal) Save(record Record) error {
 		return SyncDir(j.runs)
 	}
 	return nil
+}
+
+// restore makes the state directory again after it was removed under the running agent.
+func (j *Journal) restore() error {
+	dir := filepath.Dir(j.runs)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	j.Close()
+	held, err := lock(dir)
+	if err != nil {
+		return err
+	}
+	j.lock = held
+	return errors.Join(storeInstallID(dir, j.InstallID), storeKey(dir, j.PrivateKey), MakeDir(j.runs))
 }
 
 // remove deletes a run's files, except that of one phase.

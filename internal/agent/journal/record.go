@@ -56,6 +56,8 @@ type Record struct {
 	Target  report.Target `json:"target,omitzero"`
 	// Result is the output so far while Rebooting. Once delivered it loses its streams and outputs.
 	Result *wire.Result `json:"result,omitempty"`
+	// ErrorOutput names an error output that the result has, which fails the run whatever its exit code.
+	ErrorOutput string `json:"error_output,omitempty"`
 	// Resume is set while Rebooting.
 	Resume *Resume `json:"resume,omitempty"`
 	// Undelivered says why the agent gave up sending the result.

@@ -76,8 +76,8 @@ type Writer struct {
 	out      io.Writer
 	// held is the end of the stream, which could be the start of a secret.
 	held []byte
-	// secret marks the bytes of held that are known to be part of one.
-	secret []bool
+	// secret is 1 for each byte of held that is known to be part of one, and 0 for the rest.
+	secret []byte
 	// covering is set while the last thing written is a Cover.
 	covering bool
 }
@@ -89,7 +89,7 @@ func (m *Mask) Writer(out io.Writer) *Writer {
 
 func (w *Writer) Write(data []byte) (int, error) {
 	w.held = append(w.held, data...)
-	w.secret = append(w.secret, make([]bool, len(data))...)
+	w.secret = append(w.secret, make([]byte, len(data))...)
 	safe := len(w.held)
 	for _, pattern := range w.patterns {
 		w.mark(pattern)
@@ -110,7 +110,7 @@ func (w *Writer) mark(pattern []byte) {
 		}
 		from += found
 		for marked = max(marked, from); marked < from+len(pattern); marked++ {
-			w.secret[marked] = true
+			w.secret[marked] = 1
 		}
 	}
 }
@@ -131,9 +131,10 @@ func partialStart(text, pattern []byte) int {
 func (w *Writer) release(count int) error {
 	var err error
 	for start, end := 0, 0; start < count && err == nil; start = end {
-		hidden := w.secret[start]
-		for end < count && w.secret[end] == hidden {
-			end++
+		hidden := w.secret[start] == 1
+		end = count
+		if length := bytes.IndexByte(w.secret[start:count], 1-w.secret[start]); length >= 0 {
+			end = start + length
 		}
 		if !hidden {
 			_, err = w.out.Write(w.held[start:end])

@@ -21,6 +21,8 @@ type Target struct {
 	Heat *web.StackResource `json:"heat,omitempty"`
 	// Resource is set when the signal names a stack resource and no run, so that it would end whichever run is current.
 	Resource string `json:"resource,omitempty"`
+	// Dated is set when Heat heeds the result only if it is stored in a later second than the deployment's last change.
+	Dated bool `json:"dated,omitempty"`
 }
 
 // TargetOf reads a run's signal inputs.
@@ -41,6 +43,8 @@ func TargetOf(run wire.Config) Target {
 	if stack != "" && target.Verb != http.MethodPut {
 		target.Resource = stack + "/" + name
 	}
+	readByHeat := stack != "" && target.Verb == http.MethodPut && run.InputText(wire.InputProgressURL) == ""
+	target.Dated = readByHeat && run.InputText(wire.InputAction) != wire.ActionCreate
 	return target
 }
 

@@ -30,6 +30,8 @@ const (
 type Client struct {
 	http      *http.Client
 	userAgent string
+	// patience is the longest silence within a reply.
+	patience time.Duration
 }
 
 // NewClient returns a client that trusts the authorities in caPEM beside the system's.
@@ -52,7 +54,7 @@ func NewClient(caPEM, userAgent string) (*Client, error) {
 		}
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
-	return &Client{http: &http.Client{Transport: transport, CheckRedirect: checkRedirect}, userAgent: userAgent}, nil
+	return &Client{http: &http.Client{Transport: transport, CheckRedirect: checkRedirect}, userAgent: userAgent, patience: replyTimeout}, nil
 }
 
 // checkRedirect follows only plain downloads. Go would turn a redirected PUT into a GET, whose 200 would pass for a delivery.
@@ -93,6 +95,8 @@ func (c *Client) Do(ctx context.Context, request Request) (Reply, error) {
 func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (http.Header, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
 	outgoing, err := http.NewRequestWithContext(ctx, request.Method, request.URL, bytes.NewReader(request.Body))
 	if err != nil || CheckURL(request.URL) != nil {
 		return nil, ErrBadURL
@@ -108,6 +112,8 @@ func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (ht
 	if err != nil {
 		return nil, withoutURL(outgoing.URL.Host, err)
 	}
+	silence := time.AfterFunc(c.patience, func() { abort(errors.New("the reply stopped part-way")) })
+	defer silence.Stop()
 	defer func() {
 		_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // lets the connection be used again
 		_ = response.Body.Close()
@@ -120,7 +126,7 @@ func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (ht
 	}
 	size := response.ContentLength
 	if size <= request.Limit {
-		if size, err = io.Copy(out, io.LimitReader(response.Body, request.Limit+1)); err != nil {
+		if size, err = io.Copy(out, io.LimitReader(watchedReader{response.Body, silence, c.patience}, request.Limit+1)); err != nil {
 			return nil, withoutURL(outgoing.URL.Host, err)
 		}
 	}
@@ -128,6 +134,18 @@ func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (ht
 		return nil, fmt.Errorf("%s sent more than the limit of %d bytes", outgoing.URL.Host, request.Limit)
 	}
 	return response.Header, nil
+}
+
+// watchedReader puts a timer off for as long as data keeps coming.
+type watchedReader struct {
+	body     io.Reader
+	timer    *time.Timer
+	patience time.Duration
+}
+
+func (r watchedReader) Read(data []byte) (int, error) {
+	r.timer.Reset(r.patience)
+	return r.body.Read(data)
 }
 
 // ErrBadURL is the error for a URL that no request can go to.

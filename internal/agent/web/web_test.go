@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) (*Client, string) {
@@ -50,6 +51,17 @@ func TestErrorsSayWhyAndHideTheURL(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%s gives %v, want %q", address, err, want)
 		}
+	}
+}
+
+func TestAReplyThatStallsIsGivenUp(t *testing.T) {
+	client, base := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	})
+	client.patience = time.Millisecond
+	if _, err := client.Do(t.Context(), Request{Method: http.MethodGet, URL: base, Limit: 100}); err == nil || !strings.Contains(err.Error(), "stopped part-way") {
+		t.Errorf("got %v", err)
 	}
 }
 
