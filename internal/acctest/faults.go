@@ -1,0 +1,324 @@
+package acctest
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"hash/fnv"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Fault is what a Proxy does to one request.
+type Fault string
+
+// These faults keep the request from the service.
+const (
+	NoFault     Fault = ""
+	ServerError Fault = "5xx"
+	RateLimited Fault = "429"
+	Reset       Fault = "reset"
+	Stall       Fault = "stall"
+	// Expired has the service refuse the request's token from now on. A signed URL is refused once.
+	Expired Fault = "expired token"
+)
+
+// With these faults the service acts on the request, and the client does not learn of it.
+const (
+	ReplyReset   Fault = "reply reset"
+	ReplyError   Fault = "reply replaced by a 5xx"
+	ReplyCut     Fault = "reply cut short"
+	ReplyStalled Fault = "reply stalled"
+	// Late fails the request at once, and hands it to the service only when its repeat arrives.
+	Late Fault = "late"
+)
+
+// The routes through a Proxy. ToSwiftFromNode is the one that signed URLs take.
+const (
+	ToKeystone      = "Keystone"
+	ToHeat          = "Heat"
+	ToSenlin        = "Senlin"
+	ToSwift         = "Swift"
+	ToSwiftFromNode = "Swift from a node"
+)
+
+// longestStall ends a stall for a client that is more patient than a test.
+const longestStall = 6 * time.Second
+
+// Call is a request, as a Rule sees it.
+type Call struct {
+	Route, Method, Path string
+	Body                []byte
+}
+
+// IsWrite reports whether the provider is changing something.
+func (c Call) IsWrite() bool {
+	reads := c.Method == http.MethodGet || c.Method == http.MethodHead || strings.HasSuffix(c.Path, "/preview") || strings.HasSuffix(c.Path, "/validate")
+	return !reads && c.Route != ToKeystone && c.Route != ToSwiftFromNode
+}
+
+// Rule chooses a request's fault. A Proxy asks about one request at a time.
+type Rule func(Call) Fault
+
+// Seeds returns the seeds for a test: the first alone, or as many as HEAT_TEST_SEEDS says, from HEAT_TEST_FIRST_SEED on.
+func Seeds(t testing.TB) []uint64 {
+	t.Helper()
+	setting := func(name string) uint64 {
+		if os.Getenv(name) == "" {
+			return 1
+		}
+		value, err := strconv.ParseUint(os.Getenv(name), 10, 32)
+		if err != nil || value == 0 {
+			t.Fatalf("%s must be a positive number", name)
+		}
+		return value
+	}
+	var seeds []uint64
+	for i := range setting("HEAT_TEST_SEEDS") {
+		seeds = append(seeds, setting("HEAT_TEST_FIRST_SEED")+i)
+	}
+	return seeds
+}
+
+// RandomFaults fails a share of all requests. Each method on each route has its own sequence, so that the
+// number of polls, which depends on timing, does not move the faults among the writes.
+func RandomFaults(seed uint64, share float64) Rule {
+	quick := []Fault{ServerError, RateLimited, Reset, Expired, ReplyReset, ReplyError, ReplyCut}
+	slow := []Fault{Stall, ReplyStalled}
+	sequences := map[string]*rand.Rand{}
+	return func(call Call) Fault {
+		key := call.Method + call.Route
+		if sequences[key] == nil {
+			digest := fnv.New64a()
+			digest.Write([]byte(key))
+			sequences[key] = rand.New(rand.NewPCG(seed, digest.Sum64()))
+		}
+		random := sequences[key]
+		switch {
+		case random.Float64() >= share:
+			return NoFault
+		case random.IntN(10) == 0:
+			return slow[random.IntN(len(slow))]
+		}
+		return quick[random.IntN(len(quick))]
+	}
+}
+
+// Proxy stands between the lab's services and a project's provider and agents, and injects faults.
+type Proxy struct {
+	t         testing.TB
+	project   *Project
+	addresses map[string]string
+	transport *http.Transport
+
+	mu       sync.Mutex
+	rule     Rule
+	calls    int
+	injected map[Fault]int
+	expired  map[string]bool
+	late     map[string]*http.Request
+	writing  int
+}
+
+// NewProxy returns a proxy that injects nothing yet.
+func (p *Project) NewProxy() *Proxy {
+	p.t.Helper()
+	proxy := &Proxy{
+		t: p.t, project: p, addresses: map[string]string{}, transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true},
+		injected: map[Fault]int{}, expired: map[string]bool{}, late: map[string]*http.Request{},
+	}
+	for route, offset := range map[string]int{ToKeystone: KeystonePort, ToHeat: HeatPort, ToSenlin: SenlinPort, ToSwift: SwiftPort, ToSwiftFromNode: SwiftPort} {
+		target := fmt.Sprintf("127.0.0.1:%d", Port(p.t, offset))
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { proxy.serve(route, target, w, r) }))
+		p.t.Cleanup(server.Close)
+		proxy.addresses[route] = server.URL
+	}
+	return proxy
+}
+
+// Provider returns a provider block whose requests, and those of its nodes, all go through the proxy.
+func (p *Proxy) Provider(lines ...string) string {
+	p.t.Helper()
+	through := *p.project
+	through.AuthURL = p.addresses[ToKeystone] + "/v3"
+	account := "/v1/AUTH_" + through.ID
+	return through.Provider(append([]string{
+		fmt.Sprintf("endpoint_overrides = { orchestration = %q, clustering = %q, object-store = %q }",
+			p.addresses[ToHeat]+"/v1/"+through.ID, p.addresses[ToSenlin], p.addresses[ToSwift]+account),
+		fmt.Sprintf("node_object_store_url = %q", p.addresses[ToSwiftFromNode]+account),
+	}, lines...)...)
+}
+
+// NodePort returns the port that a booted machine has to reach.
+func (p *Proxy) NodePort() int {
+	return int(netip.MustParseAddrPort(strings.TrimPrefix(p.addresses[ToSwiftFromNode], "http://")).Port())
+}
+
+// Inject applies a rule from now on. Nil injects nothing.
+func (p *Proxy) Inject(rule Rule) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.rule = rule
+}
+
+// Injected returns the number of requests so far, and how often each fault was chosen.
+func (p *Proxy) Injected() (calls int, faults map[Fault]int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.calls, maps.Clone(p.injected)
+}
+
+// NthWrite matches one write, counted from 1.
+func NthWrite(n int) func(Call) bool {
+	return func(call Call) bool {
+		if call.IsWrite() {
+			n--
+		}
+		return call.IsWrite() && n == 0
+	}
+}
+
+// KillAt starts a process, and kills its whole group at the first request that matches. If lands is set,
+// the service still gets that request. It replaces the rule.
+func (p *Proxy) KillAt(matches func(Call) bool, lands bool, start func() *Process) *Process {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	process := start()
+	p.rule = func(call Call) Fault {
+		if process.Exited() || !matches(call) {
+			return NoFault
+		}
+		process.Kill()
+		p.t.Logf("killed at %s %s (lands: %t)", call.Method, call.Path, lands)
+		if lands {
+			return ReplyReset
+		}
+		return Reset
+	}
+	return process
+}
+
+// Settle waits until the services have answered every write that was passed on.
+func (p *Proxy) Settle() {
+	p.t.Helper()
+	Eventually(p.t, "no write is in flight", func() bool {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return p.writing == 0
+	})
+}
+
+// admit chooses a request's fault, and returns the late request that it repeats, if any.
+func (p *Proxy) admit(call Call, request *http.Request) (fault Fault, late *http.Request, status int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.calls++; p.rule != nil {
+		fault = p.rule(call)
+	}
+	token := request.Header.Get("X-Auth-Token")
+	if fault == Expired && call.Route == ToKeystone { // there a 401 means a wrong password
+		fault = ServerError
+	}
+	if fault == Expired && token == "" {
+		request.URL.RawQuery = strings.Replace(request.URL.RawQuery, "temp_url_expires=", "temp_url_expires=1", 1)
+	} else if fault == Expired || p.expired[token] {
+		p.expired[token] = true
+		request.Header.Set("X-Auth-Token", "expired")
+	}
+	if fault != NoFault {
+		p.injected[fault]++
+	}
+	if call.IsWrite() {
+		p.writing++
+	}
+	key := call.Method + call.Path + string(call.Body)
+	late = p.late[key]
+	if delete(p.late, key); fault == Late {
+		p.late[key] = request
+	}
+	statuses := []int{http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
+	return fault, late, statuses[(p.injected[ServerError]+p.injected[ReplyError])%len(statuses)]
+}
+
+func (p *Proxy) serve(route, target string, w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	// A service goes on with a request whose client has gone.
+	request := r.Clone(context.WithoutCancel(r.Context()))
+	request.URL.Scheme, request.URL.Host, request.Host, request.RequestURI, request.Body = "http", target, target, "", http.NoBody
+	if len(body) > 0 {
+		request.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	call := Call{route, r.Method, r.URL.Path, body}
+	fault, late, failure := p.admit(call, request)
+	if late != nil {
+		p.forward(late)
+	}
+	var reply *http.Response
+	switch fault {
+	case NoFault, Expired, ReplyReset, ReplyError, ReplyCut, ReplyStalled:
+		reply, body = p.forward(request)
+	}
+	if call.IsWrite() {
+		p.mu.Lock()
+		p.writing--
+		p.mu.Unlock()
+	}
+	switch {
+	case fault == ServerError || fault == ReplyError || fault == Late:
+		http.Error(w, "injected fault", failure)
+	case fault == RateLimited:
+		http.Error(w, "injected fault", http.StatusTooManyRequests)
+	case fault == Stall || fault == ReplyStalled:
+		select {
+		case <-r.Context().Done():
+		case <-time.After(longestStall):
+		}
+		resetConnection(w)
+	case reply == nil || fault == ReplyReset || fault == ReplyCut && len(body) == 0:
+		resetConnection(w)
+	default:
+		maps.Copy(w.Header(), reply.Header)
+		if fault == ReplyCut {
+			w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+			body = body[:len(body)/2]
+		}
+		w.WriteHeader(reply.StatusCode)
+		_, _ = w.Write(body) // the client may have gone
+	}
+}
+
+// forward returns nil if the service gave no whole reply.
+func (p *Proxy) forward(request *http.Request) (*http.Response, []byte) {
+	reply, err := p.transport.RoundTrip(request)
+	if err != nil {
+		return nil, nil
+	}
+	defer func() { _ = reply.Body.Close() }()
+	body, err := io.ReadAll(reply.Body)
+	if err != nil {
+		return nil, nil
+	}
+	reply.Header.Del("Connection")
+	return reply, body
+}
+
+func resetConnection(w http.ResponseWriter) {
+	if connection, _, err := http.NewResponseController(w).Hijack(); err == nil {
+		_ = connection.(*net.TCPConn).SetLinger(0)
+		_ = connection.Close()
+	}
+}
