@@ -55,7 +55,7 @@ func (d *Deployer) sweep(ctx context.Context, serverID, name string) error {
 	if _, done := d.swept.LoadOrStore(serverID+"/"+name, true); done || d.owner == "" {
 		return nil
 	}
-	unused, err := d.strays.Get(ctx, "", func() ([]heat.ConfigSummary, error) { return d.unusedConfigs(ctx) })
+	unused, err := d.strays.Get(ctx, "", func() ([]heat.ConfigSummary, error) { return d.heat.UnusedConfigs(ctx) })
 	if err != nil {
 		return err
 	}

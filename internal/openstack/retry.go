@@ -18,6 +18,8 @@ const (
 	firstRetryDelay   = 200 * time.Millisecond
 	longestRetryDelay = 10 * time.Second
 	longestRetryAfter = 2 * time.Minute
+	// refusalRetries is low because a refusal mostly lasts, and each retry signs in again.
+	refusalRetries = 3
 	// statusRateLimited is Swift's own 429.
 	statusRateLimited = 498
 )
@@ -68,7 +70,7 @@ func (s Service) doWithRetries(ctx context.Context, request Request) (response R
 			}
 		}
 		var err error
-		response, err = s.sendSignedIn(ctx, request)
+		response, err = s.sendPastRefusals(ctx, request)
 		if _, signingIn := errors.AsType[*SignInError](err); signingIn {
 			return backoff.Permanent(err) // signing in has had its own retries
 		}
@@ -86,6 +88,18 @@ func (s Service) doWithRetries(ctx context.Context, request Request) (response R
 		}
 	}
 	return response, err
+}
+
+// sendPastRefusals repeats a request whose fresh token was refused, as Swift does that while it cannot reach Keystone.
+func (s Service) sendPastRefusals(ctx context.Context, request Request) (Response, error) {
+	for retries := 0; ; retries++ {
+		response, err := s.sendSignedIn(ctx, request)
+		_, signingIn := errors.AsType[*SignInError](err)
+		if signingIn || !HasStatus(err, http.StatusUnauthorized) || retries >= min(refusalRetries, s.Cloud.options.MaxRetries) ||
+			Sleep(ctx, firstRetryDelay<<retries) != nil {
+			return response, err
+		}
+	}
 }
 
 // retry repeats attempt after transient faults, and returns the last fault.

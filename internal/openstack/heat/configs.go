@@ -5,11 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/google/uuid"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -57,35 +60,59 @@ func (c *Client) CreateConfig(ctx context.Context, config wire.Config) (string, 
 	defer cancel()
 	token := uuid.NewString()
 	var reply configReply
+	repeated := false
 	_, err := c.api.Do(ctx, openstack.Request{
 		Method: http.MethodPost, Path: []string{configsPath}, JSON: configBody(config, token), Into: &reply,
-		Landed: func(ctx context.Context) (found bool, err error) {
-			reply.Config.ID, err = c.findConfigByToken(ctx, config.Name, token)
-			return reply.Config.ID != "", err
+		Landed: func(ctx context.Context) (bool, error) {
+			for id, err := range c.configsWithToken(ctx, config.Name, token) {
+				reply.Config.ID = id
+				return err == nil, err
+			}
+			repeated = true
+			return false, nil
 		},
 	})
+	if err == nil && repeated { // a try that was given up for lost can land after its repeat
+		for id, err := range c.configsWithToken(ctx, config.Name, token) {
+			if err == nil && id != reply.Config.ID {
+				err = c.DeleteConfig(ctx, id)
+			}
+			logTwinLeft(ctx, "config", err)
+		}
+	}
 	return reply.Config.ID, err
 }
 
-func (c *Client) findConfigByToken(ctx context.Context, name, token string) (string, error) {
-	const newest = "500"
-	summaries, err := c.listConfigs(ctx, url.Values{"limit": {newest}})
+// logTwinLeft only logs, since failing the create would lose the object that it did make.
+func logTwinLeft(ctx context.Context, kind string, err error) {
 	if err != nil {
-		return "", err
+		tflog.Warn(ctx, "A repeated request may have left a second "+kind, map[string]any{"error": err.Error()})
 	}
-	for _, summary := range summaries {
-		if summary.Name != name {
-			continue
+}
+
+// configsWithToken yields the ids of the configs that one CreateConfig has made.
+func (c *Client) configsWithToken(ctx context.Context, name, token string) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		const newest = "500"
+		summaries, err := c.listConfigs(ctx, url.Values{"limit": {newest}})
+		if err != nil {
+			yield("", err)
+			return
 		}
-		config, err := c.getConfig(ctx, summary.ID)
-		if openstack.IgnoreNotFound(err) != nil {
-			return "", err
-		}
-		if wire.Text(config.Options[OptionCreateToken]) == token {
-			return summary.ID, nil
+		for _, summary := range summaries {
+			if summary.Name != name {
+				continue
+			}
+			config, err := c.getConfig(ctx, summary.ID)
+			if openstack.IgnoreNotFound(err) != nil {
+				yield("", err)
+				return
+			}
+			if wire.Text(config.Options[OptionCreateToken]) == token && !yield(summary.ID, nil) {
+				return
+			}
 		}
 	}
-	return "", nil
 }
 
 // GetConfig returns a config as it was given to CreateConfig, but for Heat's defaults.
@@ -105,6 +132,20 @@ func (c *Client) getConfig(ctx context.Context, id string) (wire.Config, error) 
 // ListConfigs returns all configs, newest first.
 func (c *Client) ListConfigs(ctx context.Context) ([]ConfigSummary, error) {
 	return c.listConfigs(ctx, nil)
+}
+
+// UnusedConfigs lists the configs that no deployment points at.
+func (c *Client) UnusedConfigs(ctx context.Context) ([]ConfigSummary, error) {
+	configs, err := c.ListConfigs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	deployments, err := c.ListDeployments(ctx, "")
+	used := map[string]bool{}
+	for _, deployment := range deployments {
+		used[deployment.ConfigID] = true
+	}
+	return slices.DeleteFunc(configs, func(config ConfigSummary) bool { return used[config.ID] }), err
 }
 
 func (c *Client) listConfigs(ctx context.Context, query url.Values) ([]ConfigSummary, error) {

@@ -3,6 +3,7 @@ package heat
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -37,18 +38,33 @@ type deploymentReply struct {
 
 // CreateDeployment stores a deployment once, even if a reply is lost. Its config must be used by no other.
 func (c *Client) CreateDeployment(ctx context.Context, deployment Deployment) (Deployment, error) {
+	copies := func(ctx context.Context) ([]Deployment, error) {
+		stored, err := c.ListDeployments(ctx, deployment.ServerID)
+		return slices.DeleteFunc(stored, func(d Deployment) bool { return d.ConfigID != deployment.ConfigID }), err
+	}
 	var reply deploymentReply
+	repeated := false
 	_, err := c.api.Do(ctx, openstack.Request{
 		Method: http.MethodPost, Path: []string{deploymentsPath}, JSON: deployment, Into: &reply,
 		Landed: func(ctx context.Context) (bool, error) {
-			stored, err := c.ListDeployments(ctx, deployment.ServerID)
-			i := slices.IndexFunc(stored, func(d Deployment) bool { return d.ConfigID == deployment.ConfigID })
-			if i >= 0 {
-				reply.Deployment = stored[i]
+			found, err := copies(ctx)
+			if len(found) > 0 {
+				reply.Deployment = found[0]
+			} else {
+				repeated = true
 			}
-			return i >= 0, err
+			return len(found) > 0, err
 		},
 	})
+	if err == nil && repeated { // a try that was given up for lost can land after its repeat
+		found, err := copies(ctx)
+		for _, twin := range found {
+			if twin.ID != reply.Deployment.ID {
+				err = errors.Join(err, c.DeleteDeployment(ctx, twin.ID))
+			}
+		}
+		logTwinLeft(ctx, "deployment", err)
+	}
 	return reply.Deployment, err
 }
 
