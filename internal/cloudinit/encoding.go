@@ -1,10 +1,13 @@
 package cloudinit
 
 import (
+	"bytes"
 	"encoding/base64"
-	"encoding/binary"
 	"fmt"
-	"hash/crc32"
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 )
@@ -25,14 +28,23 @@ func Encode(text, encoding string) (string, error) {
 	return "", fmt.Errorf("encoding: not a known encoding; %s", suggest.Hint(encoding, []string{"none", "base64", "gzip+base64"}))
 }
 
+// gzipWriters saves the megabyte that each writer allocates. The module is pinned and the level is fixed: other
+// bytes would rebuild servers, and Go's own compressor changes between releases.
+var gzipWriters = sync.Pool{New: func() any {
+	writer, _ := gzip.NewWriterLevel(nil, gzip.BestCompression) // the level is valid
+	return writer
+}}
+
 // GzipBase64 compresses text and encodes it on one line.
 func GzipBase64(text string) string {
-	data := []byte(text)
-	header := []byte{0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff} // deflate; no name, time or operating system
-	out := deflate(header, data)
-	out = binary.LittleEndian.AppendUint32(out, crc32.ChecksumIEEE(data))
-	out = binary.LittleEndian.AppendUint32(out, uint32(len(data)))
-	return base64.StdEncoding.EncodeToString(out)
+	var compressed bytes.Buffer
+	writer := gzipWriters.Get().(*gzip.Writer)
+	defer gzipWriters.Put(writer)
+	writer.Reset(&compressed)
+	writer.ModTime = time.Unix(0, 0)
+	_, _ = writer.Write([]byte(text)) // writing to memory cannot fail
+	_ = writer.Close()
+	return base64.StdEncoding.EncodeToString(compressed.Bytes())
 }
 
 // SizeWarning says how far text is past Nova's limit, or is "". compressedForm tells the user where to get the smaller form.

@@ -55,9 +55,9 @@ func TestGoldenBytes(t *testing.T) {
 
 func TestGoldenDigestsOfLargeGzip(t *testing.T) {
 	for want, text := range map[string]string{
-		"84d1767a46b7fa810658973d872de5c54403892d317ba75c0c469828ae3968d2": commands(700_000),
-		"ebd8221b24fb93803629bf41b96523c5fce92ea7ea486a08b8c83c0a0ca71f81": randomBytes(100_000),
-		"d8dc5c2e4ae245bcd0e4dacf18bee49da149f1beb725f122bea562922774aee1": strings.Repeat(randomBytes(windowSize-1), 3),
+		"f96d536ddc164d9f59e1e4c71d1428bc4a56d3ba36c280836291b9f03eed6175": commands(700_000),
+		"3dea56ebc81bc33cd142bea213fdd25559d1789f61545ee97f210b7410fd6ef3": randomBytes(100_000),
+		"a66b9bc2a15914c522879f1b93e5493b11d552abe6a02fc124cf4efeb38502a1": strings.Repeat(randomBytes(1<<15-1), 3),
 	} {
 		if got := fmt.Sprintf("%x", sha256.Sum256([]byte(GzipBase64(text)))); got != want {
 			t.Errorf("got %s, want %s", got, want)
