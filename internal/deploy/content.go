@@ -170,9 +170,11 @@ func (c content) dormant(name, serverID string) wire.Config {
 // lists reports whether an action runs. A component config's own actions replace the deployment's.
 func (c content) lists(actions []string, action string) bool {
 	if c.Group == wire.GroupComponent {
-		var component struct{ Configs []struct{ Actions []string } }
-		_ = json.Unmarshal(c.Config.Config, &component) // Heat has checked its shape
-		return slices.ContainsFunc(component.Configs, func(entry struct{ Actions []string }) bool { return slices.Contains(entry.Actions, action) })
+		resolved := c.Config
+		resolved.Config, _, _ = wire.ResolveInputs(c.Config.Config, c.values())
+		_, found, err := wire.SelectComponent(resolved, action)
+		// What cannot be read yet goes to the agent, which has the secret inputs and says what is wrong.
+		return found || err != nil && action != wire.ActionDelete
 	}
 	if actions == nil {
 		return action == wire.ActionCreate || action == wire.ActionUpdate

@@ -33,9 +33,6 @@ const (
 	GroupNone = "Heat::Ungrouped"
 )
 
-// ReservedPrefix starts the name of every input and output that Heat or this project adds.
-const ReservedPrefix = "deploy_"
-
 // Inputs that Heat adds to a run, and that the provider adds in the same way.
 const (
 	InputServerID        = "deploy_server_id"
