@@ -1,0 +1,103 @@
+package deploy
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+func TestCoerceLosesNothing(t *testing.T) {
+	const refused = ""
+	for _, test := range [][3]string{
+		{"String", `8080`, `"8080"`}, {"String", `true`, `"true"`}, {"String", `""`, `""`}, {"String", `[1]`, refused},
+		{"Number", `"80\n"`, `80`}, {"Number", `""`, `null`}, {"Number", `"0644"`, refused}, {"Number", `"1,5"`, refused}, {"Number", `true`, refused},
+		{"Boolean", `"True"`, `true`}, {"Boolean", `"yes"`, refused}, {"Boolean", `1`, refused},
+		{"CommaDelimitedList", `"a,b"`, `["a","b"]`}, {"CommaDelimitedList", `""`, `[]`}, {"CommaDelimitedList", `{}`, refused},
+		{"Json", `"{\"a\": 1}"`, `{"a":1}`}, {"Json", `[]`, `[]`}, {"Json", `"hunter2"`, refused},
+	} {
+		value, _ := jsonvalue.Decode([]byte(test[1]))
+		got, err := Coerce(test[0], value)
+		if err != nil && (test[2] != refused || strings.Contains(err.Error(), "hunter2")) || err == nil && string(jsonvalue.Canonical(got)) != test[2] {
+			t.Errorf("%s from %s gives %v, %v; want %s", test[0], test[1], got, err, test[2])
+		}
+	}
+}
+
+func testContent(t *testing.T, config string, values map[string]any) content {
+	var stored wire.Config
+	if err := json.Unmarshal([]byte(config), &stored); err != nil {
+		t.Fatal(err)
+	}
+	filled, err := fill(sourceOf(stored), values)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filled
+}
+
+// A changed recipe would run every deployment again after a provider upgrade.
+func TestTheDigestIsStableAndCoversWhatRuns(t *testing.T) {
+	const config = `{"name":"a","group":"script","config":"run","inputs":[{"name":"port","type":"Number","default":80}],"outputs":[{"name":"url"}]}`
+	base := testContent(t, config, nil).digest(nil, "")
+	if want := "sha256:4ec026f0a69fb62a9662223b59fa901066bbb17c862f98e80e9ae63eba4bdf0e"; base != want {
+		t.Errorf("digest %s, want %s", base, want)
+	}
+	edited := func(old, updated string) string {
+		return testContent(t, strings.Replace(config, old, updated, 1), nil).digest(nil, "")
+	}
+	for name, digest := range map[string]string{
+		"name":               edited(`"a"`, `"b"`),
+		"description":        edited(`"url"`, `"url","description":"d"`),
+		"empty options":      edited(`"group"`, `"options":{},"group"`),
+		"the default, given": testContent(t, config, map[string]any{"port": "80.0"}).digest(nil, ""),
+	} {
+		if digest != base {
+			t.Errorf("%s changes the digest", name)
+		}
+	}
+	for name, digest := range map[string]string{
+		"text": edited("run", "walk"), "default": edited("80", "81"), "output": edited("url", "uri"), "group": edited("script", "other"),
+		"options":  edited(`"group"`, `"options":{"a":1},"group"`),
+		"triggers": testContent(t, config, nil).digest("x", ""),
+		"secrets":  testContent(t, config, nil).digest(nil, "1"),
+	} {
+		if digest == base {
+			t.Errorf("%s does not change the digest", name)
+		}
+	}
+}
+
+func TestADerivedConfigHoldsAllThatDeleteNeeds(t *testing.T) {
+	wanted := testContent(t, `{"group":"custom","config":[{"get_input":"data"},{"get_input":"deploy_action"},{"get_input":"key"},{"get_input":"absent"}],
+		"inputs":[{"name":"data","type":"Json"},{"name":"key"},{"name":"deploy_env","default":"prod"}]}`,
+		map[string]any{"data": map[string]any{"get_input": "deploy_env"}})
+	derive := func(c content, action string) wire.Config {
+		derived, err := c.derive("d", []wire.Input{wire.TextInput(wire.InputAction, action)}, []string{"key"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return derived
+	}
+	for _, stored := range []wire.Config{derive(wanted, "CREATE"), wanted.dormant("d", "server")} {
+		restored := restore(stored)
+		got := derive(restored, "DELETE")
+		if string(got.Config) != `[{"get_input":"deploy_env"},"DELETE",{"get_input":"key"},null]` || got.Group != "custom" ||
+			got.InputText("deploy_env") != "prod" || restored.digest(nil, "") != wanted.digest(nil, "") {
+			t.Errorf("DELETE runs %s in group %s", got.Config, got.Group)
+		}
+	}
+}
+
+func TestOutputInErrorsIsMaskedBoundedAndPrintable(t *testing.T) {
+	hide := masker(&wire.Result{Outputs: map[string]json.RawMessage{"pem": wire.Quote("line one\nline two\n"), "open": wire.Quote("public")}}, []string{"pem", "unset"})
+	if got := hide("public > line two"); got != "public > (sensitive)" {
+		t.Errorf("masked as %q", got)
+	}
+	got := lastLines(strings.Repeat("early\n", 100) + "\x1b[31mred\x1b[0m\r\nbell\a\n\n")
+	if want := strings.Repeat("early\n", tailLines-2) + "red\nbell"; got != want {
+		t.Errorf("the tail is %q", got)
+	}
+}

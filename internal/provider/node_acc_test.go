@@ -1,0 +1,220 @@
+//go:build acceptance
+
+package provider_test
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const webNode = "heat_node.web"
+
+func nodeWith(lines ...string) string {
+	return fmt.Sprintf("data \"heat_agent\" \"linux\" { output_path = \"out/heat-agent\" }\nresource \"heat_node\" \"web\" {\n%s\n}\n", strings.Join(lines, "\n"))
+}
+
+func signedRequest(t *testing.T, method, target string) int {
+	t.Helper()
+	request, err := http.NewRequest(method, target, strings.NewReader("{}"))
+	acctest.Must(t, err)
+	response, err := http.DefaultClient.Do(request)
+	acctest.Must(t, err)
+	acctest.Must(t, response.Body.Close())
+	return response.StatusCode
+}
+
+func documentURL(t *testing.T, agentConfig string) string {
+	var config wire.AgentConfig
+	acctest.Must(t, json.Unmarshal([]byte(agentConfig), &config))
+	return config.Collect.Request.MetadataURL
+}
+
+func TestAccNodeLifeCycle(t *testing.T) {
+	t.Parallel()
+	const agent = "agent = data.heat_agent.linux.artifact"
+	ctx, project := context.Background(), acctest.NewProject(t)
+	w := project.Workspace()
+	w.Write(nodeWith(`name = "web/1 ü"`, agent))
+	w.Apply()
+	id, userData, document := w.Attr(webNode, "id"), w.Attr(webNode, "user_data"), documentURL(t, w.Attr(webNode, "agent_config"))
+	written, err := os.ReadFile(filepath.Join(w.Dir, "out", "heat-agent"))
+	acctest.Must(t, err)
+	w.Expect("data.heat_agent.linux", "sha256", fmt.Sprintf("%x", sha256.Sum256(written)))
+	acctest.Lacks(t, userData, acctest.Password, project.UserID)
+
+	w.Write(nodeWith(`name = "renamed"`, agent, `poll_interval = "7s"`))
+	w.Apply()
+	w.Expect(webNode, "id", id)
+	object, err := project.Swift.GetObject(ctx, w.Attr(webNode, "container"), "document", 1<<20, "")
+	acctest.Must(t, err)
+	acctest.Contains(t, string(object.Body), `"poll_interval_ms":7000`)
+
+	w.Run(0, "state", "rm", webNode)
+	w.ApplyFails(`a node named "renamed" already exists`, "to = heat_node.NAME", id)
+	w.WriteFile("import.tf", importBlock(webNode, "renamed"))
+	acctest.Contains(t, w.Apply(), "1 imported, 0 added, 0 changed")
+	w.WriteFile("import.tf", "")
+	w.Expect(webNode, "user_data", userData)
+
+	acctest.Must(t, project.Swift.PutContainer(ctx, w.Attr(webNode, "container"), "another key"))
+	acctest.Contains(t, w.Apply(), "key was changed outside Terraform", "1 changed")
+	if status := signedRequest(t, http.MethodGet, document); status != http.StatusOK {
+		t.Fatalf("the restored document answers %d", status)
+	}
+
+	acctest.Must(t, project.Swift.RemoveContainer(ctx, w.Attr(webNode, "container")))
+	acctest.Contains(t, w.Apply(), "heat_node.web will be created")
+	if w.Attr(webNode, "id") == id {
+		t.Fatal("a new node has the old one's id")
+	}
+
+	w.Write(nodeWith(`name_prefix = "web-"`, agent, "lifecycle { create_before_destroy = true }"))
+	w.Apply("-replace=" + webNode)
+	w.PlanIsEmpty()
+
+	// A deployment from another state goes with the node.
+	elsewhere := project.Workspace()
+	elsewhere.Write(`resource "heat_software_config" "c" {`, `name = "kept"`, `config = "true"`, "}",
+		`resource "heat_software_deployment" "d" {`, `name = "left"`, "wait = false", "config_id = heat_software_config.c.id",
+		fmt.Sprintf("server_id = %q", w.Attr(webNode, "id")), "}")
+	elsewhere.Apply()
+	document = documentURL(t, w.Attr(webNode, "agent_config"))
+	w.Destroy()
+	if status := signedRequest(t, http.MethodGet, document); status != http.StatusUnauthorized {
+		t.Fatalf("a destroyed node's document answers %d", status)
+	}
+	left := fmt.Sprint(project.ConfigNames(), project.SwiftNames("", ""), project.SwiftNames("terraform-provider-heat", ""))
+	if want := fmt.Sprintf("kept[terraform-provider-heat] [agent-%x key]", sha256.Sum256(written)); left != want {
+		t.Fatalf("left behind: %s, want %s", left, want)
+	}
+	elsewhere.PlanChanges("heat_software_deployment.d will be created")
+}
+
+func TestAccNodeCannotReadOrAnswerAnothersRuns(t *testing.T) {
+	r := newSiteRig(t)
+	r.site("wait = false")
+	r.Apply()
+	var document wire.Document
+	acctest.Must(t, json.Unmarshal(r.document(), &document))
+	own, signal := documentURL(t, r.node.AgentConfig), document.Deployments[0].InputText(wire.InputSignalID)
+	neighbour := r.project.NewNode("neighbour")
+	withSignatureOf := func(target, signed string) string {
+		path, _, _ := strings.Cut(target, "?")
+		_, query, _ := strings.Cut(signed, "?")
+		return path + "?" + query
+	}
+	for name, request := range map[string]struct {
+		method, url string
+		want        int
+	}{
+		"its own document":               {http.MethodGet, own, http.StatusOK},
+		"another's document":             {http.MethodGet, withSignatureOf(own, documentURL(t, neighbour.AgentConfig)), http.StatusUnauthorized},
+		"another's result":               {http.MethodPut, withSignatureOf(signal, neighbour.StatusURL), http.StatusUnauthorized},
+		"another's status":               {http.MethodPut, withSignatureOf(r.node.StatusURL, neighbour.StatusURL), http.StatusUnauthorized},
+		"its signal in another's place":  {http.MethodPut, strings.Replace(signal, r.node.ID, neighbour.ID, 1), http.StatusUnauthorized},
+		"writing its own document":       {http.MethodPut, own, http.StatusUnauthorized},
+		"its own record, which has keys": {http.MethodGet, strings.Replace(own, "/document?", "/node?", 1), http.StatusUnauthorized},
+	} {
+		if got := signedRequest(t, request.method, request.url); got != request.want {
+			t.Errorf("%s: status %d, want %d", name, got, request.want)
+		}
+	}
+}
+
+func countingDeployment(nodeAddress string, lines ...string) string {
+	return fmt.Sprintf(`
+resource "heat_software_config" "count" {
+  name    = "count"
+  config  = "#!/bin/sh\necho run >>/var/tmp/runs; printf '%%s %%s' $(hostname) $(wc -l </var/tmp/runs) >$heat_outputs_path.seen"
+  outputs = { seen = {} }
+}
+resource "heat_software_deployment" "count" {
+  name      = "count"
+  server_id = %s.id
+  config_id = heat_software_config.count.id
+  %s
+}`, nodeAddress, strings.Join(lines, "\n"))
+}
+
+func TestAccNodeBootsAMachine(t *testing.T) {
+	t.Parallel()
+	const address = "heat_software_deployment.count"
+	w := acctest.NewProject(t).Workspace()
+	web := nodeWith(`name = "web"`, "agent = data.heat_agent.linux.artifact")
+	w.Write(web)
+	w.Apply()
+	machine := acctest.Boot(t, []byte(w.Attr(webNode, "user_data")))
+	instance := fmt.Sprintf("instance_id = %q", strings.TrimSpace(machine.Shell("cloud-init query instance_id")))
+	w.Write(web, countingDeployment(webNode, instance))
+	w.Apply()
+	w.Expect(address, "outputs.seen", machine.Name+" 1")
+	if modes := machine.Shell("stat -c %a /etc/heat-agent/config.json /etc/heat-agent/boot.env"); modes != "600\n600\n" {
+		t.Fatalf("files with signed URLs have the modes %q", modes)
+	}
+
+	machine.Do("reboot")
+	w.Write(web, countingDeployment(webNode, instance, "triggers = 2"))
+	acctest.Lacks(t, w.Apply(), "rebuilt")
+	w.Expect(address, "outputs.seen", machine.Name+" 2")
+	acctest.Lacks(t, machine.Shell("journalctl --no-pager"), "temp_url_sig", "ordering cycle")
+}
+
+func TestAccNodeBootScriptWaitsForTheRightAgentWithoutSystemd(t *testing.T) {
+	t.Parallel()
+	var stage atomic.Int32
+	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch stage.Load() {
+		case 0:
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case 1:
+			_, _ = w.Write([]byte("#!/bin/sh\ntouch /tampered\n"))
+		default:
+			http.ServeFile(w, r, acctest.Binary(t, "heat-agent"))
+		}
+	}))
+	defer mirror.Close()
+	address, _ := url.Parse(mirror.URL)
+	port, _ := strconv.Atoi(address.Port())
+
+	project := acctest.NewProject(t)
+	w := project.Workspace()
+	web := nodeWith(`name = "web"`, "agent = data.heat_agent.linux.artifact", fmt.Sprintf("agent_url = %q", mirror.URL+`/it's/$(touch /tampered)/[a-b]`))
+	w.Write(web)
+	w.Apply()
+	// Without this directory a machine looks as if it had another init.
+	script := strings.Replace(w.Attr(webNode, "user_data"), "/run/systemd/system", "/run/no-systemd", 1)
+	machine := acctest.Boot(t, []byte(script), port)
+	awaitBootError := func(phrase string) {
+		acctest.Eventually(t, "the boot script reports "+phrase, func() bool {
+			status, _ := project.Nodes().Status(context.Background(), w.Attr(webNode, "id"))
+			return status != nil && strings.Contains(status.BootError, phrase)
+		})
+	}
+	awaitBootError("cannot download the agent")
+	stage.Add(1)
+	awaitBootError("SHA-256 digest")
+	w.Write(web, countingDeployment(webNode, `timeouts { create = "3s" }`))
+	w.ApplyFails("The boot script reported", "the downloaded agent has the SHA-256 digest")
+
+	stage.Add(1)
+	w.Write(web, countingDeployment(webNode))
+	w.Apply()
+	acctest.Contains(t, machine.Shell("test ! -e /tampered; cat /var/log/cloud-init-output.log"), "running without a unit")
+	if stored := project.SwiftNames("terraform-provider-heat", "agent-"); len(stored) > 0 {
+		t.Fatalf("a mirrored agent was stored too: %v", stored)
+	}
+}

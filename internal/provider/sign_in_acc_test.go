@@ -1,0 +1,190 @@
+//go:build acceptance
+
+package provider_test
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+)
+
+// keystoneFront passes requests on to the lab's Keystone, whatever host they name, and keeps the tokens that it issues.
+type keystoneFront struct {
+	*httptest.Server
+	mutex    sync.Mutex
+	attempts int
+	tokens   []string
+}
+
+func newKeystoneFront(t *testing.T) *keystoneFront {
+	front := &keystoneFront{}
+	front.Server = httptest.NewUnstartedServer(&httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL.Scheme, r.Out.URL.Host = "http", fmt.Sprintf("127.0.0.1:%d", acctest.Port(t, acctest.KeystonePort))
+		},
+		ModifyResponse: func(response *http.Response) error {
+			front.mutex.Lock()
+			defer front.mutex.Unlock()
+			front.attempts++
+			front.tokens = append(front.tokens, response.Header.Values("X-Subject-Token")...)
+			return nil
+		},
+	})
+	front.Config.ErrorLog = log.New(io.Discard, "", 0)
+	t.Cleanup(front.Close)
+	return front
+}
+
+func (f *keystoneFront) seen() (attempts int, tokens []string) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return f.attempts, f.tokens
+}
+
+// signInProbes has each provider block look for a config, which is only reported missing after signing in.
+func signInProbes(t *testing.T, w *acctest.Workspace, blocks map[string]string) string {
+	var parts []string
+	for alias, arguments := range blocks {
+		parts = append(parts, fmt.Sprintf("provider \"heat\" {\nalias = %q\n%s\n}\ndata \"heat_software_config\" %[1]q {\nprovider = heat.%[1]s\nname = %[1]q\n}",
+			alias, strings.ReplaceAll(arguments, "; ", "\n")))
+	}
+	w.Write(parts...)
+	printed := w.PlanFails()
+	for alias := range blocks {
+		if phrase := fmt.Sprintf("no software config named %q", alias); strings.HasPrefix(alias, "ok_") {
+			acctest.Contains(t, printed, phrase)
+		} else {
+			acctest.Lacks(t, printed, phrase)
+		}
+	}
+	return printed
+}
+
+func TestAccSignInMethods(t *testing.T) {
+	t.Parallel()
+	p := acctest.NewProject(t)
+	front := newKeystoneFront(t)
+	front.Start()
+	var made struct {
+		Credential struct{ ID, Secret string } `json:"application_credential"`
+	}
+	p.Do("identity", openstack.Request{
+		Method: http.MethodPost, Path: []string{"users", p.UserID, "application_credentials"}, Into: &made,
+		JSON: map[string]map[string]string{"application_credential": {"name": "pipeline"}},
+	})
+	token := strings.TrimSpace(p.OpenStack("token", "issue", "-f", "value", "-c", "id"))
+	keystone := fmt.Sprintf("auth_url = %q; ", p.AuthURL)
+	user := fmt.Sprintf("user_name = %q; tenant_name = %[1]q; password = %q; ", p.Name, acctest.Password)
+
+	// Only the proxy, which is ours, ever sees the made-up host.
+	w := acctest.NewWorkspace(t, "HTTP_PROXY="+front.URL, "http_proxy="+front.URL, "NO_PROXY=", "no_proxy=")
+	w.WriteFile("clouds.yaml", fmt.Sprintf("clouds:\n  lab:\n    auth: {auth_url: %q, username: %s, project_id: %q}\n", p.AuthURL, p.Name, p.ID))
+	w.WriteFile("secure.yaml", "clouds: {lab: {auth: {password: "+acctest.Password+"}}}")
+	printed := signInProbes(t, w, map[string]string{
+		"ok_ids":              keystone + fmt.Sprintf("user_id = %q; tenant_id = %q; password = %q", p.UserID, p.ID, acctest.Password),
+		"ok_token":            keystone + fmt.Sprintf("token = %q", token),
+		"ok_scoped_token":     keystone + fmt.Sprintf("token = %q; tenant_name = %q", token, p.Name),
+		"ok_credential":       keystone + fmt.Sprintf("application_credential_id = %q; application_credential_secret = %q", made.Credential.ID, made.Credential.Secret),
+		"ok_named_credential": keystone + fmt.Sprintf(`user_name = %q; application_credential_name = "pipeline"; application_credential_secret = %q`, p.Name, made.Credential.Secret),
+		"ok_file":             `cloud = "lab"; endpoint_type = "internalURL"`,
+		"ok_unversioned_url":  user + fmt.Sprintf("auth_url = %q", strings.TrimSuffix(p.AuthURL, "/v3")),
+		"ok_proxy":            user + `auth_url = "http://keystone.invalid/v3"`,
+		"ok_override":         user + keystone + fmt.Sprintf(`region = "Elsewhere"; endpoint_overrides = { orchestration = "http://127.0.0.1:%d/v1/%%(project_id)s" }`, acctest.Port(t, acctest.HeatPort)),
+		"wrong_password":      `cloud = "lab"; password = "hunter2"`,
+		"wrong_region":        `cloud = "lab"; region = "Nowhere"`,
+		"dead_token":          keystone + `token = "hunter2"`,
+		"no_project":          keystone + fmt.Sprintf("user_id = %q; password = %q", p.UserID, acctest.Password),
+	})
+	acctest.Contains(t, printed, "Keystone answered 401", "the token has expired", "name no project",
+		`no public endpoint for Heat (service type "orchestration") in region "Nowhere"`, "the service is listed in RegionOne")
+	acctest.Lacks(t, printed, "hunter2", token, made.Credential.Secret)
+}
+
+func TestAccSignInHonoursTLSSettings(t *testing.T) {
+	t.Parallel()
+	p := acctest.NewProject(t)
+	plain, mutual := newKeystoneFront(t), newKeystoneFront(t)
+	mutual.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	plain.StartTLS()
+	mutual.StartTLS()
+	key, err := x509.MarshalPKCS8PrivateKey(plain.TLS.Certificates[0].PrivateKey)
+	acctest.Must(t, err)
+	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: plain.Certificate().Raw}))
+	w := p.Workspace()
+	w.WriteFile("cert.pem", certificate)
+	w.WriteFile("both.pem", certificate+string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+	w.WriteFile("clouds.yaml", fmt.Sprintf(`clouds:
+  trusted:    {auth: {auth_url: %q}, cacert: cert.pem}
+  unverified: {auth: {auth_url: %[1]q}, verify: false}
+  mutual:     {auth: {auth_url: %q}, cacert: cert.pem, cert: cert.pem, key: both.pem}
+`, plain.URL, mutual.URL))
+	acctest.Contains(t, signInProbes(t, w, map[string]string{
+		"ok_cacert":      `cloud = "trusted"`,
+		"ok_unverified":  `cloud = "unverified"`,
+		"ok_client_pair": `cloud = "mutual"`,
+		"ok_pem_text":    fmt.Sprintf(`auth_url = %q; cacert_file = file("cert.pem"); cert = file("both.pem")`, mutual.URL),
+		"block_verifies": `cloud = "unverified"; insecure = false`,
+		"no_client_pair": fmt.Sprintf(`auth_url = %q; cacert_file = "cert.pem"; max_retries = 0`, mutual.URL),
+	}), "certificate signed by unknown authority")
+
+	// Nodes are given the authority, and nothing else from its file.
+	w.Write(`provider "heat" { cacert_file = "both.pem" }`, `resource "heat_node" "web" { name = "web" }`)
+	w.Apply()
+	acctest.Contains(t, w.Attr(webNode, "agent_config"), "BEGIN CERTIFICATE")
+	acctest.Lacks(t, w.Attr(webNode, "user_data"), "PRIVATE KEY")
+}
+
+func TestAccSignInIsLazyOnceAndRenewed(t *testing.T) {
+	r := newSiteRig(t)
+	front := newKeystoneFront(t)
+	front.Start()
+	r.Env = append(r.Env, "OS_AUTH_URL="+front.URL)
+	expectAttempts := func(want int) {
+		t.Helper()
+		if attempts, _ := front.seen(); attempts != want {
+			t.Fatalf("%d requests to Keystone, want %d", attempts, want)
+		}
+	}
+
+	r.Write(`data "heat_agent" "a" {}`, `resource "heat_node" "web" { name = "unmade" }`)
+	r.PlanChanges()
+	expectAttempts(0)
+
+	r.Write(`provider "heat" { password = "wrong" }`, `data "heat_node" "many" {`, "count = 5", `name = "web"`, "}")
+	r.PlanFails("Keystone answered 401")
+	expectAttempts(1)
+
+	// An argument that is not known yet never falls back to the environment.
+	r.Write(`resource "terraform_data" "later" {}`, `provider "heat" { tenant_id = terraform_data.later.id }`, `data "heat_node" "n" { name = "web" }`)
+	r.PlanFails("the provider's arguments are not known yet (tenant_id)")
+	r.Write(`provider "heat" { endpoint_overrides = { object-store = "none" } }`, `data "heat_node" "n" { name = "web" }`)
+	r.PlanFails("no public endpoint for Swift", "heat_node and software deployments need it")
+	expectAttempts(2)
+
+	r.site()
+	apply := r.Start("apply", "-auto-approve")
+	r.awaitListed()
+	expectAttempts(3)
+	_, tokens := front.seen()
+	_, err := acctest.AdminKeystone(t).Do(context.Background(), openstack.Request{
+		Method: http.MethodDelete, Path: []string{"auth", "tokens"}, Header: map[string]string{"X-Subject-Token": tokens[len(tokens)-1]},
+	})
+	acctest.Must(t, err)
+	r.startAgent("")
+	printed, _ := apply.Wait()
+	acctest.Contains(t, printed, "Apply complete")
+	expectAttempts(4)
+}
