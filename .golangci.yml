@@ -1,0 +1,78 @@
+version: "2"
+
+run:
+  build-tags: [acceptance]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt]
+
+linters:
+  default: standard
+  enable: [depguard, errorlint, misspell, unconvert]
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    # The house in CONTRIBUTING.md: arrows point down only.
+    depguard:
+      rules:
+        everywhere:
+          deny:
+            - {pkg: github.com/hashicorp/terraform-plugin-sdk, desc: use the plugin framework}
+        product:
+          files: ["!$test", "!**/internal/acctest/**"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/acctest, desc: the harness is for tests}
+        provider:
+          files: ["**/internal/provider/**", "!$test"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/agent, desc: provider and agent meet only in wire}
+            - {pkg: github.com/gophercloud, desc: requests belong in internal/openstack}
+        domains:
+          files: ["**/internal/{fleet,deploy,node,stack,policy}/**", "!$test"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/provider, desc: arrows point down}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/agent, desc: provider and agent meet only in wire}
+            - {pkg: github.com/gophercloud, desc: requests belong in internal/openstack}
+            - {pkg: github.com/hashicorp/terraform-plugin-framework, desc: plain Go values only}
+            - {pkg: github.com/hashicorp/terraform-plugin-go, desc: plain Go values only}
+        clients:
+          files: ["**/internal/openstack/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/openstack
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/wire
+            - github.com/cenkalti/backoff/v5
+            - github.com/google/uuid
+            - github.com/gophercloud/gophercloud/v2
+            - github.com/hashicorp/terraform-plugin-log
+            - go.yaml.in/yaml/v3
+        offline:
+          files: ["**/internal/{cloudinit,hot,artifact,wire,jsonvalue,keyed,suggest}/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest
+            - github.com/agext/levenshtein
+            - github.com/klauspost/compress
+            - go.yaml.in/yaml/v3
+          deny:
+            - {pkg: net/http, desc: these packages use no network}
+        agent:
+          files: ["**/internal/agent/**", "**/cmd/heat-agent/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/agent
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/wire
+            - go.yaml.in/yaml/v3
+            - golang.org/x/sys

@@ -1,0 +1,34 @@
+resource "heat_node" "db" {
+  name = "db-1" # the image has the agent
+}
+
+resource "heat_software_config" "database" {
+  name   = "database"
+  config = <<-EOT
+    #!/bin/sh -e
+    case $deploy_action in
+      CREATE) runuser -u postgres -- createdb -- "$database" ;;
+      DELETE) runuser -u postgres -- dropdb --if-exists -- "$database" ;;
+    esac
+    printf 'postgres://%s/%s' "$(hostname)" "$database" >"$heat_outputs_path.url"
+  EOT
+
+  inputs  = { database = { replace_on_change = true } }
+  outputs = { url = {} }
+}
+
+resource "heat_software_deployment" "shop" {
+  name         = "shop-database"
+  server_id    = heat_node.db.id
+  config_id    = heat_software_config.database.id
+  input_values = { database = "shop" }
+  actions      = ["CREATE", "UPDATE", "DELETE"]
+
+  timeouts {
+    create = "10m"
+  }
+}
+
+output "url" {
+  value = heat_software_deployment.shop.outputs.url
+}
