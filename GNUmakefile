@@ -18,11 +18,11 @@ CLI ?= cli
 TESTARGS ?=
 PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 # What the acceptance tests need beside the lab.
-TEST_PACKAGES := git puppet ansible-core os-collect-config
+TEST_PACKAGES := git puppet-agent ansible-core os-collect-config
 
 # The lab and the linter each want the whole machine.
 .NOTPARALLEL:
-.PHONY: help agents build install demo lab lab-down fmt lint test test-race testacc docs docs-check check
+.PHONY: help agents build install demo lab lab-down fmt lint test test-race testacc docs docs-check dist bench check
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -60,10 +60,11 @@ fmt: ## Format Go and Terraform files
 	gofmt -w main.go cmd internal
 	"$$(tools/need cli)" fmt -recursive examples
 
-lint: ## Run go vet, golangci-lint and shellcheck
+lint: ## Run go vet, golangci-lint, shellcheck and actionlint
 	go vet -tags acceptance ./...
 	"$$(tools/need --pinned golangci-lint)" run
 	{ git grep -lE '^#!/bin/(ba)?sh' -- tools .ci; git ls-files '*.sh'; } | sort -u | xargs "$$(tools/need shellcheck)"
+	"$$(tools/need actionlint)" .github/workflows/*.yml
 	"$$(tools/need cli)" fmt -check -recursive examples
 
 test: ## Run the unit tests; needs only Go
@@ -79,9 +80,12 @@ testacc: build ## Run the acceptance tests on the lab; CLI=tofu for OpenTofu
 	  tools/with-lab go test -tags acceptance -count 1 -timeout 40m -parallel 6 -run '^TestAcc' $(TESTARGS) ./...
 
 docs: build ## Write docs/ from the schemas, examples/ and templates/
-	tools/generate-docs docs
+	tools/generate-docs
 
 docs-check: build ## Fail if docs/ is not what `make docs` writes
 	tools/generate-docs --check
+
+dist: agents ## Build a release into dist/; signed if GPG_FINGERPRINT names a key
+	VERSION='$(VERSION)' tools/dist
 
 check: lint test-race docs-check testacc ## Run all that CI runs, and install what that needs
