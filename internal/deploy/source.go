@@ -68,7 +68,7 @@ func (d *Deployer) config(ctx context.Context, id string) (wire.Config, error) {
 
 // FindSources returns the ids of the configs with a name, newest first, without those derived for deployments.
 func (d *Deployer) FindSources(ctx context.Context, name string) ([]string, error) {
-	unused, err := d.unusedConfigs(ctx)
+	unused, err := d.heat.UnusedConfigs(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -86,18 +86,4 @@ func (d *Deployer) FindSources(ctx context.Context, name string) ([]string, erro
 		}
 	}
 	return ids, nil
-}
-
-// unusedConfigs lists the configs that no deployment points at.
-func (d *Deployer) unusedConfigs(ctx context.Context) ([]heat.ConfigSummary, error) {
-	configs, err := d.heat.ListConfigs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := d.heat.ListDeployments(ctx, "")
-	used := map[string]bool{}
-	for _, row := range rows {
-		used[row.ConfigID] = true
-	}
-	return slices.DeleteFunc(configs, func(config heat.ConfigSummary) bool { return used[config.ID] }), err
 }

@@ -17,8 +17,8 @@ import (
 // maxAuthorityBytes keeps a system-wide CA bundle out of user data, where it would not fit. Images have those anyway.
 const maxAuthorityBytes = 16 << 10
 
-// Create makes a node, or takes over one with the same name and owner. If it returns a node, that node exists,
-// even beside an error.
+// Create makes a node, or takes over one with the same name and owner. It returns a node that it has made even beside
+// an error. One that it failed to take over is not returned: that would be tainted, and destroyed under its machine.
 func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
 	unlock, err := n.naming.Lock(ctx, spec.Name)
 	if err != nil {
@@ -48,14 +48,18 @@ func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
 			return nil, err
 		}
 	}
-	if node.Claim != claim && !n.claims.MayTakeOver(n.owner, node.Owner, node.Claim) {
+	made := node.Claim == claim
+	if !made && !n.claims.MayTakeOver(n.owner, node.Owner, node.Claim) {
 		return nil, &openstack.ExistsError{Kind: "node", Name: node.Name, ID: node.ID, Owner: node.Owner}
 	}
 	node.Claim = claim
-	if err := n.save(ctx, node, spec); err != nil {
-		return node, err
+	if err = n.writeJSON(ctx, storeContainer, nameObject(spec.Name), nameEntry{ID: id, Made: true}); err == nil {
+		err = n.save(ctx, node, spec)
 	}
-	return node, n.writeJSON(ctx, storeContainer, nameObject(spec.Name), nameEntry{ID: id, Made: true})
+	if err != nil && !made {
+		return nil, err
+	}
+	return node, err
 }
 
 func (n *Nodes) render(ctx context.Context, node *Node, agentURL, digest string) error {
@@ -110,7 +114,10 @@ func (n *Nodes) Update(ctx context.Context, id string, spec Spec) (*Node, error)
 	return node, n.releaseName(ctx, oldName, id)
 }
 
+// save orders its writes so that a refresh shows something left to do, wherever it is cut short: the record follows
+// the settings that it describes, and a new node's key comes last.
 func (n *Nodes) save(ctx context.Context, node *Node, spec Spec) error {
+	changed := node.Spec != spec
 	node.Spec, node.Upgrade = spec, nil
 	if spec.UpgradeAgent && spec.Agent != "" {
 		url, digest, err := n.agentURL(ctx, spec)
@@ -119,13 +126,22 @@ func (n *Nodes) save(ctx context.Context, node *Node, spec Spec) error {
 		}
 		node.Upgrade = &wire.Upgrade{URL: url, SHA256: digest}
 	}
+	if changed {
+		document, err := n.buildDocument(ctx, node)
+		if err != nil {
+			return err
+		}
+		if _, err := n.swift.PutObject(ctx, container(node.ID), documentObject, document, 0); err != nil {
+			return err
+		}
+	}
 	if err := n.writeJSON(ctx, container(node.ID), recordObject, node); err != nil {
 		return err
 	}
-	if err := n.swift.PutContainer(ctx, container(node.ID), node.Key); err != nil {
+	if err := n.publish(ctx, node); err != nil {
 		return err
 	}
-	return n.publish(ctx, node)
+	return n.swift.PutContainer(ctx, container(node.ID), node.Key)
 }
 
 // Delete revokes a node and removes it with its deployments. It leaves alone a node that bears another claim.
@@ -140,10 +156,63 @@ func (n *Nodes) Delete(ctx context.Context, id, name, claim string) error {
 	if err := n.deleteDeployments(ctx, id); err != nil {
 		return fmt.Errorf("deleting the node's deployments: %w", err)
 	}
+	if err := n.deleteStrays(ctx, id); err != nil {
+		return fmt.Errorf("deleting the configs that were derived for the node: %w", err)
+	}
+	if err := n.markLeaving(ctx, name, id); err != nil {
+		return err
+	}
+	return n.remove(ctx, id, name)
+}
+
+// FinishDelete is for a node that a refresh finds gone. Swift deletes only empty containers, so a Delete that is cut
+// short can leave one without its record. Nothing is touched unless a Delete had got that far.
+func (n *Nodes) FinishDelete(ctx context.Context, id, name string) error {
+	entry, err := n.entryOf(ctx, name, id)
+	if entry == nil || !entry.Leaving {
+		return err
+	}
+	if err := n.remove(ctx, id, name); !openstack.HasStatus(err, http.StatusForbidden) { // a plan may have read-only credentials
+		return err
+	}
+	return nil
+}
+
+func (n *Nodes) remove(ctx context.Context, id, name string) error {
 	if err := n.swift.RemoveContainer(ctx, container(id)); err != nil {
 		return err
 	}
 	return n.releaseName(ctx, name, id)
+}
+
+// deleteStrays removes the derived configs that killed applies left without a deployment. Finding them reads every
+// unused config in the project, so it is done once, and only for providers with an owner, which expect to be killed.
+func (n *Nodes) deleteStrays(ctx context.Context, id string) error {
+	if n.owner == "" {
+		return nil
+	}
+	byServer, err := n.strays.Get(ctx, "", func() (map[string][]string, error) { return n.findStrays(ctx) })
+	for _, configID := range byServer[id] {
+		err = errors.Join(err, n.heat.DeleteDerivedConfig(ctx, configID, id))
+	}
+	return err
+}
+
+func (n *Nodes) findStrays(ctx context.Context) (map[string][]string, error) {
+	unused, err := n.heat.UnusedConfigs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	byServer := map[string][]string{}
+	for _, summary := range unused {
+		config, err := n.heat.GetConfig(ctx, summary.ID)
+		if openstack.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		server := config.InputText(wire.InputServerID)
+		byServer[server] = append(byServer[server], summary.ID)
+	}
+	return byServer, nil
 }
 
 func (n *Nodes) deleteDeployments(ctx context.Context, id string) error {

@@ -78,6 +78,7 @@ type Nodes struct {
 	stored             keyed.Cache[string]
 	statuses           keyed.Cache[*Status]
 	pending            keyed.Cache[wire.Config]
+	strays             keyed.Cache[map[string][]string]
 }
 
 // New makes no request.

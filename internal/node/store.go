@@ -31,6 +31,8 @@ type nameEntry struct {
 	ID string `json:"id"`
 	// Made tells a node that has vanished from one whose create was cut short.
 	Made bool `json:"made,omitempty"`
+	// Leaving tells a node whose delete was cut short from one that has vanished.
+	Leaving bool `json:"leaving,omitempty"`
 }
 
 func nameObject(name string) string { return fmt.Sprintf("node-%x", sha256.Sum256([]byte(name))) }
@@ -117,9 +119,24 @@ func (n *Nodes) reserveName(ctx context.Context, name, id string, reuse bool) (r
 	return id, nil, n.writeJSON(ctx, storeContainer, nameObject(name), nameEntry{ID: id, Made: !reuse})
 }
 
-func (n *Nodes) releaseName(ctx context.Context, name, id string) error {
+// entryOf returns a name's entry, or nil unless the name belongs to the node with this id.
+func (n *Nodes) entryOf(ctx context.Context, name, id string) (*nameEntry, error) {
 	var entry nameEntry
-	if _, err := n.readJSON(ctx, storeContainer, nameObject(name), &entry); err != nil || entry.ID != id {
+	if found, err := n.readJSON(ctx, storeContainer, nameObject(name), &entry); !found || entry.ID != id {
+		return nil, err
+	}
+	return &entry, nil
+}
+
+func (n *Nodes) markLeaving(ctx context.Context, name, id string) error {
+	if entry, err := n.entryOf(ctx, name, id); entry == nil {
+		return err
+	}
+	return n.writeJSON(ctx, storeContainer, nameObject(name), nameEntry{ID: id, Made: true, Leaving: true})
+}
+
+func (n *Nodes) releaseName(ctx context.Context, name, id string) error {
+	if entry, err := n.entryOf(ctx, name, id); entry == nil {
 		return err
 	}
 	return n.swift.DeleteObject(ctx, storeContainer, nameObject(name))

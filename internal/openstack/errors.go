@@ -2,9 +2,12 @@ package openstack
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -122,10 +125,16 @@ func translate(service string, err error) error {
 		api.Message = cmp.Or(api.Message, http.StatusText(api.Status))
 		return api
 	}
-	if _, ok := errors.AsType[*url.Error](err); ok {
+	if _, ok := errors.AsType[*url.Error](err); ok || isBrokenReply(err) {
 		return &ConnectionError{service, err}
 	}
 	return err
+}
+
+// isBrokenReply is for the replies that gophercloud reads itself, such as a token.
+func isBrokenReply(err error) bool {
+	_, network := errors.AsType[*net.OpError](err)
+	return network || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded)
 }
 
 var markup = regexp.MustCompile(`<[^>]*>`)

@@ -100,7 +100,9 @@ func (r *nodeResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	}
 	found, err := find(ctx, model.ID.ValueString())
 	if errors.Is(err, node.ErrGone) {
-		resp.State.RemoveResource(ctx)
+		if !failed(&resp.Diagnostics, "Cannot finish deleting the node", r.nodes.FinishDelete(ctx, model.ID.ValueString(), model.Name.ValueString())) {
+			resp.State.RemoveResource(ctx)
+		}
 		return
 	}
 	if failed(&resp.Diagnostics, summary, err) {

@@ -86,10 +86,11 @@ type services struct {
 	version string
 	cloud   *openstack.Cloud
 	// owner marks what this provider block creates; empty for none.
-	owner    string
-	heat     *heat.Client
-	nodes    *node.Nodes
-	deployer *deploy.Deployer
+	owner       string
+	heat        *heat.Client
+	nodes       *node.Nodes
+	deployer    *deploy.Deployer
+	stackClaims openstack.Claims
 }
 
 // resourceBase gives a resource or list resource its services. They are nil during validation.

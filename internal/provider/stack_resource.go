@@ -22,7 +22,9 @@ var (
 	_ resource.ResourceWithMoveState      = (*stackResource)(nil)
 )
 
-func (s *services) stacks() stack.Manager { return stack.Manager{Heat: s.heat, Owner: s.owner} }
+func (s *services) stacks() stack.Manager {
+	return stack.Manager{Heat: s.heat, Owner: s.owner, Claims: &s.stackClaims}
+}
 
 func (*stackResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_stack"

@@ -26,7 +26,7 @@ func (m Manager) Create(ctx context.Context, spec Spec) (*Result, error) {
 		return nil, err
 	}
 	w := m.watch(heat.StackRef{Name: spec.Name}, newRedactor(want, spec.Secrets))
-	record := Record{Claim: newToken(), Memory: Memory{Key: uuid.NewString()}}.Recording(spec)
+	record := Record{Claim: m.Claims.New(), Memory: Memory{Key: uuid.NewString()}}.Recording(spec)
 	for range createRounds {
 		if record.Status, err = w.start(ctx, spec, want, record); !errors.Is(err, ErrGone) && !openstack.HasType(err, "StackExists") {
 			break
@@ -53,7 +53,7 @@ func (w *watcher) start(ctx context.Context, spec Spec, want content, record Rec
 	}
 	w.ref = existing.StackRef
 	theirs := marksOf(existing.Tags)
-	isOwned := ours.owner != "" && theirs.owner == ours.owner && existing.Name == spec.Name
+	isOwned := w.Claims.MayTakeOver(ours.owner, theirs.owner, theirs.claim) && existing.Name == spec.Name
 	isLeaving := existing.Status.Action() == actionDelete && existing.Status.InProgress()
 	switch {
 	case theirs.claim == ours.claim: // an earlier round's request landed late

@@ -4,6 +4,7 @@ package stack
 import (
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
@@ -73,6 +74,8 @@ type Result struct {
 type Manager struct {
 	Heat  *heat.Client
 	Owner string
+	// Claims is needed only by Create.
+	Claims *openstack.Claims
 }
 
 const (
