@@ -1,0 +1,84 @@
+package policy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/senlin"
+)
+
+// ClusterErrors holds an error for each cluster on which a change did not succeed.
+type ClusterErrors []error
+
+func (e ClusterErrors) Error() string   { return errors.Join(e...).Error() }
+func (e ClusterErrors) Unwrap() []error { return e }
+
+// ActionError is an action that failed or was cancelled.
+type ActionError struct {
+	senlin.Action
+	// rivals are the policies of the same type, if Senlin gave one as its reason.
+	rivals []senlin.Binding
+}
+
+func (e *ActionError) Error() string {
+	message := fmt.Sprintf("action %s ended as %s: %s", e.ID, e.Status, cmp.Or(e.StatusReason, "Senlin gave no reason"))
+	for _, rival := range e.rivals {
+		message += fmt.Sprintf("\n\nDetach policy %q from the cluster first.", rival.PolicyName)
+	}
+	return message
+}
+
+// stoppedError is a wait that was cut short, by Ctrl-C or by its timeout.
+type stoppedError struct {
+	message string
+	cause   error
+}
+
+func (e *stoppedError) Error() string { return e.message }
+func (e *stoppedError) Unwrap() error { return e.cause }
+
+// explainStop says what the change was waiting for when ctx ended.
+func (c *change) explainStop(ctx context.Context, err error) error {
+	timedOut := errors.Is(ctx.Err(), context.DeadlineExceeded)
+	message := "interrupted"
+	if timedOut {
+		message = "timed out"
+	}
+	switch {
+	case c.following != "":
+		message += fmt.Sprintf(" while waiting for action %s. Senlin may still finish it, which the next plan will show", c.following)
+	case timedOut:
+		message += c.describeLock(ctx)
+	case c.refusal != nil:
+		message += " while the cluster was locked"
+	}
+	if _, lastFault, found := strings.Cut(err.Error(), ctx.Err().Error()+"; "); found {
+		message += "; " + lastFault
+	}
+	return &stoppedError{message, ctx.Err()}
+}
+
+// describeLock names what holds the cluster. Senlin's refusal does not.
+func (c *change) describeLock(ctx context.Context) string {
+	ctx, cancel := openstack.Grace(ctx)
+	defer cancel()
+	active, err := c.senlin.ActiveActions(ctx, c.target.Cluster.ID)
+	var holders []string
+	for _, action := range active {
+		holders = append(holders, fmt.Sprintf("action %s (%s, %s, queued at %s)", action.ID, action.Kind, action.Status, action.CreatedAt))
+	}
+	switch {
+	case len(holders) > 0:
+		return " waiting for the cluster's lock, which is held by " + strings.Join(holders, " and ") + ". Let it end or cancel it, or raise the timeout"
+	case c.refusal == nil:
+		return ""
+	case err != nil:
+		return fmt.Sprintf(" waiting for the cluster's lock (%v)", c.refusal)
+	}
+	return fmt.Sprintf(" waiting for the cluster's lock (%v). No action is running, so the lock may be stuck: "+
+		"the cloud's operator can remove it from Senlin's cluster_lock table", c.refusal)
+}
