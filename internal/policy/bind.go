@@ -144,7 +144,7 @@ func (c *change) lastLook(ctx context.Context) bool {
 }
 
 func (c *change) runInTurn(ctx context.Context) error {
-	unlock, err := c.shared.acting.lock(ctx, c.target.Cluster.ID)
+	unlock, err := c.shared.acting.Lock(ctx, c.target.Cluster.ID)
 	if err != nil {
 		return err
 	}

@@ -171,7 +171,7 @@ func (m *Manager) attachments(ctx context.Context, policyID string, clusters dir
 // scan skips a cluster whose bindings are all known to be other policies'. Refreshing many policies so asks about each
 // cluster once and each binding once, not about each cluster for each policy.
 func (m *Manager) scan(ctx context.Context, cluster senlin.Cluster, policyID string) (*senlin.Binding, error) {
-	unlock, err := m.shared.scanning.lock(ctx, cluster.ID)
+	unlock, err := m.shared.scanning.Lock(ctx, cluster.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -3,13 +3,15 @@ package policy
 import (
 	"context"
 	"sync"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 )
 
 // Coordinator is what all the resources of one provider share. The zero value is ready.
 type Coordinator struct {
 	// acting lets one action run on a cluster at a time, and scanning one search of its bindings.
-	acting, scanning keyedLock
-	names            keyedLock
+	acting, scanning keyed.Locks
+	names            keyed.Locks
 	// policyOf maps a binding's id to its policy's, which never changes.
 	policyOf sync.Map
 	// detaching maps a policy's id to a channel that is closed when its resource has detached what it means to.
@@ -29,19 +31,5 @@ func (c *Coordinator) awaitDetaching(ctx context.Context, policyID string) {
 		case <-finished.(chan struct{}):
 		case <-ctx.Done():
 		}
-	}
-}
-
-// keyedLock is a mutex for each key, which a cancelled caller stops waiting for.
-type keyedLock struct{ slots sync.Map }
-
-func (l *keyedLock) lock(ctx context.Context, key string) (unlock func(), err error) {
-	entry, _ := l.slots.LoadOrStore(key, make(chan struct{}, 1))
-	slot := entry.(chan struct{})
-	select {
-	case slot <- struct{}{}:
-		return func() { <-slot }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
 	}
 }

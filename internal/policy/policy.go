@@ -114,7 +114,7 @@ func (m *Manager) store(ctx context.Context, name string, spec senlin.Spec) (sen
 
 // reserveName fails if a policy has the name, and otherwise keeps other resources from taking it until release.
 func (m *Manager) reserveName(ctx context.Context, name string) (release func(), err error) {
-	if release, err = m.shared.names.lock(ctx, name); err != nil {
+	if release, err = m.shared.names.Lock(ctx, name); err != nil {
 		return nil, err
 	}
 	named, err := m.senlin.PoliciesNamed(ctx, name)
