@@ -5,7 +5,13 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 )
+
+// claimAttribute is an attribute because Terraform drops the private state of a tainted resource that it replaces.
+func claimAttribute() schema.StringAttribute {
+	return fixedString("The mark that this resource's create left on the object. Destroy leaves alone an object that a later create has claimed.")
+}
 
 // checkClaim returns the claim that a refresh leaves in state: its own, or after an import the object's.
 func checkClaim(diags *diag.Diagnostics, kind, name, own, found string) string {

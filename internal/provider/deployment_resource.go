@@ -25,7 +25,6 @@ var (
 )
 
 type deploymentPrivate struct {
-	Claim  string                  `json:"claim,omitempty"`
 	Guards map[string]deploy.Guard `json:"replace_on_change,omitempty"`
 	Due    deploy.Due              `json:"due,omitempty"`
 }
@@ -97,8 +96,8 @@ func (m deploymentModel) specWithSecrets(ctx context.Context, config tfsdk.Confi
 	return spec
 }
 
-func (m deploymentModel) ref(claim string) deploy.Ref {
-	return deploy.Ref{ID: m.ID.ValueString(), ServerID: m.ServerID.ValueString(), Claim: claim}
+func (m deploymentModel) ref() deploy.Ref {
+	return deploy.Ref{ID: m.ID.ValueString(), ServerID: m.ServerID.ValueString(), Claim: m.Claim.ValueString()}
 }
 
 func (r *deploymentResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -115,9 +114,9 @@ func (r *deploymentResource) Create(ctx context.Context, req resource.CreateRequ
 		failedToCreate(&resp.Diagnostics, "Cannot create the deployment", "heat_software_deployment", err)
 		return
 	}
-	model.ID, model.runResults = types.StringValue(deployment.ID), resultsOf(deployment)
+	model.ID, model.Claim, model.runResults = types.StringValue(deployment.ID), types.StringValue(deployment.Claim), resultsOf(deployment)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	writePrivate(ctx, resp.Private, deploymentPrivate{Claim: deployment.Claim, Guards: deployment.Guards}, &resp.Diagnostics)
+	writePrivate(ctx, resp.Private, deploymentPrivate{Guards: deployment.Guards}, &resp.Diagnostics)
 	reportRun(&resp.Diagnostics, deployment, err,
 		"The deployment is saved as tainted, so the next apply replaces it. To try again in place instead, run `terraform untaint` on it.")
 }
@@ -140,8 +139,7 @@ func (r *deploymentResource) Read(ctx context.Context, req resource.ReadRequest,
 	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
-	claim := readPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics).Claim
-	deployment, err := r.deployer.Read(ctx, model.ref(claim))
+	deployment, err := r.deployer.Read(ctx, model.ref())
 	if errors.Is(err, deploy.ErrGone) {
 		resp.State.RemoveResource(ctx)
 		return
@@ -158,9 +156,9 @@ func (r *deploymentResource) Read(ctx context.Context, req resource.ReadRequest,
 	if before.Status.ValueString() == heat.DeploymentInProgress && deployment.Status == heat.DeploymentFailed {
 		resp.Diagnostics.AddWarning("The deployment failed while nothing was waiting for it", deployment.Failure+"\n\nThe next apply tries again.")
 	}
+	model.Claim = types.StringValue(checkClaim(&resp.Diagnostics, "deployment", deployment.Name, model.Claim.ValueString(), deployment.Claim))
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	claim = checkClaim(&resp.Diagnostics, "deployment", deployment.Name, claim, deployment.Claim)
-	writePrivate(ctx, resp.Private, deploymentPrivate{claim, deployment.Guards, deployment.Due}, &resp.Diagnostics)
+	writePrivate(ctx, resp.Private, deploymentPrivate{deployment.Guards, deployment.Due}, &resp.Diagnostics)
 }
 
 func (r *deploymentResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
@@ -169,14 +167,13 @@ func (r *deploymentResource) Update(ctx context.Context, req resource.UpdateRequ
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
 	spec := model.specWithSecrets(ctx, req.Config, &resp.Diagnostics)
-	claim := readPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics).Claim
 	if resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
 	limited, cancel := withTimeout(ctx, model.Timeouts.Update, &resp.Diagnostics)
 	defer cancel()
 	if !model.Status.IsUnknown() { // the plan promised that nothing runs
-		if !failed(&resp.Diagnostics, summary, r.deployer.Amend(limited, model.ref(claim), spec.Arguments)) {
+		if !failed(&resp.Diagnostics, summary, r.deployer.Amend(limited, model.ref(), spec.Arguments)) {
 			resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 		}
 		return
@@ -184,14 +181,14 @@ func (r *deploymentResource) Update(ctx context.Context, req resource.UpdateRequ
 	if !model.acceptsNewKey(state.runArguments) {
 		spec.PinnedKey = state.KeyFingerprint.ValueString()
 	}
-	deployment, err := r.deployer.Update(limited, model.ref(claim), spec)
+	deployment, err := r.deployer.Update(limited, model.ref(), spec)
 	if deployment == nil {
 		failed(&resp.Diagnostics, summary, err)
 		return
 	}
 	model.runResults = resultsOf(deployment)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	writePrivate(ctx, resp.Private, deploymentPrivate{Claim: claim, Guards: deployment.Guards}, &resp.Diagnostics)
+	writePrivate(ctx, resp.Private, deploymentPrivate{Guards: deployment.Guards}, &resp.Diagnostics)
 	reportRun(&resp.Diagnostics, deployment, err, "The new arguments are saved, and the next apply tries again.")
 }
 
@@ -202,8 +199,7 @@ func (r *deploymentResource) Delete(ctx context.Context, req resource.DeleteRequ
 	}
 	limited, cancel := withTimeout(ctx, model.Timeouts.Delete, &resp.Diagnostics)
 	defer cancel()
-	ref := model.ref(readPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics).Claim)
-	warning, err := r.deployer.Delete(limited, ref, model.OnDeleteFailure.ValueString() == onDeleteContinue)
+	warning, err := r.deployer.Delete(limited, model.ref(), model.OnDeleteFailure.ValueString() == onDeleteContinue)
 	if warning != "" {
 		resp.Diagnostics.AddWarning("The deployment was removed without a successful DELETE", warning)
 	}

@@ -26,6 +26,7 @@ type deploymentModel struct {
 	ID         types.String `tfsdk:"id"`
 	ServerID   types.String `tfsdk:"server_id"`
 	InstanceID types.String `tfsdk:"instance_id"`
+	Claim      types.String `tfsdk:"claim"`
 	runArguments
 	runResults
 	scopeModel
@@ -144,7 +145,8 @@ func serverIDValidator() validator.String {
 
 func (r *deploymentResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	attributes := withScope(map[string]schema.Attribute{
-		"id": fixedString("The deployment's id in Heat."),
+		"id":    fixedString("The deployment's id in Heat."),
+		"claim": claimAttribute(),
 		"server_id": schema.StringAttribute{
 			Required: true, Validators: []validator.String{serverIDValidator()}, PlanModifiers: []planmodifier.String{stringplanmodifier.RequiresReplace()},
 			MarkdownDescription: "The id of a `heat_node`, or of a server in a Heat stack. A change replaces the deployment.",

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -23,6 +24,8 @@ func failed(diags *diag.Diagnostics, summary string, err error) bool {
 // describe gives the cause in the service's own words, then what an operator needs to find the request.
 func describe(err error) string {
 	detail := err.Error()
+	// Go's own words for these two mean nothing to a user.
+	detail = strings.NewReplacer(context.DeadlineExceeded.Error(), "timed out", context.Canceled.Error(), "interrupted").Replace(detail)
 	api, ok := errors.AsType[*openstack.APIError](err)
 	if !ok {
 		return detail

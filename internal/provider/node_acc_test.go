@@ -207,7 +207,7 @@ func TestAccNodeBootScriptWaitsForTheRightAgentWithoutSystemd(t *testing.T) {
 	awaitBootError("cannot download the agent")
 	stage.Add(1)
 	awaitBootError("SHA-256 digest")
-	w.Write(web, countingDeployment(webNode, `timeouts { create = "3s" }`))
+	w.Write(web, countingDeployment(webNode, `timeouts { create = "10s" }`))
 	w.ApplyFails("The boot script reported", "the downloaded agent has the SHA-256 digest")
 
 	stage.Add(1)

@@ -29,7 +29,6 @@ var (
 )
 
 type nodePrivate struct {
-	Claim string `json:"claim"`
 	// Revoked is set by a refresh that finds the container's key changed.
 	Revoked bool `json:"revoked,omitempty"`
 }
@@ -82,8 +81,8 @@ func (r *nodeResource) Create(ctx context.Context, req resource.CreateRequest, r
 	made, err := r.nodes.Create(ctx, model.spec())
 	if made != nil {
 		model.take(made)
+		model.Claim = types.StringValue(made.Claim)
 		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-		writePrivate(ctx, resp.Private, nodePrivate{Claim: made.Claim}, &resp.Diagnostics)
 	}
 	failedToCreate(&resp.Diagnostics, "Cannot create the node", "heat_node", err)
 }
@@ -108,8 +107,8 @@ func (r *nodeResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	if failed(&resp.Diagnostics, summary, err) {
 		return
 	}
-	private := readPrivate[nodePrivate](ctx, req.Private, &resp.Diagnostics)
-	private.Claim = checkClaim(&resp.Diagnostics, "node", found.Name, private.Claim, found.Claim)
+	model.Claim = types.StringValue(checkClaim(&resp.Diagnostics, "node", found.Name, model.Claim.ValueString(), found.Claim))
+	var private nodePrivate
 	if private.Revoked, err = r.nodes.Revoked(ctx, found); failed(&resp.Diagnostics, summary, err) {
 		return
 	}
@@ -146,7 +145,7 @@ func (r *nodeResource) Update(ctx context.Context, req resource.UpdateRequest, r
 	}
 	model.take(updated)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	writePrivate(ctx, resp.Private, nodePrivate{Claim: readPrivate[nodePrivate](ctx, req.Private, &resp.Diagnostics).Claim}, &resp.Diagnostics)
+	writePrivate(ctx, resp.Private, nodePrivate{}, &resp.Diagnostics)
 }
 
 func (r *nodeResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
@@ -156,7 +155,7 @@ func (r *nodeResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
-	err := r.nodes.Delete(ctx, model.ID.ValueString(), model.Name.ValueString(), readPrivate[nodePrivate](ctx, req.Private, &resp.Diagnostics).Claim)
+	err := r.nodes.Delete(ctx, model.ID.ValueString(), model.Name.ValueString(), model.Claim.ValueString())
 	if errors.Is(err, openstack.ErrClaimed) {
 		resp.Diagnostics.AddWarning("The node was left in place", fmt.Sprintf("Node %s was not deleted, as %s.", model.Name, err))
 		return

@@ -31,6 +31,7 @@ type nodeModel struct {
 	UserData     types.String `tfsdk:"user_data"`
 	AgentConfig  types.String `tfsdk:"agent_config"`
 	Container    types.String `tfsdk:"container"`
+	Claim        types.String `tfsdk:"claim"`
 	scopeModel
 }
 
@@ -79,6 +80,7 @@ func (r *nodeResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 			},
 			"user_data":    secret("A cloud-init part that installs and starts the agent. It never changes for the life of the node, not even with the provider."),
 			"agent_config": secret("The file for `heat-agent run --config`, for a machine without cloud-init."),
+			"claim":        claimAttribute(),
 			"container":    fixedString("The name of the node's Swift container."),
 		}),
 	}
