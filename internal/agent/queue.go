@@ -122,6 +122,9 @@ func (a *agent) takeNext(ctx context.Context, queue []task) bool {
 			a.finish(task.record, wire.Result{Outcome: wire.Cancelled, Reason: "the run was cancelled before it started"})
 		case cancelled:
 			a.finish(task.record, endedBy(errCancelled, *task.record.Result))
+		case task.record.Phase == journal.New:
+			task.record.StartedAt = time.Now().UTC() // a slow check must not use up the run's timeout
+			a.execute(ctx, task)
 		default:
 			a.execute(ctx, task)
 		}
