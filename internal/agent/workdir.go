@@ -29,7 +29,7 @@ func (a *agent) makeWorkDir(secret bool) (string, error) {
 	for _, unwanted := range []int64{unix.ST_NOEXEC, 0} {
 		for _, parent := range a.secretParents() {
 			var mount unix.Statfs_t
-			if unix.Statfs(parent, &mount) != nil || int64(mount.Flags)&unwanted != 0 {
+			if unix.Statfs(parent, &mount) != nil || mount.Flags&unwanted != 0 {
 				continue
 			}
 			if kind := uint32(mount.Type); kind == unix.TMPFS_MAGIC || kind == unix.RAMFS_MAGIC {

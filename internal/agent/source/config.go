@@ -21,7 +21,10 @@ import (
 // maxConfigBytes is generous because Heat's boot metadata may list deployments too.
 const maxConfigBytes = 8 << 20
 
-var byteOrderMark = []byte("\ufeff")
+var (
+	byteOrderMark = []byte("\ufeff")
+	errInterval   = errors.New("polling_interval must be a number of seconds")
+)
 
 // Config is the agent's configuration file.
 type Config struct {
@@ -73,7 +76,9 @@ func parseConfig(data []byte) (Config, error) {
 	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		return parseINI(string(data))
 	}
-	if err := json.Unmarshal(data, &config); err != nil {
+	if err := json.Unmarshal(data, &config); err != nil && strings.Contains(err.Error(), "into Number") {
+		return config, errInterval
+	} else if err != nil {
 		return config, describeJSON(err)
 	}
 	if config.Bootstrap.Format > wire.Format {
@@ -144,7 +149,7 @@ func parseINI(text string) (Config, error) {
 		case separator < 0 && continuable && (raw[0] == ' ' || raw[0] == '\t'):
 			// More of a value that the agent does not use, such as a long command.
 		case separator < 1 || section == "" || !utf8.ValidString(line):
-			return config, fmt.Errorf("line %d is neither a [section] nor a key = value in one", index+1)
+			return config, fmt.Errorf("the file is not a JSON object, and as INI its line %d is neither a [section] nor a key = value in one", index+1)
 		default:
 			key := section + "." + strings.ReplaceAll(strings.ToLower(strings.TrimSpace(line[:separator])), "-", "_")
 			value := unquote(strings.TrimSpace(line[separator+1:]))
@@ -157,7 +162,7 @@ func parseINI(text string) (Config, error) {
 		}
 	}
 	if collect.PollingSeconds != "" && json.Unmarshal([]byte(collect.PollingSeconds), new(float64)) != nil {
-		return config, errors.New("polling_interval must be a number of seconds")
+		return config, errInterval
 	}
 	return config, nil
 }

@@ -36,7 +36,7 @@ func New(config Collect, client *web.Client, stockRoot string) (*Source, error) 
 	for _, name := range names {
 		made, err := newCollector(name, config, client, stockRoot)
 		if err != nil {
-			return nil, fmt.Errorf("collector %s: %w", name, err)
+			return nil, fmt.Errorf("collector %q: %w", name, err)
 		}
 		if made != nil && !slices.Contains(source.Names, name) {
 			source.Names, source.collectors = append(source.Names, name), append(source.collectors, made)

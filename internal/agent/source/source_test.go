@@ -65,6 +65,7 @@ func TestABadConfigurationSaysWhyWithoutQuotingIt(t *testing.T) {
 		"\xff\xfe{\x00}\x00":                                               "not UTF-8",
 		`{"os-collect-config": SECRET}`:                                    "invalid JSON at byte 23",
 		`{"os-collect-config": {"heat": "SECRET"}}`:                        `"os-collect-config.heat" has the wrong type`,
+		`{"os-collect-config": {"polling_interval": "N/A"}}`:               "must be a number",
 		`{"heat-agent": {"format": 2}}`:                                    "format 2",
 		`{"os-collect-config": {"collectors": ["ec2", "zaqar", "local"]}}`: "zaqar collector is not supported",
 	} {
