@@ -77,7 +77,7 @@ func (w *waiter) poll(ctx context.Context, watchIdle bool) error {
 	if time.Since(w.lastLook) >= progressInterval {
 		w.look(ctx, watchIdle)
 	}
-	if t.record.Run == nil || time.Since(w.lastLoad) >= reloadInterval {
+	if time.Since(w.lastLoad) >= reloadInterval {
 		if err := w.reload(ctx, t); err != nil || !t.pending() {
 			return err
 		}
@@ -125,13 +125,10 @@ func (d *Deployer) reload(ctx context.Context, t *tracked) error {
 	if t.row = row; t.pending() {
 		return nil
 	}
-	if t.recorded() && t.record.Run != nil {
-		return nil
+	if err = d.collect(ctx, t); err == nil && !t.recorded() {
+		unpublish(ctx, t) // it was ended by hand
 	}
-	if err := d.collect(ctx, t); err != nil || t.recorded() && t.record.Run != nil {
-		return err
-	}
-	return t.channel.Publish(ctx) // it was ended by hand
+	return err
 }
 
 // keepListed publishes again if another pipeline's late write has dropped the run from the node's document.

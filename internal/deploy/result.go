@@ -21,6 +21,9 @@ import (
 // collect records the latest run's result if it has arrived. It does so even after Heat has picked it up,
 // since Heat keeps an earlier run's outputs and drops what it does not know.
 func (d *Deployer) collect(ctx context.Context, t *tracked) error {
+	if t.record.Run == nil && t.pending() {
+		return d.collectForeign(ctx, t)
+	}
 	if t.recorded() {
 		return nil
 	}
@@ -33,6 +36,25 @@ func (d *Deployer) collect(ctx context.Context, t *tracked) error {
 			"The run's signed URLs expired on "+t.record.Run.Expires.Format(time.DateOnly)+", before the server had answered")
 	}
 	return err
+}
+
+// collectForeign follows a run that another tool started, whose result only Heat knows where to find.
+func (d *Deployer) collectForeign(ctx context.Context, t *tracked) error {
+	row, err := d.heat.PickUpSignal(ctx, t.row.ID)
+	if err != nil || row.ConfigID != t.row.ConfigID {
+		return openstack.IgnoreNotFound(err) // the next reload says what became of it
+	}
+	if t.row = row; !t.pending() {
+		unpublish(ctx, t)
+	}
+	return nil
+}
+
+// unpublish takes an ended run out of the node's document. If that fails, the agent's journal keeps it from running again.
+func unpublish(ctx context.Context, t *tracked) {
+	if err := t.channel.Publish(ctx); !errors.Is(err, node.ErrGone) {
+		logFailure(ctx, "take the run out of the node's document", err)
+	}
 }
 
 // accept judges a result as Heat does, and records it.
@@ -92,9 +114,7 @@ func (d *Deployer) end(ctx context.Context, t *tracked, result *wire.Result, sta
 	if box := t.record.Run; box != nil {
 		clearing.Go(func() { logFailure(ctx, "remove the run's objects", t.channel.Clear(ctx, *box, result != nil)) })
 	}
-	if err := t.channel.Publish(ctx); !errors.Is(err, node.ErrGone) {
-		logFailure(ctx, "take the run out of the node's document", err)
-	}
+	unpublish(ctx, t)
 	clearing.Wait()
 	return nil
 }

@@ -242,20 +242,21 @@ func TestAccDeploymentRefusesWrongValuesAtPlanTime(t *testing.T) {
 	}
 }
 
-func TestAccDeploymentMadeByTheCLIIsImportedWithoutARun(t *testing.T) {
+func TestAccDeploymentMadeByTheCLIIsImportedWithItsRun(t *testing.T) {
 	r := newSiteRig(t)
 	r.inputs = `{ word = { replace_on_change = true } }`
 	r.site(`input_values = { word = "old" }`, `instance_id = "i-1"`)
 	r.Apply("-target=heat_software_config.site")
-	r.project.OpenStack("software", "deployment", "create", "site", "--server", r.node.ID, "--action", "CREATE", "--status", "COMPLETE",
-		"--config", r.Attr("heat_software_config.site", "id"), "--input-value", "word=old", "--signal-transport", "NO_SIGNAL")
+	r.project.OpenStack("software", "deployment", "create", "site", "--server", r.node.ID, "--action", "CREATE",
+		"--config", r.Attr("heat_software_config.site", "id"), "--input-value", "word=old")
 	id := r.rows()[0].ID
 	r.startAgent("i-1")
 	r.ApplyFails(`a deployment named "site" already exists`, "import {", id)
 	r.WriteFile("import.tf", importBlock(siteAddress, id))
 	acctest.Contains(t, r.Apply(), "1 imported, 0 added, 1 changed, 0 destroyed")
 	r.PlanIsEmpty()
+	r.Expect(siteAddress, "outputs.said", "old")
 	r.Destroy()
-	r.expectRuns("")
+	r.expectRuns("CREATE old") // the one that the CLI started
 	r.expectStored("")
 }
