@@ -104,7 +104,7 @@ func TestRetryAfterIsHonouredUpToALimit(t *testing.T) {
 
 func TestWaitStartsFastBacksOffAndEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Minute)
 		defer cancel()
 		var checks []time.Time
 		err := Wait(ctx, func(context.Context) (bool, error) {

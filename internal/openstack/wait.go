@@ -8,11 +8,15 @@ import (
 
 const (
 	shortestPause = 50 * time.Millisecond
-	longestPause  = 3 * time.Second
-	// A pause is this share of the time waited so far, so that polling adds at most that share to any wait.
-	pauseDivisor = 6
-	graceTime    = 20 * time.Second
+	steadyPause   = time.Second
+	longestPause  = 5 * time.Second
+	graceTime     = 20 * time.Second
 )
+
+// pause is a sixth of the time waited so far, up to a second. It grows again after two minutes, when a boot is over.
+func pause(waited time.Duration) time.Duration {
+	return max(shortestPause, min(waited/6, steadyPause), min(waited/120, longestPause))
+}
 
 // Wait calls check until it reports done, fails for good, or ctx ends. It starts fast and backs off.
 // It sits out transient faults, since the work goes on without us. If ctx ends, the error wraps ctx.Err().
@@ -30,7 +34,7 @@ func Wait(ctx context.Context, check func(ctx context.Context) (done bool, err e
 		default:
 			lastFault = err
 		}
-		if err := Sleep(ctx, min(max(time.Since(start)/pauseDivisor, shortestPause), longestPause)); err != nil {
+		if err := Sleep(ctx, pause(time.Since(start))); err != nil {
 			if lastFault != nil {
 				return &TroubledWaitError{err, lastFault}
 			}
