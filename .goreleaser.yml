@@ -6,16 +6,18 @@ snapshot:
   version_template: "{{ .Env.VERSION }}"
 
 builds:
-  - id: provider
+  - &provider
+    id: provider
     binary: "{{ .ProjectName }}_v{{ .Version }}"
     env: [CGO_ENABLED=0]
     ldflags: &ldflags ["-s -w -buildid= -X main.version={{ .Version }}"]
     mod_timestamp: &commit_time "{{ .CommitTimestamp }}"
-    goos: [linux, darwin, windows, freebsd]
-    goarch: [amd64, arm64]
-    ignore:
-      - {goos: windows, goarch: arm64}
-      - {goos: freebsd, goarch: arm64}
+    targets: [linux_amd64]
+  - <<: *provider
+    id: provider-elsewhere
+    targets: [linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, freebsd_amd64]
+    # Each takes about a minute to compile, which the test of a release does without.
+    skip: '{{ isEnvSet "QUICK" }}'
   - id: agent
     main: ./cmd/heat-agent
     binary: heat-agent
@@ -30,7 +32,8 @@ builds:
 
 archives:
   - id: provider
-    ids: [provider]
+    ids: [provider, provider-elsewhere]
+    allow_different_binary_count: true
     formats: [zip]
     name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     files: [LICENSE]

@@ -9,6 +9,7 @@ export HEAT_TOOLS_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/terraform-provid
 export CHECKPOINT_DISABLE := 1
 # Nothing of the checkout's path or history reaches a binary, so that one commit always gives the same agents.
 export GOFLAGS := -trimpath -buildvcs=false
+export CGO_ENABLED := 0
 LDFLAGS := -s -w -buildid= -X main.version=$(VERSION)
 AGENTS := internal/artifact/agents
 
@@ -18,18 +19,22 @@ CLI ?= cli
 TESTARGS ?=
 PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 # What the acceptance tests need beside the lab.
-TEST_PACKAGES := git puppet-agent ansible-core os-collect-config
+TEST_PACKAGES := git puppet-agent ansible-core python3-os-collect-config postgresql-15 gnupg
+# The acceptance tests that `make check` repeats with OpenTofu.
+TOFU_TESTS := ^TestAcc(DeploymentUpdatesOnlyWhenItsDigestChanges|NodeLifeCycle)$$
+LAB_TEST = cli=$$(tools/need $(CLI)); TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$cli TF_CLI_CONFIG_FILE=/dev/null \
+  tools/with-lab go test -tags acceptance -count 1
 
 # The lab and the linter each want the whole machine.
 .NOTPARALLEL:
-.PHONY: help agents build install demo lab lab-down fmt lint test test-race testacc docs docs-check dist bench check
+.PHONY: help agents build install demo lab lab-down fmt lint test test-race test-tools testacc testacc-tofu docs docs-check dist bench check
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 agents: ## Build the Linux agents that the provider embeds
 	for arch in amd64 arm64; do \
-	  CGO_ENABLED=0 GOOS=linux GOARCH=$$arch GOAMD64=v1 GOARM64=v8.0 \
+	  GOOS=linux GOARCH=$$arch GOAMD64=v1 GOARM64=v8.0 \
 	    go build -ldflags '$(LDFLAGS)' -o $(AGENTS)/heat-agent-linux-$$arch ./cmd/heat-agent; \
 	done
 
@@ -71,13 +76,20 @@ test: ## Run the unit tests; needs only Go
 	go test $(TESTARGS) ./...
 
 test-race: ## Run the unit tests with the race detector
-	go test -race $(TESTARGS) ./...
+	CGO_ENABLED=1 go test -race $(TESTARGS) ./...
 
-testacc: build ## Run the acceptance tests on the lab; CLI=tofu for OpenTofu
+test-tools: build
 	@tools/lab/preflight
 	@tools/lab/debian-packages $(TEST_PACKAGES)
-	cli=$$(tools/need $(CLI)); TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$cli TF_CLI_CONFIG_FILE=/dev/null \
-	  tools/with-lab go test -tags acceptance -count 1 -timeout 40m -parallel 6 -run '^TestAcc' $(TESTARGS) ./...
+	@tools/need --prefix goreleaser >/dev/null
+	@tools/need --prefix terraform-provider-openstack >/dev/null
+
+testacc: test-tools ## Run the acceptance tests on the lab; CLI=tofu for OpenTofu
+	$(LAB_TEST) -timeout 60m -parallel 8 -run '^TestAcc' $(TESTARGS) ./...
+
+bench: test-tools ## Run all benchmarks beside their baselines; about half an hour
+	HEAT_BENCH_CLOUDINIT_PREFIX=$$(tools/need --prefix terraform-provider-cloudinit); export HEAT_BENCH_CLOUDINIT_PREFIX; \
+	  $(LAB_TEST) -timeout 2h -p 1 -run '^$$' -bench . $(TESTARGS) ./...
 
 docs: build ## Write docs/ from the schemas, examples/ and templates/
 	tools/generate-docs
@@ -88,4 +100,9 @@ docs-check: build ## Fail if docs/ is not what `make docs` writes
 dist: agents ## Build a release into dist/; signed if GPG_FINGERPRINT names a key
 	VERSION='$(VERSION)' tools/dist
 
-check: lint test-race docs-check testacc ## Run all that CI runs, and install what that needs
+check: lint test-race docs-check ## Run all that CI runs, and install what that needs
+	tools/with-lab $(MAKE) --no-print-directory testacc testacc-tofu
+
+testacc-tofu: CLI = tofu
+testacc-tofu: test-tools
+	$(LAB_TEST) -run '$(TOFU_TESTS)' ./internal/provider

@@ -1,6 +1,7 @@
 package acctest
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -39,6 +40,14 @@ func (m *Machine) Do(verb string, args ...string) string {
 func (m *Machine) Shell(script string) string {
 	m.t.Helper()
 	return m.Do("exec", "sh", "-ec", script)
+}
+
+// WriteFile writes a file on the machine.
+func (m *Machine) WriteFile(path string, content []byte) {
+	m.t.Helper()
+	command := exec.Command(filepath.Join(Root(m.t), "tools", "lab", "node"), "exec", m.Name, "sh", "-c", `cat >"$1"`, "-", path)
+	command.Stdin = bytes.NewReader(content)
+	Must(m.t, command.Run())
 }
 
 // Agent is the real agent as a local process. Its directory stands for a machine's disk.

@@ -1,0 +1,54 @@
+//go:build acceptance
+
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+)
+
+func TestAccEveryExampleIsValid(t *testing.T) {
+	t.Parallel()
+	prefix, err := exec.Command("tools/need", "--prefix", "terraform-provider-openstack").Output()
+	acctest.Must(t, err)
+	openstack, _ := filepath.Glob(filepath.Join(strings.TrimSpace(string(prefix)), "plugins", "*", "*", "openstack", "*", "*"))
+	if len(openstack) != 1 {
+		t.Fatalf("the openstack provider is not in %s", prefix)
+	}
+	w := acctest.NewWorkspace(t)
+	w.WriteFile("cli.tfrc", fmt.Sprintf("provider_installation {\n dev_overrides {\n  \"terraformproviderheat/heat\" = %q\n  \"terraform-provider-openstack/openstack\" = %q\n }\n}\n",
+		filepath.Join(acctest.Root(t), "bin"), openstack[0]))
+	w.Env = append(w.Env, "TF_CLI_CONFIG_FILE="+filepath.Join(w.Dir, "cli.tfrc"))
+	acctest.Must(t, os.CopyFS(filepath.Join(w.Dir, "examples"), os.DirFS("examples")))
+
+	sources := map[string]string{}
+	acctest.Must(t, filepath.WalkDir("examples", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".tf" || strings.Contains(path, "/modules/") { // their roots cover modules
+			return err
+		}
+		text, err := os.ReadFile(path)
+		sources[filepath.Dir(path)] += string(text)
+		return err
+	}))
+	if _, found := sources["examples/demo"]; !found {
+		t.Fatal("the examples were not found")
+	}
+	for dir, text := range sources {
+		if !strings.Contains(text, "required_providers") {
+			w.WriteFile(filepath.Join(dir, "versions.tf"), acctest.RequiredProviders)
+		}
+		if strings.Contains(text, `module "`) {
+			w.Run(0, "-chdir="+dir, "get")
+		}
+		if printed, code := w.Start("-chdir="+dir, "validate").Wait(); code != 0 {
+			t.Errorf("%s:\n%s", dir, printed)
+		}
+	}
+}
