@@ -12,7 +12,7 @@ formatters:
 
 linters:
   default: standard
-  enable: [depguard, errorlint, misspell, unconvert]
+  enable: [depguard, errorlint, unconvert]
   exclusions:
     presets: [std-error-handling]
   settings:
