@@ -34,7 +34,7 @@ help: ## List the targets
 
 agents: ## Build the Linux agents that the provider embeds
 	for arch in amd64 arm64; do \
-	  GOOS=linux GOARCH=$$arch GOAMD64=v1 GOARM64=v8.0 \
+	  CGO_ENABLED=0 GOOS=linux GOARCH=$$arch GOAMD64=v1 GOARM64=v8.0 \
 	    go build -ldflags '$(LDFLAGS)' -o $(AGENTS)/heat-agent-linux-$$arch ./cmd/heat-agent; \
 	done
 

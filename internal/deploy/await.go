@@ -155,7 +155,7 @@ func (d *Deployer) withdraw(ctx context.Context, t *tracked, reason string) erro
 	if err := t.channel.Cancel(ctx, box); err != nil {
 		return err
 	}
-	// An agent says that it has started before it checks for the last time, so one of us sees the other.
+	// A run that starts this very moment has no progress yet. The cancellation then stays, and stops it.
 	progress, err := t.channel.Progress(ctx, box)
 	if err != nil {
 		return err

@@ -10,8 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -242,21 +244,44 @@ func TestAccDeploymentRefusesWrongValuesAtPlanTime(t *testing.T) {
 	}
 }
 
-func TestAccDeploymentMadeByTheCLIIsImportedWithItsRun(t *testing.T) {
+func TestAccDeploymentMadeByTheCLIIsImportedWithoutARun(t *testing.T) {
 	r := newSiteRig(t)
 	r.inputs = `{ word = { replace_on_change = true } }`
 	r.site(`input_values = { word = "old" }`, `instance_id = "i-1"`)
 	r.Apply("-target=heat_software_config.site")
 	r.project.OpenStack("software", "deployment", "create", "site", "--server", r.node.ID, "--action", "CREATE",
-		"--config", r.Attr("heat_software_config.site", "id"), "--input-value", "word=old")
+		"--config", r.Attr("heat_software_config.site", "id"), "--input-value", "word=old", "--signal-transport", "NO_SIGNAL")
 	id := r.rows()[0].ID
+	_, err := r.project.Heat.UpdateDeployment(context.Background(), id, heat.Deployment{Status: heat.DeploymentComplete})
+	acctest.Must(t, err)
 	r.startAgent("i-1")
 	r.ApplyFails(`a deployment named "site" already exists`, "import {", id)
 	r.WriteFile("import.tf", importBlock(siteAddress, id))
 	acctest.Contains(t, r.Apply(), "1 imported, 0 added, 1 changed, 0 destroyed")
 	r.PlanIsEmpty()
-	r.Expect(siteAddress, "outputs.said", "old")
 	r.Destroy()
-	r.expectRuns("CREATE old") // the one that the CLI started
+	r.expectRuns("")
 	r.expectStored("")
+}
+
+func TestAccDeploymentImportedInMidRunIsWaitedFor(t *testing.T) {
+	r := newSiteRig(t)
+	ctx := context.Background()
+	r.site()
+	r.Apply("-target=heat_software_config.site")
+	run, err := r.project.Heat.GetConfig(ctx, r.Attr("heat_software_config.site", "id"))
+	acctest.Must(t, err)
+	_, signal, err := r.project.Nodes().Channel(r.node.ID).Open(ctx, time.Now().Add(time.Hour))
+	acctest.Must(t, err)
+	run.Name, run.Inputs = "site", append(signal, wire.TextInput("word", "none"), wire.TextInput(wire.InputAction, "CREATE"))
+	runID, err := r.project.Heat.CreateConfig(ctx, run)
+	acctest.Must(t, err)
+	row, err := r.project.Heat.CreateDeployment(ctx, heat.Deployment{ServerID: r.node.ID, ConfigID: runID, Action: "CREATE", Status: heat.DeploymentInProgress})
+	acctest.Must(t, err)
+
+	r.startAgent("")
+	r.WriteFile("import.tf", importBlock(siteAddress, row.ID))
+	r.Apply()
+	r.Expect(siteAddress, "outputs.said", "none")
+	r.expectRuns("CREATE none")
 }

@@ -183,6 +183,7 @@ func TestAccSignInIsLazyOnceAndRenewed(t *testing.T) {
 		Method: http.MethodDelete, Path: []string{"auth", "tokens"}, Header: map[string]string{"X-Subject-Token": tokens[len(tokens)-1]},
 	})
 	acctest.Must(t, err)
+	acctest.Eventually(t, "the provider signs in again", func() bool { attempts, _ := front.seen(); return attempts > 3 })
 	r.startAgent("")
 	printed, _ := apply.Wait()
 	acctest.Contains(t, printed, "Apply complete")
