@@ -1,0 +1,118 @@
+// Package fleet rolls one config out to many servers.
+//
+// A group has no object of its own: it is the deployments that bear its id. So what a killed apply made is still
+// found, and the id serves as the group's claim, since a Create that takes over a saved group marks it with a new one.
+package fleet
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+)
+
+// MaxServers limits a group.
+const MaxServers = 5000
+
+// ErrGone is a group without any member.
+var ErrGone = errors.New("there is no such deployment group")
+
+// Group is a deployment group as it should be.
+type Group struct {
+	ID string
+	// Spec is what the members share; it names no server.
+	Spec    deploy.Spec
+	Targets []Target
+	Pace
+	// RunTimeout and DeleteTimeout start anew for each server when its turn comes.
+	RunTimeout, DeleteTimeout time.Duration
+	// DespiteDeleteFailure removes a member whose DELETE fails.
+	DespiteDeleteFailure bool
+
+	// unsaved is set during the first rollout.
+	unsaved bool
+}
+
+// Target is one server of a group. It is known by ServerID, so a new label runs nothing.
+type Target struct {
+	Label, ServerID, InstanceID string
+	// DeploymentID and PinnedKey are what state remembers, if anything.
+	DeploymentID, PinnedKey string
+	// Settled means that the plan promised that nothing runs there.
+	Settled bool
+}
+
+// Member is a server's standing in its group.
+type Member struct {
+	Target
+	// Leaving marks a deployment on a server that is no longer among the targets.
+	Leaving bool
+	// Deployment is nil if there is none.
+	Deployment *deploy.Deployment
+	// Remaining says what is left for an apply to do there; it is empty for nothing.
+	Remaining Remaining
+	// Outcome, Err and Warning are set by a rollout.
+	Outcome Outcome
+	Err     error
+	Warning string
+}
+
+// Remaining is a reason for an apply. Users see it in state.
+type Remaining string
+
+// Reasons for Remaining, beside those of deploy.Due.
+const (
+	RemainingFailed     = Remaining(deploy.DueFailed)
+	RemainingInProgress = Remaining("in progress")
+	RemainingMissing    = Remaining("missing")
+	RemainingOutdated   = Remaining("outdated")
+	RemainingRemoved    = Remaining("removed")
+	RemainingTakenOver  = Remaining("taken over")
+)
+
+func (g Group) spec(target Target) deploy.Spec {
+	spec := g.Spec
+	spec.ServerID, spec.InstanceID, spec.PinnedKey = target.ServerID, target.InstanceID, target.PinnedKey
+	spec.Group = &deploy.Membership{ID: g.ID, Label: target.Label, Unsaved: g.unsaved}
+	return spec
+}
+
+// Key returns the fingerprint that state should pin for a member. A pin that the user has released stays so until
+// the change that released it has reached the member.
+func (g Group) Key(member Member) string {
+	if member.PinnedKey == "" && member.Deployment != nil && sameKeyTerms(member.Deployment.Arguments, g.spec(member.Target).Arguments) {
+		return member.Deployment.KeyFingerprint
+	}
+	return member.PinnedKey
+}
+
+func sameKeyTerms(a, b deploy.Arguments) bool {
+	return a.SecretsVersion == b.SecretsVersion && strings.EqualFold(a.InstanceID, b.InstanceID) && jsonvalue.Equal(a.Triggers, b.Triggers)
+}
+
+// isCurrent reports whether a member's deployment has all of the group's arguments.
+func (g Group) isCurrent(member Member) bool {
+	has, wants := member.Deployment.Arguments, g.spec(member.Target).Arguments
+	return has.Name == wants.Name && has.ConfigID == wants.ConfigID && *has.Group == *wants.Group && sameKeyTerms(has, wants) &&
+		jsonvalue.Equal(has.Actions, wants.Actions) && jsonvalue.Equal(has.InputValues, wants.InputValues)
+}
+
+// match pairs each target with the deployment on its server. The deployments that are left over follow, as leaving.
+func (g Group) match(deployments []*deploy.Deployment) []Member {
+	members := make([]Member, len(g.Targets))
+	byServer := map[string]int{}
+	for i, target := range g.Targets {
+		members[i].Target, byServer[target.ServerID] = target, i
+	}
+	for _, deployment := range deployments {
+		if i, wanted := byServer[deployment.ServerID]; wanted && members[i].Deployment == nil {
+			members[i].Deployment = deployment
+			continue
+		}
+		target := Target{Label: deployment.Group.Label, ServerID: deployment.ServerID}
+		members = append(members, Member{Target: target, Leaving: true, Deployment: deployment})
+	}
+	return members
+}

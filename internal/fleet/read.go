@@ -1,0 +1,109 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+)
+
+// Read refreshes a group's members, and says of each what an apply has left to do. The group is as state has it.
+func Read(ctx context.Context, deployer *deploy.Deployer, group Group) ([]Member, error) {
+	refs, err := deployer.MemberRefs(ctx, group.ID)
+	if err != nil {
+		return nil, err
+	}
+	found := make([]*deploy.Deployment, len(refs))
+	err = forEach(ctx, len(refs), func(ctx context.Context, i int) (err error) {
+		found[i], err = readIfThere(ctx, deployer, refs[i])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	members := group.match(slices.DeleteFunc(found, func(deployment *deploy.Deployment) bool {
+		return deployment == nil || deployment.Group == nil
+	}))
+	return members, forEach(ctx, len(members), func(ctx context.Context, i int) error {
+		member := &members[i]
+		if member.Remaining = group.remaining(*member); member.Deployment != nil || member.DeploymentID == "" {
+			return nil
+		}
+		taken, err := readIfThere(ctx, deployer, deploy.Ref{ID: member.DeploymentID, ServerID: member.ServerID})
+		if taken != nil {
+			member.Remaining = RemainingTakenOver
+		}
+		return err
+	})
+}
+
+func readIfThere(ctx context.Context, deployer *deploy.Deployer, ref deploy.Ref) (*deploy.Deployment, error) {
+	deployment, err := deployer.Read(ctx, ref)
+	if errors.Is(err, deploy.ErrGone) {
+		return nil, nil
+	}
+	return deployment, err
+}
+
+func (g Group) remaining(member Member) Remaining {
+	switch deployment := member.Deployment; {
+	case member.Leaving:
+		return RemainingRemoved
+	case deployment == nil:
+		return RemainingMissing
+	case deployment.Due != "":
+		return Remaining(deployment.Due)
+	case deployment.Status == heat.DeploymentInProgress && g.Spec.Wait:
+		return RemainingInProgress
+	case !g.isCurrent(member):
+		return RemainingOutdated
+	}
+	return ""
+}
+
+// Find rebuilds a group from its members, for an import. If a rollout stopped halfway, the arguments are those of
+// the first label, and Read then finds the other members outdated.
+func Find(ctx context.Context, deployer *deploy.Deployer, idOrName string) (Group, error) {
+	all, err := listMembers(ctx, deployer)
+	if err != nil {
+		return Group{}, err
+	}
+	byGroup, named := map[string][]*deploy.Deployment{}, map[string]bool{}
+	for _, member := range all {
+		if byGroup[member.Group.ID] = append(byGroup[member.Group.ID], member); member.Name == idOrName {
+			named[member.Group.ID] = true
+		}
+	}
+	ids := slices.Sorted(maps.Keys(named))
+	switch {
+	case byGroup[idOrName] != nil:
+		return groupOf(byGroup[idOrName]), nil
+	case len(ids) == 0:
+		return Group{}, ErrGone
+	case len(ids) > 1:
+		return Group{}, fmt.Errorf("%d deployment groups are named %q; import one by its id: %s", len(ids), idOrName, strings.Join(ids, ", "))
+	}
+	return groupOf(byGroup[ids[0]]), nil
+}
+
+// groupOf takes members oldest first. Where a label's server was being replaced, the newer one has the label.
+func groupOf(members []*deploy.Deployment) Group {
+	byLabel := map[string]*deploy.Deployment{}
+	for _, member := range members {
+		byLabel[member.Group.Label] = member
+	}
+	var group Group
+	for i, member := range slices.SortedFunc(maps.Values(byLabel), func(a, b *deploy.Deployment) int { return cmp.Compare(a.Group.Label, b.Group.Label) }) {
+		if i == 0 {
+			group.ID, group.Spec.Arguments = member.Group.ID, member.Arguments
+		}
+		group.Targets = append(group.Targets, Target{Label: member.Group.Label, ServerID: member.ServerID, InstanceID: member.InstanceID})
+	}
+	return group
+}

@@ -1,0 +1,94 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// detailedNotes is how many servers get their whole message. A fleet mostly fails for one reason.
+const detailedNotes = 3
+
+// Outcome is how a member fared in a rollout.
+type Outcome int
+
+// The outcomes.
+const (
+	NotTried Outcome = iota
+	// Unchanged needed no run.
+	Unchanged
+	Succeeded
+	// Running is a run that goes on after Ctrl-C.
+	Running
+	Failed
+)
+
+// Report is how a rollout went.
+type Report struct {
+	Group   Group
+	Members []Member
+}
+
+// Count returns how many members had an outcome.
+func (r *Report) Count(outcome Outcome) int { return len(r.labels(outcome)) }
+
+// TooManyFailed reports whether more servers failed than the group tolerates.
+func (r *Report) TooManyFailed() bool { return r.Count(Failed) > r.Group.MaxFailures }
+
+// RemovalFailed reports whether a member could not be removed. MaxFailures never excuses that.
+func (r *Report) RemovalFailed() bool {
+	return slices.ContainsFunc(r.Members, func(member Member) bool { return member.Leaving && member.Outcome == Failed })
+}
+
+// Complete reports whether every server had its turn, and the failures are within what the group tolerates.
+func (r *Report) Complete() bool {
+	return !r.TooManyFailed() && !r.RemovalFailed() && r.Count(NotTried)+r.Count(Running) == 0
+}
+
+func (m Member) title() string {
+	if m.Leaving {
+		return m.Label + " (removal)"
+	}
+	return m.Label
+}
+
+func (r *Report) labels(outcome Outcome) []string {
+	var labels []string
+	for _, member := range r.Members {
+		if member.Outcome == outcome {
+			labels = append(labels, member.title())
+		}
+	}
+	slices.Sort(labels)
+	return labels
+}
+
+// Tally lists the servers by outcome, a line for each.
+func (r *Report) Tally() string {
+	var lines []string
+	for _, row := range []struct {
+		outcome Outcome
+		heading string
+	}{{Failed, "Failed"}, {Succeeded, "Succeeded"}, {Running, "Still running"}, {NotTried, "Not tried"}, {Unchanged, "Needed no run"}} {
+		if labels := r.labels(row.outcome); len(labels) > 0 {
+			lines = append(lines, fmt.Sprintf("%s (%d): %s", row.heading, len(labels), strings.Join(labels, ", ")))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Notes joins what note says of each member, by label. Past the first few, only a note's first line is kept.
+func Notes(members []Member, note func(Member) string) string {
+	var notes []string
+	for _, member := range slices.SortedFunc(slices.Values(members), func(a, b Member) int { return cmp.Compare(a.title(), b.title()) }) {
+		text := note(member)
+		if len(notes) >= detailedNotes {
+			text, _, _ = strings.Cut(text, "\n")
+		}
+		if text != "" {
+			notes = append(notes, fmt.Sprintf("[%s] %s", member.title(), text))
+		}
+	}
+	return strings.Join(notes, "\n\n")
+}

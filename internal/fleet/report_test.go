@@ -1,0 +1,33 @@
+package fleet
+
+import "testing"
+
+func TestComplete(t *testing.T) {
+	for name, c := range map[string]struct {
+		members []Member
+		want    bool
+	}{
+		"no servers":          {nil, true},
+		"a tolerated failure": {[]Member{{Outcome: Failed}, {Outcome: Succeeded}, {Outcome: Unchanged}}, true},
+		"one failure more":    {[]Member{{Outcome: Failed}, {Outcome: Failed}}, false},
+		"a failed removal":    {[]Member{{Outcome: Failed, Leaving: true}}, false},
+		"a run in flight":     {[]Member{{Outcome: Running}}, false},
+		"a server left out":   {[]Member{{Outcome: NotTried}}, false},
+	} {
+		if got := (&Report{Group{Pace: Pace{MaxFailures: 1}}, c.members}).Complete(); got != c.want {
+			t.Errorf("%s: Complete() = %v", name, got)
+		}
+	}
+}
+
+func TestNotesShortenAfterTheFirstFew(t *testing.T) {
+	var members []Member
+	for _, label := range []string{"e", "d", "c", "b", "a"} {
+		members = append(members, Member{Target: Target{Label: label}, Warning: "head\ntail"})
+	}
+	members[3].Warning = ""
+	want := "[a] head\ntail\n\n[c] head\ntail\n\n[d] head\ntail\n\n[e] head"
+	if got := Notes(members, func(member Member) string { return member.Warning }); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
