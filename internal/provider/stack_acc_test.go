@@ -84,7 +84,7 @@ output "next_port" { value = heat_stack.app.outputs.values[1] + 1 }`
 
 	lab.WriteFile("heat/lib/db/db.sh", "db 2")
 	lab.Write(stackTreeBlock(`"envs/base.yaml", "envs/prod.yaml"`, `parameters = { port = "8080", list = "x,y", text = null }`))
-	acctest.Lacks(t, lab.Apply(), "destroys some of its resources")
+	acctest.Lacks(t, lab.Apply(), "some of its resources")
 	lab.Expect(stackAddress, "outputs.value.values", `["unset",8080,false,["x","y"],{"a":[1]}]`)
 	lab.Expect(stackAddress, "outputs.value.web.1.0", "db 2")
 	lab.PlanIsEmpty()
@@ -257,6 +257,7 @@ func TestAccStackPlanChecks(t *testing.T) {
 parameters: {length: {type: number}}
 resources:
   key: {type: OS::Heat::RandomString, properties: {length: {get_param: length}}}
+  salted: {type: OS::Heat::RandomString, properties: {salt: {get_attr: [key, value]}}}
 `
 	lab.WriteFile("main.yaml", template+"  old: {type: OS::Heat::None, depends_on: key}")
 	unknown := func(input string) string {
@@ -271,7 +272,7 @@ resources:
 
 	lab.WriteFile("main.yaml", template)
 	lab.Write(stackBlock("parameters = { length = 9 }"))
-	lab.PlanChanges("Heat would replace: key (OS::Heat::RandomString)", "Heat would delete: old (OS::Heat::None)")
+	lab.PlanChanges("Heat would replace: key (OS::Heat::RandomString) Heat would delete: old (OS::Heat::None)", "another's attributes: salted (")
 	lab.Write(stackBlock("parameters = { length = 9 }\npreview = false"))
 	acctest.Lacks(t, lab.PlanChanges(), "Heat would")
 

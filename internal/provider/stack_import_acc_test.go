@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -189,4 +190,31 @@ func TestAccStackQuery(t *testing.T) {
 	acctest.Contains(t, lab.readFile("generated.tf"), "identity = {")
 	acctest.Contains(t, lab.Apply(), "4 imported, 0 added, 0 changed, 0 destroyed", "The stack app is CREATE_FAILED")
 	lab.PlanIsEmpty()
+}
+
+func TestAccStackImportExample(t *testing.T) {
+	t.Parallel()
+	lab := newStackLab(t)
+	acctest.Must(t, os.Remove(filepath.Join(lab.Dir, "versions.tf")))
+	acctest.Must(t, os.CopyFS(lab.Dir, os.DirFS(filepath.Join(acctest.Root(t), "examples", "import-existing-stacks"))))
+	const password = "TF_VAR_database_password=example"
+	lab.Env = append(lab.Env, password)
+	script := exec.Command("sh", filepath.Join(lab.Dir, "create-with-cli.sh"))
+	script.Env = append(lab.project.Env(), password, "PATH="+os.Getenv("PATH"))
+	expectStackCommandSucceeds(t, acctest.StartProcess(t, script))
+
+	acctest.Lacks(t, lab.Apply(), "known after apply")
+	lab.Expect("heat_stack.shop", "status", "CREATE_COMPLETE")
+	lab.Expect("heat_stack.shop", "outputs.value.workers.1", `{"memory":"4G","motd":"Welcome to the shop.\n","name":"worker-1"}`)
+
+	// The guide's way to manage the environment of a generated configuration.
+	generated := lab.elsewhere()
+	generated.Write("import {\n to = heat_stack.shop\n provider = heat\n id = \"shop\"\n}")
+	generated.Run(0, "plan", "-generate-config-out=generated.tf")
+	generated.WriteFile("environment.json", lab.project.OpenStack("stack", "environment", "show", "-f", "json", "shop"))
+	generated.Write("import {\n to = heat_stack.shop\n id = \"shop\"\n}")
+	generated.WriteFile("generated_override.tf", `resource "heat_stack" "shop" { environment = file("environment.json") }`)
+	acctest.Lacks(t, generated.Apply(), "known after apply")
+	lab.PlanIsEmpty()
+	lab.Expect("heat_stack.shop", "status", "CREATE_COMPLETE")
 }

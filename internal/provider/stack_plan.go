@@ -159,7 +159,15 @@ func reportStackForecast(name string, forecast stack.Forecast, err error, diags 
 	if len(forecast.Deleted) > 0 {
 		losses = append(losses, "Heat would delete:\n"+stack.List(forecast.Deleted))
 	}
+	verb := "destroys"
+	if len(losses) == 0 {
+		verb = "may destroy"
+	}
+	if len(forecast.Unsure) > 0 {
+		losses = append(losses, "Heat cannot tell whether these would stay. It gives them up even in a preview of no change, "+
+			"as it does when a resource has failed or uses another's attributes:\n"+stack.List(forecast.Unsure))
+	}
 	if len(losses) > 0 {
-		diags.AddWarning(fmt.Sprintf("Updating the stack %s destroys some of its resources", name), strings.Join(losses, "\n\n"))
+		diags.AddWarning(fmt.Sprintf("Updating the stack %s %s some of its resources", name, verb), strings.Join(losses, "\n\n"))
 	}
 }

@@ -36,7 +36,7 @@ func awaitStackLog(t *testing.T, apply *acctest.Process, phrase string) {
 	acctest.Contains(t, apply.Output(), phrase)
 }
 
-func stackApplySucceeds(t *testing.T, apply *acctest.Process) {
+func expectStackCommandSucceeds(t *testing.T, apply *acctest.Process) {
 	t.Helper()
 	if printed, code := apply.Wait(); code != 0 {
 		t.Fatal(printed)
@@ -69,7 +69,7 @@ func TestAccStackInterrupted(t *testing.T) {
 	awaitStackLog(t, apply, stackIsWaiting)
 	lab.expectUpdates(0)
 	lab.release("pre-create")
-	stackApplySucceeds(t, apply)
+	expectStackCommandSucceeds(t, apply)
 	lab.Expect(stackAddress, "outputs.value.value", "second")
 	lab.expectUpdates(1)
 }
@@ -111,7 +111,7 @@ func TestAccStackKilledAndTakenOver(t *testing.T) {
 	apply = lab.startLogged()
 	awaitStackLog(t, apply, stackIsWaiting)
 	lab.release("pre-create")
-	stackApplySucceeds(t, apply)
+	expectStackCommandSucceeds(t, apply)
 	lab.Expect(stackAddress, "id", id)
 	lab.expectUpdates(1) // the fresh claim
 
@@ -123,7 +123,7 @@ func TestAccStackKilledAndTakenOver(t *testing.T) {
 	apply = lab.startLogged()
 	awaitStackLog(t, apply, stackIsWaiting)
 	lab.release("pre-update")
-	stackApplySucceeds(t, apply)
+	expectStackCommandSucceeds(t, apply)
 	lab.Expect(stackAddress, "outputs.value.value", "second")
 	lab.expectUpdates(2)
 	lab.PlanIsEmpty()

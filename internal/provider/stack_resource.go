@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
 )
 
@@ -47,22 +48,30 @@ func (r *stackResource) Create(ctx context.Context, req resource.CreateRequest, 
 	defer cancel()
 	result, err := r.stacks().Create(ctx, spec)
 	if result == nil {
-		failedToCreate(diags, summary, "heat_stack", err)
+		failedToCreate(diags, summary, "heat_stack", stackNotSent(err))
 		return
 	}
 	plan.setResults(*result, diags)
 	writePrivate(ctx, resp.Private, result.Memory, diags)
 	diags.Append(resp.State.Set(ctx, plan)...)
 	diags.Append(resp.Identity.Set(ctx, stackIdentity{plan.ID})...)
-	reportStackEnd(ctx, summary, *result, err, diags,
+	reportStackEnd(summary, *result, err, diags,
 		"The stack is in state as tainted, so the next apply replaces it. To have it updated instead, run `terraform untaint`.")
 }
 
+// stackNotSent words a Ctrl-C that came before Heat had accepted anything.
+func stackNotSent(err error) error {
+	if errors.Is(err, context.Canceled) && !errors.Is(err, openstack.ErrOutcomeUnknown) {
+		return errors.New("interrupted before Heat had accepted the change; apply again to make it")
+	}
+	return err
+}
+
 // reportStackEnd only warns after Ctrl-C, since an error would taint a stack that may yet be fine.
-func reportStackEnd(ctx context.Context, summary string, result stack.Result, err error, diags *diag.Diagnostics, next string) {
+func reportStackEnd(summary string, result stack.Result, err error, diags *diag.Diagnostics, next string) {
 	switch {
 	case err == nil:
-	case errors.Is(ctx.Err(), context.Canceled) && !stack.Broken(result.Status):
+	case errors.Is(err, context.Canceled):
 		diags.AddWarning("Stopped waiting for the stack "+result.Name,
 			fmt.Sprintf("It was last seen as %s. Heat goes on, and the next apply waits for it.", result.Status))
 	default:
@@ -132,7 +141,7 @@ func (r *stackResource) Update(ctx context.Context, req resource.UpdateRequest, 
 		ctx, cancel = context.WithTimeout(ctx, spec.Timeout)
 		defer cancel()
 		if result, err = r.stacks().Update(ctx, prior, spec); result == nil {
-			failed(diags, summary, err)
+			failed(diags, summary, stackNotSent(err))
 			return
 		}
 		plan.Outputs = state.Outputs
@@ -145,7 +154,7 @@ func (r *stackResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	if result.NeedsReplacing() {
 		next = "The stack stays in state, and the next apply replaces it."
 	}
-	reportStackEnd(ctx, summary, *result, err, diags, next)
+	reportStackEnd(summary, *result, err, diags, next)
 }
 
 func (r *stackResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {

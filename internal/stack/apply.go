@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,8 +14,11 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
-// createRounds bounds how often a create looks again at a name that others keep taking and freeing.
-const createRounds = 3
+// mostRounds bounds how often an action starts again after another one got in first.
+const mostRounds = 3
+
+// errOvertaken is possible because Heat accepts, and then silently drops, an action that loses a race.
+var errOvertaken = errors.New("other actions on the stack kept getting in first")
 
 // Create makes the stack, or takes over the one with the same name and owner.
 // Whenever the result is not nil the stack exists and must be recorded, even with an error.
@@ -27,7 +29,7 @@ func (m Manager) Create(ctx context.Context, spec Spec) (*Result, error) {
 	}
 	w := m.watch(heat.StackRef{Name: spec.Name}, newRedactor(want, spec.Secrets))
 	record := Record{Claim: m.Claims.New(), Memory: Memory{Key: uuid.NewString()}}.Recording(spec)
-	for range createRounds {
+	for range mostRounds {
 		if record.Status, err = w.start(ctx, spec, want, record); !errors.Is(err, ErrGone) && !openstack.HasType(err, "StackExists") {
 			break
 		}
@@ -38,7 +40,7 @@ func (m Manager) Create(ctx context.Context, spec Spec) (*Result, error) {
 	record.StackRef, record.Unconfirmed, record.Creating = w.ref, record.Secrets, record.Status == createInProgress
 	result := &Result{Record: record}
 	err = w.finish(ctx, spec, want, result)
-	result.Creating = result.Creating && result.Status.InProgress() // a failure that was reported is for the user to untaint
+	result.Creating = result.Creating && (err == nil || errors.Is(err, context.Canceled)) // after an error, tainting decides
 	return result, err
 }
 
@@ -68,7 +70,7 @@ func (w *watcher) start(ctx context.Context, spec Spec, want content, record Rec
 		return "", &openstack.ExistsError{Kind: "stack", Name: existing.Name, ID: existing.ID, Owner: theirs.owner}
 	}
 	if existing.Status.Action() == actionDelete { // Heat cannot update what it failed to delete
-		return "", cmp.Or(w.delete(ctx, existing), ErrGone)
+		return "", w.delete(ctx, theirs.claim)
 	}
 	have, err := w.fetch(ctx, existing)
 	if err != nil {
@@ -106,14 +108,25 @@ func (w *watcher) send(ctx context.Context, spec Spec, want content, have held, 
 	}
 	graceful, cancel := openstack.Grace(ctx)
 	defer cancel()
-	return w.Heat.UpdateStack(graceful, w.ref, request, func(graceful context.Context) (bool, error) {
+	landed := func(graceful context.Context) (bool, error) {
 		stack, err := w.Get(graceful, w.ref, false)
 		if err == nil && marksOf(stack.Tags).update != ours.update && stack.Status.InProgress() {
 			// Heat stores the status before the tags, so this may be our update. If not, it must not be superseded.
 			stack, err = w.settle(ctx, stack)
 		}
 		return marksOf(stack.Tags).update == ours.update, err
-	})
+	}
+	for range mostRounds {
+		if err := w.Heat.UpdateStack(graceful, w.ref, request, landed); err != nil {
+			return err
+		}
+		// Only an update that left no trace is sent again. The legacy engine stores tags late, and rolls them back.
+		stack, err := w.Get(graceful, w.ref, false)
+		if err != nil || marksOf(stack.Tags).update == ours.update || statusAndTime(stack) != statusAndTime(have.stack) {
+			return nil
+		}
+	}
+	return errOvertaken
 }
 
 // finish follows an action that Heat has accepted, as far as spec asks.
@@ -195,47 +208,4 @@ func (m Manager) Update(ctx context.Context, prior Record, spec Spec) (*Result, 
 	slices.Sort(secrets)
 	result.Status, result.Unconfirmed, result.Creating, result.ImportedAs = updateInProgress, slices.Compact(secrets), false, ""
 	return result, w.finish(ctx, spec, want, result)
-}
-
-// Delete waits for any action in progress, deletes the stack and waits until it is gone.
-// It returns ErrAnothers, and does nothing, if the stack has been taken over.
-func (m Manager) Delete(ctx context.Context, record Record) error {
-	want, _ := parse(record.Definition) // only to know what to mask
-	w := m.watch(record.StackRef, newRedactor(want, nil))
-	stack, err := m.Get(ctx, w.ref, false)
-	if err == nil && !marksOf(stack.Tags).isAnothers(record.Claim) {
-		stack, err = w.idle(ctx)
-	}
-	switch {
-	case errors.Is(err, ErrGone):
-		return nil
-	case err != nil:
-		return err
-	case marksOf(stack.Tags).isAnothers(record.Claim):
-		return ErrAnothers
-	}
-	return w.delete(ctx, stack)
-}
-
-func (w *watcher) delete(ctx context.Context, before heat.Stack) error {
-	err := w.Heat.DeleteStack(ctx, w.ref, func(ctx context.Context) (bool, error) {
-		stack, err := w.Get(ctx, w.ref, false)
-		if errors.Is(err, ErrGone) {
-			return true, nil
-		}
-		return stack.Status.Action() == actionDelete && statusAndTime(stack) != statusAndTime(before), err
-	})
-	if err != nil {
-		return err
-	}
-	stack, err := w.settle(ctx, heat.Stack{Status: actionDelete + "_IN_PROGRESS"})
-	switch {
-	case errors.Is(err, ErrGone):
-		return nil
-	case err != nil:
-		return err
-	case !stack.Status.Failed():
-		return fmt.Errorf("the stack %s is %s: another action got in before the delete", stack.Name, stack.Status)
-	}
-	return w.failure(ctx, stack)
 }

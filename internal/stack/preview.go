@@ -15,6 +15,8 @@ import (
 type Forecast struct {
 	// Replaced and Deleted describe the stack's resources that would not stay.
 	Replaced, Deleted []string
+	// Unsure describes those that Heat gives up even if nothing changes. Its preview takes most attributes for null.
+	Unsure []string
 	// Doubt is why there is no forecast, when the change may work all the same.
 	Doubt error
 }
@@ -44,11 +46,35 @@ func (m Manager) PreviewUpdate(ctx context.Context, prior Record, spec Spec, ste
 	if err != nil || !askHeat {
 		return Forecast{}, err
 	}
-	losses, err := m.Heat.PreviewUpdate(ctx, prior.StackRef, request, true)
+	nested := true
+	losses, err := m.Heat.PreviewUpdate(ctx, prior.StackRef, request, nested)
+	if err != nil { // previewing nested stacks can fail where updating them would not
+		nested = false
+		losses, err = m.Heat.PreviewUpdate(ctx, prior.StackRef, request, nested)
+	}
 	if err != nil {
 		return m.judge(ctx, request, newRedactor(want, spec.Secrets), err)
 	}
-	return Forecast{Replaced: describeResources(losses.Replaced), Deleted: describeResources(losses.Deleted)}, nil
+	var anyway heat.StackLosses
+	if len(losses.Replaced)+len(losses.Deleted) > 0 { // if this fails, the forecast is only less precise
+		anyway, _ = m.Heat.PreviewUpdate(ctx, prior.StackRef, heat.StackRequest{Template: have.template}, nested)
+	}
+	replaced, mayBeReplaced := sortLosses(losses.Replaced, anyway.Replaced)
+	deleted, mayBeDeleted := sortLosses(losses.Deleted, anyway.Deleted)
+	return Forecast{Replaced: replaced, Deleted: deleted, Unsure: slices.Concat(mayBeReplaced, mayBeDeleted)}, nil
+}
+
+func sortLosses(losses, anyway []heat.StackResource) (sure, unsure []string) {
+	for _, resource := range losses {
+		if slices.Contains(anyway, resource) {
+			unsure = append(unsure, describeResource(resource))
+		} else {
+			sure = append(sure, describeResource(resource))
+		}
+	}
+	slices.Sort(sure)
+	slices.Sort(unsure)
+	return sure, unsure
 }
 
 // mayPass matches Heat's words for a quota, or for a key pair, network or the like that the same apply may yet create.
@@ -68,13 +94,4 @@ func (m Manager) judge(ctx context.Context, request heat.StackRequest, redact re
 		}
 	}
 	return Forecast{}, redact.err(err)
-}
-
-func describeResources(resources []heat.StackResource) []string {
-	var lines []string
-	for _, resource := range resources {
-		lines = append(lines, describeResource(resource))
-	}
-	slices.Sort(lines)
-	return lines
 }

@@ -79,8 +79,6 @@ type Manager struct {
 }
 
 const (
-	actionCreate   = "CREATE"
-	actionUpdate   = "UPDATE"
 	actionRollback = "ROLLBACK"
 	actionDelete   = "DELETE"
 
@@ -88,6 +86,7 @@ const (
 	createFailed     heat.StackStatus = "CREATE_FAILED"
 	updateInProgress heat.StackStatus = "UPDATE_IN_PROGRESS"
 	updateFailed     heat.StackStatus = "UPDATE_FAILED"
+	deleteInProgress heat.StackStatus = "DELETE_IN_PROGRESS"
 	deleteComplete   heat.StackStatus = "DELETE_COMPLETE"
 )
 

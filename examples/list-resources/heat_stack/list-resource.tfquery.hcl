@@ -1,0 +1,8 @@
+list "heat_stack" "production" {
+  provider = heat
+
+  config {
+    tags   = ["prod"]
+    status = "COMPLETE"
+  }
+}

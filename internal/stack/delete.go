@@ -1,0 +1,55 @@
+package stack
+
+import (
+	"context"
+	"errors"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+)
+
+// Delete waits for any action in progress, deletes the stack and waits until it is gone.
+// It returns ErrAnothers, and does nothing, if the stack has been taken over.
+func (m Manager) Delete(ctx context.Context, record Record) error {
+	known, _ := parse(record.Definition) // only to know what to mask
+	err := m.watch(record.StackRef, newRedactor(known, nil)).delete(ctx, record.Claim)
+	if errors.Is(err, ErrGone) {
+		return nil
+	}
+	return err
+}
+
+// delete always returns an error: ErrGone if all went well.
+func (w *watcher) delete(ctx context.Context, claim string) error {
+	stack, err := w.Get(ctx, w.ref, false)
+	for range mostRounds {
+		if err == nil && !marksOf(stack.Tags).isAnothers(claim) {
+			stack, err = w.idle(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		if marksOf(stack.Tags).isAnothers(claim) {
+			return ErrAnothers
+		}
+		if err := w.Heat.DeleteStack(ctx, w.ref, w.deleteLanded(stack)); err != nil {
+			return err
+		}
+		stack, err = w.settle(ctx, heat.Stack{Status: deleteInProgress})
+		if err == nil && stack.Status.Action() == actionDelete {
+			return w.failure(ctx, stack)
+		} else if err != nil {
+			return err
+		}
+	}
+	return errOvertaken
+}
+
+func (w *watcher) deleteLanded(before heat.Stack) heat.Landed {
+	return func(ctx context.Context) (bool, error) {
+		stack, err := w.Get(ctx, w.ref, false)
+		if errors.Is(err, ErrGone) {
+			return true, nil
+		}
+		return stack.Status.Action() == actionDelete && statusAndTime(stack) != statusAndTime(before), err
+	}
+}
