@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -31,17 +33,14 @@ func parse(data []byte) (*node, *Error) {
 		reader.decoder.UseNumber()
 		return reader.read(0)
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	var document, another yaml.Node
-	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-		return &node{line: 1}, nil
-	} else if err != nil {
-		return nil, syntaxError(err, data)
-	}
-	if err := decoder.Decode(&another); err == nil {
+	document, another, fault := decodeYAML(data)
+	switch {
+	case fault != nil:
+		return nil, syntaxError(fault, data)
+	case len(another.Content) > 0:
 		return nil, errorAt(another.Line, "a second YAML document starts here, and Heat reads only one")
-	} else if !errors.Is(err, io.EOF) {
-		return nil, syntaxError(err, data)
+	case len(document.Content) == 0:
+		return &node{line: 1}, nil
 	}
 	reader := yamlReader{open: map[*yaml.Node]bool{}}
 	return reader.read(document.Content[0], 0)
@@ -73,26 +72,52 @@ func toUTF8(data []byte) ([]byte, *Error) {
 	return bytes.TrimPrefix(data, []byte(byteOrderMark)), nil
 }
 
-var (
-	yamlMessage      = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-	unknownAnchor    = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	controlCharacter = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x{84}\x{86}-\x{9f}]`)
-)
+var yamlMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
-// syntaxError finds the line for the messages in which the YAML library gives none.
-func syntaxError(err error, data []byte) *Error {
-	parts := yamlMessage.FindStringSubmatch(err.Error())
+// largestSearched keeps the refusal of a very large document quick.
+const largestSearched = 1 << 20
+
+// syntaxError names the first line by which the text has its fault. The YAML library often names where the enclosing
+// map starts, or no line at all.
+func syntaxError(fault error, data []byte) *Error {
+	parts := yamlMessage.FindStringSubmatch(fault.Error())
 	line, _ := strconv.Atoi(parts[1])
-	if line == 0 {
-		offset := 0
-		if anchor := unknownAnchor.FindStringSubmatch(parts[2]); anchor != nil {
-			offset = max(0, bytes.Index(data, []byte("*"+anchor[1])))
-		} else if found := controlCharacter.FindIndex(data); found != nil {
-			offset = found[0]
-		}
-		line = 1 + bytes.Count(data[:offset], []byte("\n"))
+	if len(data) <= largestSearched {
+		lines := slices.Collect(bytes.Lines(data))
+		line = 1 + sort.Search(len(lines)-1, func(last int) bool {
+			_, _, err := decodeYAML(slices.Concat(lines[:last+1]...))
+			return err != nil && err.Error() == fault.Error()
+		})
+		parts[2] += unseenCause(slices.Concat(lines[max(0, line-2):line]...))
 	}
 	return errorAt(line, "not valid YAML: %s", parts[2])
+}
+
+var leadingTab = regexp.MustCompile(`(?m)^ *\t`)
+
+// unseenCause names what an editor does not show, or a paste brought along, at or just before a fault.
+func unseenCause(lines []byte) string {
+	switch {
+	case leadingTab.Match(lines):
+		return "; indent with spaces, not tabs"
+	case bytes.ContainsRune(lines, '\u00a0'):
+		return "; there is a no-break space on this line or the one before"
+	case bytes.Contains(lines, []byte("```")):
+		return "; remove the Markdown fence"
+	}
+	return ""
+}
+
+// decodeYAML returns the first two documents. One that is absent has no content.
+func decodeYAML(data []byte) (first, second yaml.Node, err error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	if err = decoder.Decode(&first); err == nil {
+		err = decoder.Decode(&second)
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return first, second, err
 }
 
 func tooDeep(line int) *Error {

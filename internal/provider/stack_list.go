@@ -70,7 +70,7 @@ func (l *stackList) List(ctx context.Context, req list.ListRequest, stream *list
 			if err == nil {
 				err = l.describeStack(ctx, found, scope, req.IncludeResource, &result)
 			}
-			if errors.Is(err, stack.ErrGone) {
+			if errors.Is(err, stack.ErrGone) || stack.Deleted(found.Status) {
 				continue
 			}
 			var problems diag.Diagnostics

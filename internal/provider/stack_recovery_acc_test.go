@@ -4,12 +4,14 @@ package provider_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
@@ -84,9 +86,19 @@ func TestAccStackWithoutWaiting(t *testing.T) {
 	lab.PlanIsEmpty()
 	lab.release("pre-create")
 	lab.awaitStatus("CREATE_FAILED")
-	lab.Write(stackBlock(""))
-	acctest.Contains(t, lab.Apply(), "must be replaced", "It is CREATE_FAILED")
-	lab.Expect(stackAddress, "status", "CREATE_COMPLETE")
+	lab.Write(heldStackBlock("pre-create", `timeouts { create = "8s" }`))
+	lab.ApplyFails("must be replaced", "It is CREATE_FAILED", "timed out while the stack app was CREATE_IN_PROGRESS")
+	if instance := lab.State()[stackAddress]; instance.Status != "tainted" || lab.Attr(stackAddress, "id") != lab.find().ID {
+		t.Fatalf("after the timeout: %+v", instance)
+	}
+
+	// A destroy waits for the action too.
+	lab.Env = append(lab.Env, "TF_LOG_PROVIDER=INFO")
+	destroy := lab.Start("destroy", "-auto-approve")
+	awaitStackLog(t, destroy, stackIsWaiting)
+	lab.release("pre-create")
+	expectStackCommandSucceeds(t, destroy)
+	lab.awaitStatus("")
 }
 
 func TestAccStackKilledAndTakenOver(t *testing.T) {
@@ -136,16 +148,23 @@ func TestAccStackKilledAndTakenOver(t *testing.T) {
 	lab.awaitStatus("")
 }
 
+// behindProxy returns a provider block whose requests to Heat go through handle.
+func (l stackLab) behindProxy(handle func(w http.ResponseWriter, r *http.Request, heat http.Handler)) string {
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: fmt.Sprint("127.0.0.1:", acctest.Port(l.t, acctest.HeatPort))})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, proxy) }))
+	l.t.Cleanup(server.Close)
+	return fmt.Sprintf("provider \"heat\" {\n endpoint_overrides = { orchestration = %q }\n}\n", server.URL+"/v1/"+l.project.ID)
+}
+
 // Of each kind of write, the proxy loses the first on its way to Heat, and the reply to the second.
 func TestAccStackLostReplies(t *testing.T) {
 	t.Parallel()
 	lab := newStackLab(t)
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: fmt.Sprint("127.0.0.1:", acctest.Port(t, acctest.HeatPort))})
 	var lock sync.Mutex
 	writes := map[string]int{}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	provider := lab.behindProxy(func(w http.ResponseWriter, r *http.Request, heat http.Handler) {
 		if r.Method == http.MethodGet || strings.HasSuffix(r.URL.Path, "/preview") {
-			proxy.ServeHTTP(w, r)
+			heat.ServeHTTP(w, r)
 			return
 		}
 		lock.Lock()
@@ -153,14 +172,12 @@ func TestAccStackLostReplies(t *testing.T) {
 		arrives := writes[r.Method]%2 == 0
 		lock.Unlock()
 		if arrives {
-			proxy.ServeHTTP(httptest.NewRecorder(), r)
+			heat.ServeHTTP(httptest.NewRecorder(), r)
 		}
 		w.WriteHeader(http.StatusBadGateway)
-	}))
-	defer server.Close()
+	})
 	write := func(value string) {
-		lab.Write(fmt.Sprintf("provider \"heat\" {\n endpoint_overrides = { orchestration = %q }\n}\n", server.URL+"/v1/"+lab.project.ID),
-			stackBlock(`parameters = { value = "`+value+`" }`))
+		lab.Write(provider, stackBlock(`parameters = { value = "`+value+`" }`))
 	}
 	lab.WriteFile("main.yaml", heldStackTemplate)
 	write("first")
@@ -176,4 +193,26 @@ func TestAccStackLostReplies(t *testing.T) {
 	if got := fmt.Sprint(writes); got != "map[DELETE:2 PATCH:2 POST:2]" || lab.find().ID != "" {
 		t.Fatalf("writes: %s; left: %+v", got, lab.find())
 	}
+}
+
+// Heat goes on listing a stack for a moment after DELETE_COMPLETE. The proxy stretches that moment until it is deleted again.
+func TestAccStackNameStillHeldByADeletedStack(t *testing.T) {
+	t.Parallel()
+	lab := newStackLab(t)
+	var released atomic.Bool
+	provider := lab.behindProxy(func(w http.ResponseWriter, r *http.Request, heat http.Handler) {
+		switch {
+		case r.Method == http.MethodDelete:
+			released.Store(true)
+			heat.ServeHTTP(w, r)
+		case r.URL.Query().Get("name") == "app" && !released.Load():
+			_, _ = io.WriteString(w, `{"stacks": [{"id": "0b0e7f0c-5d0a-4c53-9d55-3f0c2f1f7a10", "stack_name": "app", "stack_status": "DELETE_COMPLETE"}]}`)
+		default:
+			heat.ServeHTTP(w, r)
+		}
+	})
+	lab.WriteFile("main.yaml", hotVersion)
+	lab.Write(provider, stackBlock(""))
+	lab.Apply()
+	lab.Expect(stackAddress, "id", lab.find().ID)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // mostRounds bounds how often an action starts again after another one got in first.
-const mostRounds = 3
+const mostRounds = 5
 
 // errOvertaken is possible because Heat accepts, and then silently drops, an action that loses a race.
 var errOvertaken = errors.New("other actions on the stack kept getting in first")
@@ -58,6 +58,8 @@ func (w *watcher) start(ctx context.Context, spec Spec, want content, record Rec
 	isOwned := w.Claims.MayTakeOver(ours.owner, theirs.owner, theirs.claim) && existing.Name == spec.Name
 	isLeaving := existing.Status.Action() == actionDelete && existing.Status.InProgress()
 	switch {
+	case existing.Status == deleteComplete:
+		return "", w.awaitName(ctx)
 	case theirs.claim == ours.claim: // an earlier round's request landed late
 		return existing.Status, nil
 	case !isOwned && !isLeaving:

@@ -3,7 +3,9 @@ package stack
 import (
 	"context"
 	"errors"
+	"fmt"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
@@ -52,4 +54,16 @@ func (w *watcher) deleteLanded(before heat.Stack) heat.Landed {
 		}
 		return stack.Status.Action() == actionDelete && statusAndTime(stack) != statusAndTime(before), err
 	}
+}
+
+// awaitName waits until a deleted stack gives up its name, and then returns ErrGone. That happens a moment after
+// DELETE_COMPLETE or, if Heat's engine stopped in between, at a second delete.
+func (w *watcher) awaitName(ctx context.Context) error {
+	err := openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
+		if _, err := w.Find(ctx, w.ref.Name+"/"+w.ref.ID); err != nil {
+			return false, err
+		}
+		return false, w.Heat.DeleteStack(ctx, w.ref, nil)
+	})
+	return fmt.Errorf("waiting for the deleted stack %s to give up its name: %w", w.ref.ID, err)
 }

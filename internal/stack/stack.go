@@ -95,6 +95,9 @@ func Broken(status heat.StackStatus) bool {
 	return status == createFailed || status == updateFailed || status.Action() == actionRollback && !status.InProgress()
 }
 
+// Deleted reports whether a stack is gone, though Heat still shows it.
+func Deleted(status heat.StackStatus) bool { return status == deleteComplete }
+
 func statusAndTime(stack heat.Stack) string { return string(stack.Status) + " " + stack.UpdatedTime }
 
 // observe notes what Heat shows.
