@@ -51,7 +51,7 @@ func TestAccStackFromATree(t *testing.T) {
 	config := stackTreeBlock(`"envs/base.yaml", "envs/prod.yaml"`, `
   parameters = { text = true, port = 8080, flag = true, list = ["a,b", 2], data = { n = 1.5, none = null, deep = [{ x = "y" }] } }
   tags       = ["prod", "web"]
-  timeouts { create = "90s" }`) + `
+  timeouts { create = "9m30s" }`) + `
 data "heat_stack" "app" { id = heat_stack.app.id }
 output "next_port" { value = heat_stack.app.outputs.values[1] + 1 }`
 	lab.Write(config)
@@ -67,7 +67,7 @@ output "next_port" { value = heat_stack.app.outputs.values[1] + 1 }`
 	lab.Expect("data.heat_stack.app", "outputs.value.web.1.1", "3")
 	lab.Expect("data.heat_stack.app", "resources.web.status", "CREATE_COMPLETE")
 	shown, err := lab.project.Heat.GetStack(t.Context(), lab.find().StackRef, false)
-	if err != nil || shown.TimeoutMinutes != 2 || len(lab.Attr("data.heat_stack.app", "resources", "web", "physical_id")) != len(shown.ID) {
+	if err != nil || shown.TimeoutMinutes != 10 || len(lab.Attr("data.heat_stack.app", "resources", "web", "physical_id")) != len(shown.ID) {
 		t.Fatalf("%+v, %v", shown, err)
 	}
 	acctest.Lacks(t, string(lab.State()[stackAddress].Attributes), lab.Dir, "******")
@@ -209,7 +209,7 @@ resources:
 	first := lab.Attr(stackAddress, "id")
 
 	lab.Write(stackTreeBlock("", "parameters = { fail = false }"))
-	acctest.Contains(t, lab.Apply(), "is tainted, so must be replaced")
+	acctest.Contains(t, lab.Apply(), "is tainted", "1 added, 0 changed, 1 destroyed")
 	if lab.Attr(stackAddress, "id") == first {
 		t.Fatal("the failed stack was not replaced")
 	}

@@ -124,7 +124,7 @@ func TestAccStackMovedFromTheOpenStackProvider(t *testing.T) {
 	// The CLI wants a plugin for every provider in state, though a move asks nothing of the old one. Ours stands in.
 	plugins, binary := t.TempDir(), acctest.Binary(t, "terraform-provider-heat")
 	acctest.Must(t, os.Symlink(binary, filepath.Join(plugins, "terraform-provider-openstack")))
-	const source = "registry.terraform.io/terraform-provider-openstack/openstack"
+	const source = "terraform-provider-openstack/openstack"
 	lab.WriteFile("cli.tfrc", fmt.Sprintf("provider_installation {\n dev_overrides {\n %q = %q\n %q = %q\n }\n}\n", "terraformproviderheat/heat", filepath.Dir(binary), source, plugins))
 	lab.Env = append(lab.Env, "TF_CLI_CONFIG_FILE="+filepath.Join(lab.Dir, "cli.tfrc"))
 
@@ -137,7 +137,7 @@ func TestAccStackMovedFromTheOpenStackProvider(t *testing.T) {
 	acctest.Must(t, err)
 	lab.WriteFile("terraform.tfstate", fmt.Sprintf(`{"version": 4, "terraform_version": "1.8.0", "serial": 1, "lineage": "old", "resources": [{
   "mode": "managed", "type": "openstack_orchestration_stack_v1", "name": "app", "provider": %q,
-  "instances": [{"schema_version": 0, "attributes": %s}]}]}`, `provider["`+source+`"]`, attributes))
+  "instances": [{"schema_version": 0, "attributes": %s}]}]}`, `provider["registry.terraform.io/`+source+`"]`, attributes))
 
 	lab.WriteFile("main.yaml", oldStackTemplate)
 	write := func(port string) {

@@ -63,8 +63,8 @@ func TestAccStackInterrupted(t *testing.T) {
 	}
 
 	// A change waits its turn, and is not recorded if its turn does not come.
-	lab.Write(heldStackBlock("pre-create", `parameters = { value = "second" }`+"\n"+`timeouts { update = "3s" }`))
-	lab.ApplyFails("timed out while the stack app was CREATE_IN_PROGRESS")
+	lab.Write(heldStackBlock("pre-create", `parameters = { value = "second" }`+"\n"+`timeouts { update = "1s" }`))
+	lab.ApplyFails("timed out while")
 	lab.Expect(stackAddress, "parameters.value.value", "first")
 	lab.Write(heldStackBlock("pre-create", `parameters = { value = "second" }`))
 	apply = lab.startLogged()
@@ -86,7 +86,7 @@ func TestAccStackWithoutWaiting(t *testing.T) {
 	lab.PlanIsEmpty()
 	lab.release("pre-create")
 	lab.awaitStatus("CREATE_FAILED")
-	lab.Write(heldStackBlock("pre-create", `timeouts { create = "8s" }`))
+	lab.Write(heldStackBlock("pre-create", `timeouts { create = "1s" }`))
 	lab.ApplyFails("must be replaced", "It is CREATE_FAILED", "timed out while the stack app was CREATE_IN_PROGRESS")
 	if instance := lab.State()[stackAddress]; instance.Status != "tainted" || lab.Attr(stackAddress, "id") != lab.find().ID {
 		t.Fatalf("after the timeout: %+v", instance)

@@ -48,7 +48,7 @@ func (r *stackResource) Create(ctx context.Context, req resource.CreateRequest, 
 	defer cancel()
 	result, err := r.stacks().Create(ctx, spec)
 	if result == nil {
-		failedToCreate(diags, summary, "heat_stack", stackNotSent(err))
+		failedToCreate(diags, summary, "heat_stack", stackNotSent(ctx, err))
 		return
 	}
 	plan.setResults(*result, diags)
@@ -60,8 +60,8 @@ func (r *stackResource) Create(ctx context.Context, req resource.CreateRequest, 
 }
 
 // stackNotSent words a Ctrl-C that came before Heat had accepted anything.
-func stackNotSent(err error) error {
-	if errors.Is(err, context.Canceled) && !errors.Is(err, openstack.ErrOutcomeUnknown) {
+func stackNotSent(ctx context.Context, err error) error {
+	if errors.Is(ctx.Err(), context.Canceled) && errors.Is(err, context.Canceled) && !errors.Is(err, openstack.ErrOutcomeUnknown) {
 		return errors.New("interrupted before Heat had accepted the change; apply again to make it")
 	}
 	return err
@@ -141,7 +141,7 @@ func (r *stackResource) Update(ctx context.Context, req resource.UpdateRequest, 
 		ctx, cancel = context.WithTimeout(ctx, spec.Timeout)
 		defer cancel()
 		if result, err = r.stacks().Update(ctx, prior, spec); result == nil {
-			failed(diags, summary, stackNotSent(err))
+			failed(diags, summary, stackNotSent(ctx, err))
 			return
 		}
 		plan.Outputs = state.Outputs

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -47,7 +48,9 @@ func (m Manager) Create(ctx context.Context, spec Spec) (*Result, error) {
 // start gets the create or the take-over under way, and returns the status that it gives the stack.
 func (w *watcher) start(ctx context.Context, spec Spec, want content, record Record) (heat.StackStatus, error) {
 	ours := marks{claim: record.Claim, owner: ownerMark(w.Owner)}
-	existing, err := w.Find(ctx, spec.Name)
+	graceful, cancel := openstack.Grace(ctx)
+	defer cancel()
+	existing, err := w.Find(graceful, spec.Name)
 	if errors.Is(err, ErrGone) {
 		return createInProgress, w.post(ctx, spec, want, ours)
 	} else if err != nil {
@@ -83,23 +86,40 @@ func (w *watcher) start(ctx context.Context, spec Spec, want content, record Rec
 }
 
 func (w *watcher) post(ctx context.Context, spec Spec, want content, ours marks) error {
-	if err := ctx.Err(); err != nil {
-		return err
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return ctx.Err()
 	}
-	ctx, cancel := openstack.Grace(ctx)
-	defer cancel()
 	request := fullRequest(spec, want, ours)
 	request.Name = spec.Name
 	var found heat.Stack
-	id, err := w.Heat.CreateStack(ctx, request, func(ctx context.Context) (bool, error) {
-		var err error
+	var id string
+	landed := func(ctx context.Context) (_ bool, err error) {
 		if found, err = w.Find(ctx, spec.Name); errors.Is(err, ErrGone) {
 			return false, nil
 		}
 		return marksOf(found.Tags).claim == ours.claim, err
+	}
+	err := gracefully(ctx, landed, func(ctx context.Context) (err error) {
+		id, err = w.Heat.CreateStack(ctx, request, landed)
+		return err
 	})
 	w.ref = heat.StackRef{Name: spec.Name, ID: cmp.Or(id, found.ID)}
 	return err
+}
+
+// gracefully lets a write outlive Ctrl-C or a timeout. If Heat is too slow even for that, it takes a last look.
+func gracefully(ctx context.Context, landed heat.Landed, write func(context.Context) error) error {
+	graceful, cancel := openstack.Grace(ctx)
+	defer cancel()
+	if err := write(graceful); err == nil || graceful.Err() == nil {
+		return err
+	}
+	last, cancel := openstack.Grace(ctx)
+	defer cancel()
+	if took, _ := landed(last); took {
+		return nil
+	}
+	return fmt.Errorf("gave up waiting for Heat's reply: %w", openstack.ErrOutcomeUnknown)
 }
 
 // send makes an update once, even if a reply is lost.
@@ -108,8 +128,6 @@ func (w *watcher) send(ctx context.Context, spec Spec, want content, have held, 
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
-	graceful, cancel := openstack.Grace(ctx)
-	defer cancel()
 	landed := func(graceful context.Context) (bool, error) {
 		stack, err := w.Get(graceful, w.ref, false)
 		if err == nil && marksOf(stack.Tags).update != ours.update && stack.Status.InProgress() {
@@ -119,11 +137,12 @@ func (w *watcher) send(ctx context.Context, spec Spec, want content, have held, 
 		return marksOf(stack.Tags).update == ours.update, err
 	}
 	for range mostRounds {
-		if err := w.Heat.UpdateStack(graceful, w.ref, request, landed); err != nil {
+		err := gracefully(ctx, landed, func(ctx context.Context) error { return w.Heat.UpdateStack(ctx, w.ref, request, landed) })
+		if err != nil {
 			return err
 		}
 		// Only an update that left no trace is sent again. The legacy engine stores tags late, and rolls them back.
-		stack, err := w.Get(graceful, w.ref, false)
+		stack, err := w.Get(ctx, w.ref, false)
 		if err != nil || marksOf(stack.Tags).update == ours.update || statusAndTime(stack) != statusAndTime(have.stack) {
 			return nil
 		}

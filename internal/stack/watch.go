@@ -44,7 +44,9 @@ func (w *watcher) skipOldEvents(ctx context.Context) {
 // idle returns the stack once no action is in progress.
 func (w *watcher) idle(ctx context.Context) (heat.Stack, error) {
 	stack, err := w.Get(ctx, w.ref, false)
-	if err != nil {
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return stack, fmt.Errorf("timed out while reading the stack %s: %w", w.ref.Name, err)
+	} else if err != nil {
 		return stack, err
 	}
 	w.skipOldEvents(ctx)
