@@ -9,12 +9,14 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
 const heldStackTemplate = hotVersion + `
@@ -64,7 +66,7 @@ func TestAccStackInterrupted(t *testing.T) {
 
 	// A change waits its turn, and is not recorded if its turn does not come.
 	lab.Write(heldStackBlock("pre-create", `parameters = { value = "second" }`+"\n"+`timeouts { update = "1s" }`))
-	lab.ApplyFails("timed out while")
+	lab.ApplyFails("timed out")
 	lab.Expect(stackAddress, "parameters.value.value", "first")
 	lab.Write(heldStackBlock("pre-create", `parameters = { value = "second" }`))
 	apply = lab.startLogged()
@@ -87,7 +89,7 @@ func TestAccStackWithoutWaiting(t *testing.T) {
 	lab.release("pre-create")
 	lab.awaitStatus("CREATE_FAILED")
 	lab.Write(heldStackBlock("pre-create", `timeouts { create = "1s" }`))
-	lab.ApplyFails("must be replaced", "It is CREATE_FAILED", "timed out while the stack app was CREATE_IN_PROGRESS")
+	lab.ApplyFails("must be replaced", "It is CREATE_FAILED", "waiting while the stack app is CREATE_IN_PROGRESS: timed out")
 	if instance := lab.State()[stackAddress]; instance.Status != "tainted" || lab.Attr(stackAddress, "id") != lab.find().ID {
 		t.Fatalf("after the timeout: %+v", instance)
 	}
@@ -149,7 +151,7 @@ func TestAccStackKilledAndTakenOver(t *testing.T) {
 }
 
 // behindProxy returns a provider block whose requests to Heat go through handle.
-func (l stackLab) behindProxy(handle func(w http.ResponseWriter, r *http.Request, heat http.Handler)) string {
+func (l stackLab) behindProxy(handle func(w http.ResponseWriter, r *http.Request, upstream http.Handler)) string {
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: fmt.Sprint("127.0.0.1:", acctest.Port(l.t, acctest.HeatPort))})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, proxy) }))
 	l.t.Cleanup(server.Close)
@@ -162,9 +164,9 @@ func TestAccStackLostReplies(t *testing.T) {
 	lab := newStackLab(t)
 	var lock sync.Mutex
 	writes := map[string]int{}
-	provider := lab.behindProxy(func(w http.ResponseWriter, r *http.Request, heat http.Handler) {
+	provider := lab.behindProxy(func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
 		if r.Method == http.MethodGet || strings.HasSuffix(r.URL.Path, "/preview") {
-			heat.ServeHTTP(w, r)
+			upstream.ServeHTTP(w, r)
 			return
 		}
 		lock.Lock()
@@ -172,7 +174,7 @@ func TestAccStackLostReplies(t *testing.T) {
 		arrives := writes[r.Method]%2 == 0
 		lock.Unlock()
 		if arrives {
-			heat.ServeHTTP(httptest.NewRecorder(), r)
+			upstream.ServeHTTP(httptest.NewRecorder(), r)
 		}
 		w.WriteHeader(http.StatusBadGateway)
 	})
@@ -187,11 +189,15 @@ func TestAccStackLostReplies(t *testing.T) {
 	lab.Apply()
 	lab.Expect(stackAddress, "outputs.value.value", "second")
 	lab.expectUpdates(1)
+	ref := lab.find().StackRef
 	lab.Destroy()
+	events, err := lab.project.Heat.StackEvents(t.Context(), ref, "", false)
+	acctest.Must(t, err)
+	deletes := slices.DeleteFunc(events, func(event heat.StackEvent) bool { return event.Reason != "Stack DELETE started" })
 	lock.Lock()
 	defer lock.Unlock()
-	if got := fmt.Sprint(writes); got != "map[DELETE:2 PATCH:2 POST:2]" || lab.find().ID != "" {
-		t.Fatalf("writes: %s; left: %+v", got, lab.find())
+	if writes[http.MethodPost] != 2 || writes[http.MethodPatch] != 2 || len(deletes) != 1 {
+		t.Fatalf("writes: %v; deletes started: %v", writes, deletes)
 	}
 }
 
@@ -200,15 +206,15 @@ func TestAccStackNameStillHeldByADeletedStack(t *testing.T) {
 	t.Parallel()
 	lab := newStackLab(t)
 	var released atomic.Bool
-	provider := lab.behindProxy(func(w http.ResponseWriter, r *http.Request, heat http.Handler) {
+	provider := lab.behindProxy(func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
 		switch {
 		case r.Method == http.MethodDelete:
 			released.Store(true)
-			heat.ServeHTTP(w, r)
+			upstream.ServeHTTP(w, r)
 		case r.URL.Query().Get("name") == "app" && !released.Load():
 			_, _ = io.WriteString(w, `{"stacks": [{"id": "0b0e7f0c-5d0a-4c53-9d55-3f0c2f1f7a10", "stack_name": "app", "stack_status": "DELETE_COMPLETE"}]}`)
 		default:
-			heat.ServeHTTP(w, r)
+			upstream.ServeHTTP(w, r)
 		}
 	})
 	lab.WriteFile("main.yaml", hotVersion)

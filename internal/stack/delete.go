@@ -4,20 +4,30 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+)
+
+const (
+	// nameReleaseTime is how long a delete waits for the deleted stack to give up its name.
+	nameReleaseTime  = 30 * time.Second
+	redeleteInterval = 5 * time.Second
 )
 
 // Delete waits for any action in progress, deletes the stack and waits until it is gone.
 // It returns ErrAnothers, and does nothing, if the stack has been taken over.
 func (m Manager) Delete(ctx context.Context, record Record) error {
 	known, _ := parse(record.Definition) // only to know what to mask
-	err := m.watch(record.StackRef, newRedactor(known, nil)).delete(ctx, record.Claim)
-	if errors.Is(err, ErrGone) {
-		return nil
+	w := m.watch(record.StackRef, newRedactor(known, nil))
+	if err := w.delete(ctx, record.Claim); !errors.Is(err, ErrGone) {
+		return err
 	}
-	return err
+	ctx, cancel := context.WithTimeout(ctx, nameReleaseTime)
+	defer cancel()
+	_ = w.awaitName(ctx) // the stack is gone either way, and a create waits for the name too
+	return nil
 }
 
 // delete always returns an error: ErrGone if all went well.
@@ -59,10 +69,12 @@ func (w *watcher) deleteLanded(before heat.Stack) heat.Landed {
 // awaitName waits until a deleted stack gives up its name, and then returns ErrGone. That happens a moment after
 // DELETE_COMPLETE or, if Heat's engine stopped in between, at a second delete.
 func (w *watcher) awaitName(ctx context.Context) error {
+	asked := time.Now()
 	err := openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
-		if _, err := w.Find(ctx, w.ref.Name+"/"+w.ref.ID); err != nil {
+		if _, err := w.Find(ctx, w.ref.Name+"/"+w.ref.ID); err != nil || time.Since(asked) < redeleteInterval {
 			return false, err
 		}
+		asked = time.Now()
 		return false, w.Heat.DeleteStack(ctx, w.ref, nil)
 	})
 	return fmt.Errorf("waiting for the deleted stack %s to give up its name: %w", w.ref.ID, err)

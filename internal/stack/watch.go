@@ -120,7 +120,7 @@ func (w *watcher) timedOut(ctx context.Context, last heat.Stack, cause error) er
 	if len(busy) > 0 {
 		detail = "\n\nStill in progress:\n" + List(busy)
 	}
-	return fmt.Errorf("timed out while the stack %s was %s (%w); the timeouts block sets the limit%s", w.ref.Name, last.Status, cause, detail)
+	return fmt.Errorf("waiting while the stack %s is %s: %w. The timeouts block sets the limit.%s", w.ref.Name, last.Status, cause, detail)
 }
 
 func describeResource(resource heat.StackResource) string {
