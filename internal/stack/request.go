@@ -44,8 +44,9 @@ func updateRequest(spec Spec, want content, have held, m marks, secrets []string
 		}
 		return request, nil
 	}
-	request.Full, request.Environment.EventSinks = false, nil // a PATCH would add them again
-	request.Environment.ResourceRegistry = withRemovals(want.Registry, have.Registry)
+	request.Full = false
+	// No event sinks: a PATCH would add them again.
+	request.Environment = hot.Environment{ParameterDefaults: want.defaults, ResourceRegistry: withRemovals(want.Registry, have.Registry)}
 	request.Parameters = only(request.Parameters, func(name string) bool { return want.values[name] != nil || slices.Contains(secrets, name) })
 	request.ClearParameters = names(only(have.values, func(name string) bool { return want.values[name] == nil && !want.hides(have.content, name) }))
 	return request, nil

@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/hot"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
@@ -15,7 +14,7 @@ type StackRequest struct {
 	Name            string            `json:"stack_name,omitempty"`
 	Template        string            `json:"template"`
 	Files           map[string]string `json:"files,omitempty"`
-	Environment     hot.Environment   `json:"environment"`
+	Environment     any               `json:"environment"` // encodes as an object of sections
 	Parameters      map[string]any    `json:"parameters,omitempty"`
 	ClearParameters []string          `json:"clear_parameters,omitempty"`
 	Tags            string            `json:"tags,omitempty"` // comma-separated
