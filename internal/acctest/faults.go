@@ -53,9 +53,6 @@ const (
 	ToSwiftFromNode = "Swift from a node"
 )
 
-// longestStall ends a stall for a client that is more patient than a test.
-const longestStall = 6 * time.Second
-
 // Call is a request, as a Rule sees it.
 type Call struct {
 	Route, Method, Path string
@@ -117,6 +114,9 @@ func RandomFaults(seed uint64, share float64) Rule {
 
 // Proxy stands between the lab's services and a project's provider and agents, and injects faults.
 type Proxy struct {
+	// LongestStall ends a stall with a reset, if the client has not given up by then. Set it before the first request.
+	LongestStall time.Duration
+
 	t         testing.TB
 	project   *Project
 	addresses map[string]string
@@ -135,7 +135,8 @@ type Proxy struct {
 func (p *Project) NewProxy() *Proxy {
 	p.t.Helper()
 	proxy := &Proxy{
-		t: p.t, project: p, addresses: map[string]string{}, transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true},
+		LongestStall: 2 * time.Second,
+		t:            p.t, project: p, addresses: map[string]string{}, transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true},
 		injected: map[Fault]int{}, expired: map[string]bool{}, late: map[string]*http.Request{},
 	}
 	for route, offset := range map[string]int{ToKeystone: KeystonePort, ToHeat: HeatPort, ToSenlin: SenlinPort, ToSwift: SwiftPort, ToSwiftFromNode: SwiftPort} {
@@ -179,13 +180,14 @@ func (p *Proxy) Injected() (calls int, faults map[Fault]int) {
 	return p.calls, maps.Clone(p.injected)
 }
 
-// NthWrite matches one write, counted from 1.
+// NthWrite matches one write, counted from 1. It skips the clearing of a run's objects, which would crowd out the rest.
 func NthWrite(n int) func(Call) bool {
 	return func(call Call) bool {
-		if call.IsWrite() {
-			n--
+		if !call.IsWrite() || call.Method == http.MethodDelete && strings.Contains(call.Path, "/run-") {
+			return false
 		}
-		return call.IsWrite() && n == 0
+		n--
+		return n == 0
 	}
 }
 
@@ -285,7 +287,7 @@ func (p *Proxy) serve(route, target string, w http.ResponseWriter, r *http.Reque
 	case fault == Stall || fault == ReplyStalled:
 		select {
 		case <-r.Context().Done():
-		case <-time.After(longestStall):
+		case <-time.After(p.LongestStall):
 		}
 		resetConnection(w)
 	case reply == nil || fault == ReplyReset || fault == ReplyCut && len(body) == 0:
