@@ -1,0 +1,2 @@
+#!/bin/sh -e
+printf '%s\n' "${message:?}" >/etc/motd
