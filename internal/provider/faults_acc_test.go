@@ -51,7 +51,7 @@ resource "heat_cluster_policy" "grow" {
 }
 
 // survive creates, updates and destroys every type, and runs Terraform again whenever it fails.
-func (l *faultLab) survive(rule acctest.Rule, providerLines ...string) {
+func (l *faultLab) survive(rule acctest.Rule) {
 	l.t.Helper()
 	cluster := l.project.NewClusters("workers")[0]
 	converge := func(command string) {
@@ -69,7 +69,7 @@ func (l *faultLab) survive(rule acctest.Rule, providerLines ...string) {
 		}
 	}
 	for version := 1; version <= 2; version++ {
-		l.Write(l.proxy.Provider(providerLines...), l.everyType(version))
+		l.Write(l.proxy.Provider(), l.everyType(version))
 		converge("apply")
 		l.expectOwnedTypes(version)
 		l.expectHoldings(holdings{configs: 3, derived: ownedDeployments + 1, deployments: ownedDeployments + 1, containers: ownedNodes + 1, names: ownedNodes, stacks: 2, policies: 1})
