@@ -96,3 +96,20 @@ func TestAccBothWaysInEndInADeploymentWithTheSameAgent(t *testing.T) {
 	unzipped.Apply("-replace=heat_software_deployment.hello")
 	unzipped.Expect("heat_software_deployment.hello", "stdout", "hello from "+machine.Name+"\n")
 }
+
+// With no cloud and no refresh, the plan shows only what the provider makes of the state.
+func TestAccReleasedStatesPlanNoChange(t *testing.T) {
+	t.Parallel()
+	for _, state := range released(t, "state.json") {
+		w := acctest.NewWorkspace(t)
+		acctest.Must(t, os.CopyFS(w.Dir, os.DirFS(filepath.Dir(state))))
+		stored, err := os.ReadFile(state)
+		acctest.Must(t, err)
+		if strings.Contains(w.Run(0, "version"), "OpenTofu") {
+			stored = []byte(strings.ReplaceAll(string(stored), "registry.terraform.io", "registry.opentofu.org"))
+		}
+		w.WriteFile("terraform.tfstate", string(stored))
+		w.Run(0, "plan", "-refresh=false", "-detailed-exitcode")
+		acctest.Contains(t, w.Run(0, "show"), `"url" = "port 8080"`, "CREATE_COMPLETE", "IN_PROGRESS")
+	}
+}
