@@ -17,7 +17,6 @@ import (
 
 type clusterDataSource struct {
 	dataSourceBase
-	shared *policy.Coordinator
 }
 
 var _ datasource.DataSourceWithConfigure = (*clusterDataSource)(nil)
@@ -91,7 +90,7 @@ func (d *clusterDataSource) Read(ctx context.Context, req datasource.ReadRequest
 	if resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("name"), &name)...); resp.Diagnostics.HasError() {
 		return
 	}
-	cluster, bindings, err := policy.NewManager(d.cloud, d.shared).Cluster(ctx, cmp.Or(id.ValueString(), name.ValueString()))
+	cluster, bindings, err := policy.NewManager(d.cloud, &d.clusters).Cluster(ctx, cmp.Or(id.ValueString(), name.ValueString()))
 	if failed(&resp.Diagnostics, "Cannot read the cluster", err) {
 		return
 	}

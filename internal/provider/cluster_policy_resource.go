@@ -15,7 +15,6 @@ import (
 
 type clusterPolicyResource struct {
 	resourceBase
-	shared *policy.Coordinator
 }
 
 var (
@@ -31,7 +30,7 @@ func (*clusterPolicyResource) Metadata(_ context.Context, req resource.MetadataR
 }
 
 func (r *clusterPolicyResource) policies() *policy.Manager {
-	return policy.NewManager(r.cloud, r.shared)
+	return policy.NewManager(r.cloud, &r.clusters)
 }
 
 func (r *clusterPolicyResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {

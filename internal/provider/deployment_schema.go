@@ -123,8 +123,9 @@ func runArgumentAttributes() map[string]schema.Attribute {
 			MarkdownDescription: "An object of input values that only the machine can read: they are sealed to its key, and kept out of the plan, state, Heat and Swift. " +
 				"Every run gets their current values. They cannot go with `DELETE` or `wait = false`. Needs Terraform or OpenTofu 1.11.",
 		},
-		"secret_inputs_wo_version": schema.Int64Attribute{
-			Optional: true, MarkdownDescription: "Change this to run UPDATE with new secrets. A changed secret alone starts no run.",
+		"secret_inputs_wo_version": schema.StringAttribute{
+			Optional: true, Validators: []validator.String{stringvalidator.LengthBetween(1, heat.MaxNameLength)},
+			MarkdownDescription: "Any number or text of at most 255 bytes. Change it to run UPDATE with new secrets. A changed secret alone starts no run.",
 		},
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
-	"github.com/hashicorp/terraform-plugin-framework/function"
-	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
@@ -15,36 +13,19 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/policy"
 )
 
-type heatProvider struct {
-	version string
-	catalog catalog
-}
+type heatProvider struct{ version string }
 
 var (
 	_ provider.ProviderWithFunctions     = (*heatProvider)(nil)
 	_ provider.ProviderWithListResources = (*heatProvider)(nil)
 )
 
-// catalog lists the types that the provider serves.
-type catalog struct {
-	resources     []func() resource.Resource
-	dataSources   []func() datasource.DataSource
-	functions     []func() function.Function
-	listResources []func() list.ListResource
-}
-
 // New returns the provider's constructor.
 func New(version string) func() provider.Provider {
-	var all catalog
-	for _, family := range []catalog{deploymentCatalog(), fleetCatalog(), cloudInitCatalog(), stackCatalog(), policyCatalog()} {
-		all.resources = append(all.resources, family.resources...)
-		all.dataSources = append(all.dataSources, family.dataSources...)
-		all.functions = append(all.functions, family.functions...)
-		all.listResources = append(all.listResources, family.listResources...)
-	}
-	return func() provider.Provider { return &heatProvider{version, all} }
+	return func() provider.Provider { return &heatProvider{version} }
 }
 
 func (p *heatProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
@@ -65,22 +46,6 @@ func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = shared, shared, shared
 }
 
-func (p *heatProvider) Resources(context.Context) []func() resource.Resource {
-	return p.catalog.resources
-}
-
-func (p *heatProvider) DataSources(context.Context) []func() datasource.DataSource {
-	return p.catalog.dataSources
-}
-
-func (p *heatProvider) Functions(context.Context) []func() function.Function {
-	return p.catalog.functions
-}
-
-func (p *heatProvider) ListResources(context.Context) []func() list.ListResource {
-	return p.catalog.listResources
-}
-
 // services is what one provider block gives its resources.
 type services struct {
 	version string
@@ -91,6 +56,7 @@ type services struct {
 	nodes       *node.Nodes
 	deployer    *deploy.Deployer
 	stackClaims openstack.Claims
+	clusters    policy.Coordinator
 }
 
 // resourceBase gives a resource or list resource its services. They are nil during validation.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
@@ -45,7 +44,7 @@ type runArguments struct {
 	Wait            types.Bool     `tfsdk:"wait"`
 	OnDeleteFailure types.String   `tfsdk:"on_delete_failure"`
 	Secrets         types.Dynamic  `tfsdk:"secret_inputs_wo"`
-	SecretsVersion  types.Int64    `tfsdk:"secret_inputs_wo_version"`
+	SecretsVersion  types.String   `tfsdk:"secret_inputs_wo_version"`
 	Timeouts        timeouts.Value `tfsdk:"timeouts"`
 }
 
@@ -69,9 +68,7 @@ func (a runArguments) spec(diags *diag.Diagnostics) deploy.Spec {
 	if spec.Triggers = triggersMeaning(triggers); !errors.Is(err, errUnknown) {
 		invalid(diags, path.Root("triggers"), err)
 	}
-	if isSet(a.SecretsVersion) {
-		spec.SecretsVersion = strconv.FormatInt(a.SecretsVersion.ValueInt64(), 10)
-	}
+	spec.SecretsVersion = a.SecretsVersion.ValueString()
 	return spec
 }
 
@@ -185,10 +182,7 @@ func (a *runArguments) refresh(from deploy.Arguments) {
 	a.InputValues = refreshed(inputValuesContent, a.InputValues, optionalObject(from.InputValues))
 	a.Triggers = refreshed(triggersContent, a.Triggers, dynamicValue(from.Triggers))
 	a.Actions = actionSet(from.Actions)
-	a.SecretsVersion = types.Int64Null()
-	if version, err := strconv.ParseInt(from.SecretsVersion, 10, 64); err == nil {
-		a.SecretsVersion = types.Int64Value(version)
-	}
+	a.SecretsVersion = optionalString(from.SecretsVersion)
 	if a.Wait.IsNull() {
 		a.Wait, a.OnDeleteFailure = types.BoolValue(true), types.StringValue(onDeleteFail)
 	}
