@@ -19,7 +19,7 @@ func (d *Deployer) Create(ctx context.Context, spec Spec) (*Deployment, error) {
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := d.naming.Lock(ctx, spec.ServerID+"/"+spec.Name)
+	unlock, err := d.lockName(ctx, spec.ServerID, spec.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -29,6 +29,10 @@ func (d *Deployer) Create(ctx context.Context, spec Spec) (*Deployment, error) {
 	}
 	unlock()
 	return d.finish(ctx, t, spec, err)
+}
+
+func (d *Deployer) lockName(ctx context.Context, serverID, name string) (unlock func(), err error) {
+	return d.naming.Lock(ctx, serverID+"/"+name)
 }
 
 // Update runs what is due for a deployment: UPDATE if its digest has changed or its last run failed, CREATE on a
@@ -122,7 +126,7 @@ func (d *Deployer) begin(ctx context.Context, t *tracked, spec Spec, wanted cont
 	next := t.record
 	next.Name, next.SourceID, next.InstanceID, next.Group = spec.Name, spec.ConfigID, spec.InstanceID, spec.Group
 	next.Actions, next.Triggers, next.SecretsVersion = spec.Actions, encode(spec.Triggers), spec.SecretsVersion
-	next.Digest, next.Guards, next.Sensitive = wanted.digest(spec.Triggers, spec.SecretsVersion), wanted.guards(), wanted.SensitiveOutputs
+	next.Digest, next.Guards, next.Sensitive = wanted.digest(spec.Triggers, spec.SecretsVersion), wanted.guards(), wanted.stillSensitive(t.record.Sensitive)
 
 	replaced := t.row.ID != "" && t.isReplacedBy(spec)
 	unchanged := next.Digest == t.record.Digest && !replaced
@@ -156,6 +160,7 @@ func (d *Deployer) begin(ctx context.Context, t *tracked, spec Spec, wanted cont
 	if !wanted.lists(spec.Actions, action) {
 		return d.skip(ctx, t, action, wanted, spec.InputValues, next)
 	}
+	next.Sensitive = wanted.SensitiveOutputs
 	return d.start(ctx, t, action, wanted, spec, next)
 }
 

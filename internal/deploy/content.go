@@ -121,6 +121,15 @@ func (c content) guards() map[string]Guard {
 	return guards
 }
 
+// stillSensitive returns the outputs to hide in a result that stays from earlier content: those that this content
+// declares sensitive, and those that were sensitive and that it no longer declares at all.
+func (c content) stillSensitive(earlier []string) []string {
+	dropped := slices.DeleteFunc(slices.Clone(earlier), func(name string) bool {
+		return slices.ContainsFunc(c.Outputs, func(output wire.Output) bool { return output.Name == name })
+	})
+	return slices.Concat(c.SensitiveOutputs, dropped)
+}
+
 // derive returns the config that a server runs. The inputs named in secrets stay empty, for the agent to fill.
 func (c content) derive(name string, runInputs []wire.Input, secrets []string) (wire.Config, error) {
 	derived := c.Stored()

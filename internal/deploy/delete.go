@@ -23,6 +23,15 @@ func (d *Deployer) Delete(ctx context.Context, ref Ref, despiteFailure bool) (wa
 	if err != nil {
 		return "", err
 	}
+	// A resource that has only changed its address is created beside this delete, and must not take over what is leaving.
+	unlock, err := d.lockName(ctx, t.row.ServerID, t.record.Name)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if t, err = d.load(ctx, ref); err != nil {
+		return "", err
+	}
 	defer t.tidying.Wait()
 	if t.record.Claim != "" && t.record.Claim != ref.Claim {
 		return "", openstack.ErrClaimed
@@ -50,7 +59,11 @@ func (d *Deployer) Delete(ctx context.Context, ref Ref, despiteFailure bool) (wa
 // undo runs DELETE if it is due. One that an earlier destroy started is waited for, not repeated.
 func (d *Deployer) undo(ctx context.Context, t *tracked) error {
 	resumed := t.pending() && t.row.Action == wire.ActionDelete
-	if !resumed {
+	if resumed {
+		if _, err := t.channel.Describe(ctx); err != nil {
+			return err
+		}
+	} else {
 		if err := d.collect(ctx, t); err != nil {
 			return err
 		}
@@ -63,7 +76,7 @@ func (d *Deployer) undo(ctx context.Context, t *tracked) error {
 			return err
 		}
 	}
-	if err := d.await(ctx, t, deletePickup); err != nil {
+	if err := d.await(ctx, t, max(deletePickup, 2*t.channel.PollInterval())); err != nil {
 		return err
 	}
 	if t.row.Status == heat.DeploymentFailed {

@@ -39,12 +39,12 @@ func (t *tracked) explain(server string) string {
 	}
 	text += fmt.Sprintf(" with exit code %d.", result.ExitCode)
 	if view.Reason != fmt.Sprintf("Exited with code %d", result.ExitCode) {
-		text += "\n\n" + indent(printable(view.Reason))
+		text += "\n\n" + Indent(printable(view.Reason))
 	}
 	if stderr := lastLines(result.Stderr); stderr != "" {
-		text += "\n\nLast lines of stderr:\n" + indent(stderr)
+		text += "\n\nLast lines of stderr:\n" + Indent(stderr)
 	} else if stdout := lastLines(result.Stdout); stdout != "" {
-		text += "\n\nNothing was written to stderr. Last lines of stdout:\n" + indent(stdout)
+		text += "\n\nNothing was written to stderr. Last lines of stdout:\n" + Indent(stdout)
 	}
 	return text + "\n\nDeployment ID: " + view.ID
 }
@@ -67,7 +67,7 @@ func (t *tracked) timeoutReason(ctx context.Context, waited time.Duration, progr
 	case progress != nil:
 		reason += fmt.Sprintf(". The run started at %s on host %q, and had not ended.", progress.StartedAt.UTC().Format(time.RFC3339), progress.Hostname)
 		if tail := t.tail(progress.Tail); tail != "" {
-			reason += " It last printed:\n" + indent(tail)
+			reason += " It last printed:\n" + Indent(tail)
 		} else {
 			reason += " It had printed nothing."
 		}
@@ -106,7 +106,7 @@ func (t *tracked) silence(ctx context.Context) string {
 }
 
 func isFresh(status *node.Status) bool {
-	return time.Since(status.Reported) < wire.StatusInterval+time.Minute
+	return status.Age < wire.StatusInterval+time.Minute
 }
 
 // tail returns the end of an unfinished run's output. Sensitive outputs are not known yet, so they cannot be masked in it.
@@ -136,5 +136,7 @@ func printable(text string) string {
 	}, text)
 }
 
-// indent keeps Terraform from wrapping the lines.
-func indent(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }
+// Indent keeps Terraform from wrapping the lines.
+func Indent(text string) string {
+	return "  " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n  ")
+}

@@ -154,10 +154,9 @@ func (t *tracked) recorded() bool {
 func (t *tracked) history() history {
 	h := t.record.Before
 	switch {
-	case t.row.Status != heat.DeploymentComplete:
-	case t.row.Action == wire.ActionDelete:
-		h = history{}
-	default:
+	case t.row.Action == wire.ActionDelete: // one that did not complete may have undone any part
+		h = history{Succeeded: h.Succeeded && t.row.Status != heat.DeploymentComplete}
+	case t.row.Status == heat.DeploymentComplete:
 		h.Created, h.Succeeded = true, true
 		if result := t.result(); h.InstallID == "" && result != nil && t.record.Run != nil {
 			h.InstallID = result.InstallID

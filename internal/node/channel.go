@@ -21,6 +21,8 @@ type Channel interface {
 	Publish(ctx context.Context) error
 	// Lists reports whether the server can see a run.
 	Lists(ctx context.Context, configID string) (bool, error)
+	// PollInterval is the server's idle polling, once Describe has succeeded. It is 0 where that is not known.
+	PollInterval() time.Duration
 	// Status is nil for a server that has not reported, or cannot.
 	Status(ctx context.Context) (*Status, error)
 
@@ -63,7 +65,15 @@ func (c *nodeChannel) Open(ctx context.Context, expires time.Time) (Mailbox, []w
 	if err := c.load(ctx); err != nil {
 		return Mailbox{}, nil, err
 	}
-	return c.open(ctx, Mailbox{Container: container(c.id), Token: rand.Text(), Expires: expires}, c.node.Key)
+	key, err := c.swift.TempURLKey(ctx, container(c.id))
+	if err != nil {
+		return Mailbox{}, nil, err
+	}
+	if keyDigest(key) != c.node.KeySHA256 {
+		return Mailbox{}, nil, fmt.Errorf("node %q cannot be given a run: the temp URL key of container %s was changed or removed, or this user may not see it. "+
+			"If the key is lost, replace the node with `terraform apply -replace`", c.node.Name, container(c.id))
+	}
+	return c.open(ctx, Mailbox{Container: container(c.id), Token: rand.Text(), Expires: expires}, key)
 }
 
 func (c *nodeChannel) Publish(ctx context.Context) error {
@@ -76,6 +86,13 @@ func (c *nodeChannel) Publish(ctx context.Context) error {
 func (c *nodeChannel) Lists(ctx context.Context, configID string) (bool, error) {
 	err := c.nodes.refreshListing(ctx, c.id, &c.listing)
 	return slices.Contains(c.listing.ids, configID), err
+}
+
+func (c *nodeChannel) PollInterval() time.Duration {
+	if c.node == nil {
+		return 0
+	}
+	return c.node.pollInterval()
 }
 
 func (c *nodeChannel) Status(ctx context.Context) (*Status, error) { return c.nodes.Status(ctx, c.id) }

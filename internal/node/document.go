@@ -32,7 +32,7 @@ func (n *Nodes) publish(ctx context.Context, node *Node) error {
 		if err != nil || bytes.Equal(document, written) {
 			return err
 		}
-		if _, err := n.swift.PutObject(ctx, container(node.ID), documentObject, document, 0); openstack.IsNotFound(err) {
+		if err := n.swift.PutObject(ctx, container(node.ID), documentObject, document, 0); openstack.IsNotFound(err) {
 			return ErrGone
 		} else if err != nil {
 			return err
@@ -45,21 +45,34 @@ func (n *Nodes) publish(ctx context.Context, node *Node) error {
 	return nil
 }
 
+// writeDocument is for settings that the node's record does not have yet, which publish would read back.
+func (n *Nodes) writeDocument(ctx context.Context, node *Node) error {
+	document, err := n.buildDocument(ctx, node)
+	if err != nil {
+		return err
+	}
+	return n.swift.PutObject(ctx, container(node.ID), documentObject, document, 0)
+}
+
 func (n *Nodes) buildDocument(ctx context.Context, node *Node) ([]byte, error) {
 	runs, err := n.PendingRuns(ctx, node.ID)
 	if err != nil {
 		return nil, err
 	}
-	interval, _ := time.ParseDuration(node.PollInterval)
 	document, err := wire.Marshal(wire.Document{Deployments: runs, Settings: &wire.Settings{
 		Format: wire.Format, NodeID: node.ID, StatusURL: node.StatusURL, Upgrade: node.Upgrade,
-		PollIntervalMillis: cmp.Or(interval, wire.DefaultPollInterval).Milliseconds(),
+		PollIntervalMillis: node.pollInterval().Milliseconds(),
 	}})
 	if len(document) > wire.MaxDocumentBytes {
 		return nil, fmt.Errorf("the %d pending runs of node %q take %d bytes, and a node takes %d at a time",
 			len(runs), node.Name, len(document), wire.MaxDocumentBytes)
 	}
 	return document, err
+}
+
+func (n *Node) pollInterval() time.Duration {
+	interval, _ := time.ParseDuration(n.PollInterval)
+	return cmp.Or(interval, wire.DefaultPollInterval)
 }
 
 // PendingRuns returns the runs that Heat has in progress for a node, in Heat's order: by name, then by age.

@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
@@ -37,11 +36,12 @@ func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
 	}
 	claim := n.claims.New()
 	if node == nil {
-		node = &Node{Format: recordFormat, ID: id, Spec: spec, Owner: n.owner, Claim: claim, Key: rand.Text() + rand.Text()}
+		node = &Node{Format: recordFormat, ID: id, Spec: spec, Owner: n.owner, Claim: claim}
 		if err := n.render(ctx, node, agentURL, digest); err != nil {
 			return nil, err
 		}
-		if err := n.swift.PutContainer(ctx, container(id), ""); err != nil {
+		// The record comes last, so that a node which exists is whole.
+		if err := n.writeDocument(ctx, node); err != nil {
 			return nil, err
 		}
 		if node, err = createJSON(ctx, n, container(id), recordObject, node); err != nil {
@@ -51,6 +51,10 @@ func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
 	made := node.Claim == claim
 	if !made && !n.claims.MayTakeOver(n.owner, node.Owner, node.Claim) {
 		return nil, &openstack.ExistsError{Kind: "node", Name: node.Name, ID: node.ID, Owner: node.Owner}
+	}
+	if ChangesArch(node.Agent, spec.Agent) {
+		return nil, fmt.Errorf("node %q exists for another architecture, so its user data is of no use here; "+
+			"with create_before_destroy, give the node a name_prefix instead of a name", node.Name)
 	}
 	node.Claim = claim
 	if err = n.writeJSON(ctx, storeContainer, nameObject(spec.Name), nameEntry{ID: id, Made: true}); err == nil {
@@ -62,8 +66,21 @@ func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
 	return node, err
 }
 
+// ChangesArch reports whether two agents are for different architectures.
+func ChangesArch(oldAgent, newAgent string) bool {
+	old, oldErr := artifact.ParseRef(oldAgent)
+	updated, newErr := artifact.ParseRef(newAgent)
+	return oldErr == nil && newErr == nil && old.Arch != updated.Arch
+}
+
+// render makes the node's container and key, and signs its URLs.
 func (n *Nodes) render(ctx context.Context, node *Node, agentURL, digest string) error {
-	signer, err := n.swift.Signer(ctx, container(node.ID), node.Key)
+	key, err := n.swift.EnsureTempURLKey(ctx, container(node.ID))
+	if err != nil {
+		return err
+	}
+	node.KeySHA256 = keyDigest(key)
+	signer, err := n.swift.Signer(ctx, container(node.ID), key)
 	if err != nil {
 		return err
 	}
@@ -86,7 +103,7 @@ func (n *Nodes) render(ctx context.Context, node *Node, agentURL, digest string)
 	return err
 }
 
-// Update changes a node's name and settings, and restores its key. Its user data stays.
+// Update changes a node's name and settings. Its user data stays.
 func (n *Nodes) Update(ctx context.Context, id string, spec Spec) (*Node, error) {
 	unlock, err := n.naming.Lock(ctx, spec.Name)
 	if err != nil {
@@ -115,7 +132,7 @@ func (n *Nodes) Update(ctx context.Context, id string, spec Spec) (*Node, error)
 }
 
 // save orders its writes so that a refresh shows something left to do, wherever it is cut short: the record follows
-// the settings that it describes, and a new node's key comes last.
+// the settings that it describes.
 func (n *Nodes) save(ctx context.Context, node *Node, spec Spec) error {
 	changed := node.Spec != spec
 	node.Spec, node.Upgrade = spec, nil
@@ -127,25 +144,24 @@ func (n *Nodes) save(ctx context.Context, node *Node, spec Spec) error {
 		node.Upgrade = &wire.Upgrade{URL: url, SHA256: digest}
 	}
 	if changed {
-		document, err := n.buildDocument(ctx, node)
-		if err != nil {
-			return err
-		}
-		if _, err := n.swift.PutObject(ctx, container(node.ID), documentObject, document, 0); err != nil {
+		if err := n.writeDocument(ctx, node); err != nil {
 			return err
 		}
 	}
 	if err := n.writeJSON(ctx, container(node.ID), recordObject, node); err != nil {
 		return err
 	}
-	if err := n.publish(ctx, node); err != nil {
-		return err
-	}
-	return n.swift.PutContainer(ctx, container(node.ID), node.Key)
+	return n.publish(ctx, node)
 }
 
 // Delete revokes a node and removes it with its deployments. It leaves alone a node that bears another claim.
 func (n *Nodes) Delete(ctx context.Context, id, name, claim string) error {
+	// A resource that has only changed its address is created beside this delete, and must not take over what is leaving.
+	unlock, err := n.naming.Lock(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	node, err := n.Get(ctx, id)
 	if err != nil && !errors.Is(err, ErrGone) {
 		return err

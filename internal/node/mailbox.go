@@ -70,6 +70,6 @@ func (m mailboxes) Progress(ctx context.Context, box Mailbox) (*wire.Progress, e
 
 // Cancel writes an object that lasts as long as the run's URLs, so that a stale document cannot bring the run back.
 func (m mailboxes) Cancel(ctx context.Context, box Mailbox) error {
-	_, err := m.swift.PutObject(ctx, box.Container, box.object(cancelSuffix), []byte("{}"), max(time.Until(box.Expires), time.Minute))
+	err := m.swift.PutObject(ctx, box.Container, box.object(cancelSuffix), []byte("{}"), max(time.Until(box.Expires), time.Minute))
 	return openstack.IgnoreNotFound(err)
 }

@@ -4,6 +4,7 @@ package node
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,8 +37,7 @@ var ErrGone = errors.New("there is no such node")
 
 // Spec is what the user says about a node.
 type Spec struct {
-	Name       string `json:"name"`
-	NamePrefix string `json:"name_prefix,omitempty"`
+	Name string `json:"name"`
 	// Agent is an artifact.Ref, or empty if the image has an agent.
 	Agent        string `json:"agent,omitempty"`
 	AgentURL     string `json:"agent_url,omitempty"`
@@ -52,7 +52,9 @@ type Node struct {
 	Spec
 	Owner string `json:"owner,omitempty"`
 	Claim string `json:"claim"`
-	Key   string `json:"key"`
+	// KeySHA256 identifies the key that the URLs below were signed with. The key itself is only in the container's
+	// metadata, which Swift hides from readers: whoever has it can run code on the machine.
+	KeySHA256 string `json:"key_sha256"`
 	// UserData and AgentConfig are rendered once, since a change would rebuild the machine.
 	UserData    string        `json:"user_data"`
 	AgentConfig string        `json:"agent_config"`
@@ -64,6 +66,7 @@ type Node struct {
 type Status struct {
 	wire.Status
 	Reported time.Time
+	Age      time.Duration
 }
 
 // Nodes manages a project's nodes.
@@ -122,11 +125,21 @@ func (n *Nodes) Find(ctx context.Context, idOrName string) (*Node, error) {
 	return node, err
 }
 
-// Revoked reports whether the container has lost the key that the machine's URLs were signed with.
+// Revoked reports whether the container has another key than the machine's URLs were signed with.
+// It returns ErrGone for a node whose delete was cut short after revoking it.
 func (n *Nodes) Revoked(ctx context.Context, node *Node) (bool, error) {
 	key, err := n.swift.TempURLKey(ctx, container(node.ID))
-	return err == nil && key != node.Key, err
+	if err != nil || key != "" {
+		return err == nil && keyDigest(key) != node.KeySHA256, err
+	}
+	entry, err := n.entryOf(ctx, node.Name, node.ID)
+	if entry != nil && entry.Leaving {
+		return true, ErrGone
+	}
+	return false, err // the key may only be hidden from this user
 }
+
+func keyDigest(key string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(key))) }
 
 // Status returns what a node last said about itself, or nil if it has said nothing that can be read.
 func (n *Nodes) Status(ctx context.Context, id string) (*Status, error) {
@@ -137,25 +150,25 @@ func (n *Nodes) Status(ctx context.Context, id string) (*Status, error) {
 // RecentStatus is Status, unless this process has already read it. A node and its deployments so share one request.
 func (n *Nodes) RecentStatus(ctx context.Context, id string) (*Status, error) {
 	return n.statuses.Get(ctx, id, func() (*Status, error) {
-		report, modified, err := readReport[wire.Status](ctx, n.swift, container(id), statusObject)
+		report, object, err := readReport[wire.Status](ctx, n.swift, container(id), statusObject)
 		if report == nil {
 			return nil, err
 		}
-		return &Status{*report, modified}, nil
+		return &Status{*report, object.Modified, object.Age}, nil
 	})
 }
 
 // readReport reads what a machine wrote. A machine can write anything, so what cannot be read counts as absent.
-func readReport[T any](ctx context.Context, client *swift.Client, container, name string) (*T, time.Time, error) {
+func readReport[T any](ctx context.Context, client *swift.Client, container, name string) (*T, swift.Object, error) {
 	object, err := client.GetObject(ctx, container, name, wire.MaxStatusBytes, "")
 	if err != nil && !errors.Is(err, openstack.ErrReplyTooLarge) {
-		return nil, time.Time{}, openstack.IgnoreNotFound(err)
+		return nil, object, openstack.IgnoreNotFound(err)
 	}
 	var report *T
 	if json.Unmarshal(object.Body, &report) != nil {
 		report = nil
 	}
-	return report, object.Modified, nil
+	return report, object, nil
 }
 
 func (n *Nodes) readJSON(ctx context.Context, container, name string, into any) (found bool, err error) {
@@ -172,7 +185,7 @@ func (n *Nodes) readJSON(ctx context.Context, container, name string, into any) 
 func (n *Nodes) writeJSON(ctx context.Context, container, name string, value any) error {
 	body, err := wire.Marshal(value)
 	if err == nil {
-		_, err = n.swift.PutObject(ctx, container, name, body, 0)
+		err = n.swift.PutObject(ctx, container, name, body, 0)
 	}
 	return err
 }

@@ -49,6 +49,7 @@ func (c *stackChannel) Open(ctx context.Context, expires time.Time) (Mailbox, []
 	return c.open(ctx, box, key)
 }
 
+func (*stackChannel) PollInterval() time.Duration                 { return 0 }
 func (*stackChannel) Publish(context.Context) error               { return nil }
 func (*stackChannel) Lists(context.Context, string) (bool, error) { return true, nil }
 func (*stackChannel) Status(context.Context) (*Status, error)     { return nil, nil }

@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -12,19 +11,12 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
 )
 
-// storeContainer is shared by a project's nodes, and outlives them. It holds the agents by digest, the key that
-// their URLs are signed with, and an entry for each node's name.
-const (
-	storeContainer = "terraform-provider-heat"
-	storeKeyObject = "key"
-)
+// storeContainer is shared by a project's nodes, and outlives them. It holds the agents by digest, and an entry for
+// each node's name.
+const storeContainer = "terraform-provider-heat"
 
 // forever is the expiry of URLs in user data, which can never be renewed. Removing their key revokes them.
 var forever = time.Date(2100, time.January, 1, 0, 0, 0, 0, time.UTC)
-
-type storeKey struct {
-	Key string `json:"key"`
-}
 
 // nameEntry leads from a name to a node, since Swift's listings can lag and a lookup must not.
 type nameEntry struct {
@@ -56,11 +48,7 @@ func (n *Nodes) agentURL(ctx context.Context, spec Spec) (url, digest string, er
 }
 
 func (n *Nodes) storeAgent(ctx context.Context, ref artifact.Ref) (string, error) {
-	if err := n.openStore(ctx); err != nil {
-		return "", err
-	}
-	// Setting a container's key overwrites it, so pipelines agree on one through an object that is made only once.
-	key, err := createJSON(ctx, n, storeContainer, storeKeyObject, storeKey{rand.Text() + rand.Text()})
+	key, err := n.swift.EnsureTempURLKey(ctx, storeContainer)
 	if err != nil {
 		return "", err
 	}
@@ -77,18 +65,15 @@ func (n *Nodes) storeAgent(ctx context.Context, ref artifact.Ref) (string, error
 		if agent.Ref != ref {
 			return "", fmt.Errorf("the agent %s is neither in this provider nor in the project's store; use the artifact of data heat_agent, or set agent_url", ref)
 		}
-		if _, err := n.swift.PutObject(ctx, storeContainer, object, agent.Binary, 0); err != nil {
+		if err := n.swift.PutObject(ctx, storeContainer, object, agent.Binary, 0); err != nil {
 			return "", fmt.Errorf("storing the agent: %w", err)
 		}
-		// Two creates that overlap can both succeed. By now the later one has landed.
-		if _, err := n.readJSON(ctx, storeContainer, storeKeyObject, &key); err != nil {
+		// A project's first two pipelines can each set a key. By now the later one has landed.
+		if key, err = n.swift.EnsureTempURLKey(ctx, storeContainer); err != nil {
 			return "", err
 		}
 	}
-	if err := n.swift.PutContainer(ctx, storeContainer, key.Key); err != nil {
-		return "", err
-	}
-	signer, err := n.swift.Signer(ctx, storeContainer, key.Key)
+	signer, err := n.swift.Signer(ctx, storeContainer, key)
 	return signer.URL(http.MethodGet, object, forever), err
 }
 

@@ -32,6 +32,8 @@ type APIError struct {
 	RequestID string
 
 	retryAfter string
+	// fromSwift is set by Swift's own header, as its errors have no type.
+	fromSwift bool
 }
 
 func (e *APIError) Error() string {
@@ -97,10 +99,10 @@ func HasType(err error, types ...string) bool {
 }
 
 // IsNotFound reports whether the service itself said that the object does not exist.
-// Heat and Senlin always give a type, so a 404 without one comes from a proxy or a wrong endpoint.
+// Any other 404 comes from a proxy or a wrong endpoint, and must not make Terraform forget what exists.
 func IsNotFound(err error) bool {
 	api, ok := errors.AsType[*APIError](err)
-	return ok && api.Status == http.StatusNotFound && (api.Service == "Swift" || api.Type != "")
+	return ok && api.Status == http.StatusNotFound && (api.fromSwift || api.Type != "")
 }
 
 // IgnoreNotFound is for deletes: what is already gone counts as deleted.
@@ -117,6 +119,7 @@ func translate(service string, err error) error {
 		api := &APIError{
 			Service: service, Method: reply.Method, URL: reply.URL, Status: reply.Actual,
 			RequestID: requestID(reply.ResponseHeader), retryAfter: reply.ResponseHeader.Get("Retry-After"),
+			fromSwift: service == "Swift" && reply.ResponseHeader.Get("X-Trans-Id") != "",
 		}
 		api.Type, api.Message = readFault(reply.Body)
 		if location := reply.ResponseHeader.Get("Location"); location != "" {

@@ -70,15 +70,6 @@ type Response struct {
 	Lost bool
 }
 
-// Endpoint returns the service's base URL.
-func (s Service) Endpoint(ctx context.Context) (string, error) {
-	session, err := s.Cloud.session(ctx, nil)
-	if err != nil {
-		return "", err
-	}
-	return s.endpoint(session)
-}
-
 // PublicEndpoint returns the base URL for machines, which may not reach an internal or overridden one.
 func (s Service) PublicEndpoint(ctx context.Context) (string, error) {
 	session, err := s.Cloud.session(ctx, nil)

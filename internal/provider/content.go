@@ -15,6 +15,9 @@ import (
 // byContent is the plan modifier for dynamic values and for YAML or JSON text. If the configuration means the
 // same as the state, the plan keeps the state's spelling and so shows nothing.
 // A resource that has computed attributes also calls keepStateIfUnchanged in its ModifyPlan.
+//
+// A dynamic attribute that is updated in place uses only same and refreshed. If part of it were unknown at plan
+// time and then turned out unchanged, the state's spelling would contradict the plan's, and fail the apply.
 type byContent struct {
 	// meaning reduces a jsonvalue to what counts, for example by parsing text or by filling in defaults. Nil keeps it.
 	meaning func(value any) (any, error)

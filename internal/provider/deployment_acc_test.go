@@ -42,8 +42,10 @@ func TestAccDeploymentUpdatesOnlyWhenItsDigestChanges(t *testing.T) {
 		t.Fatalf("openstack software deployment show disagrees: %+v", shown)
 	}
 
-	// Another spelling of the same values plans nothing.
-	r.site(`input_values = tomap({ word = "one", unset = null })`)
+	// Another spelling of the same values runs nothing, even if that is not known until the apply.
+	r.WriteFile("later.tf", `resource "terraform_data" "later" { input = "one" }`)
+	r.site(`input_values = { word = terraform_data.later.output, unset = null }`)
+	r.Apply()
 	r.PlanIsEmpty()
 
 	r.site(`input_values = { word = "two" }`)
@@ -152,9 +154,9 @@ func TestAccDeploymentFailuresAreSavedAndRetried(t *testing.T) {
 	r.mark("fail")
 	acctest.Contains(t, r.Run(1, "destroy", "-auto-approve"), `DELETE of deployment "site" failed`, `on_delete_failure = "continue"`)
 	r.site(`input_values = { word = "new" }`, withDelete, `on_delete_failure = "continue"`)
-	r.ApplyFails("UPDATE of deployment") // the failed DELETE may have undone half
+	r.ApplyFails("CREATE of deployment") // the failed DELETE may have undone half
 	acctest.Contains(t, r.Destroy(), "Warning: The deployment was removed without a successful DELETE", "exit code 7")
-	r.expectRuns("CREATE 🙂, CREATE 🙂, UPDATE new, UPDATE new, DELETE new, UPDATE new, DELETE new")
+	r.expectRuns("CREATE 🙂, CREATE 🙂, UPDATE new, UPDATE new, DELETE new, CREATE new, DELETE new")
 	r.expectStored("")
 }
 
@@ -179,7 +181,7 @@ func TestAccDeploymentPitfalls(t *testing.T) {
 	r.Write(fmt.Sprintf(`
 locals {
   scripts = {
-    large      = "yes '\"é<' | head -c 3000000; echo; echo the end; exit 3"
+    large      = "yes '\"é<' | head -c 3000000; echo; echo the end; echo context deadline exceeded >&2; exit 3"
     background = "(while [ -d %[2]s ] && [ ! -e %[2]s/go ]; do sleep 0.1; done; echo late; touch %[2]s/survived) & printf ok >$heat_outputs_path.out"
     complaint  = "printf 'disk full 💥' >$heat_outputs_path.complaint"
     types      = "printf %%s \"$number|$flag|$list|$json|$text|$extra\" >$heat_outputs_path.out"
@@ -207,7 +209,7 @@ resource "heat_software_deployment" "each" {
   config_id    = heat_software_config.each[each.key].id
   input_values = { flag = "false", extra = "$(id) '\"" }
 }`, r.node.ID, r.marks))
-	r.ApplyFails(`deployment "large" failed`, "exit code 3", "the end",
+	r.ApplyFails(`deployment "large" failed`, "exit code 3", "stderr: context deadline exceeded",
 		`The error output "complaint" was set: disk full`, `deployment "no_hook" failed`, `"salt"`)
 	address := func(key string) string { return fmt.Sprintf("heat_software_deployment.each[%q]", key) }
 	if stdout := r.Attr(address("large"), "stdout"); !strings.HasPrefix(stdout, wire.CutNotice) || !strings.HasSuffix(stdout, "the end\n") {
@@ -284,4 +286,40 @@ func TestAccDeploymentImportedInMidRunIsWaitedFor(t *testing.T) {
 	r.Apply()
 	r.Expect(siteAddress, "outputs.said", "none")
 	r.expectRuns("CREATE none")
+}
+
+func TestAccDeploymentKeepsAnOutputSensitiveAndSurvivesANewAddress(t *testing.T) {
+	r := newSiteRig(t)
+	r.startAgent("")
+	write := func(key, output string) {
+		r.Write(fmt.Sprintf(`
+provider "heat" { owner = "test" }
+resource "heat_node" "spare" {
+  for_each = toset([%[1]q])
+  name     = "spare"
+}
+resource "heat_software_config" "site" {
+  name    = "source"
+  config  = "echo made hunter2; printf hunter2 >$heat_outputs_path.old"
+  outputs = { %[2]s = { sensitive = true } }
+}
+resource "heat_software_deployment" "site" {
+  for_each  = toset([%[1]q])
+  name      = "site"
+  server_id = %[3]q
+  config_id = heat_software_config.site.id
+  actions   = ["CREATE", "DELETE"]
+}`, key, output, r.node.ID))
+	}
+	write("a", "old")
+	r.Apply()
+	write("a", "renamed")
+	r.Apply()
+	r.Expect(siteAddress+`["a"]`, "outputs", "{}")
+	r.Expect(siteAddress+`["a"]`, "stdout", "made (sensitive)\n")
+
+	// The old address is destroyed while the new one is created.
+	write("b", "renamed")
+	r.Apply()
+	r.PlanIsEmpty()
 }

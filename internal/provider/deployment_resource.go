@@ -127,6 +127,9 @@ func reportRun(diags *diag.Diagnostics, deployment *deploy.Deployment, err error
 	case errors.Is(err, deploy.ErrStoppedWaiting):
 		diags.AddWarning("Stopped waiting for the deployment", fmt.Sprintf(
 			"%s of deployment %q goes on, and is saved as IN_PROGRESS. The next apply waits for it.", deployment.Action, deployment.Name))
+	case err != nil && deployment.Status == heat.DeploymentInProgress:
+		diags.AddError("Cannot follow the deployment", describe(err)+"\n\nIts run may go on, and is saved as IN_PROGRESS. The next apply waits for it. "+
+			"A new deployment is tainted too, so run `terraform untaint` on it first, or it is cancelled and run again.")
 	case err != nil:
 		diags.AddError("The deployment failed", describe(err)+"\n\n"+whatNext)
 	}
@@ -207,7 +210,8 @@ func (r *deploymentResource) Delete(ctx context.Context, req resource.DeleteRequ
 	switch {
 	case errors.Is(err, deploy.ErrGone):
 	case errors.Is(err, openstack.ErrClaimed):
-		resp.Diagnostics.AddWarning("The deployment was left in place", fmt.Sprintf("Deployment %s was not deleted, as %s.", model.Name, err))
+		resp.Diagnostics.AddWarning("The deployment was left in place", fmt.Sprintf("Deployment %s was not deleted, as %s. If this was a replacement, "+
+			"no DELETE ran, and CREATE ran only if instance_id or a replace_on_change input had changed. To run it again, change triggers.", model.Name, err))
 	case runFailed:
 		resp.Diagnostics.AddError("The deployment failed", err.Error()+"\n\nThe deployment stays in state, and the next destroy tries again. "+
 			`To remove it whatever DELETE does, apply on_delete_failure = "continue" first.`)

@@ -94,7 +94,7 @@ func runArgumentAttributes() map[string]schema.Attribute {
 			MarkdownDescription: "The software config to run. Another one runs UPDATE, unless its content is the same.",
 		},
 		"input_values": schema.DynamicAttribute{
-			Optional: true, PlanModifiers: []planmodifier.Dynamic{inputValuesContent},
+			Optional:            true,
 			MarkdownDescription: "An object of values for the config's inputs. Each must fit its input's type; text is converted where that loses nothing, and null means the default.",
 		},
 		"actions": schema.SetAttribute{
@@ -106,12 +106,12 @@ func runArgumentAttributes() map[string]schema.Attribute {
 			MarkdownDescription: "When to run: any of `CREATE`, `UPDATE` and `DELETE`. The run sees which as `deploy_action`. A component config's own actions take their place. Default: `CREATE` and `UPDATE`.",
 		},
 		"triggers": schema.DynamicAttribute{
-			Optional: true, PlanModifiers: []planmodifier.Dynamic{triggersContent},
+			Optional:            true,
 			MarkdownDescription: "Any value whose change should run UPDATE. It is stored in Heat, and is not given to the run.",
 		},
 		"wait": schema.BoolAttribute{
 			Optional: true, Computed: true, Default: booldefault.StaticBool(true),
-			MarkdownDescription: "Wait for the result. If false, the machine has 30 days to take the run, and a later refresh brings the result in. DELETE is always waited for. Default: true.",
+			MarkdownDescription: "Wait for the result. If false, the machine has 30 days to take the run, and a later refresh brings the result in. DELETE, and an earlier run that has started, are always waited for. Default: true.",
 		},
 		"on_delete_failure": schema.StringAttribute{
 			Optional: true, Computed: true, Default: stringdefault.StaticString(onDeleteFail),
@@ -136,7 +136,7 @@ func runTimeoutsBlock(ctx context.Context) schema.Block {
 		Create: true, Update: true, Delete: true,
 		CreateDescription: "How long the machine has to boot, pick up the run and finish it; then the run is cancelled." + limits,
 		UpdateDescription: "The same for an update." + limits,
-		DeleteDescription: "The same for DELETE, which is withdrawn after 2 minutes if an idle node has not picked it up." + limits,
+		DeleteDescription: "The same for DELETE, which is withdrawn after 2 minutes, or two of its polling intervals, if an idle node has not picked it up." + limits,
 	})
 }
 

@@ -21,7 +21,7 @@ func (r *siteRig) document() []byte {
 }
 
 func (r *siteRig) putDocument(body []byte) {
-	_, err := r.project.Swift.PutObject(context.Background(), r.node.Container(), "document", body, 0)
+	err := r.project.Swift.PutObject(context.Background(), r.node.Container(), "document", body, 0)
 	acctest.Must(r.t, err)
 }
 
@@ -95,8 +95,10 @@ func TestAccDeploymentInterruptedIsWaitedForByTheNextApply(t *testing.T) {
 	acctest.Eventually(t, "the progress reaches the log", func() bool { return strings.Contains(apply.Output(), `output="working on long"`) })
 	r.unmark("hold")
 	printed, _ = apply.Wait()
+	key, err := r.project.Swift.TempURLKey(context.Background(), r.node.Container())
+	acctest.Must(t, err)
 	acctest.Contains(t, printed, "Apply complete", "OpenStack request", "/software_deployments")
-	acctest.Lacks(t, printed, acctest.Password, "temp_url_sig", r.node.Key, "gAAAAA")
+	acctest.Lacks(t, printed, acctest.Password, "temp_url_sig", key, "gAAAAA")
 	r.Expect(siteAddress, "outputs.said", "long")
 	r.expectRuns("CREATE long")
 }

@@ -24,8 +24,12 @@ func failed(diags *diag.Diagnostics, summary string, err error) bool {
 // describe gives the cause in the service's own words, then what an operator needs to find the request.
 func describe(err error) string {
 	detail := err.Error()
-	// Go's own words for these two mean nothing to a user.
-	detail = strings.NewReplacer(context.DeadlineExceeded.Error(), "timed out", context.Canceled.Error(), "interrupted").Replace(detail)
+	// Go's own words for these mean nothing to a user.
+	for cause, words := range map[error]string{context.DeadlineExceeded: "timed out", context.Canceled: "interrupted"} {
+		if errors.Is(err, cause) {
+			detail = strings.ReplaceAll(detail, cause.Error(), words)
+		}
+	}
 	api, ok := errors.AsType[*openstack.APIError](err)
 	if !ok {
 		return detail
@@ -55,12 +59,8 @@ func failedToCreate(diags *diag.Diagnostics, summary, typeName string, err error
 	}
 	diags.AddError(summary, fmt.Sprintf(
 		"%s. To manage it here, add this block, with the resource's own address:\n\n  import {\n    to = %s.NAME\n    id = %q\n  }\n\n"+
+			"If it is in this state already, use a moved block for a new address, or `terraform untaint` after a failed create. "+
 			"Otherwise choose another name; with create_before_destroy, a replacement needs one too.",
 		err, typeName, exists.ID))
 	return true
-}
-
-// indented keeps Terraform from wrapping the lines of a program's output.
-func indented(text string) string {
-	return "  " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n  ")
 }

@@ -207,7 +207,7 @@ func TestAccTwoStatesShareANode(t *testing.T) {
 	})
 
 	// The worst that a slow writer can do: its old document lands last. Only then does the machine come up.
-	_, err := lab.project.Swift.PutObject(ctx, container, "document", empty, 0)
+	err := lab.project.Swift.PutObject(ctx, container, "document", empty, 0)
 	acctest.Must(t, err)
 	lab.unbooted = []string{"web"}
 	for _, apply := range applies {

@@ -50,7 +50,7 @@ func TestAccNodeLifeCycle(t *testing.T) {
 	w := project.Workspace()
 	w.Write(nodeWith(`name = "web/1 ü"`, agent))
 	w.Apply()
-	id, userData, document := w.Attr(webNode, "id"), w.Attr(webNode, "user_data"), documentURL(t, w.Attr(webNode, "agent_config"))
+	id, userData := w.Attr(webNode, "id"), w.Attr(webNode, "user_data")
 	written, err := os.ReadFile(filepath.Join(w.Dir, "out", "heat-agent"))
 	acctest.Must(t, err)
 	w.Expect("data.heat_agent.linux", "sha256", fmt.Sprintf("%x", sha256.Sum256(written)))
@@ -70,11 +70,21 @@ func TestAccNodeLifeCycle(t *testing.T) {
 	w.WriteFile("import.tf", "")
 	w.Expect(webNode, "user_data", userData)
 
+	// Whoever may only read objects must not find the key, with which they could run code on the machine.
+	key, err := project.Swift.TempURLKey(ctx, w.Attr(webNode, "container"))
+	acctest.Must(t, err)
+	record, err := project.Swift.GetObject(ctx, w.Attr(webNode, "container"), "node", 1<<20, "")
+	acctest.Must(t, err)
+	acctest.Lacks(t, string(record.Body), key)
 	acctest.Must(t, project.Swift.PutContainer(ctx, w.Attr(webNode, "container"), "another key"))
-	acctest.Contains(t, w.Apply(), "key was changed outside Terraform", "1 changed")
-	if status := signedRequest(t, http.MethodGet, document); status != http.StatusOK {
-		t.Fatalf("the restored document answers %d", status)
-	}
+	acctest.Contains(t, w.Run(0, "plan"), "key was changed outside Terraform")
+
+	// A 404 that is not Swift's own says nothing about the node.
+	ingress := httptest.NewServer(http.NotFoundHandler())
+	defer ingress.Close()
+	w.WriteFile("provider.tf", fmt.Sprintf(`provider "heat" { endpoint_overrides = { object-store = %q } }`, ingress.URL))
+	w.PlanFails("Cannot read the node", "this reply may not be its own")
+	w.WriteFile("provider.tf", "")
 
 	acctest.Must(t, project.Swift.RemoveContainer(ctx, w.Attr(webNode, "container")))
 	acctest.Contains(t, w.Apply(), "heat_node.web will be created")
@@ -92,13 +102,13 @@ func TestAccNodeLifeCycle(t *testing.T) {
 		`resource "heat_software_deployment" "d" {`, `name = "left"`, "wait = false", "config_id = heat_software_config.c.id",
 		fmt.Sprintf("server_id = %q", w.Attr(webNode, "id")), "}")
 	elsewhere.Apply()
-	document = documentURL(t, w.Attr(webNode, "agent_config"))
+	document := documentURL(t, w.Attr(webNode, "agent_config"))
 	w.Destroy()
 	if status := signedRequest(t, http.MethodGet, document); status != http.StatusUnauthorized {
 		t.Fatalf("a destroyed node's document answers %d", status)
 	}
 	left := fmt.Sprint(project.ConfigNames(), project.SwiftNames("", ""), project.SwiftNames("terraform-provider-heat", ""))
-	if want := fmt.Sprintf("kept[terraform-provider-heat] [agent-%x key]", sha256.Sum256(written)); left != want {
+	if want := fmt.Sprintf("kept[terraform-provider-heat] [agent-%x]", sha256.Sum256(written)); left != want {
 		t.Fatalf("left behind: %s, want %s", left, want)
 	}
 	elsewhere.PlanChanges("heat_software_deployment.d will be created")
@@ -121,13 +131,13 @@ func TestAccNodeCannotReadOrAnswerAnothersRuns(t *testing.T) {
 		method, url string
 		want        int
 	}{
-		"its own document":               {http.MethodGet, own, http.StatusOK},
-		"another's document":             {http.MethodGet, withSignatureOf(own, documentURL(t, neighbour.AgentConfig)), http.StatusUnauthorized},
-		"another's result":               {http.MethodPut, withSignatureOf(signal, neighbour.StatusURL), http.StatusUnauthorized},
-		"another's status":               {http.MethodPut, withSignatureOf(r.node.StatusURL, neighbour.StatusURL), http.StatusUnauthorized},
-		"its signal in another's place":  {http.MethodPut, strings.Replace(signal, r.node.ID, neighbour.ID, 1), http.StatusUnauthorized},
-		"writing its own document":       {http.MethodPut, own, http.StatusUnauthorized},
-		"its own record, which has keys": {http.MethodGet, strings.Replace(own, "/document?", "/node?", 1), http.StatusUnauthorized},
+		"its own document":              {http.MethodGet, own, http.StatusOK},
+		"another's document":            {http.MethodGet, withSignatureOf(own, documentURL(t, neighbour.AgentConfig)), http.StatusUnauthorized},
+		"another's result":              {http.MethodPut, withSignatureOf(signal, neighbour.StatusURL), http.StatusUnauthorized},
+		"another's status":              {http.MethodPut, withSignatureOf(r.node.StatusURL, neighbour.StatusURL), http.StatusUnauthorized},
+		"its signal in another's place": {http.MethodPut, strings.Replace(signal, r.node.ID, neighbour.ID, 1), http.StatusUnauthorized},
+		"writing its own document":      {http.MethodPut, own, http.StatusUnauthorized},
+		"its own record":                {http.MethodGet, strings.Replace(own, "/document?", "/node?", 1), http.StatusUnauthorized},
 	} {
 		if got := signedRequest(t, request.method, request.url); got != request.want {
 			t.Errorf("%s: status %d, want %d", name, got, request.want)

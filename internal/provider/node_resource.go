@@ -13,7 +13,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
@@ -27,11 +26,6 @@ var (
 	_ resource.ResourceWithModifyPlan  = (*nodeResource)(nil)
 	_ resource.ResourceWithImportState = (*nodeResource)(nil)
 )
-
-type nodePrivate struct {
-	// Revoked is set by a refresh that finds the container's key changed.
-	Revoked bool `json:"revoked,omitempty"`
-}
 
 func (r *nodeResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = "heat_node"
@@ -52,21 +46,13 @@ func (r *nodeResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	if configuredName.IsNull() && isSet(plan.NamePrefix) && strings.HasPrefix(state.Name.ValueString(), plan.NamePrefix.ValueString()) {
 		plan.Name = state.Name
 	}
-	oldAgent, oldErr := artifact.ParseRef(state.Agent.ValueString())
-	newAgent, newErr := artifact.ParseRef(plan.Agent.ValueString())
 	switch {
-	case oldErr == nil && newErr == nil && oldAgent.Arch != newAgent.Arch:
+	case node.ChangesArch(state.Agent.ValueString(), plan.Agent.ValueString()):
 		resp.RequiresReplace.Append(path.Root("agent"))
 	case state.Agent.IsNull() != plan.Agent.IsNull() || isSet(plan.AgentURL) && !plan.AgentURL.Equal(state.AgentURL) && !plan.UpgradeAgent.ValueBool():
 		resp.Diagnostics.AddWarning("The node's user_data stays as it is", fmt.Sprintf(
 			"Changed user data would rebuild the machine, so node %s keeps the boot script that it was made with. "+
 				"To boot with the new agent settings, replace the node with `terraform apply -replace`.", state.Name))
-	}
-	if readPrivate[nodePrivate](ctx, req.Private, &resp.Diagnostics).Revoked {
-		plan.Container = types.StringUnknown()
-		resp.Diagnostics.AddWarning("The node's key was changed outside Terraform", fmt.Sprintf(
-			"The machine of node %s can no longer read its runs. Applying restores the key of container %s. "+
-				"If it was revoked on purpose, replace the node instead.", state.Name, state.Container))
 	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 }
@@ -97,7 +83,11 @@ func (r *nodeResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	if model.Name.IsNull() { // an import, which may give a name
 		find = r.nodes.Find
 	}
+	var revoked bool
 	found, err := find(ctx, model.ID.ValueString())
+	if err == nil {
+		revoked, err = r.nodes.Revoked(ctx, found)
+	}
 	if errors.Is(err, node.ErrGone) {
 		if !failed(&resp.Diagnostics, "Cannot finish deleting the node", r.nodes.FinishDelete(ctx, model.ID.ValueString(), model.Name.ValueString())) {
 			resp.State.RemoveResource(ctx)
@@ -108,9 +98,10 @@ func (r *nodeResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 		return
 	}
 	model.Claim = types.StringValue(checkClaim(&resp.Diagnostics, "node", found.Name, model.Claim.ValueString(), found.Claim))
-	var private nodePrivate
-	if private.Revoked, err = r.nodes.Revoked(ctx, found); failed(&resp.Diagnostics, summary, err) {
-		return
+	if revoked {
+		resp.Diagnostics.AddWarning("The node's key was changed outside Terraform", fmt.Sprintf(
+			"The machine of node %q can no longer read its runs. Put back the old temp URL key of container %s, "+
+				"or replace the node with `terraform apply -replace`, which gives it new user data.", found.Name, found.Container()))
 	}
 	status, err := r.nodes.RecentStatus(ctx, found.ID)
 	if failed(&resp.Diagnostics, summary, err) {
@@ -119,7 +110,6 @@ func (r *nodeResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	warnOfAgentTrouble(&resp.Diagnostics, found, status)
 	model.take(found)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	writePrivate(ctx, resp.Private, private, &resp.Diagnostics)
 }
 
 func warnOfAgentTrouble(diags *diag.Diagnostics, found *node.Node, status *node.Status) {
@@ -145,7 +135,6 @@ func (r *nodeResource) Update(ctx context.Context, req resource.UpdateRequest, r
 	}
 	model.take(updated)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	writePrivate(ctx, resp.Private, nodePrivate{}, &resp.Diagnostics)
 }
 
 func (r *nodeResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
@@ -157,7 +146,8 @@ func (r *nodeResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 	}
 	err := r.nodes.Delete(ctx, model.ID.ValueString(), model.Name.ValueString(), model.Claim.ValueString())
 	if errors.Is(err, openstack.ErrClaimed) {
-		resp.Diagnostics.AddWarning("The node was left in place", fmt.Sprintf("Node %s was not deleted, as %s.", model.Name, err))
+		resp.Diagnostics.AddWarning("The node was left in place", fmt.Sprintf("Node %s was not deleted, as %s. If this was a replacement, "+
+			"the new resource has the old node's key and user_data; with create_before_destroy, only name_prefix gives a new node.", model.Name, err))
 		return
 	}
 	failed(&resp.Diagnostics, "Cannot delete the node", err)
@@ -173,13 +163,13 @@ func (m nodeModel) spec() node.Spec {
 		name = m.NamePrefix.ValueString() + strings.ToLower(rand.Text()[:nameSuffixLength])
 	}
 	return node.Spec{
-		Name: name, NamePrefix: m.NamePrefix.ValueString(), Agent: m.Agent.ValueString(), AgentURL: m.AgentURL.ValueString(),
+		Name: name, Agent: m.Agent.ValueString(), AgentURL: m.AgentURL.ValueString(),
 		UpgradeAgent: m.UpgradeAgent.ValueBool(), PollInterval: m.PollInterval.ValueString(),
 	}
 }
 
 func (m *nodeModel) take(from *node.Node) {
-	m.ID, m.Name, m.NamePrefix = types.StringValue(from.ID), types.StringValue(from.Name), optionalString(from.NamePrefix)
+	m.ID, m.Name = types.StringValue(from.ID), types.StringValue(from.Name)
 	m.Agent, m.AgentURL = optionalString(from.Agent), optionalString(from.AgentURL)
 	m.UpgradeAgent, m.PollInterval = types.BoolValue(from.UpgradeAgent), types.StringValue(from.PollInterval)
 	m.UserData, m.AgentConfig, m.Container = types.StringValue(from.UserData), types.StringValue(from.AgentConfig), types.StringValue(from.Container())

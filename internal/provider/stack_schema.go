@@ -65,7 +65,7 @@ func (*stackResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 				MarkdownDescription: "Nested templates and `get_file` contents, under exactly the names that refer to them. `heat_template` collects them from disk.",
 			},
 			"parameters": schema.DynamicAttribute{
-				Optional: true, PlanModifiers: []planmodifier.Dynamic{byContent{}},
+				Optional:            true,
 				MarkdownDescription: "An object of parameter values: strings, numbers, bools, lists and objects. They beat the environment's, and null means absent. State holds them.",
 			},
 			"parameters_wo": schema.DynamicAttribute{

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/md5"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,6 +42,8 @@ type Object struct {
 	Body     []byte
 	ETag     string
 	Modified time.Time
+	// Age goes by Swift's clock alone, as ours may differ.
+	Age time.Duration
 	// Unchanged means that the object still has the ETag that was asked about, and that Body is empty.
 	Unchanged bool
 }
@@ -57,7 +60,23 @@ func (c *Client) PutContainer(ctx context.Context, container, key string) error 
 	return err
 }
 
-// TempURLKey returns a container's key, or "" if it has none.
+// EnsureTempURLKey returns a container's key, and first makes the container or the key if need be.
+// Setting a key overwrites another writer's, so it is read back.
+func (c *Client) EnsureTempURLKey(ctx context.Context, container string) (string, error) {
+	key, err := c.TempURLKey(ctx, container)
+	if key != "" || openstack.IgnoreNotFound(err) != nil {
+		return key, err
+	}
+	if err := c.PutContainer(ctx, container, rand.Text()+rand.Text()); err != nil {
+		return "", err
+	}
+	if key, err = c.TempURLKey(ctx, container); key == "" && err == nil {
+		err = fmt.Errorf("the Swift container %s does not keep a temp URL key; the user needs a role that owns the project's containers", container)
+	}
+	return key, err
+}
+
+// TempURLKey returns a container's key, or "" if it has none. Swift also hides it from users who may only read.
 func (c *Client) TempURLKey(ctx context.Context, container string) (string, error) {
 	response, err := c.api.Do(ctx, openstack.Request{Method: http.MethodHead, Path: []string{container}, Header: newest()})
 	return response.Header.Get(tempURLKeyHeader), err
@@ -117,7 +136,11 @@ func (c *Client) GetObject(ctx context.Context, container, name string, limit in
 		MaxReplyBytes: limit, AlsoOK: []int{http.StatusNotModified},
 	})
 	modified, _ := http.ParseTime(response.Header.Get("Last-Modified"))
-	return Object{response.Body, response.Header.Get("Etag"), modified, response.Status == http.StatusNotModified}, err
+	now, clockErr := http.ParseTime(response.Header.Get("Date"))
+	if clockErr != nil {
+		now = time.Now()
+	}
+	return Object{response.Body, response.Header.Get("Etag"), modified, now.Sub(modified), response.Status == http.StatusNotModified}, err
 }
 
 // HasObject reports whether an object exists.
@@ -126,14 +149,14 @@ func (c *Client) HasObject(ctx context.Context, container, name string) (bool, e
 	return err == nil, openstack.IgnoreNotFound(err)
 }
 
-// PutObject writes an object and returns its ETag. Swift deletes it after lifetime, unless that is zero.
-func (c *Client) PutObject(ctx context.Context, container, name string, body []byte, lifetime time.Duration) (string, error) {
+// PutObject writes an object. Swift deletes it after lifetime, unless that is zero.
+func (c *Client) PutObject(ctx context.Context, container, name string, body []byte, lifetime time.Duration) error {
 	header := contentHeader(body)
 	if lifetime > 0 {
 		header["X-Delete-After"] = strconv.FormatInt(int64(lifetime.Seconds())+1, 10)
 	}
-	response, err := c.api.Do(ctx, openstack.Request{Method: http.MethodPut, Path: []string{container, name}, Body: body, Header: header})
-	return response.Header.Get("Etag"), err
+	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodPut, Path: []string{container, name}, Body: body, Header: header})
+	return err
 }
 
 // CreateObject writes an object unless there is one, and returns ErrExists then. That can be its own earlier try.
