@@ -68,8 +68,8 @@ fmt: ## Format Go and Terraform files
 lint: ## Run go vet, golangci-lint, shellcheck and actionlint
 	go vet -tags acceptance ./...
 	"$$(tools/need --pinned golangci-lint)" run
-	{ git grep -lE '^#!/bin/(ba)?sh' -- tools .ci; git ls-files '*.sh'; } | sort -u | xargs "$$(tools/need shellcheck)"
-	"$$(tools/need actionlint)" .github/workflows/*.yml
+	git grep -lE '^#!(/bin/|/usr/bin/env )(ba)?sh' -- tools .ci '*.sh' | xargs "$$(tools/need shellcheck)"
+	"$$(tools/need actionlint)" .github/workflows/*.yml examples/pipeline/.github/workflows/*.yml
 	"$$(tools/need cli)" fmt -check -recursive examples
 
 test: ## Run the unit tests; needs only Go

@@ -62,6 +62,9 @@ func (d *Deployer) Amend(ctx context.Context, ref Ref, arguments Arguments) erro
 
 func (d *Deployer) finish(ctx context.Context, t *tracked, spec Spec, err error) (*Deployment, error) {
 	if t == nil || !t.current && err != nil {
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
+			err = fmt.Errorf("the time in the timeouts block ran out before the run could be stored: %w", err)
+		}
 		return nil, err
 	}
 	if err == nil && t.pending() {
@@ -192,7 +195,7 @@ func (d *Deployer) conclude(ctx context.Context, t *tracked) error {
 			return err
 		}
 		if progress == nil {
-			return d.withdraw(ctx, t, "Withdrawn for a newer run")
+			return d.withdraw(ctx, t, because("Withdrawn for a newer run"))
 		}
 	}
 	if err := d.await(ctx, t, 0); err != nil {

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,10 +59,13 @@ func (d *Deployer) await(ctx context.Context, t *tracked, pickup time.Duration) 
 	}
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
-	w.look(ctx, false)
-	reason := t.timeoutReason(ctx, time.Since(start), w.progress, err)
-	if err := d.withdraw(ctx, t, reason); err != nil {
-		return fmt.Errorf("%s\n\nThe run could not be cancelled, and may go on: %w", reason, err)
+	waited := time.Since(start)
+	explain := func(latest *wire.Progress) string {
+		w.progress = cmp.Or(latest, w.progress)
+		return t.timeoutReason(ctx, waited, w.progress, err)
+	}
+	if err := d.withdraw(ctx, t, explain); err != nil {
+		return fmt.Errorf("%s\n\nThe run could not be cancelled, and may go on: %w", explain(nil), err)
 	}
 	if pickup > 0 && w.progress == nil && t.result() == nil {
 		return errNotPickedUp
@@ -147,9 +151,9 @@ func (d *Deployer) keepListed(ctx context.Context, t *tracked) error {
 }
 
 // withdraw cancels a pending run, and records it as failed unless it has ended by itself meanwhile.
-func (d *Deployer) withdraw(ctx context.Context, t *tracked, reason string) error {
+func (d *Deployer) withdraw(ctx context.Context, t *tracked, explain func(*wire.Progress) string) error {
 	if t.record.Run == nil {
-		return d.end(ctx, t, nil, heat.DeploymentFailed, reason)
+		return d.end(ctx, t, nil, heat.DeploymentFailed, explain(nil))
 	}
 	box := *t.record.Run
 	if err := t.channel.Cancel(ctx, box); err != nil {
@@ -160,6 +164,7 @@ func (d *Deployer) withdraw(ctx context.Context, t *tracked, reason string) erro
 	if err != nil {
 		return err
 	}
+	reason := explain(progress)
 	var result *wire.Result
 	patience, cancel := context.WithTimeout(ctx, cancelTime)
 	defer cancel()
@@ -184,6 +189,11 @@ func (d *Deployer) withdraw(ctx context.Context, t *tracked, reason string) erro
 		return err
 	}
 	return d.unlist(ctx, t)
+}
+
+// because explains a withdrawal in the same words, however far the run got.
+func because(reason string) func(*wire.Progress) string {
+	return func(*wire.Progress) string { return reason }
 }
 
 // unlist takes a run out of a stack server's metadata, where a stock agent would still find it.

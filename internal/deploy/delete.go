@@ -68,7 +68,7 @@ func (d *Deployer) undo(ctx context.Context, t *tracked) error {
 			return err
 		}
 		if t.pending() {
-			if err := d.withdraw(ctx, t, "Cancelled, as the deployment is being destroyed"); err != nil {
+			if err := d.withdraw(ctx, t, because("Cancelled, as the deployment is being destroyed")); err != nil {
 				return err
 			}
 		}
