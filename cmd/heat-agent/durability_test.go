@@ -190,7 +190,7 @@ func TestDamagedStateIsNeitherARebuildNorASecondRun(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c, h := newNode(t)
 			c.fail("result/unsent", http.StatusServiceUnavailable)
-			runs := []wire.Config{c.counted("done"), c.counted("unsent"), c.script("running", `echo running >> "$HOST/ran"; while echo; do sleep 0.1; done`)}
+			runs := []wire.Config{c.counted("done"), c.counted("unsent"), c.script("running", `echo running >> "$HOST/ran"; while [ -d "$HOST" ] && echo; do sleep 0.1; done`)}
 			c.publish(runs...)
 			h.start().awaitFile("state/runs/done.done")
 			eventually(t, "the third run", func() bool { return strings.Contains(h.read("ran"), "running") })
