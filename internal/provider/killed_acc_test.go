@@ -115,7 +115,7 @@ func TestAccKilledWithoutAnOwner(t *testing.T) {
 	}
 	lab.Write(configuration)
 	lab.Apply("-target=heat_software_config.note")
-	lab.mustKill("apply", http.MethodPut, "/document$", false)
+	lab.mustKill("apply", http.MethodPut, "/node$", true)
 	pasteImport("node", "web")
 	lab.expectPollInterval(1)
 

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -56,6 +57,7 @@ type services struct {
 	nodes       *node.Nodes
 	deployer    *deploy.Deployer
 	stackClaims openstack.Claims
+	stackNames  keyed.Locks
 	clusters    policy.Coordinator
 }
 

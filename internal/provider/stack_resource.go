@@ -24,7 +24,7 @@ var (
 )
 
 func (s *services) stacks() stack.Manager {
-	return stack.Manager{Heat: s.heat, Owner: s.owner, Claims: &s.stackClaims}
+	return stack.Manager{Heat: s.heat, Owner: s.owner, Claims: &s.stackClaims, Names: &s.stackNames}
 }
 
 func (*stackResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {

@@ -30,11 +30,16 @@ func (m Manager) Create(ctx context.Context, spec Spec) (*Result, error) {
 	}
 	w := m.watch(heat.StackRef{Name: spec.Name}, newRedactor(want, spec.Secrets))
 	record := Record{Claim: m.Claims.New(), Memory: Memory{Key: uuid.NewString()}}.Recording(spec)
+	unlock, err := m.Names.Lock(ctx, spec.Name)
+	if err != nil {
+		return nil, err
+	}
 	for range mostRounds {
 		if record.Status, err = w.start(ctx, spec, want, record); !errors.Is(err, ErrGone) && !openstack.HasType(err, "StackExists") {
 			break
 		}
 	}
+	unlock()
 	if err != nil {
 		return nil, w.redact.err(err)
 	}

@@ -19,6 +19,11 @@ const (
 // Delete waits for any action in progress, deletes the stack and waits until it is gone.
 // It returns ErrAnothers, and does nothing, if the stack has been taken over.
 func (m Manager) Delete(ctx context.Context, record Record) error {
+	unlock, err := m.Names.Lock(ctx, record.Name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	known, _ := parse(record.Definition) // only to know what to mask
 	w := m.watch(record.StackRef, newRedactor(known, nil))
 	if err := w.delete(ctx, record.Claim); !errors.Is(err, ErrGone) {

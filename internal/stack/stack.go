@@ -4,6 +4,7 @@ package stack
 import (
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
@@ -72,10 +73,11 @@ type Result struct {
 
 // Manager does the work, on behalf of an owner if there is one.
 type Manager struct {
-	Heat  *heat.Client
-	Owner string
-	// Claims is needed only by Create.
+	Heat   *heat.Client
+	Owner  string
 	Claims *openstack.Claims
+	// Names orders the creates and deletes of one name. Heat's own check lets two creates through if they come together.
+	Names *keyed.Locks
 }
 
 const (
