@@ -87,7 +87,7 @@ test-tools: build
 testacc: test-tools ## Run the acceptance tests on the lab; CLI=tofu for OpenTofu
 	$(LAB_TEST) -timeout 60m -parallel 8 -run '^TestAcc' $(TESTARGS) ./...
 
-bench: test-tools ## Run all benchmarks beside their baselines; about half an hour
+bench: test-tools ## Run all benchmarks beside their baselines; about 20 minutes
 	HEAT_BENCH_CLOUDINIT_PREFIX=$$(tools/need --prefix terraform-provider-cloudinit); export HEAT_BENCH_CLOUDINIT_PREFIX; \
 	  $(LAB_TEST) -timeout 2h -p 1 -run '^$$' -bench . $(TESTARGS) ./...
 
