@@ -28,6 +28,14 @@ func TestAccEveryExampleIsValid(t *testing.T) {
 	w.Env = append(w.Env, "TF_CLI_CONFIG_FILE="+filepath.Join(w.Dir, "cli.tfrc"))
 	acctest.Must(t, os.CopyFS(filepath.Join(w.Dir, "examples"), os.DirFS("examples")))
 
+	if !strings.Contains(w.Run(0, "providers", "schema", "-json"), "resource_identity_schemas") {
+		newer, _ := filepath.Glob(filepath.Join(w.Dir, "examples", "*", "*", "import-by-identity.tf"))
+		for _, path := range newer {
+			t.Logf("leaving out %s, which needs version 1.12", path)
+			acctest.Must(t, os.Remove(path))
+		}
+	}
+
 	sources := map[string]string{}
 	acctest.Must(t, filepath.WalkDir("examples", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(path) != ".tf" || strings.Contains(path, "/modules/") { // their roots cover modules

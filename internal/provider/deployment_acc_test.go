@@ -137,7 +137,7 @@ func TestAccDeploymentFailuresAreSavedAndRetried(t *testing.T) {
 		t.Fatal("the failed deployment is not tainted")
 	}
 	r.unmark("fail")
-	acctest.Contains(t, r.Apply(), "is tainted, so must be replaced")
+	acctest.Contains(t, r.Apply(), "is tainted", "must be replaced")
 	r.expectRuns("CREATE 🙂, CREATE 🙂") // nothing had succeeded, so no DELETE
 
 	r.mark("fail")

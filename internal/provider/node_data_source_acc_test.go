@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 func TestAccNodeDataSourceShowsWhatTheAgentReports(t *testing.T) {
@@ -39,7 +40,7 @@ resource "heat_software_deployment" "pending" {
 	reader.Expect(byName, "id", id)
 	reader.Expect(byID, "name", "web")
 	reader.Expect(byName, "pending_runs", `["10-first","20-second"]`)
-	acctest.Contains(t, string(reader.State()[byName].Attributes), `"last_report": null`, `"agent_version": null`)
+	acctest.Contains(t, wire.Text(reader.State()[byName].Attributes), `"last_report":null`, `"agent_version":null`)
 
 	booted := time.Now().Truncate(time.Second)
 	acctest.StartAgent(t, maker.Attr("heat_node.web", "agent_config"), "i-1")
