@@ -10,6 +10,8 @@ export CHECKPOINT_DISABLE := 1
 # Nothing of the checkout's path or history reaches a binary, so that one commit always gives the same agents.
 export GOFLAGS := -trimpath -buildvcs=false
 export CGO_ENABLED := 0
+# The linter's cache holds absolute paths, so a shared one reports on other checkouts, even deleted ones.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.lint-cache
 LDFLAGS := -s -w -buildid= -X main.version=$(VERSION)
 AGENTS := internal/artifact/agents
 
