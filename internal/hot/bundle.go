@@ -157,10 +157,3 @@ func SameFile(a, b string) bool {
 	left, right := asTemplate(a), asTemplate(b)
 	return left != nil && right != nil && jsonvalue.Equal(left.value(), right.value())
 }
-
-// SameEnvironment compares two environments by content. One that cannot be read equals no other.
-func SameEnvironment(a, b string) bool {
-	left, leftErr := ParseEnvironment(a)
-	right, rightErr := ParseEnvironment(b)
-	return leftErr == nil && rightErr == nil && jsonvalue.Equal(left, right)
-}

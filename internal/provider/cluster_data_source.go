@@ -46,9 +46,6 @@ func (*clusterDataSource) Metadata(_ context.Context, req datasource.MetadataReq
 }
 
 func (*clusterDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
-	text := func(description string) schema.Attribute {
-		return schema.StringAttribute{Computed: true, MarkdownDescription: description}
-	}
 	count := func(description string) schema.Attribute {
 		return schema.Int64Attribute{Computed: true, MarkdownDescription: description}
 	}
@@ -64,9 +61,9 @@ func (*clusterDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, 
 				Optional: true, Computed: true, MarkdownDescription: "The cluster's name, which no other cluster in the project may have. Give this or `id`.",
 				Validators: []validator.String{length},
 			},
-			"status":           text("The status, such as `ACTIVE`, `RESIZING`, `WARNING` or `ERROR`."),
-			"status_reason":    text("Senlin's reason for the status."),
-			"profile_id":       text("The profile that new nodes are made from."),
+			"status":           dataText("The status, such as `ACTIVE`, `RESIZING`, `WARNING` or `ERROR`."),
+			"status_reason":    dataText("Senlin's reason for the status."),
+			"profile_id":       dataText("The profile that new nodes are made from."),
 			"size":             count("The number of nodes that the cluster has."),
 			"desired_capacity": count("The number of nodes that it should have."),
 			"min_size":         count("The fewest nodes that it may have."),
@@ -74,9 +71,9 @@ func (*clusterDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, 
 			"bindings": schema.ListNestedAttribute{
 				Computed: true, MarkdownDescription: "The attached policies, in order of name.",
 				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-					"policy_id":   text("The policy's id."),
-					"policy_name": text("The policy's name."),
-					"policy_type": text("The policy's type with its version."),
+					"policy_id":   dataText("The policy's id."),
+					"policy_name": dataText("The policy's name."),
+					"policy_type": dataText("The policy's type with its version."),
 					"enabled":     schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether the cluster obeys the policy."},
 				}},
 			},

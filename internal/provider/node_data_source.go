@@ -35,19 +35,16 @@ func (d *nodeDataSource) Metadata(_ context.Context, _ datasource.MetadataReques
 }
 
 func (d *nodeDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
-	text := func(description string) schema.StringAttribute {
-		return schema.StringAttribute{Computed: true, MarkdownDescription: description}
-	}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "A node and what its agent last reported. What it has not reported is null. The node's user data and URLs are not read.",
 		Attributes: withLookup("node", map[string]schema.Attribute{
-			"agent_version":   text("The version of the agent that runs there."),
-			"agent_sha256":    text("That agent's SHA-256 digest."),
-			"hostname":        text("The machine's host name."),
-			"instance_id":     text("The instance id that cloud-init gave the machine."),
-			"key_fingerprint": text("The fingerprint of the key that secret inputs are sealed to."),
-			"last_report":     text("When the machine last reported, in RFC 3339. A healthy agent reports at least every 5 minutes."),
-			"error":           text("Why the agent could not be installed or upgraded."),
+			"agent_version":   dataText("The version of the agent that runs there."),
+			"agent_sha256":    dataText("That agent's SHA-256 digest."),
+			"hostname":        dataText("The machine's host name."),
+			"instance_id":     dataText("The instance id that cloud-init gave the machine."),
+			"key_fingerprint": dataText("The fingerprint of the key that secret inputs are sealed to."),
+			"last_report":     dataText("When the machine last reported, in RFC 3339. A healthy agent reports at least every 5 minutes."),
+			"error":           dataText("Why the agent could not be installed or upgraded."),
 			"pending_runs": schema.ListAttribute{
 				Computed: true, ElementType: types.StringType,
 				MarkdownDescription: "The names of the deployments that Heat has in progress for the node, in the order in which they run.",

@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
 )
@@ -18,18 +15,6 @@ type softwareConfigDataSource struct{ dataSourceBase }
 
 func (d *softwareConfigDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
 	resp.TypeName = "heat_software_config"
-}
-
-// withLookup adds the two ways to name what a data source reads.
-func withLookup(kind string, attributes map[string]schema.Attribute) map[string]schema.Attribute {
-	attributes["id"] = schema.StringAttribute{
-		Optional: true, Computed: true, MarkdownDescription: fmt.Sprintf("The %s's id. Give this or `name`.", kind),
-		Validators: []validator.String{stringvalidator.ExactlyOneOf(path.MatchRoot("name")), stringvalidator.LengthBetween(1, 255)},
-	}
-	attributes["name"] = schema.StringAttribute{
-		Optional: true, Computed: true, Validators: heatName(), MarkdownDescription: fmt.Sprintf("The name of exactly one %s.", kind),
-	}
-	return attributes
 }
 
 func (d *softwareConfigDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {

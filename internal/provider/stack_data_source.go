@@ -40,9 +40,6 @@ func (*stackDataSource) Metadata(_ context.Context, req datasource.MetadataReque
 }
 
 func (*stackDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
-	text := func(description string) schema.StringAttribute {
-		return schema.StringAttribute{Computed: true, MarkdownDescription: description}
-	}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Reads a stack as it is now, without waiting for an action in progress.",
 		Attributes: map[string]schema.Attribute{
@@ -51,9 +48,9 @@ func (*stackDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, re
 				Optional: true, Computed: true, MarkdownDescription: "The stack's name. Give this or `id`.",
 				Validators: []validator.String{stringvalidator.ExactlyOneOf(path.MatchRoot("id"))},
 			},
-			"description":   text("The template's description."),
-			"status":        text("Heat's status, such as `CREATE_COMPLETE`."),
-			"status_reason": text("Heat's reason for the status."),
+			"description":   dataText("The template's description."),
+			"status":        dataText("Heat's status, such as `CREATE_COMPLETE`."),
+			"status_reason": dataText("Heat's reason for the status."),
 			"tags":          schema.SetAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The tags, without the provider's own."},
 			"outputs": schema.DynamicAttribute{
 				Computed: true, MarkdownDescription: "An object of the stack's outputs, each in its own shape. One that fails is null. State holds them.",
@@ -61,9 +58,9 @@ func (*stackDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, re
 			"resources": schema.MapNestedAttribute{
 				Computed: true, MarkdownDescription: "The stack's resources by name.",
 				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-					"type":        text("The type, as the template gives it."),
-					"physical_id": text("The id of what the resource made, if any. For a nested stack it is an `id` for this data source."),
-					"status":      text("The resource's status."),
+					"type":        dataText("The type, as the template gives it."),
+					"physical_id": dataText("The id of what the resource made, if any. For a nested stack it is an `id` for this data source."),
+					"status":      dataText("The resource's status."),
 				}},
 			},
 		},
