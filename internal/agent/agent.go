@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -157,10 +156,6 @@ func (a *agent) save(record journal.Record) {
 
 func (a *agent) logFor(record journal.Record) *slog.Logger {
 	return a.Log.With("name", record.Name, "id", record.ID)
-}
-
-func (o Options) statePath(elements ...string) string {
-	return filepath.Join(o.StateDir, filepath.Join(elements...))
 }
 
 func describeResult(record journal.Record) string {

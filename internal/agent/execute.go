@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"strconv"
 	"sync"
@@ -15,16 +14,10 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/mask"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-const (
-	cancelInterval   = 1500 * time.Millisecond
-	progressInterval = 2 * time.Second
-	progressTimeout  = 5 * time.Second
-)
+const cancelInterval = 1500 * time.Millisecond
 
 var errCancelled = errors.New("the run was cancelled")
 
@@ -114,8 +107,8 @@ func endedBy(cause error, result wire.Result) wire.Result {
 
 // runHook returns a result with the run's secrets hidden. earlier holds the output from before a reboot.
 func (a *agent) runHook(ctx context.Context, run wire.Config, record journal.Record, earlier wire.Result) wire.Result {
-	var hide mask.Mask
-	job, err := a.newJob(run, record.Reboots+1, &hide)
+	job, err := a.newJob(run, record.Reboots+1)
+	hide := &job.Mask
 	if err != nil {
 		earlier.ExitCode, earlier.Reason = 1, hide.Text(err.Error())
 		return earlier
@@ -147,38 +140,4 @@ func (a *agent) runHook(ctx context.Context, run wire.Config, record journal.Rec
 		return endedBy(cause, result)
 	}
 	return result
-}
-
-// sendProgress reports the start, and then the output as it changes. The returned function waits for a request in
-// flight, which could otherwise land after the result and leave an object that nobody removes.
-func (a *agent) sendProgress(ctx context.Context, address string, startedAt time.Time, output *capture) (stop func()) {
-	if address == "" {
-		return func() {}
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	var sender sync.WaitGroup
-	sender.Go(func() {
-		var accepted wire.Progress
-		for more := true; more; more = sleep(ctx, jitter(progressInterval)) {
-			progress := wire.Progress{StartedAt: startedAt, Hostname: hostname(), Tail: output.tail()}
-			if progress != accepted && putJSON(context.WithoutCancel(ctx), a.client, address, progress, progressTimeout) == nil {
-				accepted = progress
-			}
-		}
-	})
-	return func() {
-		cancel()
-		sender.Wait()
-	}
-}
-
-func putJSON(ctx context.Context, client *web.Client, address string, value any, timeout time.Duration) error {
-	body, err := wire.Marshal(value)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	_, err = client.Do(ctx, web.Request{Method: http.MethodPut, URL: address, Body: body})
-	return err
 }

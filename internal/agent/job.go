@@ -13,25 +13,24 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/mask"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/report"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // inputAttempt is 1 at first, and one more after each reboot that the run asks for.
 const inputAttempt = "deploy_attempt"
 
-// newJob opens a run's secrets, adds them to hide, and makes its directories.
-func (a *agent) newJob(run wire.Config, attempt int, hide *mask.Mask) (hook.Job, error) {
+// newJob opens a run's secrets and makes its directories. The job's Mask also serves for an error.
+func (a *agent) newJob(run wire.Config, attempt int) (hook.Job, error) {
 	secrets, err := wire.Open(a.journal.PrivateKey, run)
 	if err != nil {
 		return hook.Job{}, err
 	}
-	hideCredentials(run, hide)
 	job := hook.Job{Config: run, Secrets: slices.Sorted(maps.Keys(secrets)), CacheDir: a.statePath("cache")}
+	hideCredentials(run, &job.Mask)
 	job.Config.Inputs = slices.Clone(run.Inputs)
 	setInput(&job.Config, inputAttempt, wire.Quote(strconv.Itoa(attempt)))
 	for _, name := range job.Secrets {
-		hide.Add(secrets[name])
+		job.Mask.Add(secrets[name])
 		setInput(&job.Config, name, secrets[name])
 	}
 	if len(secrets) > 0 {
@@ -61,7 +60,7 @@ func setInput(config *wire.Config, name string, value json.RawMessage) {
 
 // hideCredentials covers what lets its holder answer for the run. Hooks get it, as from the stock agent, and `env` prints it.
 func hideCredentials(run wire.Config, hide *mask.Mask) {
-	credentials := []string{run.InputText(report.InputPassword)}
+	credentials := []string{run.InputText(wire.InputPassword)}
 	if signal, err := url.Parse(run.InputText(wire.InputSignalID)); err == nil {
 		credentials = append(credentials, signal.Query().Get("temp_url_sig"), signal.Query().Get("Signature"))
 	}

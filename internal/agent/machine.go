@@ -4,8 +4,9 @@ package agent
 
 import (
 	"os"
-	"strconv"
 	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/proc"
 )
 
 // DefaultBootIDFile is where Linux names the current boot.
@@ -34,13 +35,8 @@ func (o Options) bootID() string {
 
 // processStart returns what tells a process from a later one with the same id, or nothing if there is no such process.
 func processStart(pid int) string {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	afterName := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	const state, startTime = 0, 19
-	if len(afterName) <= startTime || afterName[state] == "Z" {
-		return ""
-	}
-	return afterName[startTime]
+	process, _ := proc.Find(pid)
+	return process.Start
 }
 
 func hostname() string {

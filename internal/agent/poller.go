@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"os"
 	"reflect"
@@ -131,20 +130,4 @@ func (p *poller) interval() time.Duration {
 		interval = time.Duration(min(p.settings.PollIntervalMillis, longestInterval.Milliseconds())) * time.Millisecond
 	}
 	return max(interval, shortestInterval)
-}
-
-func readJSON(path string, value any) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, value)
-}
-
-func writeJSON(path string, value any) error {
-	data, err := wire.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return journal.WriteFile(path, data)
 }

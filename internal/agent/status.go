@@ -82,7 +82,7 @@ func (s *statusSender) flush(ctx context.Context) error {
 	if current.url == "" || (reflect.DeepEqual(current, s.accepted) && time.Since(s.acceptedAt) < statusRefresh) {
 		return nil
 	}
-	err := putJSON(ctx, s.client, current.url, current.status, requestTimeout)
+	err := s.client.PutJSON(ctx, current.url, current.status, requestTimeout)
 	if ctx.Err() == nil {
 		s.board.setProblem("status report", err)
 	}

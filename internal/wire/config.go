@@ -28,6 +28,9 @@ const (
 // Groups that both sides treat specially.
 const (
 	GroupScript    = "script"
+	GroupPuppet    = "puppet"
+	GroupAnsible   = "ansible"
+	GroupJSONFile  = "json-file"
 	GroupComponent = "component"
 	// GroupNone runs no hook.
 	GroupNone = "Heat::Ungrouped"
@@ -43,6 +46,9 @@ const (
 	InputSignalID        = "deploy_signal_id"
 	InputSignalVerb      = "deploy_signal_verb"
 )
+
+// InputPassword holds the credential of HEAT_SIGNAL. Only Heat adds it.
+const InputPassword = "deploy_password"
 
 // Inputs that only the provider adds. All are text, so that stock agents can pass them on.
 const (

@@ -8,13 +8,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 )
 
-// More groups whose hooks are built into the agent.
-const (
-	GroupPuppet   = "puppet"
-	GroupAnsible  = "ansible"
-	GroupJSONFile = "json-file"
-)
-
 // CheckHookConfig reports what is sure to fail in the hook that the config's group names.
 // The provider calls it at plan time, before get_input is resolved. Errors never quote the config's values.
 func CheckHookConfig(config Config) error {

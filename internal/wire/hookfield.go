@@ -62,9 +62,8 @@ func (f field) mustBe(what string) {
 
 // pending reports whether the value will come from an input.
 func (f field) pending() bool {
-	object, _ := f.value.(map[string]any)
-	_, isReference := object["get_input"].(string)
-	return f.reading.early && isReference && len(object) == 1
+	_, isReference := inputNamedBy(f.value)
+	return f.reading.early && isReference
 }
 
 func (f field) given() bool { return f.value != nil }

@@ -3,6 +3,8 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 )
 
 // ResolveInputs replaces each {"get_input": "name"} in a structured config with values[name], as Heat's
@@ -12,10 +14,8 @@ func ResolveInputs(config json.RawMessage, values map[string]json.RawMessage) (r
 	if !bytes.Contains(config, []byte(`"get_input"`)) {
 		return config, nil, nil
 	}
-	decoder := json.NewDecoder(bytes.NewReader(config))
-	decoder.UseNumber()
-	var tree any
-	if err := decoder.Decode(&tree); err != nil {
+	tree, err := jsonvalue.Decode(config)
+	if err != nil {
 		return nil, nil, err
 	}
 	var resolve func(node any) any
@@ -26,7 +26,7 @@ func ResolveInputs(config json.RawMessage, values map[string]json.RawMessage) (r
 				node[i] = resolve(item)
 			}
 		case map[string]any:
-			if name, isReference := node["get_input"].(string); isReference && len(node) == 1 {
+			if name, isReference := inputNamedBy(node); isReference {
 				if value, known := values[name]; known {
 					return value
 				}
@@ -40,4 +40,11 @@ func ResolveInputs(config json.RawMessage, values map[string]json.RawMessage) (r
 	}
 	resolved, err = Marshal(resolve(tree))
 	return resolved, missing, err
+}
+
+// inputNamedBy reads decoded JSON of the form {"get_input": "name"}.
+func inputNamedBy(value any) (name string, isReference bool) {
+	object, _ := value.(map[string]any)
+	name, isText := object["get_input"].(string)
+	return name, isText && len(object) == 1
 }

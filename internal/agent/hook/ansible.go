@@ -44,7 +44,7 @@ func runAnsible(ctx context.Context, job Job) Exit {
 	if err != nil {
 		return failed(err)
 	}
-	log := &playLog{errors: errorList{job: job}}
+	log := &playLog{errors: errorList{hide: job.Mask}}
 	exit := job.run(ctx, command{path: program, args: args, env: env, stdout: io.MultiWriter(log, job.Stdout)})
 	log.settle()
 	switch {

@@ -86,12 +86,22 @@ func (e environment) find(program string, more ...string) (string, bool) {
 	if strings.Contains(program, "/") {
 		return program, isExecutable(program)
 	}
-	for _, dir := range append(filepath.SplitList(e["PATH"]), more...) {
-		if path := filepath.Join(dir, program); filepath.IsAbs(path) && isExecutable(path) {
-			return path, true
-		}
+	if paths := e.findAll(program, more...); len(paths) > 0 {
+		return paths[0], true
 	}
 	return "", false
+}
+
+// findAll returns each program of that name once, however many links lead to it.
+func (e environment) findAll(program string, more ...string) (paths []string) {
+	seen := map[string]bool{}
+	for _, dir := range append(filepath.SplitList(e["PATH"]), more...) {
+		path := filepath.Join(dir, program)
+		if target, _ := filepath.EvalSymlinks(path); filepath.IsAbs(path) && isExecutable(path) && !seen[target] {
+			seen[target], paths = true, append(paths, path)
+		}
+	}
+	return paths
 }
 
 func isExecutable(path string) bool {

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/proc"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -102,7 +103,7 @@ func pidIn(t testing.TB, path string) (pid int) {
 }
 
 func alive(pid int) bool {
-	if processes := liveProcesses(); len(processes) > 0 {
+	if processes := proc.All(); len(processes) > 0 {
 		_, listed := processes[pid]
 		return listed
 	}

@@ -148,10 +148,11 @@ func TestOptionsCannotPutASecretOnACommandLine(t *testing.T) {
 }
 
 func TestLongErrorsAreCutWithoutSplittingASecret(t *testing.T) {
-	list := errorList{job: newJob(t, "puppet", "", object{"password": "hunter2-hunter2"})}
-	list.job.Secrets = []string{"password"}
-	for range maxListedErrors + 2 {
-		list.add(strings.Repeat("x", maxErrorBytes-10) + "hunter2-hunter2" + strings.Repeat("y", 100))
+	var list errorList
+	list.hide.Add(wire.Quote("hunter2 hunter2"))
+	for i := range maxListedErrors + 2 {
+		spelling := []string{"hunter2 hunter2", "hunter2%20hunter2"}[i%2]
+		list.add(strings.Repeat("x", maxErrorBytes-10) + spelling + strings.Repeat("y", 100))
 	}
 	if text := list.String(); strings.Contains(text, "hunter") || !strings.HasSuffix(text, "[cut]\n- and 2 more") {
 		t.Errorf("the list ends with %q", text[len(text)-80:])

@@ -1,11 +1,9 @@
 package hook
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -30,7 +28,7 @@ func (j Job) inputs() []wire.Input {
 func (j Job) inputValues() map[string]any {
 	values := map[string]any{}
 	for _, input := range j.inputs() {
-		if input.Name != wire.InputSignalID && input.Name != "deploy_password" {
+		if input.Name != wire.InputSignalID && input.Name != wire.InputPassword {
 			values[input.Name], _ = jsonvalue.Decode(input.Value) // it was decoded once already, with the document
 		}
 	}
@@ -90,58 +88,4 @@ func textsIn(value any) (texts []string) {
 		return nil
 	})
 	return texts
-}
-
-const (
-	maxListedErrors = 20
-	maxErrorBytes   = 1500
-)
-
-// errorList gathers a tool's errors for a Reason.
-type errorList struct {
-	job    Job
-	listed []string
-	more   int
-}
-
-func (l *errorList) add(message string) {
-	if len(l.listed) == maxListedErrors {
-		l.more++
-		return
-	}
-	if len(message) > maxErrorBytes {
-		message = l.job.withoutSecrets(message) // the caller masks whole secrets, and would miss half of one
-	}
-	if len(message) > maxErrorBytes {
-		message = strings.ToValidUTF8(message[:maxErrorBytes], "") + " [cut]"
-	}
-	l.listed = append(l.listed, message)
-}
-
-func (l *errorList) String() string {
-	var out strings.Builder
-	for _, message := range l.listed {
-		out.WriteString("\n- " + message)
-	}
-	if l.more > 0 {
-		fmt.Fprintf(&out, "\n- and %d more", l.more)
-	}
-	return out.String()
-}
-
-func (j Job) withoutSecrets(text string) string {
-	var secrets []string
-	values := j.inputValues()
-	for _, name := range j.Secrets {
-		for _, secret := range append(textsIn(values[name]), j.Config.InputText(name)) {
-			if quoted := wire.Quote(secret); secret != "" {
-				secrets = append(secrets, secret, string(quoted[1:len(quoted)-1]))
-			}
-		}
-	}
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, secret := range secrets {
-		text = strings.ReplaceAll(text, secret, "***")
-	}
-	return text
 }

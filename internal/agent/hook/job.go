@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/mask"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -14,6 +15,8 @@ type Job struct {
 	Config wire.Config
 	// Secrets names the inputs whose values must not be written to disk.
 	Secrets []string
+	// Mask hides the run's secrets. The caller applies it to the output and the Exit; a hook needs it only before it cuts text.
+	Mask mask.Mask
 	// WorkDir is an empty private directory that the caller removes after the run.
 	WorkDir string
 	// CacheDir is a private directory that lasts from run to run.

@@ -60,13 +60,8 @@ func runPuppet(ctx context.Context, job Job) Exit {
 // findPuppet picks the first Puppet that has the wanted version.
 func (p *puppetRun) findPuppet(ctx context.Context) Exit {
 	var candidates [][]string
-	seen := map[string]bool{}
-	for _, dir := range append(filepath.SplitList(p.env["PATH"]), "/opt/puppetlabs/bin") {
-		path := filepath.Join(dir, "puppet")
-		if target, _ := filepath.EvalSymlinks(path); filepath.IsAbs(path) && isExecutable(path) && !seen[target] {
-			seen[target] = true
-			candidates = append(candidates, []string{path})
-		}
+	for _, path := range p.env.findAll("puppet", "/opt/puppetlabs/bin") {
+		candidates = append(candidates, []string{path})
 	}
 	if len(candidates) == 0 {
 		return notInstalled("puppet", `group "puppet"`, p.env)

@@ -31,7 +31,7 @@ func (p *puppetRun) loggedErrors(log, code string) string {
 
 // puppetErrors reads a JSON log, which is a list that Puppet never closes. Paths lose the directory code.
 func puppetErrors(job Job, log io.Reader, code string) *errorList {
-	list := &errorList{job: job}
+	list := &errorList{hide: job.Mask}
 	decoder := json.NewDecoder(log)
 	_, err := decoder.Token()
 	// A resource's failure may be logged bare, once or twice, before it is logged with the resource's name.

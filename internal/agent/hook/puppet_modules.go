@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -117,7 +118,7 @@ func (c checkout) fetch(ctx context.Context, module wire.PuppetModule) (string, 
 
 func (c checkout) run(ctx context.Context, args ...string) (string, Exit) {
 	git := c.git
-	git.args = append(git.args[:len(git.args):len(git.args)], args...)
+	git.args = slices.Concat(git.args, args)
 	stdout, stderr, exit := c.job.ask(ctx, git)
 	exit.Reason = cmp.Or(exit.Reason, stderr)
 	return stdout, exit

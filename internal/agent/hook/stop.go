@@ -1,12 +1,10 @@
 package hook
 
 import (
-	"bytes"
-	"fmt"
-	"os"
-	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/proc"
 )
 
 // termGrace is how long processes have between TERM and KILL. Tests shorten it.
@@ -52,7 +50,7 @@ func (f family) end(patience time.Duration, signals ...syscall.Signal) bool {
 
 // groups returns the family's process groups that have a live member.
 func (f family) groups() map[int]bool {
-	processes := liveProcesses()
+	processes := proc.All()
 	if len(processes) == 0 && syscall.Kill(-f.leader, 0) == nil { // no /proc
 		return map[int]bool{f.leader: true}
 	}
@@ -60,31 +58,11 @@ func (f family) groups() map[int]bool {
 	for known := 0; known != len(f.sessions); {
 		known = len(f.sessions)
 		for _, p := range processes {
-			if f.sessions[p.session] || f.sessions[processes[p.parent].session] {
-				f.sessions[p.session], groups[p.group] = true, true
+			// To kill(2), the groups 0 and 1 mean the caller's own and every process.
+			if p.Group > 1 && (f.sessions[p.Session] || f.sessions[processes[p.Parent].Session]) {
+				f.sessions[p.Session], groups[p.Group] = true, true
 			}
 		}
 	}
 	return groups
-}
-
-type process struct{ parent, group, session int }
-
-func liveProcesses() map[int]process {
-	processes := map[int]process{}
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
-		var state string
-		var p process
-		if _, err := fmt.Sscan(string(afterName), &state, &p.parent, &p.group, &p.session); err == nil && state != "Z" && p.group > 1 {
-			processes[pid] = p
-		}
-	}
-	return processes
 }

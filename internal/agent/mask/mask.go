@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"io"
 	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 )
 
 // Cover stands in for each stretch of hidden text.
@@ -28,7 +30,7 @@ func (m *Mask) Text(text string) string {
 
 // JSON hides the secrets in a JSON value and keeps it valid. A value without any is returned as it is.
 func (m *Mask) JSON(value json.RawMessage) json.RawMessage {
-	tree, err := decode(value)
+	tree, err := jsonvalue.Decode(value)
 	if err != nil {
 		return marshal(m.Text(string(value)))
 	}

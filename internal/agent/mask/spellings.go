@@ -1,7 +1,6 @@
 package mask
 
 import (
-	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -34,7 +34,7 @@ func (m *Mask) Add(value json.RawMessage) {
 	m.AddLiteral(text)
 	m.AddLiteral(strings.TrimSpace(text))
 	m.addSpellings(text)
-	tree, _ := decode(value) // text that is not JSON has no leaves
+	tree, _ := jsonvalue.Decode(value) // text that is not JSON has no leaves
 	if _, isText := tree.(string); !isText && tree != nil {
 		m.AddLiteral(string(marshal(tree)))
 		m.addLeaves(tree)
@@ -113,13 +113,6 @@ func asciiOnly(quoted string) string {
 		}
 	}
 	return string(out)
-}
-
-func decode(value json.RawMessage) (tree any, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(value))
-	decoder.UseNumber()
-	err = decoder.Decode(&tree)
-	return tree, err
 }
 
 func marshal(tree any) json.RawMessage {

@@ -11,9 +11,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// InputPassword holds the credential of HEAT_SIGNAL.
-const InputPassword = "deploy_password"
-
 // Target is where a result goes. The zero Target, for NO_SIGNAL, takes any result and sends nothing.
 type Target struct {
 	URL  string             `json:"url,omitempty"`
@@ -34,7 +31,7 @@ func TargetOf(run wire.Config) Target {
 		target.Verb = cmp.Or(strings.ToUpper(run.InputText(wire.InputSignalVerb)), http.MethodPost)
 	case authURL != "":
 		target.Heat = &web.StackResource{
-			AuthURL: authURL, UserID: run.InputText("deploy_user_id"), Password: run.InputText(InputPassword),
+			AuthURL: authURL, UserID: run.InputText("deploy_user_id"), Password: run.InputText(wire.InputPassword),
 			ProjectID: run.InputText("deploy_project_id"), Region: run.InputText("deploy_region_name"), StackID: stack, Name: name,
 		}
 	default:

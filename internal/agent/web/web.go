@@ -15,6 +15,8 @@ import (
 	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const (
@@ -89,6 +91,18 @@ func (c *Client) Do(ctx context.Context, request Request) (Reply, error) {
 	var body bytes.Buffer
 	header, err := c.Stream(ctx, request, &body)
 	return Reply{Header: header, Body: body.Bytes()}, err
+}
+
+// PutJSON stores a value at an address, in one attempt.
+func (c *Client) PutJSON(ctx context.Context, address string, value any, timeout time.Duration) error {
+	body, err := wire.Marshal(value)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	_, err = c.Do(ctx, Request{Method: http.MethodPut, URL: address, Body: body})
+	return err
 }
 
 // Stream is Do with the reply's body written to out.
