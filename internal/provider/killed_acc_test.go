@@ -44,6 +44,23 @@ func (l *faultLab) mustKill(command, method, pathPattern string, lands bool) {
 	}
 }
 
+// mustKillInAction kills just as Senlin queues an action such as policy_attach, and forgets what that run saved.
+func (l *faultLab) mustKillInAction(command, action string) {
+	l.t.Helper()
+	if !l.kill(command, func(c acctest.Call) bool { return strings.Contains(string(c.Body), action) }, true, true) {
+		l.t.Fatalf("%s asked for no %s", command, action)
+	}
+}
+
+var printedImportBlock = regexp.MustCompile(`(?s)import \{.*?\}`)
+
+// pasteImport applies, and pastes the block that the refusal prints over the last one. The object's name is its label.
+func (l *faultLab) pasteImport(kind, name string) {
+	l.t.Helper()
+	printed := l.ApplyFails(fmt.Sprintf("a %s named %q already exists", kind, name))
+	l.WriteFile("import.tf", strings.Replace(printedImportBlock.FindString(printed), "NAME", name, 1))
+}
+
 func TestAccKilledAtRandom(t *testing.T) {
 	t.Parallel()
 	for _, seed := range acctest.Seeds(t) {
@@ -105,28 +122,93 @@ func TestAccKilledWithoutAnOwner(t *testing.T) {
 	t.Parallel()
 	lab := newFaultLab(t, "web")
 	configuration := lab.proxy.Provider() + pipelineNode + lab.noteConfig(1)
-	importBlock := regexp.MustCompile(`(?s)import \{.*?\}`)
-	pasteImport := func(kind, label string) {
-		t.Helper()
-		printed := lab.ApplyFails(fmt.Sprintf("a %s named %q already exists", kind, label))
-		configuration += strings.Replace(importBlock.FindString(printed), "NAME", label, 1) + "\n"
-		lab.Write(configuration)
-		lab.mustFinish("apply")
-	}
 	lab.Write(configuration)
 	lab.Apply("-target=heat_software_config.note")
 	lab.mustKill("apply", http.MethodPut, "/node$", true)
-	pasteImport("node", "web")
+	lab.pasteImport("node", "web")
+	lab.mustFinish("apply")
 	lab.expectPollInterval(1)
 
-	configuration += noteDeployment("site", 1)
-	lab.Write(configuration)
+	lab.Write(configuration, noteDeployment("site", 1))
 	lab.mustKill("apply", http.MethodPost, "/software_deployments$", true)
-	pasteImport("deployment", "site")
+	lab.pasteImport("deployment", "site")
+	lab.mustFinish("apply")
 	lab.Expect("heat_software_deployment.site", "outputs.seen", "1")
 	lab.expectRuns("site CREATE 1")
 	lab.Destroy()
 	lab.expectHoldings(holdings{})
+}
+
+func TestAccKilledStackIsImported(t *testing.T) {
+	t.Parallel()
+	lab := newFaultLab(t)
+	app := stackLab{lab.Workspace, t, lab.project}
+	lab.WriteFile("main.yaml", heldStackTemplate)
+	lab.Write(lab.proxy.Provider(), heldStackBlock("pre-create", `tags = ["prod"]
+parameters_wo = { value = "first" }
+parameters_wo_version = 1`))
+	lab.mustKill("apply", http.MethodPost, "/stacks$", true)
+	lab.pasteImport("stack", "app")
+
+	t.Log("the import waits for the create that is still running, and sends nothing")
+	apply := app.startLogged()
+	awaitStackLog(t, apply, stackIsWaiting)
+	app.release("pre-create")
+	expectStackCommandSucceeds(t, apply)
+	lab.Expect(stackAddress, "outputs.value.value", "first")
+	lab.PlanIsEmpty()
+	app.expectUpdates(0)
+	lab.expectHoldings(holdings{stacks: 1})
+
+	lab.mustKill("destroy", http.MethodDelete, "/stacks/", true)
+	acctest.Lacks(t, lab.Destroy(), "taken over")
+	lab.expectHoldings(holdings{})
+}
+
+// A policy has no place for an owner, so every kill before its first save ends in an import.
+func TestAccKilledPolicy(t *testing.T) {
+	t.Parallel()
+	lab := newFaultLab(t)
+	clusters := lab.project.NewClusters("web", "api")
+	web, api := clusters[0], clusters[1]
+	write := func(name, criteria, binding string) {
+		lab.WriteFile("import.tf", "")
+		lab.Write(lab.proxy.Provider(pipelineOwner), clusterPolicyHCL("trim", name, deletionPolicyType, fmt.Sprintf("properties = { criteria = %q }", criteria), binding))
+	}
+	finish := func(onWeb, onAPI attached) {
+		t.Helper()
+		acctest.Contains(t, lab.Apply(), " 0 added", " 0 destroyed")
+		lab.expectHoldings(holdings{policies: 1})
+		expectOnCluster(t, web, onWeb)
+		expectOnCluster(t, api, onAPI)
+		lab.PlanIsEmpty()
+	}
+
+	t.Log("in the create, before any binding")
+	write("trim", "OLDEST_FIRST", bindingHCL("web"))
+	lab.mustKill("apply", http.MethodPost, "/policies$", true)
+	lab.pasteImport("policy", "trim")
+	finish(attached{"trim": true}, attached{})
+
+	t.Log("in the binding of a replacement, while state still holds the old policy")
+	write("trim", "YOUNGEST_FIRST", bindingHCL("web", "enabled = false"))
+	lab.mustKillInAction("apply", "policy_attach")
+	lab.pasteImport("policy", "trim")
+	finish(attached{"trim": false}, attached{})
+
+	t.Log("at each write of an update")
+	write("renamed", "YOUNGEST_FIRST", bindingHCL("api"))
+	lab.mustKill("apply", http.MethodPatch, "/policies/", true)
+	lab.mustKillInAction("apply", "policy_detach")
+	lab.mustKillInAction("apply", "policy_attach")
+	finish(attached{}, attached{"renamed": true})
+
+	t.Log("at each write of a destroy")
+	lab.mustKillInAction("destroy", "policy_detach")
+	lab.mustKill("destroy", http.MethodDelete, "/policies/", true)
+	lab.Destroy()
+	lab.expectHoldings(holdings{})
+	expectOnCluster(t, api, attached{})
 }
 
 func TestAccClaimsProtectWhatWasTakenOver(t *testing.T) {
