@@ -3,12 +3,12 @@ package cloudinit
 import (
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
-	"sort"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue/yaml11"
 )
 
 const (
@@ -20,11 +20,7 @@ const (
 	misplacedNoBreakSpace = "a no-break space, as web pages have, stands where YAML needs a plain space"
 )
 
-var (
-	errSecondDocument = errors.New("a second YAML document starts here, and cloud-init reads none of a part that has two; make it a part of its own")
-	falseSpace        = regexp.MustCompile(`(?:^ *-?|[:,"'\]}|>] *)(` + tabMark + "|" + noBreakSpace + ")")
-	libraryPrefix     = regexp.MustCompile(`^yaml: (line \d+: )?`)
-)
+var falseSpace = regexp.MustCompile(`(?:^ *-?|[:,"'\]}|>] *)(` + tabMark + "|" + noBreakSpace + ")")
 
 // readMapping reads a cloud-config.
 func readMapping(text string, budget *int) (*value, error) {
@@ -48,18 +44,9 @@ func readYAML(text string, budget *int) (*value, error) {
 	if at := strings.IndexFunc(text, isUnprintable); at >= 0 {
 		return nil, fmt.Errorf("line %d: not valid YAML: it holds a control character", lineAt(text, at))
 	}
-	root, err := parse(text)
-	for mended := 0; err != nil; mended++ {
-		const mostMended = 20
-		lines := strings.SplitAfter(text, "\n")
-		index := locate(lines, err)
-		spaced := flowSpacer.Replace(lines[index])
-		if spaced == lines[index] || mended == mostMended || !strings.Contains(err.Error(), "expected ','") {
-			return nil, explainSyntax(lines, index, err)
-		}
-		lines[index] = spaced
-		text = strings.Join(lines, "")
-		root, err = parse(text)
+	root, fault := yaml11.Parse(text, yaml11.Pure)
+	if fault != nil {
+		return nil, explainSyntax(text, fault)
 	}
 	if root == nil {
 		return &value{kind: kindNull, line: 1}, nil
@@ -72,39 +59,10 @@ func isUnprintable(c rune) bool {
 	return c < ' ' && c != '\n' && c != '\r' || c >= 0x7f && c < 0xa0 && c != 0x85 || c == 0xfffe || c == 0xffff
 }
 
-// parse puts a line on top, as the library treats errors on the first line differently. lineOf takes it off again.
-func parse(text string) (*yaml.Node, error) {
-	decoder := yaml.NewDecoder(strings.NewReader("\n" + text))
-	var document, second yaml.Node
-	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	if err := decoder.Decode(&second); err == nil {
-		return nil, errSecondDocument
-	} else if !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	return document.Content[0], nil
-}
-
-func lineOf(node *yaml.Node) int {
-	return max(node.Line-1, 1)
-}
-
-// locate finds the line at which the text first fails in this way. The library names the start of the enclosing block, or no line at all.
-func locate(lines []string, failure error) int {
-	return sort.Search(len(lines)-1, func(last int) bool {
-		_, err := parse(strings.Join(lines[:last+1], ""))
-		return err != nil && err.Error() == failure.Error()
-	})
-}
-
-func explainSyntax(lines []string, index int, failure error) error {
-	problem := libraryPrefix.ReplaceAllString(failure.Error(), "")
-	if strings.HasPrefix(problem, "unknown anchor") { // the library quotes the text, which may be a password
-		problem = "a value that starts with * refers to an anchor, and there is none of that name; put the value in quotes"
+func explainSyntax(text string, fault *yaml11.SyntaxError) error {
+	lines, index, problem := strings.SplitAfterN(text, "\n", fault.Line+1), fault.Line-1, fault.Problem
+	if problem == yaml11.SecondDocument {
+		problem += ", and cloud-init reads none of a part that has two; make it a part of its own"
 	}
 	// A line with a false space reads as the start of a long value, and only the next line fails.
 	for at := index; at >= max(index-1, 0); at-- {
@@ -122,19 +80,19 @@ type nodeReader struct {
 }
 
 func invalid(node *yaml.Node, problem string) error {
-	return fmt.Errorf("line %d: not valid YAML: %s", lineOf(node), problem)
+	return fmt.Errorf("line %d: not valid YAML: %s", node.Line, problem)
 }
 
 func (r nodeReader) read(node *yaml.Node, depth int) (*value, error) {
 	if *r.budget--; *r.budget < 0 {
-		return nil, fmt.Errorf("line %d: the bundle holds more than %d YAML values, with aliases expanded", lineOf(node), maxValues)
+		return nil, fmt.Errorf("line %d: the bundle holds more than %d YAML values, with aliases expanded", node.Line, maxValues)
 	}
 	if depth > MaxDepth {
-		return nil, fmt.Errorf("line %d: values are nested more than %d deep", lineOf(node), MaxDepth)
+		return nil, fmt.Errorf("line %d: values are nested more than %d deep", node.Line, MaxDepth)
 	}
 	if node.Anchor != "" {
 		if first := r.anchors[node.Anchor]; first != nil && first != node {
-			return nil, invalid(node, fmt.Sprintf("this anchor is already defined on line %d", lineOf(first)))
+			return nil, invalid(node, fmt.Sprintf("this anchor is already defined on line %d", first.Line))
 		}
 		r.anchors[node.Anchor] = node
 	}
@@ -147,7 +105,7 @@ func (r nodeReader) read(node *yaml.Node, depth int) (*value, error) {
 	case yaml.MappingNode:
 		return r.readMap(node, depth)
 	case yaml.SequenceNode:
-		list := &value{kind: kindList, line: lineOf(node), items: make([]*value, len(node.Content))}
+		list := &value{kind: kindList, line: node.Line, items: make([]*value, len(node.Content))}
 		for i, child := range node.Content {
 			var err error
 			if list.items[i], err = r.read(child, depth+1); err != nil {
@@ -160,7 +118,7 @@ func (r nodeReader) read(node *yaml.Node, depth int) (*value, error) {
 }
 
 func (r nodeReader) readMap(node *yaml.Node, depth int) (*value, error) {
-	mapping := &value{kind: kindMap, line: lineOf(node), fields: make(map[string]*value, len(node.Content)/2)}
+	mapping := &value{kind: kindMap, line: node.Line, fields: make(map[string]*value, len(node.Content)/2)}
 	var inherited []*value
 	for i := 0; i < len(node.Content); i += 2 {
 		keyNode := node.Content[i]
@@ -191,7 +149,7 @@ func (r nodeReader) readMap(node *yaml.Node, depth int) (*value, error) {
 		case first != nil:
 			return nil, invalid(keyNode, fmt.Sprintf("the key %q is already set on line %d, and cloud-init would lose that value", showKey(name), first.line))
 		default:
-			field.line = lineOf(keyNode)
+			field.line = keyNode.Line
 			mapping.set(name, field)
 		}
 	}

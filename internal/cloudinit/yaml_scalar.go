@@ -2,7 +2,6 @@ package cloudinit
 
 import (
 	"cmp"
-	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
@@ -10,19 +9,11 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue/yaml11"
 )
 
-// The plain scalars of YAML 1.1 (yaml.org/type), as far as PyYAML follows it. The Go library reads YAML 1.2.
-var (
-	nullWords  = strings.Split(",~,null,Null,NULL", ",")
-	trueWords  = strings.Fields("true True TRUE yes Yes YES on On ON")
-	falseWords = strings.Fields("false False FALSE no No NO off Off OFF")
-
-	integerPattern = regexp.MustCompile(`^[-+]?(0b[01_]+|0x[0-9a-fA-F_]+|0[0-7_]*|[1-9][0-9_]*(:[0-5]?[0-9])*)$`)
-	floatPattern   = regexp.MustCompile(`^(([-+]?[0-9][0-9_]*\.[0-9_]*|\.[0-9][0-9_]*)([eE][-+][0-9]+)?|` +
-		`[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+\.[0-9_]*|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
-	datePattern = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)$|^(\d{4}-\d\d?-\d\d?)(?:[Tt]| +)(\d\d?:\d\d:\d\d)(\.\d*)?( *(Z|[-+]\d\d?(:\d\d)?))?$`)
-)
+var datePattern = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)$|^(\d{4}-\d\d?-\d\d?)(?:[Tt]| +)(\d\d?:\d\d:\d\d)(\.\d*)?( *(Z|[-+]\d\d?(:\d\d)?))?$`)
 
 var safeTags = map[yaml.Kind][]string{
 	yaml.ScalarNode:   {"!!str", "!!python/unicode", "!!null", "!!bool", "!!int", "!!float", "!!binary", "!!timestamp"},
@@ -35,7 +26,7 @@ func isSafeTag(node *yaml.Node) bool {
 }
 
 func readScalar(node *yaml.Node) (*value, error) {
-	scalar := &value{kind: kindString, text: unmask(node.Value, node.Style&yaml.DoubleQuotedStyle != 0), line: lineOf(node)}
+	scalar := &value{kind: kindString, text: unmask(node.Value), line: node.Line}
 	plain := node.Style&^yaml.TaggedStyle == 0
 	tagged := node.Style&yaml.TaggedStyle != 0
 	switch {
@@ -56,38 +47,30 @@ func readScalar(node *yaml.Node) (*value, error) {
 
 // resolve gives a plain scalar its type, and reports whether PyYAML could load it.
 func (v *value) resolve() bool {
-	const longestNumber = 4300 // Python refuses longer ones
-	switch text := v.text; {
-	case slices.Contains(nullWords, text):
+	switch yaml11.TypeOf(v.text) {
+	case yaml11.Null:
 		v.kind, v.text = kindNull, ""
-	case slices.Contains(trueWords, text):
-		v.kind, v.text = kindBool, "true"
-	case slices.Contains(falseWords, text):
-		v.kind, v.text = kindBool, "false"
-	case text == "=" || text == "<<":
-		return false
-	case !strings.Contains("+-.0123456789", text[:1]):
-	case integerPattern.MatchString(text):
-		if len(text) > longestNumber {
+	case yaml11.Bool:
+		truth, _ := yaml11.ParseBool(v.text)
+		v.kind, v.text = kindBool, strconv.FormatBool(truth)
+	case yaml11.Int:
+		integer, ok := yaml11.ParseInt(v.text)
+		if !ok {
 			return false
 		}
+		v.kind, v.text = kindNumber, integer.String()
+	case yaml11.Float:
 		v.kind = kindNumber
-		integer, ok := new(big.Int).SetString(strings.ReplaceAll(text, "_", ""), 0)
-		if ok {
-			v.text = integer.String()
-		}
-		return ok || strings.Contains(text, ":")
-	case floatPattern.MatchString(text):
-		v.kind = kindNumber
-		if float, err := strconv.ParseFloat(strings.ReplaceAll(text, "_", ""), 64); err == nil {
+		if float, finite := yaml11.ParseFloat(v.text); finite {
 			v.text = strconv.FormatFloat(float, 'f', -1, 64)
 		}
-	default:
-		if date := datePattern.FindStringSubmatch(text); date != nil {
+	case yaml11.String:
+		if date := datePattern.FindStringSubmatch(v.text); date != nil {
 			v.kind = kindOther
 			_, err := time.Parse("2006-1-2 15:04:05", date[1]+date[2]+" "+cmp.Or(date[3], "0:00:00"))
 			return err == nil
 		}
+		return v.text != "=" && v.text != "<<"
 	}
 	return true
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math/big"
 	"slices"
-	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 )
@@ -192,10 +191,8 @@ func asList(value *node) *node {
 		return value
 	}
 	list := &node{kind: listKind}
-	if text != "" {
-		for item := range strings.SplitSeq(text, ",") {
-			list.items = append(list.items, &node{scalar: item})
-		}
+	for _, item := range splitList(text) {
+		list.items = append(list.items, &node{scalar: item})
 	}
 	return list
 }

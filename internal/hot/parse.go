@@ -4,17 +4,15 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
-	"io"
 	"regexp"
 	"slices"
-	"sort"
-	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue/yaml11"
 )
 
 const byteOrderMark = "\ufeff"
@@ -33,17 +31,15 @@ func parse(data []byte) (*node, *Error) {
 		reader.decoder.UseNumber()
 		return reader.read(0)
 	}
-	document, another, fault := decodeYAML(data)
+	root, fault := yaml11.Parse(string(data), yaml11.PureOrC)
 	switch {
 	case fault != nil:
 		return nil, syntaxError(fault, data)
-	case len(another.Content) > 0:
-		return nil, errorAt(another.Line, "a second YAML document starts here, and Heat reads only one")
-	case len(document.Content) == 0:
+	case root == nil:
 		return &node{line: 1}, nil
 	}
 	reader := yamlReader{open: map[*yaml.Node]bool{}}
-	return reader.read(document.Content[0], 0)
+	return reader.read(root, 0)
 }
 
 // toUTF8 drops a byte order mark, and converts the UTF-16 that Windows PowerShell writes.
@@ -69,28 +65,15 @@ func toUTF8(data []byte) ([]byte, *Error) {
 		}
 		line++
 	}
-	return bytes.TrimPrefix(data, []byte(byteOrderMark)), nil
+	return bytes.TrimLeft(data, byteOrderMark), nil
 }
 
-var yamlMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-
-// largestSearched keeps the refusal of a very large document quick.
-const largestSearched = 1 << 20
-
-// syntaxError names the first line by which the text has its fault. The YAML library often names where the enclosing
-// map starts, or no line at all.
-func syntaxError(fault error, data []byte) *Error {
-	parts := yamlMessage.FindStringSubmatch(fault.Error())
-	line, _ := strconv.Atoi(parts[1])
-	if len(data) <= largestSearched {
-		lines := slices.Collect(bytes.Lines(data))
-		line = 1 + sort.Search(len(lines)-1, func(last int) bool {
-			_, _, err := decodeYAML(slices.Concat(lines[:last+1]...))
-			return err != nil && err.Error() == fault.Error()
-		})
-		parts[2] += unseenCause(slices.Concat(lines[max(0, line-2):line]...))
+func syntaxError(fault *yaml11.SyntaxError, data []byte) *Error {
+	if fault.Problem == yaml11.SecondDocument {
+		return errorAt(fault.Line, "%s, and Heat reads only one", fault.Problem)
 	}
-	return errorAt(line, "not valid YAML: %s", parts[2])
+	lines := bytes.SplitAfterN(data, []byte("\n"), fault.Line+1)
+	return errorAt(fault.Line, "not valid YAML: %s%s", fault.Problem, unseenCause(slices.Concat(lines[max(0, fault.Line-2):fault.Line]...)))
 }
 
 var leadingTab = regexp.MustCompile(`(?m)^ *\t`)
@@ -106,18 +89,6 @@ func unseenCause(lines []byte) string {
 		return "; remove the Markdown fence"
 	}
 	return ""
-}
-
-// decodeYAML returns the first two documents. One that is absent has no content.
-func decodeYAML(data []byte) (first, second yaml.Node, err error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	if err = decoder.Decode(&first); err == nil {
-		err = decoder.Decode(&second)
-	}
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return first, second, err
 }
 
 func tooDeep(line int) *Error {
@@ -212,7 +183,7 @@ func (r *yamlReader) read(source *yaml.Node, depth int) (*node, *Error) {
 	case source.Tag == "!!map" && source.Kind == yaml.MappingNode:
 		return r.readMap(source, depth)
 	case source.Tag != "!!seq" || source.Kind != yaml.SequenceNode:
-		return nil, errorAt(source.Line, "%s", unknownTag(source.Tag))
+		return nil, errorAt(source.Line, "%s", errUnknownTag)
 	}
 	list := &node{kind: listKind, line: source.Line}
 	for _, child := range source.Content {

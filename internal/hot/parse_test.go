@@ -21,6 +21,9 @@ var parseCases = map[string]string{
 	"{\n\t\"tab\": \"\\ud83d\\ude00\\/\"\n}":         `{"tab":"😀/"}`,
 	"---\na: >-\n  x\n  y\n...\n":                    `{"a":"x y"}`,
 	"[!!int '7', !!float 7, !!bool 'yes', !!null x]": `[7,7.0,true,null]`,
+	`a: {get_param:[b, "c:[d]"], e:}`:                `{"a":{"get_param":["b","c:[d]"],"e":null}}`,
+	`a: [http://b/?c, "d\/e"]`:                       `{"a":["http://b/?c","d/e"]}`,
+	"%YAML 1.2\n---\na: no":                          `{"a":false}`,
 	"# nothing\n":                                    `null`,
 }
 
@@ -50,12 +53,12 @@ func TestParseRefusals(t *testing.T) {
 		"open quote":     {"a: 1\nb: 'x\nc: 1\n", "line 2: not valid YAML"},
 		"tab":            {"a:\n\tb: 1\n", "line 2: not valid YAML: found character that cannot start any token; indent with spaces"},
 		"no-break space": {"a:\u00a01\nb: 2\n", "there is a no-break space"},
-		"anchor":         {"a: 1\nb: *gone\n", "line 2: not valid YAML: unknown anchor"},
+		"anchor":         {"a: 1\nb: *hunter2\n", "line 2: not valid YAML: a value that starts with *"},
 		"control":        {"a: 1\nb: \x01\n", "line 2: not valid YAML"},
 		"Latin-1":        {"a: 1\nb: caf\xe9\n", "line 2: the text is not UTF-8"},
 		"two documents":  {"a: 1\n---\nb: 2\n", "line 2: a second YAML document"},
-		"tag":            {"a: 1\nb: !Ref x\n", "line 2: the YAML tag !Ref"},
-		"tagged list":    {"a: !Join [x]\n", "line 1: the YAML tag !Join"},
+		"tag":            {"a: 1\nb: !hunter2\n", "line 2: a value that starts with !"},
+		"tagged list":    {"a: !hunter2 [x]\n", "line 1: a value that starts with !"},
 		"infinity":       {"a: .inf\n", "line 1: this number cannot"},
 		"map as key":     {"a: {{ jinja }}\n", "line 1: a key cannot be"},
 		"merge":          {"<<: 1\n", "line 1: << takes a map"},
@@ -66,7 +69,7 @@ func TestParseRefusals(t *testing.T) {
 		"deep JSON":      {strings.Repeat("[", 200) + strings.Repeat("]", 200), "deeper than the limit of 100"},
 		"size":           {strings.Repeat("#", MaxFileSize+1), "larger than the limit of 8 MiB"},
 	} {
-		if _, err := parse([]byte(c.text)); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := parse([]byte(c.text)); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
 		}
 	}

@@ -1,0 +1,110 @@
+// Package yaml11 reads YAML 1.1 as PyYAML does, for Heat and cloud-init. The Go library differs from it in a few
+// spots of syntax, and gives plain scalars the types of YAML 1.2.
+package yaml11
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"sort"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Loader is one of PyYAML's two parsers.
+type Loader int
+
+// The loaders that Parse can follow.
+const (
+	Pure Loader = iota // cloud-init's
+	// PureOrC takes what either parser takes, as Heat does.
+	PureOrC
+)
+
+// SecondDocument is the Problem of a text that holds more than one document.
+const SecondDocument = "a second YAML document starts here"
+
+// SyntaxError says why a text cannot be read. It quotes none of the text, which may hold passwords.
+type SyntaxError struct {
+	Line    int
+	Problem string
+}
+
+// Parse returns the root of the text's one document, or nil if it has none.
+func Parse(text string, loader Loader) (*yaml.Node, *SyntaxError) {
+	root, fault := decode(text)
+	mended := fault != nil && !hasMarks(text)
+	if mended {
+		text, root, fault = decodeMended(text, loader)
+	}
+	if fault != nil {
+		return nil, locate(text, fault)
+	}
+	if root != nil {
+		restore(root, mended)
+	}
+	return root, nil
+}
+
+var libraryMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+
+// decode puts a line on top, as the library treats errors on the first line differently. restore takes it off again.
+// The line of a fault is often where the enclosing block starts, or 0.
+func decode(text string) (*yaml.Node, *SyntaxError) {
+	decoder := yaml.NewDecoder(strings.NewReader("\n" + text))
+	var first, second yaml.Node
+	err := decoder.Decode(&first)
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err == nil {
+		err = decoder.Decode(&second)
+	}
+	switch {
+	case err == nil:
+		return nil, &SyntaxError{second.Line - 1, SecondDocument}
+	case errors.Is(err, io.EOF):
+		return first.Content[0], nil
+	}
+	parts := libraryMessage.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1])
+	if strings.HasPrefix(parts[2], "unknown anchor") { // the library quotes the value
+		return nil, &SyntaxError{line, "a value that starts with * refers to an anchor, and there is none of that name; put the value in quotes"}
+	}
+	return nil, &SyntaxError{line, parts[2]}
+}
+
+// locate finds the first line by which the text has its fault.
+func locate(text string, fault *SyntaxError) *SyntaxError {
+	const largestSearched = 1 << 20 // keeps the refusal of a very large text quick
+	lines := strings.SplitAfter(text, "\n")
+	if len(text) > largestSearched {
+		return &SyntaxError{min(max(fault.Line, 1), len(lines)), fault.Problem}
+	}
+	index := sort.Search(len(lines)-1, func(last int) bool {
+		_, found := decode(strings.Join(lines[:last+1], ""))
+		return found != nil && *found == *fault
+	})
+	return &SyntaxError{index + 1, fault.Problem}
+}
+
+// restore makes the nodes describe the user's text, and not the copy that was decoded.
+func restore(node *yaml.Node, mended bool) {
+	node.Line = max(node.Line-1, 1)
+	if mended {
+		node.Value = unmend(node)
+	}
+	for _, child := range node.Content {
+		restore(child, mended)
+	}
+	if node.Kind != yaml.MappingNode || node.Style&yaml.FlowStyle == 0 {
+		return
+	}
+	// The library takes the colon of {key:} for part of the key.
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		if key, value := node.Content[i], node.Content[i+1]; key.Style == 0 && value.Tag == "!!null" && value.Value == "" {
+			key.Value = strings.TrimSuffix(key.Value, ":")
+		}
+	}
+}
