@@ -27,6 +27,9 @@ var (
 
 // Deployer manages a project's deployments. The deadline of each call's context is the run's timeout.
 type Deployer struct {
+	// IgnoreRebuilds keeps Read from asking each node whether its machine was made anew. A run still asks.
+	IgnoreRebuilds bool
+
 	heat  *heat.Client
 	nodes *node.Nodes
 	owner string

@@ -34,7 +34,7 @@ func (d *Deployer) Foresee(ctx context.Context, ref Ref, spec Spec) (Step, error
 	case t.row.Status != heat.DeploymentComplete || t.record.Digest != wanted.digest(spec.Triggers, spec.SecretsVersion):
 		return StepRun, nil
 	}
-	if due, err := d.due(ctx, t); err != nil || due != "" {
+	if due, err := d.due(ctx, t, true); err != nil || due != "" {
 		return StepRun, err
 	}
 	return StepNone, nil

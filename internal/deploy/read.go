@@ -37,13 +37,13 @@ func (d *Deployer) Read(ctx context.Context, ref Ref) (*Deployment, error) {
 		return nil, err
 	}
 	view := t.view()
-	if view.Due, err = d.due(ctx, t); view.Due == DueFailed {
+	if view.Due, err = d.due(ctx, t, !d.IgnoreRebuilds); view.Due == DueFailed {
 		view.Failure = t.explain("server " + t.row.ServerID)
 	}
 	return view, err
 }
 
-func (d *Deployer) due(ctx context.Context, t *tracked) (Due, error) {
+func (d *Deployer) due(ctx context.Context, t *tracked, detectRebuild bool) (Due, error) {
 	switch {
 	case t.row.Status == heat.DeploymentFailed:
 		return DueFailed, nil
@@ -53,7 +53,8 @@ func (d *Deployer) due(ctx context.Context, t *tracked) (Due, error) {
 		if listed, err := t.channel.Lists(ctx, t.row.ConfigID); err != nil || !listed {
 			return DueUnlisted, err
 		}
-	case !t.record.InStack && t.history().InstallID != "":
+	case detectRebuild && !t.record.InStack && t.history().InstallID != "":
+		// Only a shared container could be read for all nodes at once, and one node's URL to it could not be revoked.
 		if status, err := d.nodes.RecentStatus(ctx, t.row.ServerID); err != nil || t.rebuilt(status) {
 			return DueRebuilt, err
 		}

@@ -59,6 +59,8 @@ resource "heat_software_config" "app" {
 	}
 	time.Sleep(agentSettling)
 
+	nodesOnly := measureCommand(b, w, "plan", "-detailed-exitcode", "-target", "heat_node.n")
+
 	// Without a refresh, the nodes add no request to the rollout's.
 	w.WriteFile("group.tf", groupBlock(1, servers+"}"))
 	rollout := measureCommand(b, w, "apply", "-auto-approve", "-refresh=false")
@@ -66,16 +68,23 @@ resource "heat_software_config" "app" {
 	for _, id := range ids {
 		acctest.Contains(b, results, fmt.Sprintf(`{"server":%q}`, id))
 	}
-	withNodes := measureCommand(b, w, "plan", "-detailed-exitcode")
 	groupOnly := measureCommand(b, w, "plan", "-detailed-exitcode", "-target", groupAddress)
+	w.WriteFile("provider.tf", `provider "heat" { detect_rebuilds = false }`)
+	withoutRebuilds := measureCommand(b, w, "plan", "-detailed-exitcode", "-target", groupAddress)
+
+	// As in a configuration that has both, the group now follows its nodes.
+	w.WriteFile("provider.tf", "")
+	w.WriteFile("group.tf", groupBlock(1, "servers = { for node in heat_node.n : node.id => node.id }"))
+	withNodes := measureCommand(b, w, "plan", "-detailed-exitcode")
 	return map[string]float64{
 		"rollout-s": rollout.seconds, "rollout-requests": rollout.requests, "rollout-provider-MiB": rollout.providerMiB,
-		"refresh-with-nodes-s": withNodes.seconds, "refresh-with-nodes-requests": withNodes.requests,
-		"refresh-group-only-s": groupOnly.seconds, "refresh-group-only-requests": groupOnly.requests, "refresh-heat-requests": groupOnly.heatRequests,
+		"refresh-nodes-requests": nodesOnly.requests, "refresh-added-by-group-requests": withNodes.requests - nodesOnly.requests,
+		"refresh-group-only-requests": groupOnly.requests, "refresh-without-rebuilds-requests": withoutRebuilds.requests,
+		"refresh-with-nodes-s": withNodes.seconds, "refresh-group-only-s": groupOnly.seconds, "refresh-without-rebuilds-s": withoutRebuilds.seconds,
 	}
 }
 
-type commandCost struct{ seconds, requests, heatRequests, providerMiB float64 }
+type commandCost struct{ seconds, requests, providerMiB float64 }
 
 // measureCommand runs a command that must succeed. It counts the provider's requests in its log, and so not the agents'.
 func measureCommand(b *testing.B, w *acctest.Workspace, args ...string) (cost commandCost) {
@@ -92,14 +101,7 @@ func measureCommand(b *testing.B, w *acctest.Workspace, args ...string) (cost co
 	}
 	log, err := os.ReadFile(logPath)
 	acctest.Must(b, err)
-	heatAddress := fmt.Appendf(nil, "127.0.0.1:%d/", acctest.Port(b, acctest.HeatPort))
-	for line := range bytes.Lines(log) {
-		if bytes.Contains(line, []byte("OpenStack request")) {
-			if cost.requests++; bytes.Contains(line, heatAddress) {
-				cost.heatRequests++
-			}
-		}
-	}
+	cost.requests = float64(bytes.Count(log, []byte("OpenStack request")))
 	if cost.requests == 0 || cost.providerMiB == 0 {
 		b.Fatalf("the provider was not measured: %+v", cost)
 	}

@@ -44,6 +44,7 @@ func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	shared := &services{version: p.version, cloud: cloud, owner: model.Owner.ValueString(), heat: heat.New(cloud)}
 	shared.nodes = node.New(cloud, shared.heat, swift.New(cloud, model.NodeObjectStoreURL.ValueString()), shared.owner)
 	shared.deployer = deploy.New(shared.heat, shared.nodes, shared.owner)
+	shared.deployer.IgnoreRebuilds = isSet(model.DetectRebuilds) && !model.DetectRebuilds.ValueBool()
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = shared, shared, shared
 }
 

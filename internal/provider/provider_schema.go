@@ -54,6 +54,7 @@ type providerModel struct {
 	AllowCaching       types.Bool   `tfsdk:"disable_no_cache_header"`
 	NodeObjectStoreURL types.String `tfsdk:"node_object_store_url"`
 	Owner              types.String `tfsdk:"owner"`
+	DetectRebuilds     types.Bool   `tfsdk:"detect_rebuilds"`
 }
 
 func (p *heatProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
@@ -107,6 +108,11 @@ func (p *heatProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 			"owner": text("A name for this state, such as `prod/network`, of at most 255 characters. Stacks, nodes and deployments are marked with it, and a create "+
 				"takes over one with the same name and owner instead of failing, so that a killed apply can simply be run again. No two states may share an owner.",
 				stringvalidator.UTF8LengthBetween(1, maxOwnerLength)),
+			"detect_rebuilds": schema.BoolAttribute{
+				Optional: true,
+				MarkdownDescription: "Have a refresh notice a machine that was rebuilt, and plan CREATE for its deployments. That takes one request for each node " +
+					"that the configuration does not read anyway. If false, CREATE waits for the deployment's next run. Default: true.",
+			},
 		},
 	}
 }
