@@ -323,3 +323,37 @@ resource "heat_software_deployment" "site" {
 	r.Apply()
 	r.PlanIsEmpty()
 }
+
+func TestAccDeploymentRenamedToATakenNameWarns(t *testing.T) {
+	rig := newSiteRig(t)
+	write := func(single, group string) {
+		rig.site("wait = false")
+		rig.WriteFile("others.tf", fmt.Sprintf(`
+resource "heat_software_deployment" "single" {
+  name      = %q
+  server_id = %[3]q
+  config_id = heat_software_config.site.id
+  wait      = false
+}
+resource "heat_software_deployment_group" "group" {
+  name      = %[2]q
+  servers   = { web = %[3]q }
+  config_id = heat_software_config.site.id
+  wait      = false
+}`, single, group, rig.node.ID))
+	}
+	write("one", "two")
+	rig.Apply()
+	taken := fmt.Sprintf(`Deployment %s is already named "site"`, rig.Attr(siteAddress, "id"))
+	write("site", "two")
+	rig.PlanChanges(taken)
+	write("one", "site")
+	rig.PlanChanges(taken)
+	write("three", "four")
+	acctest.Lacks(t, rig.PlanChanges(), "already named")
+
+	write("two", "one")
+	rig.Apply()
+	rig.Expect("heat_software_deployment.single", "name", "two")
+	rig.PlanIsEmpty()
+}

@@ -211,6 +211,40 @@ func TestAccGroupImportAndTakeOver(t *testing.T) {
 	lab.ran()
 	lab.expectDeployments(2)
 	lab.PlanIsEmpty()
+
+	// A second state with the same owner takes them in turn. The first is told, and its destroy leaves them.
+	first := lab.Workspace
+	lab.Workspace = lab.project.Workspace()
+	acctest.Must(t, os.CopyFS(lab.Dir+"/copy", os.DirFS(first.Dir)))
+	lab.Dir += "/copy"
+	acctest.Must(t, os.Remove(filepath.Join(lab.Dir, "terraform.tfstate")))
+	lab.Apply()
+	first.PlanChanges("has taken this deployment over", `"a" = "taken over"`)
+	first.Destroy()
+	lab.ran()
+	lab.expectDeployments(2)
+	lab.PlanIsEmpty()
+}
+
+func TestAccGroupOnServersThatHeatManages(t *testing.T) {
+	t.Parallel()
+	lab := newFleetLab(t, "node")
+	server := lab.project.NewServer()
+	acctest.Must(t, os.WriteFile(filepath.Join(lab.control, server.ID), []byte("stack"), 0o600))
+	acctest.StartAgent(t, fmt.Sprintf(`{"os-collect-config": {"collectors": ["request"], "polling_interval": 1, "request": {"metadata_url": %q}}}`, server.MetadataURL), "")
+	servers := fmt.Sprintf("servers = { node = %q, stack = %q }", lab.made["node"].ID, server.ID)
+	for release, action := range []string{"CREATE", "UPDATE"} {
+		lab.Write(groupBlock(release, servers, withDelete))
+		lab.Apply()
+		lab.ran(fmt.Sprint("node ", action, " ", release), fmt.Sprint("stack ", action, " ", release))
+		lab.Expect(groupAddress, "results.stack.outputs.page", fmt.Sprint("stack-", release))
+	}
+	lab.PlanIsEmpty()
+	lab.Destroy()
+	lab.ran("node DELETE 1", "stack DELETE 1")
+	if left := lab.project.SwiftNames("", "heat-run-"); len(left) > 0 || lab.project.ConfigNames() != "" {
+		t.Fatalf("destroy left the containers %v and the configs %q", left, lab.project.ConfigNames())
+	}
 }
 
 func TestAccGroupPinsAKeyForEachServer(t *testing.T) {

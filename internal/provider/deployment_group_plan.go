@@ -2,6 +2,8 @@ package provider
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -20,22 +22,18 @@ func (r *deploymentGroupResource) ModifyPlan(ctx context.Context, req resource.M
 	if req.Plan.Raw.IsNull() {
 		return
 	}
-	var config, plan, state deploymentGroupModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	if !req.State.Raw.IsNull() {
-		resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	}
+	config, plan, state, exists := readPlan[deploymentGroupModel](ctx, req, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
 	}
+	r.checkRename(ctx, state.Name, plan.Name, slices.Collect(maps.Values(stringMap(plan.Servers))), &resp.Diagnostics)
 	mayRun := plan.planResults(state)
 	if mayRun {
 		r.checkRun(ctx, config.runArguments, &resp.Diagnostics)
 	}
 	// An unknown `remaining` is what tells Update that Heat has to hear of the change.
 	plan.Remaining = state.Remaining
-	if mayRun || req.State.Raw.IsNull() || len(state.Remaining.Elements()) > 0 ||
+	if mayRun || !exists || len(state.Remaining.Elements()) > 0 ||
 		!plan.Servers.Equal(state.Servers) || !plan.Name.Equal(state.Name) || !plan.Actions.Equal(state.Actions) {
 		plan.Remaining = types.MapUnknown(types.StringType)
 	}

@@ -51,13 +51,11 @@ func (r *deploymentResource) ModifyPlan(ctx context.Context, req resource.Modify
 	if req.Plan.Raw.IsNull() {
 		return
 	}
-	var config, plan, state deploymentModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); req.State.Raw.IsNull() {
+	config, plan, state, exists := readPlan[deploymentModel](ctx, req, &resp.Diagnostics)
+	if !exists {
 		r.checkRun(ctx, config.runArguments, &resp.Diagnostics)
 		return
 	}
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
 	private := readPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
@@ -71,6 +69,7 @@ func (r *deploymentResource) ModifyPlan(ctx context.Context, req resource.Modify
 			resp.RequiresReplace.Append(path.Root("input_values"))
 		}
 	}
+	r.checkRename(ctx, state.Name, plan.Name, []string{plan.ServerID.ValueString()}, &resp.Diagnostics)
 	if explanation := dueExplanations[private.Due]; explanation != "" {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Deployment %s needs an apply", state.Name), explanation)
 	}

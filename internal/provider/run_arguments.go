@@ -152,6 +152,20 @@ func (s *services) checkRun(ctx context.Context, config runArguments, diags *dia
 	}
 }
 
+// checkRename only warns of a name that is taken, since the same apply may free it, as when two names are swapped.
+func (s *services) checkRename(ctx context.Context, old, planned types.String, serverIDs []string, diags *diag.Diagnostics) {
+	if s == nil || !isSet(old) || !isSet(planned) || planned.Equal(old) {
+		return
+	}
+	ids, err := s.deployer.Namesakes(ctx, planned.ValueString(), serverIDs)
+	if errors.Is(err, openstack.ErrSettingsUnknown) || failed(diags, "Cannot check the new name", err) || len(ids) == 0 {
+		return
+	}
+	diags.AddAttributeWarning(path.Root("name"), "The new name is taken", fmt.Sprintf(
+		"Deployment %s is already named %s on the same server. Unless this apply renames or destroys it, choose another name: "+
+			"a later create could not tell the two apart.", ids[0], planned))
+}
+
 // mayRun reports whether the arguments differ from the state's in anything that the digest covers.
 func (a runArguments) mayRun(state runArguments) bool {
 	return !a.ConfigID.Equal(state.ConfigID) || !inputValuesContent.same(a.InputValues, state.InputValues) || a.acceptsNewKey(state)
