@@ -39,12 +39,12 @@ func (t *tracked) explain(server string) string {
 	}
 	text += fmt.Sprintf(" with exit code %d.", result.ExitCode)
 	if view.Reason != fmt.Sprintf("Exited with code %d", result.ExitCode) {
-		text += "\n\n" + Indent(printable(view.Reason))
+		text += "\n\n" + indent(printable(view.Reason))
 	}
 	if stderr := lastLines(result.Stderr); stderr != "" {
-		text += "\n\nLast lines of stderr:\n" + Indent(stderr)
+		text += "\n\nLast lines of stderr:\n" + indent(stderr)
 	} else if stdout := lastLines(result.Stdout); stdout != "" {
-		text += "\n\nNothing was written to stderr. Last lines of stdout:\n" + Indent(stdout)
+		text += "\n\nNothing was written to stderr. Last lines of stdout:\n" + indent(stdout)
 	}
 	return text + "\n\nDeployment ID: " + view.ID
 }
@@ -67,7 +67,7 @@ func (t *tracked) timeoutReason(ctx context.Context, waited time.Duration, progr
 	case progress != nil:
 		reason += fmt.Sprintf(". The run started at %s on host %q, and had not ended.", progress.StartedAt.UTC().Format(time.RFC3339), progress.Hostname)
 		if tail := t.tail(progress.Tail); tail != "" {
-			reason += " It last printed:\n" + Indent(tail)
+			reason += " It last printed:\n" + indent(tail)
 		} else {
 			reason += " It had printed nothing."
 		}
@@ -136,7 +136,7 @@ func printable(text string) string {
 	}, text)
 }
 
-// Indent keeps Terraform from wrapping the lines.
-func Indent(text string) string {
+// indent keeps Terraform from wrapping the lines.
+func indent(text string) string {
 	return "  " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n  ")
 }

@@ -2,10 +2,8 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -156,54 +154,6 @@ func (n *Nodes) RecentStatus(ctx context.Context, id string) (*Status, error) {
 		}
 		return &Status{*report, object.Modified, object.Age}, nil
 	})
-}
-
-// readReport reads what a machine wrote. A machine can write anything, so what cannot be read counts as absent.
-func readReport[T any](ctx context.Context, client *swift.Client, container, name string) (*T, swift.Object, error) {
-	object, err := client.GetObject(ctx, container, name, wire.MaxStatusBytes, "")
-	if err != nil && !errors.Is(err, openstack.ErrReplyTooLarge) {
-		return nil, object, openstack.IgnoreNotFound(err)
-	}
-	var report *T
-	if json.Unmarshal(object.Body, &report) != nil {
-		report = nil
-	}
-	return report, object, nil
-}
-
-func (n *Nodes) readJSON(ctx context.Context, container, name string, into any) (found bool, err error) {
-	object, err := n.swift.GetObject(ctx, container, name, maxRecordBytes, "")
-	if err != nil {
-		return false, openstack.IgnoreNotFound(err)
-	}
-	if json.Unmarshal(object.Body, into) != nil {
-		return false, fmt.Errorf("the Swift object %s/%s is damaged", container, name)
-	}
-	return true, nil
-}
-
-func (n *Nodes) writeJSON(ctx context.Context, container, name string, value any) error {
-	body, err := wire.Marshal(value)
-	if err == nil {
-		err = n.swift.PutObject(ctx, container, name, body, 0)
-	}
-	return err
-}
-
-// createJSON writes value unless the object exists, and then reads whichever value won into it.
-func createJSON[T any](ctx context.Context, n *Nodes, container, name string, value T) (winner T, err error) {
-	body, err := wire.Marshal(value)
-	if err != nil {
-		return winner, err
-	}
-	if err := n.swift.CreateObject(ctx, container, name, body); err != nil && !errors.Is(err, swift.ErrExists) {
-		return winner, err
-	}
-	found, err := n.readJSON(ctx, container, name, &winner)
-	if !found {
-		return winner, cmp.Or(err, fmt.Errorf("the Swift object %s/%s was deleted while it was being made", container, name))
-	}
-	return winner, nil
 }
 
 // Container returns the name of the node's Swift container.

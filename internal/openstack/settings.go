@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"strconv"
 	"strings"
@@ -101,11 +102,8 @@ func (s Settings) over(weak Settings) Settings {
 		weak.UserDomain, weak.ProjectDomain = Ref{}, Ref{}
 	}
 	overrides := map[string]string{}
-	for _, source := range []map[string]string{weak.EndpointOverrides, s.EndpointOverrides} {
-		for service, target := range source {
-			overrides[service] = target
-		}
-	}
+	maps.Copy(overrides, weak.EndpointOverrides)
+	maps.Copy(overrides, s.EndpointOverrides)
 	return Settings{
 		AuthURL: cmp.Or(s.AuthURL, weak.AuthURL), Region: cmp.Or(s.Region, weak.Region), Interface: cmp.Or(s.Interface, weak.Interface),
 		Token: cmp.Or(s.Token, weak.Token), Password: cmp.Or(s.Password, weak.Password),

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -31,9 +30,7 @@ func (r *deploymentGroupResource) Metadata(_ context.Context, _ resource.Metadat
 }
 
 // groupToApply is the plan's group, with a timeout such as m.Timeouts.Create and the secrets that only the configuration has.
-func (m deploymentGroupModel) groupToApply(ctx context.Context, config tfsdk.Config,
-	timeout func(context.Context, time.Duration) (time.Duration, diag.Diagnostics), diags *diag.Diagnostics,
-) fleet.Group {
+func (m deploymentGroupModel) groupToApply(ctx context.Context, config tfsdk.Config, timeout timeoutReader, diags *diag.Diagnostics) fleet.Group {
 	diags.Append(config.GetAttribute(ctx, path.Root("secret_inputs_wo"), &m.Secrets)...)
 	group := m.group(ctx, diags)
 	limit, problems := timeout(ctx, defaultRunTimeout)

@@ -106,7 +106,7 @@ func (r *deploymentResource) Create(ctx context.Context, req resource.CreateRequ
 	if resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
-	limited, cancel := withTimeout(ctx, model.Timeouts.Create, &resp.Diagnostics)
+	limited, cancel := withTimeout(ctx, model.Timeouts.Create, defaultRunTimeout, &resp.Diagnostics)
 	defer cancel()
 	deployment, err := r.deployer.Create(limited, spec)
 	if deployment == nil {
@@ -172,7 +172,7 @@ func (r *deploymentResource) Update(ctx context.Context, req resource.UpdateRequ
 	if resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
-	limited, cancel := withTimeout(ctx, model.Timeouts.Update, &resp.Diagnostics)
+	limited, cancel := withTimeout(ctx, model.Timeouts.Update, defaultRunTimeout, &resp.Diagnostics)
 	defer cancel()
 	if !model.Status.IsUnknown() { // the plan promised that nothing runs
 		if !failed(&resp.Diagnostics, summary, r.deployer.Amend(limited, model.ref(), spec.Arguments)) {
@@ -199,7 +199,7 @@ func (r *deploymentResource) Delete(ctx context.Context, req resource.DeleteRequ
 	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
-	limited, cancel := withTimeout(ctx, model.Timeouts.Delete, &resp.Diagnostics)
+	limited, cancel := withTimeout(ctx, model.Timeouts.Delete, defaultRunTimeout, &resp.Diagnostics)
 	defer cancel()
 	warning, err := r.deployer.Delete(limited, model.ref(), model.OnDeleteFailure.ValueString() == onDeleteContinue)
 	if warning != "" {

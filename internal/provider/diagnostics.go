@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
@@ -63,4 +64,19 @@ func failedToCreate(diags *diag.Diagnostics, summary, typeName string, err error
 			"Otherwise choose another name; with create_before_destroy, a replacement needs one too.",
 		err, typeName, exists.ID))
 	return true
+}
+
+// invalid reports an argument's error, if there is one. The error continues a sentence that starts with its name.
+func invalid(diags *diag.Diagnostics, at path.Path, err error) bool {
+	if err != nil {
+		diags.AddAttributeError(at, "Invalid "+at.String(), fmt.Sprintf("%s %s", at, sentenceEnd(err.Error())))
+	}
+	return err != nil
+}
+
+func sentenceEnd(text string) string {
+	if strings.HasSuffix(text, "?") || strings.HasSuffix(text, ".") {
+		return text
+	}
+	return text + "."
 }

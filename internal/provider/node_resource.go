@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -16,9 +15,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
-
-// plainTimeout bounds the operations that wait for no machine, and so have no timeouts block.
-const plainTimeout = 20 * time.Minute
 
 type nodeResource struct{ resourceBase }
 

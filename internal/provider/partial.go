@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
@@ -73,19 +70,4 @@ func optionalObject[V any](entries map[string]V) types.Dynamic {
 		return types.DynamicNull()
 	}
 	return dynamicFrom(entries)
-}
-
-// invalid reports an argument's error, if there is one. The error continues a sentence that starts with its name.
-func invalid(diags *diag.Diagnostics, at path.Path, err error) bool {
-	if err != nil {
-		diags.AddAttributeError(at, "Invalid "+at.String(), fmt.Sprintf("%s %s", at, sentenceEnd(err.Error())))
-	}
-	return err != nil
-}
-
-func sentenceEnd(text string) string {
-	if strings.HasSuffix(text, "?") || strings.HasSuffix(text, ".") {
-		return text
-	}
-	return text + "."
 }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -102,70 +101,6 @@ func knownValues(diags *diag.Diagnostics, argument string, value attr.Value) map
 	return entries
 }
 
-// validate makes the checks that need no cloud, on the configuration.
-func (a runArguments) validate(diags *diag.Diagnostics) {
-	spec := a.spec(diags)
-	for name, value := range a.Timeouts.Attributes() {
-		if text, ok := value.(types.String); ok && isSet(text) && (duration(text) < time.Second || duration(text) > longestRunTimeout) {
-			invalid(diags, path.Root("timeouts").AtName(name), errors.New("must be from 1s to 720h"))
-		}
-	}
-	if len(spec.Secrets) == 0 {
-		return
-	}
-	at := path.Root("secret_inputs_wo")
-	for _, name := range slices.Sorted(maps.Keys(spec.Secrets)) {
-		if _, twice := spec.InputValues[name]; twice {
-			invalid(diags, at, fmt.Errorf("and input_values both give the input %q", name))
-		}
-	}
-	if a.SecretsVersion.IsNull() {
-		invalid(diags, at, errors.New("needs secret_inputs_wo_version, as Terraform keeps nothing else by which to see that a secret has changed"))
-	}
-	if slices.Contains(spec.Actions, wire.ActionDelete) {
-		diags.AddAttributeError(at, "Invalid secret_inputs_wo", sentenceEnd(deploy.ErrSecretsWithDelete.Error()))
-	}
-	if isSet(a.Wait) && !a.Wait.ValueBool() {
-		invalid(diags, at, errors.New("cannot go with wait = false: secrets are sealed once the machine has reported its key, and Terraform no longer has them after the apply"))
-	}
-}
-
-// checkRun checks the configuration's values against its software config, if that exists yet.
-// Otherwise Terraform plans again in the apply, and the check is made then, before anything is sent.
-func (s *services) checkRun(ctx context.Context, config runArguments, diags *diag.Diagnostics) {
-	spec := config.spec(diags)
-	if s == nil || !isSet(config.ConfigID) || diags.HasError() {
-		return
-	}
-	warnings, err := s.deployer.Check(ctx, spec)
-	if wrong, ok := errors.AsType[*deploy.InputError](err); ok {
-		argument := "input_values"
-		if _, secret := spec.Secrets[wrong.Name]; secret {
-			argument = "secret_inputs_wo"
-		}
-		diags.AddAttributeError(path.Root(argument), "Invalid "+argument, sentenceEnd(err.Error()))
-	} else if !errors.Is(err, openstack.ErrSettingsUnknown) {
-		failed(diags, "Cannot deploy the software config", err)
-	}
-	for _, warning := range warnings {
-		diags.AddAttributeWarning(path.Root("input_values"), "An input may be misspelt", warning)
-	}
-}
-
-// checkRename only warns of a name that is taken, since the same apply may free it, as when two names are swapped.
-func (s *services) checkRename(ctx context.Context, old, planned types.String, serverIDs []string, diags *diag.Diagnostics) {
-	if s == nil || !isSet(old) || !isSet(planned) || planned.Equal(old) {
-		return
-	}
-	ids, err := s.deployer.Namesakes(ctx, planned.ValueString(), serverIDs)
-	if errors.Is(err, openstack.ErrSettingsUnknown) || failed(diags, "Cannot check the new name", err) || len(ids) == 0 {
-		return
-	}
-	diags.AddAttributeWarning(path.Root("name"), "The new name is taken", fmt.Sprintf(
-		"Deployment %s is already named %s on the same server. Unless this apply renames or destroys it, choose another name: "+
-			"a later create could not tell the two apart.", ids[0], planned))
-}
-
 // mayRun reports whether the arguments differ from the state's in anything that the digest covers.
 func (a runArguments) mayRun(state runArguments) bool {
 	return !a.ConfigID.Equal(state.ConfigID) || !inputValuesContent.same(a.InputValues, state.InputValues) || a.acceptsNewKey(state)
@@ -208,11 +143,4 @@ func actionSet(actions []string) types.Set {
 	}
 	set, _ := types.SetValueFrom(context.Background(), types.StringType, actions)
 	return set
-}
-
-// withTimeout limits ctx by one of the timeouts block's values, such as model.Timeouts.Create.
-func withTimeout(ctx context.Context, read func(context.Context, time.Duration) (time.Duration, diag.Diagnostics), diags *diag.Diagnostics) (context.Context, context.CancelFunc) {
-	limit, problems := read(ctx, defaultRunTimeout)
-	diags.Append(problems...)
-	return context.WithTimeout(ctx, limit)
 }
