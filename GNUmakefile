@@ -21,7 +21,7 @@ CLI ?= cli
 TESTARGS ?=
 PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 # What the acceptance tests need beside the lab.
-TEST_PACKAGES := git puppet-agent ansible-core python3-os-collect-config postgresql-15 gnupg
+TEST_PACKAGES := git puppet-agent ansible-core python3-os-collect-config postgresql-15 gnupg rpm
 # The acceptance tests that `make check` repeats with OpenTofu.
 TOFU_TESTS := ^TestAcc(DeploymentUpdatesOnlyWhenItsDigestChanges|NodeLifeCycle)$$
 LAB_TEST = cli=$$(tools/need $(CLI)); TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$cli TF_CLI_CONFIG_FILE=/dev/null \

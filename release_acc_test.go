@@ -89,6 +89,12 @@ func TestAccBothWaysInEndInADeploymentWithTheSameAgent(t *testing.T) {
 	installed.Expect("data.heat_agent.linux", "sha256", digest)
 	unzipped.Expect("data.heat_agent.linux", "sha256", digest)
 
+	// The lab's machines have no rpm, so that package is installed in a directory, and must put there what the other does.
+	shell(t, dist, `rpm --root "$PWD/from-rpm" --dbpath /db --install heat-agent_*_linux_amd64.rpm
+		dpkg --extract heat-agent_*_linux_amd64.deb from-deb
+		diff --recursive from-rpm/usr from-deb/usr
+		from-rpm/usr/bin/heat-agent version`)
+
 	// The package's own unit takes over from the boot script's.
 	machine.WriteFile("/var/tmp/agent.deb", read("heat-agent_*_linux_amd64.deb"))
 	machine.Shell(`systemctl disable --now heat-agent; rm /etc/systemd/system/heat-agent.service /usr/local/bin/heat-agent
