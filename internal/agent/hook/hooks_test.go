@@ -102,6 +102,8 @@ func TestInstalledHookReplies(t *testing.T) {
 			stdout: "out", stderr: "log\nerr", outputs: "[1]",
 		},
 		"failure in result":  {script: `echo '{"deploy_status_code": "3", "deploy_reason": "why"}'`, code: 3, reason: "why"},
+		"reason for success": {script: `echo '{"deploy_status_code": 0, "deploy_reason": "nothing to do"}'`},
+		"reason has no code": {script: `echo '{"deploy_reason": "why"}'; exit 4`, code: 4, reason: "why"},
 		"result has no code": {script: `echo '{"url": "a"}'; exit 4`, code: 4, outputs: `"a"`},
 		"text before result": {script: `echo pulling; echo '{"deploy_status_code": 5}'`, code: 5, stdout: "pulling\n"},
 		"plain text":         {script: `echo text; echo '{"url": 1}'; exit 6`, code: 6, stdout: "text\n{\"url\": 1}\n"},
@@ -112,6 +114,9 @@ func TestInstalledHookReplies(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			installHook(t, "mine", "#!/bin/sh\n"+test.script)
 			got := runJob(t.Context(), newJob(t, "mine", "", nil, "url")).want(t, test.code, test.reason)
+			if got.Code == 0 && got.Reason != "" {
+				t.Errorf("the reason %q would fail the run", got.Reason)
+			}
 			if got.stdout != test.stdout || got.stderr != test.stderr || string(got.Outputs["url"]) != test.outputs || len(got.Outputs) > 1 {
 				t.Errorf("got %+v", got)
 			}
@@ -122,6 +127,12 @@ func TestInstalledHookReplies(t *testing.T) {
 func TestInstalledHookFaults(t *testing.T) {
 	installHook(t, "mine", "#!/no/such/python\n")
 	runJob(t.Context(), newJob(t, "mine", "", nil)).want(t, 127, "mine, or the interpreter")
+
+	installHook(t, "mine", "#!/bin/sh\r\ntrue\r\n")
+	runJob(t.Context(), newJob(t, "mine", "", nil)).want(t, 127, "Windows line ends")
+
+	installHook(t, "mine", "\ufeff#!/bin/sh\ntrue\n")
+	runJob(t.Context(), newJob(t, "mine", "", nil)).want(t, 126, "byte order mark")
 
 	installHook(t, "mine", "#!/bin/sh\nprintf '{'; head -c 5000000 /dev/zero")
 	runJob(t.Context(), newJob(t, "mine", "", nil)).want(t, 1, "larger than 4 MiB")
@@ -134,6 +145,20 @@ func TestInstalledHookFaults(t *testing.T) {
 	pidFile := filepath.Join(t.TempDir(), "pid")
 	installHook(t, "mine", fmt.Sprintf("#!/bin/sh\necho '{\"deploy_status_code\": 0}'; echo $$ >'%s'; exec sleep 600", pidFile))
 	cancelOnceStarted(t, newJob(t, "mine", "", nil), pidFile)
+}
+
+func TestInstalledHookResultCountsAfterAnyAmountOfText(t *testing.T) {
+	for _, size := range []int{maxReplyBytes - 10, maxReplyBytes + 2, 2*maxReplyBytes + 2} {
+		for _, text := range []string{"yes | head -c %d", "head -c $((%d - 1)) /dev/zero; echo"} {
+			installHook(t, "mine", "#!/bin/sh\n"+fmt.Sprintf(text, size)+`; echo '{"deploy_status_code": 5, "url": "a"}'`)
+			got := runJob(t.Context(), newJob(t, "mine", "", nil, "url")).want(t, 5)
+			if got.wantOutput(t, "url", "a"); len(got.stdout) != size {
+				t.Errorf("%d of %d bytes of text came through", len(got.stdout), size)
+			}
+		}
+	}
+	installHook(t, "mine", "#!/bin/sh\necho pulling; printf '{'; head -c 5000000 /dev/zero")
+	runJob(t.Context(), newJob(t, "mine", "", nil)).want(t, 1, "larger than 4 MiB")
 }
 
 func TestOptionsCannotPutASecretOnACommandLine(t *testing.T) {

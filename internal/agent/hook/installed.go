@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -14,9 +15,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
-
-// maxReplyBytes limits what an installed hook prints as its result.
-const maxReplyBytes = 4 << 20
 
 func hookDirs() []string {
 	return append(filepath.SplitList(os.Getenv("HEAT_CONFIG_HOOKS")), "/usr/libexec/heat-config/hooks", "/var/lib/heat-config/hooks")
@@ -43,19 +41,43 @@ func runInstalledHook(ctx context.Context, job Job) Exit {
 	if reply.lost {
 		return exit.failing(fmt.Sprintf("the result of %s is larger than %d MiB", path, maxReplyBytes>>20))
 	}
-	before, result, hasCode := splitReply(reply.held)
+	if exit.Reason != "" && (exit.Code == codeNotFound || exit.Code == codeCannotRun) {
+		return withSavingFault(exit, path)
+	}
+	before, result, hasCode := reply.split()
 	_, _ = job.Stdout.Write(before)
 	_, _ = io.WriteString(job.Stdout, result.Stdout)
 	_, _ = io.WriteString(job.Stderr, result.Stderr)
 	// The result's code beats the process's, unless the process was killed.
-	if hasCode && ctx.Err() == nil && exit.Reason == "" {
-		exit = Exit{Code: result.ExitCode, Reason: result.Reason}
+	if ctx.Err() == nil && exit.Reason == "" {
+		if hasCode {
+			exit.Code = result.ExitCode
+		}
+		if exit.Code != 0 { // beside a success, a reason would fail the run
+			exit.Reason = result.Reason
+		}
 	}
 	exit.Outputs = map[string]json.RawMessage{}
 	for _, output := range job.Config.Outputs {
 		if value, given := result.Outputs[output.Name]; given {
 			exit.Outputs[output.Name] = value
 		}
+	}
+	return exit
+}
+
+// withSavingFault explains a hook that did not start because of how an editor saved it.
+func withSavingFault(exit Exit, path string) Exit {
+	file, err := os.Open(path)
+	if err != nil {
+		return exit
+	}
+	defer func() { _ = file.Close() }()
+	switch firstLine, _ := bufio.NewReader(file).ReadSlice('\n'); {
+	case bytes.HasPrefix(firstLine, []byte("\ufeff")):
+		exit.Reason = path + " starts with a byte order mark, which hides its #! line; save it as UTF-8 without one"
+	case bytes.HasPrefix(firstLine, []byte("#!")) && bytes.HasSuffix(firstLine, []byte("\r\n")):
+		exit.Reason = path + " has Windows line ends, which spoil its #! line; save it with LF"
 	}
 	return exit
 }
@@ -104,42 +126,4 @@ func (j Job) hookRequest() any {
 		config.Options = map[string]json.RawMessage{}
 	}
 	return config
-}
-
-// reply holds a hook's standard output until it is clear whether that is a result or plain text.
-type reply struct {
-	held     []byte
-	overflow io.Writer
-	// passing is set once there is too much to hold, and lost if that looked like a result.
-	passing, lost bool
-}
-
-func (r *reply) Write(data []byte) (int, error) {
-	switch {
-	case r.passing:
-		return r.overflow.Write(data)
-	case len(r.held)+len(data) <= maxReplyBytes:
-		r.held = append(r.held, data...)
-	default:
-		r.passing, r.lost = true, bytes.HasPrefix(bytes.TrimSpace(r.held), []byte("{"))
-		_, _ = r.overflow.Write(r.held)
-		r.held = nil
-		return r.overflow.Write(data)
-	}
-	return len(data), nil
-}
-
-// splitReply finds the result in a hook's output. Some stock hooks let their commands print before it,
-// so a last line with a status code counts too.
-func splitReply(output []byte) (before []byte, result wire.Result, hasCode bool) {
-	lastLine := bytes.LastIndexByte(bytes.TrimRight(output, " \t\r\n"), '\n') + 1
-	for _, start := range []int{0, lastLine} {
-		var probe struct {
-			Code *json.RawMessage `json:"deploy_status_code"`
-		}
-		if json.Unmarshal(output[start:], &probe) == nil && (start == 0 || probe.Code != nil) && json.Unmarshal(output[start:], &result) == nil {
-			return output[:start], result, probe.Code != nil
-		}
-	}
-	return output, wire.Result{}, false
 }
