@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -31,15 +32,33 @@ func runScript(ctx context.Context, job Job) Exit {
 	// can still be open in a process that another goroutine forked (ETXTBSY).
 	interpreter, args := interpreterOf(script)
 	program, found := env.find(interpreter)
-	if !found {
-		return notInstalled(interpreter, "the script", baseEnvironment())
+	if found && filepath.Base(program) == "env" && len(args) == 1 && !strings.HasPrefix(args[0], "-") {
+		interpreter = args[0]
+		_, found = env.find(interpreter)
 	}
-	if filepath.Base(program) == "env" && len(args) == 1 && !strings.HasPrefix(args[0], "-") {
-		if _, found := env.find(args[0]); !found {
-			return notInstalled(args[0], "the script", baseEnvironment())
-		}
+	lineEnds := describeWindowsLineEnd(script)
+	switch {
+	case !found && strings.HasSuffix(interpreter, "\r") && lineEnds != "":
+		return Exit{Code: codeNotFound, Reason: lineEnds}
+	case !found && strings.ContainsAny(interpreter, " \t"):
+		return Exit{Code: codeNotFound, Reason: fmt.Sprintf("env takes %q in the script's #! line for one program's name; write env -S to give options", interpreter)}
+	case !found:
+		return notInstalled(interpreter, "the script", baseEnvironment())
+	case lineEnds != "" && slices.Contains(shells, filepath.Base(interpreter)):
+		job.note("warning: %s", lineEnds) // no refusal, as a heredoc may hold them on purpose
 	}
 	return job.withOutputFiles(job.run(ctx, command{path: program, args: append(args, path), env: env}))
+}
+
+var shells = []string{"sh", "ash", "bash", "dash", "ksh", "zsh"}
+
+// describeWindowsLineEnd is for a script that was put together from parts. The plan refuses one on the first line.
+func describeWindowsLineEnd(script string) string {
+	before, _, found := strings.Cut(script, "\r\n")
+	if !found {
+		return ""
+	}
+	return fmt.Sprintf("line %d of the script has a Windows line end, which becomes part of its last word; save it with LF", strings.Count(before, "\n")+1)
 }
 
 // interpreterOf reads a #! line as Linux does: a program, and the rest of the line as one argument.

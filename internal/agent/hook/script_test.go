@@ -49,6 +49,9 @@ func TestScriptEndings(t *testing.T) {
 		"signal":              {script: "kill -KILL $$", code: 137, reason: "SIGKILL"},
 		"missing interpreter": {script: "#!/no/such/shell\n", code: 127, reason: "needs /no/such/shell"},
 		"missing behind env":  {script: "#!/usr/bin/env no-such-shell\n", code: 127, reason: "needs no-such-shell"},
+		"flag behind env":     {script: "#!/usr/bin/env sh -e\n", code: 127, reason: "env -S"},
+		"split by env":        {script: "#!/usr/bin/env -S sh -e\nfalse\nexit 0", code: 1},
+		"late #! with CR":     {script: "\n#!/bin/sh\r\ntrue\r\n", code: 127, reason: "line 2 of the script has a Windows line end"},
 		"Windows line ends":   {script: "#!/bin/sh\r\ntrue\r\n", code: 1, reason: "Windows line ends"},
 		"not text":            {script: object{}, code: 1, reason: "must be text"},
 		"NUL":                 {script: "true", inputs: object{"blob": "a\x00"}, code: 1, reason: `input "blob" holds a NUL`},
@@ -62,6 +65,19 @@ func TestScriptEndings(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			runJob(t.Context(), newJob(t, "script", test.script, test.inputs, "out")).want(t, test.code, test.reason)
 		})
+	}
+}
+
+func TestLaterWindowsLineEndsAreNamedWhereAShellReadsThem(t *testing.T) {
+	const pasted = "port=80\r\ntrue\n"
+	for script, warned := range map[string]bool{
+		"#!/bin/sh\n" + pasted: true, "# plain\n" + pasted: true, "#!/usr/bin/env sh\n" + pasted: true,
+		"#!/bin/cat\n" + pasted: false, "#!/bin/sh\ntrue\n": false,
+	} {
+		got := runJob(t.Context(), newJob(t, "script", script, nil)).want(t, 0)
+		if strings.Contains(got.stderr, "line 2 of the script has a Windows line end") != warned || got.Reason != "" {
+			t.Errorf("%q gave %+v", script, got)
+		}
 	}
 }
 
