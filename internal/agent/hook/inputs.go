@@ -63,19 +63,23 @@ func (j Job) withResolvedOptions(maySeeSecrets ...string) (wire.Config, error) {
 
 // mapTexts returns decoded JSON with each string value replaced.
 func mapTexts(value any, replace func(string) any) any {
+	return mapKeysAndTexts(value, func(key string) string { return key }, replace)
+}
+
+func mapKeysAndTexts(value any, rename func(string) string, replace func(string) any) any {
 	switch value := value.(type) {
 	case string:
 		return replace(value)
 	case []any:
 		list := make([]any, len(value))
 		for i, item := range value {
-			list[i] = mapTexts(item, replace)
+			list[i] = mapKeysAndTexts(item, rename, replace)
 		}
 		return list
 	case map[string]any:
 		object := make(map[string]any, len(value))
 		for key, item := range value {
-			object[key] = mapTexts(item, replace)
+			object[rename(key)] = mapKeysAndTexts(item, rename, replace)
 		}
 		return object
 	}

@@ -73,7 +73,7 @@ func TestAccPuppetInputs(t *testing.T) {
 		File <| |> { tag +> 'wanted' }
 		Notify <| |> { tag +> 'wanted' }`,
 		object{
-			"text": awkwardText, "port": 80, "nothing": nil, "db": object{"hosts": []any{"é", 1}}, "odd-name": "odd", "large": large,
+			"text": awkwardText, "port": 80, "nothing": nil, "db": object{"hosts": []any{"é", 1}, "%{::port}": 2}, "odd-name": "odd", "large": large,
 			"password": secretText, wire.InputSignalID: "https://swift.test/?temp_url_sig=signature",
 		}, "file", "facts", "hiera", "cloud")
 	job.Config.Inputs = append(job.Config.Inputs,
@@ -87,7 +87,7 @@ func TestAccPuppetInputs(t *testing.T) {
 	got := runJob(t.Context(), job).want(t, 0)
 	got.wantOutput(t, "file", awkwardText)
 	got.wantJSON(t, "facts", []any{"80", 3, false, "", []any{"é", 1}, "odd", len(large), nil})
-	got.wantJSON(t, "hiera", []any{awkwardText, 80, object{"hosts": []any{"é", 1}}, secretText, "kept"})
+	got.wantJSON(t, "hiera", []any{awkwardText, 80, object{"hosts": []any{"é", 1}, "%{::port}": 2}, secretText, "kept"})
 	got.wantOutput(t, "cloud", "[]")
 	if printed := got.stdout + got.stderr; !strings.Contains(printed, "Debug:") || strings.Contains(printed, "temp_url_sig") {
 		t.Error("want debug output, without the signed URL")

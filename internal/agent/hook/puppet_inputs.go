@@ -88,7 +88,11 @@ func (p *puppetRun) prepareHiera(configPath string) (tidy func() error, err erro
 	if bytes.Contains(config, []byte("heat_config_")) {
 		return p.writeStockHiera()
 	}
-	data, err := p.writeJSON("hiera/inputs.json", mapTexts(p.inputValues(), uninterpolated))
+	values := p.inputValues()
+	for name, value := range values {
+		values[name] = uninterpolated(value)
+	}
+	data, err := p.writeJSON("hiera/inputs.json", values)
 	if err != nil {
 		return nil, err
 	}
@@ -101,9 +105,11 @@ func (p *puppetRun) prepareHiera(configPath string) (tidy func() error, err erro
 	return tidy, err
 }
 
-// uninterpolated keeps hiera from evaluating %{...} in text.
-func uninterpolated(text string) any {
-	return strings.ReplaceAll(text, "%{", "%{literal('%')}{")
+var hieraEscaper = strings.NewReplacer("%{", "%{literal('%')}{")
+
+// uninterpolated keeps hiera from evaluating %{...} in decoded JSON. Unlike Ansible, it evaluates keys too.
+func uninterpolated(value any) any {
+	return mapKeysAndTexts(value, hieraEscaper.Replace, func(text string) any { return hieraEscaper.Replace(text) })
 }
 
 // withTopLevel returns a hiera configuration from the directory dir with one more level, for use from any directory.
@@ -166,7 +172,7 @@ func (p *puppetRun) writeStockHiera() (tidy func() error, err error) {
 	}
 	for name := range all {
 		if slices.Contains(p.Secrets, name) {
-			all[name] = mapTexts(all[name], uninterpolated)
+			all[name] = uninterpolated(all[name])
 		}
 	}
 	data, err := p.writeJSON("hiera/inputs.json", all)
