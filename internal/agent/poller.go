@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"reflect"
 	"slices"
 	"sync"
@@ -53,13 +52,9 @@ func newPoller(options Options) (*poller, error) {
 	if err != nil {
 		return nil, err
 	}
-	authorities := config.Bootstrap.CAPEM
-	if path := config.Collect.CFN.CAFile; path != "" {
-		more, err := os.ReadFile(path)
-		if err != nil {
-			return nil, fmt.Errorf("reading ca_certificate: %w", err)
-		}
-		authorities += "\n" + string(more)
+	authorities, err := config.Authorities()
+	if err != nil {
+		return nil, err
 	}
 	p := &poller{options: options}
 	if p.client, err = web.NewClient(authorities, "heat-agent/"+options.Version); err == nil {

@@ -26,6 +26,18 @@ type Config struct {
 	Bootstrap wire.Bootstrap `json:"heat-agent"`
 }
 
+// Authorities returns the certificate authorities to trust beside the system's, as PEM.
+func (c Config) Authorities() (string, error) {
+	if c.Collect.CFN.CAFile == "" {
+		return c.Bootstrap.CAPEM, nil
+	}
+	more, err := readFile(c.Collect.CFN.CAFile, maxConfigBytes)
+	if err != nil {
+		return "", fmt.Errorf("reading ca_certificate: %w", err)
+	}
+	return c.Bootstrap.CAPEM + "\n" + string(more), nil
+}
+
 // Collect is os-collect-config's configuration.
 type Collect struct {
 	// Collectors names the collectors in use. Empty means all that are configured.
@@ -64,16 +76,20 @@ func LoadConfig(path string) (Config, error) {
 func parseConfig(data []byte) (Config, error) {
 	var config Config
 	data = bytes.TrimPrefix(data, byteOrderMark)
-	if bytes.IndexByte(data, 0) >= 0 {
+	switch text := bytes.TrimSpace(data); {
+	case len(text) == 0:
+		return config, errors.New("the file is empty")
+	case bytes.IndexByte(text, 0) >= 0:
 		return config, errors.New("the file is not UTF-8 text")
-	}
-	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+	case bytes.HasPrefix(text, []byte(`"{`)), bytes.HasPrefix(text, []byte("<<EOT")):
+		return config, errors.New("the JSON is quoted as Terraform shows text; write the file with `terraform output -raw`")
+	case text[0] != '{':
 		return parseINI(string(data))
 	}
 	if err := json.Unmarshal(data, &config); err != nil && strings.Contains(err.Error(), "into Number") {
 		return config, errInterval
 	} else if err != nil {
-		return config, describeJSON(err)
+		return config, describeJSON(data, err)
 	}
 	if config.Bootstrap.Format > wire.Format {
 		return config, fmt.Errorf("the file has format %d, and this agent reads up to %d", config.Bootstrap.Format, wire.Format)

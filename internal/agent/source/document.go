@@ -38,7 +38,7 @@ func parseDocument(data []byte) (Document, error) {
 		return Document{}, nil
 	}
 	if err := json.Unmarshal(data, &outline); err != nil {
-		return Document{}, fmt.Errorf("reading the document: %w", describeJSON(err))
+		return Document{}, fmt.Errorf("reading the document: %w", describeJSON(data, err))
 	}
 	document := Document{Settings: outline.Settings}
 	if json.Unmarshal(outline.Collect, &document.Collect) != nil {
@@ -47,7 +47,7 @@ func parseDocument(data []byte) (Document, error) {
 	for _, entry := range outline.Deployments {
 		var run Run
 		if err := json.Unmarshal(entry, &run.Config); err != nil {
-			run.Fault = "the agent cannot read this deployment: " + describeJSON(err).Error()
+			run.Fault = "the agent cannot read this deployment: " + describeJSON(entry, err).Error()
 		}
 		if settings := outline.Settings; settings != nil && settings.Format > wire.Format {
 			run.Fault = fmt.Sprintf("the node's document has format %d, and its agent reads up to %d; upgrade the agent", settings.Format, wire.Format)

@@ -52,19 +52,24 @@ func TestBothFormsOfAConfigurationAgree(t *testing.T) {
 
 func TestABadConfigurationSaysWhyWithoutQuotingIt(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                      "no collector is configured",
-		`{}`:                                    "no collector is configured",
-		"[DEFAULT]\ncollectors = ec2":           "no collector is configured",
-		"[DEFAULT]\ncollectors = request,local": "no such collector",
-		"[DEFAULT]\npolling_interval = soon":    "must be a number",
-		"[zaqar]\nqueue_id = q":                 "zaqar collector is not supported",
+		"\n":                                    "the file is empty",
+		`"{\"os-collect-config\": \"SECRET\"}"`: "terraform output -raw",
+		"<<EOT\n{}\nEOT":                        "terraform output -raw",
+		"{\n  \"é\": \"SECRET\",\r\n  }":        "invalid JSON at line 3, column 3",
+		`{"os-collect-config": {"collectors": "request"}}`:                 `"os-collect-config.collectors" has the wrong type: expected a list`,
+		`{"heat-agent": {"format": "1"}}`:                                  `"heat-agent.format" has the wrong type: expected a whole number`,
+		`{}`:                                                               "no collector is configured",
+		"[DEFAULT]\ncollectors = ec2":                                      "no collector is configured",
+		"[DEFAULT]\ncollectors = request,local":                            "no such collector",
+		"[DEFAULT]\npolling_interval = soon":                               "must be a number",
+		"[zaqar]\nqueue_id = q":                                            "zaqar collector is not supported",
 		"[heat]\nauth_url = https://k\nuser_id=u":                          "missing password, project_id, stack_id, resource_name",
 		"[request]\nmetadata_url = swift/?s=SECRET":                        "not a valid http or https URL",
 		"[heat]\npassword = x\n SECRET":                                    "line 3",
 		"password = SECRET":                                                "line 1",
 		"\xff\xfe{\x00}\x00":                                               "not UTF-8",
-		`{"os-collect-config": SECRET}`:                                    "invalid JSON at byte 23",
-		`{"os-collect-config": {"heat": "SECRET"}}`:                        `"os-collect-config.heat" has the wrong type`,
+		`{"os-collect-config": SECRET}`:                                    "invalid JSON at line 1, column 23",
+		`{"os-collect-config": {"heat": "SECRET"}}`:                        `"os-collect-config.heat" has the wrong type: expected an object`,
 		`{"os-collect-config": {"polling_interval": "N/A"}}`:               "must be a number",
 		`{"heat-agent": {"format": 2}}`:                                    "format 2",
 		`{"os-collect-config": {"collectors": ["ec2", "zaqar", "local"]}}`: "zaqar collector is not supported",
@@ -76,6 +81,14 @@ func TestABadConfigurationSaysWhyWithoutQuotingIt(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%q gives %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestTheAuthoritiesFileHasALimit(t *testing.T) {
+	var config Config
+	config.Collect.CFN.CAFile = "/dev/zero"
+	if _, err := config.Authorities(); err == nil || !strings.Contains(err.Error(), "ca_certificate: /dev/zero is larger than") {
+		t.Errorf("got %v", err)
 	}
 }
 
