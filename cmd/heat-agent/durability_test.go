@@ -247,9 +247,20 @@ func TestARunThatCannotBeRecordedFailsWithoutStarting(t *testing.T) {
 	equal(t, "runs", h.read("ran"), "")
 }
 
+func TestARunThatFillsTheDiskIsReportedOnce(t *testing.T) {
+	c, h := newNode(t)
+	c.publish(c.script("a", `cd "$HOST/state/runs"; mkdir -p a.unsent.tmp/in-the-way a.done.tmp/in-the-way`))
+	h.once()
+	h.once()
+	equal(t, "reports", len(c.writes("result/a")), 1)
+	equal(t, "exit code", c.result("a").ExitCode, 0)
+}
+
+const rebootOnce = `echo "attempt $deploy_attempt" | tee -a "$HOST/ran"; [ "$deploy_attempt" = 2 ] || exit 194`
+
 func TestRebootAndGoOn(t *testing.T) {
 	c, h := newNode(t)
-	c.publish(c.script("kernel", `echo "attempt $deploy_attempt" | tee -a "$HOST/ran"; [ "$deploy_attempt" = 2 ] || exit 194`), c.counted("next"))
+	c.publish(c.script("kernel", rebootOnce), c.counted("next"))
 	h.start().awaitFile("reboots")
 	h.kill()
 	h.start() // only the agent has restarted, so it asks again
@@ -262,6 +273,32 @@ func TestRebootAndGoOn(t *testing.T) {
 	equal(t, "runs", h.read("ran"), "attempt 1\nattempt 2\nnext\n")
 	equal(t, "stdout", c.result("kernel").Stdout, "attempt 1\nattempt 2\n")
 	equal(t, "exit code", c.result("kernel").ExitCode, 0)
+}
+
+func TestACopiedDiskDoesNotGoOnWithTheOriginalsRun(t *testing.T) {
+	c, h := newNode(t)
+	h.write("instance-id", "original")
+	c.publish(c.script("kernel", rebootOnce, wire.TextInput(wire.InputInstanceID, "original")))
+	h.start().awaitFile("reboots")
+	h.stop()
+	h.write("boot-id", "second")
+	h.write("instance-id", "copy")
+	h.start().awaitStatus("belongs to instance original")
+	equal(t, "runs", h.read("ran"), "attempt 1\n")
+	equal(t, "reports", c.count("PUT result/kernel"), 0)
+}
+
+func TestARunGoesOnAfterItsRebootThoughAnotherCollectorFails(t *testing.T) {
+	c, h := newNode(t)
+	h.write(configFile, strings.Replace(c.config(), `["request"]`, `["request","local"]`, 1))
+	h.write("var/lib/os-collect-config/local-data/notes", "not JSON")
+	c.publish(c.script("kernel", rebootOnce), c.counted("next"))
+	h.start().awaitFile("reboots")
+	h.stop()
+	h.write("boot-id", "second")
+	_, code := h.cli("run", "--once")
+	equal(t, "exit code", code, exitFailure)
+	equal(t, "runs", h.read("ran"), "attempt 1\nattempt 2\nnext\n")
 }
 
 func TestRebootsAreLimited(t *testing.T) {

@@ -63,7 +63,8 @@ func (a *agent) prepare(ctx context.Context, document source.Document, complete 
 
 // sort returns the runs for this machine, and the ids of those for another.
 func (a *agent) sort(document source.Document, complete bool, instanceID string) (queue []task, skipped []string) {
-	if complete { // what was interrupted by a reboot comes before what is new
+	// What was interrupted by a reboot comes before what is new. It waits only for a sign that the network is back.
+	if complete || len(document.Runs) > 0 {
 		for _, record := range a.journal.In(journal.Rebooting) {
 			queue = append(queue, task{source.Run{Config: record.Resume.Run}, record})
 		}
@@ -140,6 +141,8 @@ func (a *agent) refusal(task task) (wire.Result, bool) {
 	case task.record.Phase == journal.Lost:
 		result.Outcome, result.Stderr = wire.Interrupted, logTail(a.StateDir, task.ID)
 		result.Reason = "the run was started, but the agent's record of it is damaged, so how it ended is unknown"
+	case task.record.Phase == journal.Rebooting && isOtherInstance(task.record.InstanceID, a.instanceID()):
+		result.Reason = "the run began on the machine whose disk this is a copy of"
 	case task.Fault != "":
 		result.Reason = task.Fault
 	case report.WantsZaqar(task.Config):

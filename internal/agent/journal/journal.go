@@ -130,6 +130,10 @@ func (j *Journal) Save(record Record) error {
 		j.backup.add(key, record.Phase)
 	}
 	if err != nil {
+		// An empty file fits on a full disk, and keeps the next start from reporting a delivered run as interrupted.
+		if record.Phase == Done && record.Undelivered == "" && writeSynced(recordPath(j.runs, key, Done), os.O_CREATE, nil) == nil {
+			j.remove(key, Done)
+		}
 		return err
 	}
 	j.remove(key, record.Phase)
