@@ -37,16 +37,15 @@ func (r *clusterPolicyResource) Create(ctx context.Context, req resource.CreateR
 	const summary = "Cannot create the cluster policy"
 	var model clusterPolicyModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
-	timeout, problems := model.Timeouts.Create(ctx, clusterPolicyTimeout)
-	if resp.Diagnostics.Append(problems...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
+	limited, cancel := withTimeout(ctx, model.Timeouts.Create, clusterPolicyTimeout, &resp.Diagnostics)
+	defer cancel()
+	if resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
 	properties, err := goValue(model.Properties)
 	if failed(&resp.Diagnostics, summary, err) {
 		return
 	}
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
 	created, err := r.policies().Create(limited, policy.Wanted{
 		Name: model.Name.ValueString(), Type: model.Type.ValueString(), Properties: properties, Bindings: model.bindings(),
 	})
@@ -56,7 +55,7 @@ func (r *clusterPolicyResource) Create(ctx context.Context, req resource.CreateR
 	}
 	model.record(created)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	resp.Diagnostics.Append(resp.Identity.Set(ctx, clusterPolicyIdentity{model.ID})...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, idIdentity{model.ID})...)
 	if failedOnClusters(&resp.Diagnostics, "Cannot attach the cluster policy", err) {
 		resp.Diagnostics.AddWarning("The cluster policy is saved as tainted",
 			"State holds the policy and the bindings that exist. The next apply replaces it. "+
@@ -69,7 +68,7 @@ func (r *clusterPolicyResource) Read(ctx context.Context, req resource.ReadReque
 	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
-	resp.Diagnostics.Append(resp.Identity.Set(ctx, clusterPolicyIdentity{model.ID})...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, idIdentity{model.ID})...)
 	found, err := r.policies().Read(ctx, model.ID.ValueString())
 	if openstack.IsNotFound(err) {
 		resp.State.RemoveResource(ctx)
@@ -83,30 +82,28 @@ func (r *clusterPolicyResource) Update(ctx context.Context, req resource.UpdateR
 	var model, prior clusterPolicyModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
 	resp.Diagnostics.Append(req.State.Get(ctx, &prior)...)
-	timeout, problems := model.Timeouts.Update(ctx, clusterPolicyTimeout)
-	if resp.Diagnostics.Append(problems...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
+	limited, cancel := withTimeout(ctx, model.Timeouts.Update, clusterPolicyTimeout, &resp.Diagnostics)
+	defer cancel()
+	if resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
 	updated, err := r.policies().Update(limited, model.ID.ValueString(), model.Name.ValueString(), model.bindings())
 	if updated != nil {
 		model.record(updated, prior.bindings()...)
 		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 	}
-	resp.Diagnostics.Append(resp.Identity.Set(ctx, clusterPolicyIdentity{model.ID})...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, idIdentity{model.ID})...)
 	failedOnClusters(&resp.Diagnostics, "Cannot update the cluster policy", err)
 }
 
 func (r *clusterPolicyResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var model clusterPolicyModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &model)...)
-	timeout, problems := model.Timeouts.Delete(ctx, clusterPolicyTimeout)
-	if resp.Diagnostics.Append(problems...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
+	limited, cancel := withTimeout(ctx, model.Timeouts.Delete, clusterPolicyTimeout, &resp.Diagnostics)
+	defer cancel()
+	if resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
 	left, err := r.policies().Delete(limited, model.ID.ValueString())
 	if failedOnClusters(&resp.Diagnostics, "Cannot delete the cluster policy", err) && left != nil {
 		model.record(left)
@@ -115,14 +112,10 @@ func (r *clusterPolicyResource) Delete(ctx context.Context, req resource.DeleteR
 }
 
 func (r *clusterPolicyResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	identity := clusterPolicyIdentity{types.StringValue(req.ID)}
-	if req.ID == "" && req.Identity != nil {
-		resp.Diagnostics.Append(req.Identity.Get(ctx, &identity)...)
-	}
-	id, err := r.policies().FindID(ctx, identity.ID.ValueString())
+	id, err := r.policies().FindID(ctx, importID(ctx, req, &resp.Diagnostics))
 	if !failed(&resp.Diagnostics, "Cannot import the cluster policy", err) {
 		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("id"), id)...)
-		resp.Diagnostics.Append(resp.Identity.Set(ctx, clusterPolicyIdentity{types.StringValue(id)})...)
+		resp.Diagnostics.Append(resp.Identity.Set(ctx, idIdentity{types.StringValue(id)})...)
 	}
 }
 

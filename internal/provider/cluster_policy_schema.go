@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
@@ -34,10 +33,6 @@ type clusterPolicyModel struct {
 	Properties types.Dynamic  `tfsdk:"properties"`
 	Bindings   types.Set      `tfsdk:"binding"`
 	Timeouts   timeouts.Value `tfsdk:"timeouts"`
-}
-
-type clusterPolicyIdentity struct {
-	ID types.String `tfsdk:"id"`
 }
 
 var policyBindingType = types.ObjectType{AttrTypes: map[string]attr.Type{"cluster": types.StringType, "enabled": types.BoolType}}
@@ -94,9 +89,7 @@ func (*clusterPolicyResource) Schema(ctx context.Context, _ resource.SchemaReque
 }
 
 func (*clusterPolicyResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
-	resp.IdentitySchema = identityschema.Schema{Attributes: map[string]identityschema.Attribute{
-		"id": identityschema.StringAttribute{RequiredForImport: true, Description: "The policy's id."},
-	}}
+	resp.IdentitySchema = idIdentitySchema("policy")
 }
 
 // bindings returns the blocks whose cluster is known.

@@ -222,6 +222,21 @@ resources:
 	lab.expectUpdates(2)
 }
 
+// Heat keeps 255 characters of an event's reason. Here they end inside the secret, and before the cause.
+func TestAccStackLongReason(t *testing.T) {
+	t.Parallel()
+	lab := newStackLab(t)
+	lab.WriteFile("main.yaml", hotVersion+`
+parameters: {key: {type: string, hidden: true}}
+resources:
+  text: {type: OS::Heat::Value, properties: {value: {list_join: [" ", [{get_param: key}, the-end]]}}}
+  port: {type: OS::Heat::Value, properties: {type: number, value: {get_attr: [text, value]}}}`)
+	lab.Write(stackBlock(`parameters_wo = { key = "` + strings.Repeat(`secret-line\n`, 30) + `" }` + "\nparameters_wo_version = 1"))
+	printed, _ := lab.startLogged().Wait()
+	acctest.Contains(t, printed, "port (CREATE_FAILED)", "'****** the-end'")
+	acctest.Lacks(t, printed, "secret-")
+}
+
 func TestAccStackSecretIsSentAgainAfterARollback(t *testing.T) {
 	t.Parallel()
 	lab := newStackLab(t)

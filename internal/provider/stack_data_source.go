@@ -50,10 +50,10 @@ func (*stackDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, re
 			},
 			"description":   dataText("The template's description."),
 			"status":        dataText("Heat's status, such as `CREATE_COMPLETE`."),
-			"status_reason": dataText("Heat's reason for the status."),
+			"status_reason": dataText("Heat's reason for the status. After a failure it may quote a hidden parameter."),
 			"tags":          schema.SetAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The tags, without the provider's own."},
 			"outputs": schema.DynamicAttribute{
-				Computed: true, MarkdownDescription: "An object of the stack's outputs, each in its own shape. One that fails is null. State holds them.",
+				Computed: true, MarkdownDescription: "An object of the stack's outputs, each in its own shape. One that fails is null.",
 			},
 			"resources": schema.MapNestedAttribute{
 				Computed: true, MarkdownDescription: "The stack's resources by name.",
@@ -74,11 +74,8 @@ func (d *stackDataSource) Read(ctx context.Context, req datasource.ReadRequest, 
 	if diags.Append(req.Config.Get(ctx, &model)...); diags.HasError() {
 		return
 	}
-	found, err := d.stacks().Find(ctx, cmp.Or(model.ID.ValueString(), model.Name.ValueString()))
+	found, err := d.stacks().Show(ctx, cmp.Or(model.ID.ValueString(), model.Name.ValueString()))
 	if failed(diags, summary, err) {
-		return
-	}
-	if found, err = d.stacks().Get(ctx, found.StackRef, true); failed(diags, summary, err) {
 		return
 	}
 	resources, err := d.heat.StackResources(ctx, found.StackRef, false)

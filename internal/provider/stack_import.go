@@ -17,21 +17,17 @@ import (
 // ImportState finds the id. Read, which follows, fills in the rest.
 func (r *stackResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	diags := &resp.Diagnostics
-	identity := stackIdentity{types.StringValue(req.ID)}
-	if req.ID == "" && req.Identity != nil {
-		diags.Append(req.Identity.Get(ctx, &identity)...)
-	}
-	state := emptyStackModel()
+	nameOrID, state := importID(ctx, req, diags), emptyStackModel()
 	if diags.HasError() || !r.enterScope(ctx, &state.scopeModel, diags) {
 		return
 	}
-	found, err := r.stacks().Find(ctx, identity.ID.ValueString())
+	found, err := r.stacks().Find(ctx, nameOrID)
 	if failed(diags, "Cannot import the stack", err) {
 		return
 	}
 	state.ID, state.Name = types.StringValue(found.ID), types.StringValue(found.Name)
 	diags.Append(resp.State.Set(ctx, state)...)
-	diags.Append(resp.Identity.Set(ctx, stackIdentity{state.ID})...)
+	diags.Append(resp.Identity.Set(ctx, idIdentity{state.ID})...)
 }
 
 // importStack fills in a state that only says which stack it is. After a move, its id may be a name.
@@ -47,7 +43,8 @@ func (s *services) importStack(ctx context.Context, state *stackModel, diags *di
 	state.setImported(result, diags)
 	if result.Status.Failed() {
 		diags.AddWarning(fmt.Sprintf("The stack %s is %s", result.Name, result.Status),
-			"It is taken as it is. Nothing is sent to Heat until the configuration differs from it.")
+			"It is taken as it is. Nothing is sent to Heat until the configuration differs from it; `terraform apply -replace` makes it anew.\n\n"+
+				"Heat's reason: "+result.Failure)
 	}
 	return result, nil
 }

@@ -86,6 +86,9 @@ parameters:
   password: {type: string, hidden: true}
 outputs:
   password: {value: {digest: [sha256, {get_param: password}]}}
+  quoting: {value: {make_url: {port: {get_attr: [copy, value]}}}}
+resources:
+  copy: {type: OS::Heat::Value, properties: {value: {get_param: password}}}
 `
 
 func (l stackLab) createOldStack() {
@@ -103,8 +106,14 @@ func TestAccStackImportKeepsHiddenValues(t *testing.T) {
 	}
 	write("parameters = { port = 80 }\nparameters_wo_version = 1")
 	acctest.Contains(t, lab.Run(1, "import", stackAddress, "nothing"), `has none with the name or id "nothing"`)
-	lab.Run(0, "import", stackAddress, "app")
-	lab.Apply()
+	keepsTheSecret := func(printed string) {
+		t.Helper()
+		acctest.Contains(t, printed, `The output "quoting"`, "may quote a hidden parameter")
+		acctest.Lacks(t, printed, `"old"`)
+	}
+	keepsTheSecret(lab.Run(0, "import", stackAddress, "app"))
+	lab.WriteFile("data.tf", `data "heat_stack" "app" { name = "app" }`)
+	keepsTheSecret(lab.Apply())
 	lab.expectUpdates(0)
 	write("parameters = { port = 81 }\nparameters_wo_version = 1")
 	lab.Apply()
@@ -188,7 +197,7 @@ func TestAccStackQuery(t *testing.T) {
 	}
 	// Even a failed stack is imported as it is.
 	acctest.Contains(t, lab.readFile("generated.tf"), "identity = {")
-	acctest.Contains(t, lab.Apply(), "4 imported, 0 added, 0 changed, 0 destroyed", "The stack app is CREATE_FAILED")
+	acctest.Contains(t, lab.Apply(), "4 imported, 0 added, 0 changed, 0 destroyed", "The stack app is CREATE_FAILED", "Test Resource failed thing")
 	lab.PlanIsEmpty()
 }
 

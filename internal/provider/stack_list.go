@@ -87,7 +87,7 @@ func (l *stackList) List(ctx context.Context, req list.ListRequest, stream *list
 
 func (l *stackList) describeStack(ctx context.Context, found heat.Stack, scope scopeModel, whole bool, result *list.ListResult) error {
 	result.DisplayName = found.Name
-	result.Diagnostics.Append(result.Identity.Set(ctx, stackIdentity{types.StringValue(found.ID)})...)
+	result.Diagnostics.Append(result.Identity.Set(ctx, idIdentity{types.StringValue(found.ID)})...)
 	if !whole {
 		return nil
 	}

@@ -35,12 +35,8 @@ type stackModel struct {
 	Wait                types.Bool     `tfsdk:"wait"`
 	Status              types.String   `tfsdk:"status"`
 	Outputs             types.Dynamic  `tfsdk:"outputs"`
-	Claim               types.String   `tfsdk:"claim"` // not private, since a tainted resource's delete gets no private state
+	Claim               types.String   `tfsdk:"claim"`
 	Timeouts            timeouts.Value `tfsdk:"timeouts"`
-}
-
-type stackIdentity struct {
-	ID types.String `tfsdk:"id"`
 }
 
 // emptyStackModel has a null of the right type in each attribute.
@@ -151,7 +147,7 @@ func stackOutputs(name string, status heat.StackStatus, outputs []heat.StackOutp
 	for _, output := range outputs {
 		values[output.Key] = output.Value
 		if output.Error != "" && !status.InProgress() && !status.Failed() {
-			diags.AddWarning(fmt.Sprintf("The output %q of the stack %s failed", output.Key, name), "It is null, as Heat could not work it out: "+output.Error)
+			diags.AddWarning(fmt.Sprintf("The output %q of the stack %s failed", output.Key, name), "It is null, as Heat could not work it out.\n\nHeat's reason: "+output.Error)
 		}
 	}
 	return dynamicValue(values)

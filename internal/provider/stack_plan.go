@@ -52,12 +52,7 @@ func (r *stackResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 		return
 	}
 	diags := &resp.Diagnostics
-	var config, plan, state stackModel
-	diags.Append(req.Config.Get(ctx, &config)...)
-	diags.Append(req.Plan.Get(ctx, &plan)...)
-	if !req.State.Raw.IsNull() {
-		diags.Append(req.State.Get(ctx, &state)...)
-	}
+	config, plan, state, exists := readPlan[stackModel](ctx, req, diags)
 	if diags.HasError() {
 		return
 	}
@@ -67,7 +62,7 @@ func (r *stackResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 		plan.Environment = types.StringNull()
 	}
 	switch {
-	case req.State.Raw.IsNull():
+	case !exists:
 		r.planCreate(ctx, plan, config, diags)
 	case state.Template.IsNull():
 		diags.AddError("The stack has not been read yet", "A stack that was just moved here must be refreshed once. Plan without -refresh=false.")
@@ -92,7 +87,7 @@ func (r *stackResource) planUpdate(ctx context.Context, plan *stackModel, config
 	if config.Environment.IsNull() && memory.KeepEnvironment {
 		plan.Environment = state.Environment
 	}
-	if _, unknown := goValue(plan.Files); unknown == nil && isSet(plan.Files) && isSet(state.Files) &&
+	if isWhollyKnown(plan.Files) && isSet(plan.Files) && isSet(state.Files) &&
 		maps.EqualFunc(stringMap(plan.Files), stringMap(state.Files), hot.SameFile) {
 		plan.Files = state.Files
 	}

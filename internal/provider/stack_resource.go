@@ -54,7 +54,7 @@ func (r *stackResource) Create(ctx context.Context, req resource.CreateRequest, 
 	plan.setResults(*result, diags)
 	writePrivate(ctx, resp.Private, result.Memory, diags)
 	diags.Append(resp.State.Set(ctx, plan)...)
-	diags.Append(resp.Identity.Set(ctx, stackIdentity{plan.ID})...)
+	diags.Append(resp.Identity.Set(ctx, idIdentity{plan.ID})...)
 	reportStackEnd(summary, *result, err, diags,
 		"The stack is in state as tainted, so the next apply replaces it. To have it updated instead, run `terraform untaint`.")
 }
@@ -86,11 +86,11 @@ func (r *stackResource) Read(ctx context.Context, req resource.ReadRequest, resp
 		return
 	}
 	result, err := r.refresh(ctx, &state, readPrivate[stack.Memory](ctx, req.Private, diags), diags)
-	diags.Append(resp.Identity.Set(ctx, stackIdentity{state.ID})...)
-	if errors.Is(err, stack.ErrAnothers) {
+	diags.Append(resp.Identity.Set(ctx, idIdentity{state.ID})...)
+	if errors.Is(err, openstack.ErrClaimed) {
 		warnStackIsAnothers(state, diags)
 	}
-	if errors.Is(err, stack.ErrGone) || errors.Is(err, stack.ErrAnothers) {
+	if errors.Is(err, stack.ErrGone) || errors.Is(err, openstack.ErrClaimed) {
 		resp.State.RemoveResource(ctx)
 	} else if !failed(diags, "Cannot read the stack", err) {
 		writePrivate(ctx, resp.Private, result.Memory, diags)
@@ -149,7 +149,7 @@ func (r *stackResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	}
 	writePrivate(ctx, resp.Private, result.Memory, diags)
 	diags.Append(resp.State.Set(ctx, plan)...)
-	diags.Append(resp.Identity.Set(ctx, stackIdentity{plan.ID})...)
+	diags.Append(resp.Identity.Set(ctx, idIdentity{plan.ID})...)
 	next := "The stack stays in state, and the next apply tries again."
 	if result.NeedsReplacing() {
 		next = "The stack stays in state, and the next apply replaces it."
@@ -172,7 +172,7 @@ func (r *stackResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	switch err := r.stacks().Delete(ctx, record); {
-	case errors.Is(err, stack.ErrAnothers):
+	case errors.Is(err, openstack.ErrClaimed):
 		warnStackIsAnothers(state, diags)
 	case errors.Is(err, context.Canceled):
 		diags.AddError("Stopped waiting for the stack "+record.Name, "It stays in state until it is gone. Heat goes on with what it had started.")

@@ -8,7 +8,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
@@ -89,7 +88,7 @@ func (*stackResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 			"outputs": schema.DynamicAttribute{
 				Computed: true, MarkdownDescription: "An object of the stack's outputs, each in its own shape. One that fails is null. State holds them, and plans show them.",
 			},
-			"claim": fixedString("The mark of the create that made the stack or took it over. A destroy leaves the stack alone if it bears another."),
+			"claim": claimAttribute(),
 		}),
 		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
 			Create: true, Update: true, Delete: true,
@@ -101,7 +100,5 @@ func (*stackResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 }
 
 func (*stackResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
-	resp.IdentitySchema = identityschema.Schema{Attributes: map[string]identityschema.Attribute{
-		"id": identityschema.StringAttribute{RequiredForImport: true, Description: "The stack's id."},
-	}}
+	resp.IdentitySchema = idIdentitySchema("stack")
 }

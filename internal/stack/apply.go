@@ -134,7 +134,7 @@ func (w *watcher) send(ctx context.Context, spec Spec, want content, have held, 
 		return err
 	}
 	landed := func(graceful context.Context) (bool, error) {
-		stack, err := w.Get(graceful, w.ref, false)
+		stack, err := w.get(graceful, w.ref)
 		if err == nil && marksOf(stack.Tags).update != ours.update && stack.Status.InProgress() {
 			// Heat stores the status before the tags, so this may be our update. If not, it must not be superseded.
 			stack, err = w.settle(ctx, stack)
@@ -147,7 +147,7 @@ func (w *watcher) send(ctx context.Context, spec Spec, want content, have held, 
 			return err
 		}
 		// Only an update that left no trace is sent again. The legacy engine stores tags late, and rolls them back.
-		stack, err := w.Get(ctx, w.ref, false)
+		stack, err := w.get(ctx, w.ref)
 		if err != nil || marksOf(stack.Tags).update == ours.update || statusAndTime(stack) != statusAndTime(have.stack) {
 			return nil
 		}
@@ -175,14 +175,13 @@ func (w *watcher) finish(ctx context.Context, spec Spec, want content, result *R
 func (w *watcher) conclude(ctx context.Context, result *Result) error {
 	var stack heat.Stack
 	err := openstack.Wait(ctx, func(ctx context.Context) (_ bool, err error) {
-		stack, err = w.Get(ctx, w.ref, true)
+		stack, err = w.getWithOutputs(ctx, w.ref, w.redact)
 		return true, err
 	})
 	if err != nil {
 		return err
 	}
 	result.observe(stack)
-	result.redactOutputErrors(w.redact)
 	if Broken(stack.Status) && result.ImportedAs == "" || stack.Status.Action() == actionDelete {
 		return w.failure(ctx, stack)
 	}
@@ -213,7 +212,7 @@ func (m Manager) Update(ctx context.Context, prior Record, spec Spec) (*Result, 
 		return nil, err
 	}
 	if marksOf(stack.Tags).isAnothers(prior.Claim) {
-		return nil, ErrAnothers
+		return nil, openstack.ErrClaimed
 	}
 	result.observe(stack)
 	have, err := w.fetch(ctx, stack)

@@ -22,12 +22,12 @@ func CheckName(name string) error {
 
 // Check finds, with no cloud, the mistakes that Heat would pass over in silence. Its errors never show a value.
 func Check(spec Spec) error {
-	size := len(spec.Template) + len(spec.Environment)
+	size := len(spec.Template) + len(spec.Environment) + len(jsonvalue.Canonical([]any{spec.Parameters, spec.Secrets, spec.Tags}))
 	for _, text := range spec.Files {
 		size += len(text)
 	}
 	if size > hot.MaxTreeSize || len(spec.Files) > hot.MaxFiles {
-		return fmt.Errorf("a stack can have at most %d files, of %d MiB together with its template", hot.MaxFiles, hot.MaxTreeSize>>20)
+		return fmt.Errorf("a stack can have at most %d files, of %d MiB together with its template, environment, parameters and tags", hot.MaxFiles, hot.MaxTreeSize>>20)
 	}
 	want, err := parse(spec.Definition)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hot"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
@@ -114,6 +115,7 @@ func TestCheck(t *testing.T) {
 		`"password" is in both`:                     {Definition: define("", values{"password": "a"}), Secrets: values{"password": "a"}},
 		`Heat's mask for "password"`:                {Definition: define("", nil), Secrets: values{"password": mask}},
 		`type string, and cannot take an object`:    {Definition: define("", values{"name": values{}})},
+		`of 32 MiB together`:                        {Definition: define("", values{"name": strings.Repeat("a", hot.MaxTreeSize)})},
 		`cannot take a list like this one`:          {Definition: define("", values{"keys": []any{[]any{}}})},
 	} {
 		if err := Check(spec); err == nil || !strings.Contains(err.Error(), want) {
@@ -140,13 +142,5 @@ func TestStoredFormats(t *testing.T) {
 	err := json.Unmarshal([]byte(stored), &memory)
 	if again, _ := json.Marshal(memory); err != nil || string(again) != stored {
 		t.Errorf("memory: %s, %v", again, err)
-	}
-}
-
-func TestRedaction(t *testing.T) {
-	want, _ := parse(define("parameters: {password: \"two\\nlines\", name: public}", nil))
-	got := newRedactor(want, values{"keys": "first,x"}).text(`'two\nlines' and "two` + "\n" + `lines" and ['first', 'x'] in public, exit 1`)
-	if want := `'******' and "******" and ['******', ******] in public, exit 1`; got != want {
-		t.Errorf("got %s", got)
 	}
 }

@@ -17,15 +17,14 @@ const (
 )
 
 // Delete waits for any action in progress, deletes the stack and waits until it is gone.
-// It returns ErrAnothers, and does nothing, if the stack has been taken over.
+// It returns openstack.ErrClaimed, and does nothing, if the stack has been taken over.
 func (m Manager) Delete(ctx context.Context, record Record) error {
 	unlock, err := m.Names.Lock(ctx, record.Name)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	known, _ := parse(record.Definition) // only to know what to mask
-	w := m.watch(record.StackRef, newRedactor(known, nil))
+	w := m.watch(record.StackRef, record.redactor())
 	if err := w.delete(ctx, record.Claim); !errors.Is(err, ErrGone) {
 		return err
 	}
@@ -37,7 +36,7 @@ func (m Manager) Delete(ctx context.Context, record Record) error {
 
 // delete always returns an error: ErrGone if all went well.
 func (w *watcher) delete(ctx context.Context, claim string) error {
-	stack, err := w.Get(ctx, w.ref, false)
+	stack, err := w.get(ctx, w.ref)
 	for range mostRounds {
 		if err == nil && !marksOf(stack.Tags).isAnothers(claim) {
 			stack, err = w.idle(ctx)
@@ -46,7 +45,7 @@ func (w *watcher) delete(ctx context.Context, claim string) error {
 			return err
 		}
 		if marksOf(stack.Tags).isAnothers(claim) {
-			return ErrAnothers
+			return openstack.ErrClaimed
 		}
 		if err := w.Heat.DeleteStack(ctx, w.ref, w.deleteLanded(stack)); err != nil {
 			return err
@@ -63,7 +62,7 @@ func (w *watcher) delete(ctx context.Context, claim string) error {
 
 func (w *watcher) deleteLanded(before heat.Stack) heat.Landed {
 	return func(ctx context.Context) (bool, error) {
-		stack, err := w.Get(ctx, w.ref, false)
+		stack, err := w.get(ctx, w.ref)
 		if errors.Is(err, ErrGone) {
 			return true, nil
 		}

@@ -14,11 +14,33 @@ import (
 // reason and deletes the nested stacks, but each event's reason holds the whole path down to the resource.
 func (w *watcher) failure(ctx context.Context, stack heat.Stack) error {
 	events, err := w.Heat.StackEvents(ctx, w.ref, "", false)
+	resources, _ := w.Heat.StackResources(ctx, w.ref, false) // without these, a long reason may stay cut
+	for i, event := range events {
+		events[i].Reason = w.redact.text(wholeReason(event, stack, resources))
+	}
+	stack.StatusReason = w.redact.text(stack.StatusReason)
 	message := explain(stack, events)
 	if err != nil {
 		message += fmt.Sprintf("\n\nIts events could not be read: %v", err)
 	}
-	return errors.New(w.redact.text(message))
+	return errors.New(message)
+}
+
+// wholeReason restores the end of an event's reason, where the cause is, if the stack or the resource still has it.
+func wholeReason(event heat.StackEvent, stack heat.Stack, resources []heat.StackResource) string {
+	start, isCut := strings.CutSuffix(event.Reason, heat.CutMark)
+	if !isCut {
+		return event.Reason
+	}
+	for _, resource := range resources {
+		if resource.Name == event.Resource && strings.HasPrefix(resource.Reason, start) {
+			return resource.Reason
+		}
+	}
+	if at := strings.Index(stack.StatusReason, start); at >= 0 {
+		return stack.StatusReason[at:]
+	}
+	return event.Reason
 }
 
 func explain(stack heat.Stack, events []heat.StackEvent) string {

@@ -17,12 +17,11 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
-var (
-	// ErrGone means that the stack does not exist.
-	ErrGone = errors.New("the stack does not exist")
-	// ErrAnothers means that the stack's claim is no longer the recorded one.
-	ErrAnothers = errors.New("another create with the same name and owner has taken the stack over")
-)
+// ErrGone means that the stack does not exist.
+var ErrGone = errors.New("the stack does not exist")
+
+// withheld stands for a reason that may quote a hidden value which is not at hand, and so cannot be masked.
+const withheld = "not shown, as it may quote a hidden parameter; `openstack stack show` gives it"
 
 // Find looks a stack up by name, by id, or by both as "name/id".
 func (m Manager) Find(ctx context.Context, nameOrID string) (heat.Stack, error) {
@@ -43,9 +42,39 @@ func (m Manager) Find(ctx context.Context, nameOrID string) (heat.Stack, error) 
 	return heat.Stack{}, fmt.Errorf("%w: the project has none with the name or id %q", ErrGone, nameOrID)
 }
 
-// Get returns ErrGone for a deleted stack, which Heat goes on showing.
-func (m Manager) Get(ctx context.Context, ref heat.StackRef, withOutputs bool) (heat.Stack, error) {
-	stack, err := m.Heat.GetStack(ctx, ref, withOutputs)
+// Show returns a stack with its outputs. It takes what Find takes.
+func (m Manager) Show(ctx context.Context, nameOrID string) (heat.Stack, error) {
+	found, err := m.Find(ctx, nameOrID)
+	if err != nil {
+		return found, err
+	}
+	return m.getWithOutputs(ctx, found.StackRef, redactor{})
+}
+
+func (m Manager) get(ctx context.Context, ref heat.StackRef) (heat.Stack, error) {
+	return unlessGone(m.Heat.GetStack(ctx, ref, false))
+}
+
+// getWithOutputs keeps hidden values out of the outputs' errors.
+func (m Manager) getWithOutputs(ctx context.Context, ref heat.StackRef, redact redactor) (heat.Stack, error) {
+	stack, err := unlessGone(m.Heat.GetStack(ctx, ref, true))
+	if err != nil || !slices.ContainsFunc(stack.Outputs, func(output heat.StackOutput) bool { return output.Error != "" }) {
+		return stack, err
+	}
+	have, err := m.fetch(ctx, stack)
+	canMask := err == nil && redact.covers(have.content)
+	for i, output := range stack.Outputs {
+		if canMask {
+			stack.Outputs[i].Error = redact.text(output.Error)
+		} else if output.Error != "" {
+			stack.Outputs[i].Error = withheld
+		}
+	}
+	return stack, nil
+}
+
+// unlessGone returns ErrGone for a deleted stack, which Heat goes on showing.
+func unlessGone(stack heat.Stack, err error) (heat.Stack, error) {
 	if openstack.IsNotFound(err) || stack.Status == deleteComplete {
 		return stack, ErrGone
 	}
@@ -92,7 +121,7 @@ func (h held) forgetAliases(aliases []string, want content) {
 
 // Import reads a stack for which there is no record, and changes nothing.
 func (m Manager) Import(ctx context.Context, ref heat.StackRef) (Result, error) {
-	stack, err := m.Get(ctx, ref, true)
+	stack, err := m.getWithOutputs(ctx, ref, redactor{})
 	if err != nil {
 		return Result{}, err
 	}
@@ -105,6 +134,11 @@ func (m Manager) Import(ctx context.Context, ref heat.StackRef) (Result, error) 
 	}
 	result := Result{Record: have.record()}
 	result.observe(stack)
+	if stack.Status.Failed() && len(result.Unseen) > 0 {
+		result.Failure = withheld
+	} else if stack.Status.Failed() {
+		result.Failure = stack.StatusReason
+	}
 	return result, nil
 }
 
@@ -122,23 +156,17 @@ func (h held) record() Record {
 }
 
 // Refresh returns the record with whatever has changed in Heat, and its own spelling of the rest.
+// It returns openstack.ErrClaimed if the stack has been taken over.
 func (m Manager) Refresh(ctx context.Context, record Record) (Result, error) {
-	stack, err := m.Get(ctx, record.StackRef, true)
+	stack, err := m.getWithOutputs(ctx, record.StackRef, record.redactor())
 	if err != nil {
 		return Result{}, err
 	}
 	if marksOf(stack.Tags).isAnothers(record.Claim) {
-		return Result{}, ErrAnothers
+		return Result{}, openstack.ErrClaimed
 	}
 	result := Result{Record: record}
 	result.observe(stack)
-	known, _ := parse(record.Definition) // only to know what to mask
-	result.redactOutputErrors(newRedactor(known, nil))
-	for i, output := range result.Outputs {
-		if output.Error != "" && len(record.Secrets) > 0 { // which are not at hand now, so cannot be masked
-			result.Outputs[i].Error = "its reason may quote a hidden parameter; `openstack stack output show` gives it"
-		}
-	}
 	if stack.Status.Action() == actionDelete { // Heat has put an empty template in
 		return result, nil
 	}

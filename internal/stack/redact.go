@@ -1,27 +1,40 @@
 package stack
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
-// shortestBare is the length from which a secret is masked wherever it stands. A shorter one is masked between
-// quotes only, since masking every "1" would both ruin a message and give the value away.
-const shortestBare = 4
+const (
+	// shortestBare is the length from which a secret is masked wherever it stands. A shorter one is masked between
+	// quotes only, since masking every "1" would both ruin a message and give the value away.
+	shortestBare = 4
+	// shortestStart is the length from which the start of a secret is masked too. Python shortens what it quotes.
+	shortestStart = 32
+)
 
 // redactor masks hidden values, which Heat quotes in its errors and events. Its zero value masks nothing.
-type redactor struct{ spellings []string }
+type redactor struct {
+	spellings []string
+	// parameters names those whose values it knows.
+	parameters []string
+}
 
+// newRedactor takes content from parseSpec, which holds no mask in place of a value.
 func newRedactor(want content, secrets map[string]any) redactor {
-	var r redactor
-	r.add([]any{secrets, want.natural(secrets), want.hidden(want.values), want.hidden(want.defaults)})
-	slices.SortFunc(r.spellings, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	given, values, defaults := want.natural(secrets), want.hidden(want.values), want.hidden(want.defaults)
+	r := redactor{parameters: names(given, values, defaults)}
+	r.add([]any{secrets, given, values, defaults})
 	return r
+}
+
+// redactor knows the hidden values that state holds.
+func (r Record) redactor() redactor {
+	known, _ := parseSpec(Spec{Definition: r.Definition}) // what cannot be read gives no value
+	return newRedactor(known, nil)
 }
 
 func (r *redactor) add(value any) {
@@ -46,23 +59,59 @@ func (r *redactor) add(value any) {
 	}
 }
 
+// covers reports whether every hidden value of a stack can be masked.
+func (r redactor) covers(have content) bool {
+	return !slices.ContainsFunc(names(have.hidden(have.values), have.hidden(have.defaults)), func(name string) bool {
+		return !slices.Contains(r.parameters, name)
+	})
+}
+
 func (r redactor) text(text string) string {
+	var masked strings.Builder
+	for piece := range strings.SplitAfterSeq(text, heat.CutMark) {
+		piece, isCut := strings.CutSuffix(piece, heat.CutMark)
+		for piece != "" {
+			if length := r.secretAtStart(piece, isCut); length > 0 {
+				masked.WriteString(mask)
+				piece = piece[length:]
+			} else {
+				masked.WriteByte(piece[0])
+				piece = piece[1:]
+			}
+		}
+		if isCut {
+			masked.WriteString(heat.CutMark)
+		}
+	}
+	return masked.String()
+}
+
+// secretAtStart returns the length of the longest secret, or first part of one, that text begins with.
+func (r redactor) secretAtStart(text string, isCut bool) (longest int) {
 	for _, spelling := range r.spellings {
-		text = strings.ReplaceAll(text, spelling, mask)
+		shared := 0
+		for shared < min(len(text), len(spelling)) && text[shared] == spelling[shared] {
+			shared++
+		}
+		if shared == len(spelling) || shared >= shortestStart || isCut && shared == len(text) {
+			longest = max(longest, shared)
+		}
 	}
-	return text
+	return longest
 }
 
-// err masks Heat's message in place.
+// err masks an error's text, and keeps its causes.
 func (r redactor) err(err error) error {
-	if api, ok := errors.AsType[*openstack.APIError](err); ok {
-		api.Message = r.text(api.Message)
+	if err == nil {
+		return nil
 	}
-	return err
+	return &redactedError{r.text(err.Error()), err}
 }
 
-func (r *Result) redactOutputErrors(redact redactor) {
-	for i, output := range r.Outputs {
-		r.Outputs[i].Error = redact.text(output.Error)
-	}
+type redactedError struct {
+	text  string
+	cause error
 }
+
+func (e *redactedError) Error() string { return e.text }
+func (e *redactedError) Unwrap() error { return e.cause }

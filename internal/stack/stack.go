@@ -69,6 +69,8 @@ type Result struct {
 	Record
 	Outputs  []heat.StackOutput
 	Rollback bool
+	// Failure is why a stack had failed before it was imported.
+	Failure string
 }
 
 // Manager does the work, on behalf of an owner if there is one.

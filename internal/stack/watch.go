@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -17,7 +16,6 @@ const (
 	eventInterval = time.Second
 	// rollbackDelay is how long a failure may stand before its rollback starts. After cancel_without_rollback none does.
 	rollbackDelay = 10 * time.Second
-	mostListed    = 20
 )
 
 // watcher follows one stack, and logs its events.
@@ -43,7 +41,7 @@ func (w *watcher) skipOldEvents(ctx context.Context) {
 
 // idle returns the stack once no action is in progress.
 func (w *watcher) idle(ctx context.Context) (heat.Stack, error) {
-	stack, err := w.Get(ctx, w.ref, false)
+	stack, err := w.get(ctx, w.ref)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return stack, fmt.Errorf("timed out while reading the stack %s: %w", w.ref.Name, err)
 	} else if err != nil {
@@ -65,7 +63,7 @@ func mayRollBack(stack heat.Stack) bool {
 func (w *watcher) settle(ctx context.Context, last heat.Stack) (heat.Stack, error) {
 	lastLogged, lastBusy := time.Now(), time.Now()
 	err := openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
-		stack, err := w.Get(ctx, w.ref, false)
+		stack, err := w.get(ctx, w.ref)
 		if err != nil {
 			return false, err
 		}
@@ -121,20 +119,4 @@ func (w *watcher) timedOut(ctx context.Context, last heat.Stack, cause error) er
 		detail = "\n\nStill in progress:\n" + List(busy)
 	}
 	return fmt.Errorf("waiting while the stack %s is %s: %w. The timeouts block sets the limit.%s", w.ref.Name, last.Status, cause, detail)
-}
-
-func describeResource(resource heat.StackResource) string {
-	if resource.Parent != "" {
-		return fmt.Sprintf("%s in %s (%s)", resource.Name, resource.Parent, resource.Type)
-	}
-	return fmt.Sprintf("%s (%s)", resource.Name, resource.Type)
-}
-
-// List indents items, one to a line, and cuts a long list short.
-func List(items []string) string {
-	text := "  " + strings.Join(items[:min(len(items), mostListed)], "\n  ")
-	if len(items) > mostListed {
-		text += fmt.Sprintf("\n  and %d more", len(items)-mostListed)
-	}
-	return text
 }

@@ -4,12 +4,19 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"unicode/utf8"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
-// everyDepth is more nesting than Heat allows. It cuts the number down to its own limit.
-const everyDepth = "32"
+const (
+	// everyDepth is more nesting than Heat allows. It cuts the number down to its own limit.
+	everyDepth = "32"
+	// longestEventReason is all that Heat keeps of an event's reason, in characters.
+	longestEventReason = 255
+	// CutMark ends a reason that has been cut short, as it does an APIError's message.
+	CutMark = " [cut]"
+)
 
 // StackResource is a resource of a stack.
 type StackResource struct {
@@ -17,6 +24,7 @@ type StackResource struct {
 	Type       string      `json:"resource_type"`
 	PhysicalID string      `json:"physical_resource_id"`
 	Status     StackStatus `json:"resource_status"`
+	Reason     string      `json:"resource_status_reason"`
 	// Parent names the resource that stands for this one's stack, if that is nested.
 	Parent string `json:"parent_resource"`
 }
@@ -67,5 +75,10 @@ func (c *Client) LastStackEvent(ctx context.Context, ref StackRef) (string, erro
 func (c *Client) stackEvents(ctx context.Context, ref StackRef, query url.Values) ([]StackEvent, error) {
 	var reply struct{ Events []StackEvent }
 	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: ref.path("events"), Query: query, Into: &reply})
+	for i, event := range reply.Events {
+		if utf8.RuneCountInString(event.Reason) == longestEventReason {
+			reply.Events[i].Reason += CutMark
+		}
+	}
 	return reply.Events, err
 }

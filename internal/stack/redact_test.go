@@ -1,0 +1,55 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+)
+
+func TestRedaction(t *testing.T) {
+	want, _ := parse(define("parameters: {password: \"two\\nlines\", name: public}", nil))
+	got := newRedactor(want, values{"keys": "first,x"}).text(`'two\nlines' and "two` + "\n" + `lines" and ['first', 'x'] in public, exit 1`)
+	if want := `'******' and "******" and ['******', ******] in public, exit 1`; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestRedactionOfASecretThatWasCutShort(t *testing.T) {
+	secret := "database-" + strings.Repeat("0123456789", 30)
+	redact := newRedactor(content{}, values{"password": secret})
+	for text, want := range map[string]string{
+		"bad value '" + secret[:5] + " [cut]; again": "bad value '****** [cut]; again",
+		"invalid literal: '" + secret[:199]:          "invalid literal: '******",
+		"no such database":                           "no such database",
+		"the database-server is dow [cut]":           "the database-server is dow [cut]",
+	} {
+		if got := redact.text(text); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestRedactionOfAWrappedError(t *testing.T) {
+	reply := &openstack.APIError{Service: "Heat", Status: 500, Message: "cannot use swordfish"}
+	err := newRedactor(content{}, values{"password": "swordfish"}).err(fmt.Errorf("%w (%w)", reply, context.Canceled))
+	if want := "Heat answered 500: cannot use ****** (context canceled)"; err.Error() != want || !errors.Is(err, context.Canceled) || !openstack.HasStatus(err, 500) {
+		t.Errorf("got %q", err)
+	}
+}
+
+func TestRedactorKnowsWhatItCannotMask(t *testing.T) {
+	have := mustHold(t, "{parameters: {password: a, name: b}, parameter_defaults: {keys: c}}").content
+	for environment, want := range map[string]bool{
+		"{parameters: {password: a}, parameter_defaults: {keys: c}}":        true,
+		"{parameters: {password: '******'}, parameter_defaults: {keys: c}}": false,
+		"parameters: {password: a}":                                         false,
+	} {
+		if got := (Record{Definition: define(environment, nil)}).redactor().covers(have); got != want {
+			t.Errorf("%s: got %t", environment, got)
+		}
+	}
+}
