@@ -41,24 +41,6 @@ func CloudConfig(config any) (Result, error) {
 	return Result{Text: w.String(), Warnings: ObjectWarnings(object)}, nil
 }
 
-// ObjectWarnings lists what cloud-init would ignore or misread in an object. Values that are not known yet may be nil.
-func ObjectWarnings(object map[string]any) []string {
-	var warnings []string
-	for _, key := range slices.Sorted(maps.Keys(object)) {
-		if warning := checkKey(key); warning != "" {
-			warnings = append(warnings, warning)
-		}
-	}
-	files, _ := object["write_files"].([]any)
-	for i, file := range files {
-		fields, _ := file.(map[string]any)
-		if _, isNumber := fields["permissions"].(json.Number); isNumber {
-			warnings = append(warnings, fmt.Sprintf(`write_files[%d].permissions is a number, which Terraform reads as decimal even with a leading 0; write a string such as "0644"`, i))
-		}
-	}
-	return warnings[:min(len(warnings), maxMessages)]
-}
-
 type yamlWriter struct{ bytes.Buffer }
 
 // write adds a value and its line end. inline says that a collection may start on the current line.

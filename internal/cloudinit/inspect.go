@@ -113,10 +113,8 @@ func (in *inspector) checkCloudConfig(part *leaf, text string) error {
 		return err
 	}
 	part.config = config
-	for _, key := range config.keys {
-		if warning := checkKey(key); warning != "" {
-			in.warn(part.label, "line %d: %s", config.fields[key].line, warning)
-		}
+	for _, found := range pitfallsOf(config) {
+		in.warn(part.label, "line %d: %s", found.line, found.text)
 	}
 	return nil
 }

@@ -1,7 +1,10 @@
 package cloudinit
 
 import (
+	"encoding/json"
+	"maps"
 	"slices"
+	"strconv"
 )
 
 // kind is a value's type to a YAML 1.1 reader, in the words that messages use.
@@ -22,10 +25,36 @@ const (
 type value struct {
 	kind   kind
 	text   string // of a scalar, in one spelling for all that are equal
+	octal  bool   // a number was written with a leading 0
 	items  []*value
 	keys   []string // in the order written
 	fields map[string]*value
 	line   int
+}
+
+// valueOf converts a jsonvalue. It has no lines.
+func valueOf(plain any) *value {
+	switch plain := plain.(type) {
+	case string:
+		return &value{kind: kindString, text: plain}
+	case bool:
+		return &value{kind: kindBool, text: strconv.FormatBool(plain)}
+	case json.Number:
+		return &value{kind: kindNumber, text: plain.String()}
+	case []any:
+		list := &value{kind: kindList}
+		for _, item := range plain {
+			list.items = append(list.items, valueOf(item))
+		}
+		return list
+	case map[string]any:
+		mapping := &value{kind: kindMap, fields: make(map[string]*value, len(plain))}
+		for _, key := range slices.Sorted(maps.Keys(plain)) {
+			mapping.set(key, valueOf(plain[key]))
+		}
+		return mapping
+	}
+	return &value{kind: kindNull}
 }
 
 func (v *value) set(key string, field *value) {

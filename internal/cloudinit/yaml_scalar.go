@@ -58,7 +58,7 @@ func (v *value) resolve() bool {
 		if !ok {
 			return false
 		}
-		v.kind, v.text = kindNumber, integer.String()
+		v.kind, v.text, v.octal = kindNumber, integer.String(), v.text[0] == '0'
 	case yaml11.Float:
 		v.kind = kindNumber
 		if float, finite := yaml11.ParseFloat(v.text); finite {
