@@ -1,7 +1,7 @@
 package hot
 
 import (
-	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,9 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // A scheme has at least two letters, so that a Windows drive is none.
@@ -85,15 +83,16 @@ func readFile(path string) ([]byte, error) {
 	return data, err
 }
 
-// plainText returns UTF-8 unchanged, and anything else in base64, in lines as the OpenStack CLI writes them.
-func plainText(data []byte) string {
-	if utf8.Valid(data) {
-		return string(data)
+// checkPath refuses what is plainly no path, without showing it: a file's content, or a URL, may hold passwords.
+func checkPath(path string) error {
+	if _, err := os.Stat(path); err == nil {
+		return nil
 	}
-	const bytesPerLine = 57
-	var text strings.Builder
-	for line := range slices.Chunk(data, bytesPerLine) {
-		text.WriteString(base64.StdEncoding.EncodeToString(line) + "\n")
+	switch {
+	case strings.ContainsAny(path, "\n\r") || json.Valid([]byte(path)) && strings.HasPrefix(path, "{"):
+		return errors.New("is a file's content, not its path; leave out file(), or give the text straight to heat_stack")
+	case urlScheme.MatchString(path):
+		return errors.New("is a URL; give the path of a local file")
 	}
-	return text.String()
+	return nil
 }

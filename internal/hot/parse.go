@@ -2,20 +2,15 @@ package hot
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue/yaml11"
 )
-
-const byteOrderMark = "\ufeff"
 
 // parse reads JSON, or else YAML 1.1, as Heat does. An empty document is null.
 func parse(data []byte) (*node, *Error) {
@@ -40,32 +35,6 @@ func parse(data []byte) (*node, *Error) {
 	}
 	reader := yamlReader{open: map[*yaml.Node]bool{}}
 	return reader.read(root, 0)
-}
-
-// toUTF8 drops a byte order mark, and converts the UTF-16 that Windows PowerShell writes.
-func toUTF8(data []byte) ([]byte, *Error) {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		order = binary.BigEndian
-	}
-	if order != nil && len(data)%2 == 0 {
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		data = []byte(string(utf16.Decode(units)))
-	}
-	line := 1
-	for text := range bytes.Lines(data) {
-		if !utf8.Valid(text) {
-			return nil, errorAt(line, "the text is not UTF-8; save the file as UTF-8")
-		}
-		line++
-	}
-	return bytes.TrimLeft(data, byteOrderMark), nil
 }
 
 func syntaxError(fault *yaml11.SyntaxError, data []byte) *Error {

@@ -32,17 +32,12 @@ func parseTemplate(data []byte) (*node, *Error) {
 
 // asTemplate returns nil unless a file's text is a template. Most other files are ruled out without parsing.
 func asTemplate(text string) *node {
-	isUTF16 := strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")
-	if !isUTF16 && !slices.ContainsFunc(versionKeys, func(key string) bool { return strings.Contains(text, key) }) {
+	data := []byte(text)
+	if utf16Order(data) == nil && !slices.ContainsFunc(versionKeys, func(key string) bool { return strings.Contains(text, key) }) {
 		return nil
 	}
-	root, _ := parseTemplate([]byte(text))
+	root, _ := parseTemplate(data)
 	return root
-}
-
-// TrimMark drops the byte order mark that Windows editors put before a text.
-func TrimMark(text string) string {
-	return strings.TrimPrefix(text, byteOrderMark)
 }
 
 func isTemplateName(name string) bool {

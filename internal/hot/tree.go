@@ -19,6 +19,14 @@ type Tree struct {
 
 // ReadTree reads a template and its environment files, and every local file that they refer to.
 func ReadTree(templatePath string, environmentPaths []string) (Tree, error) {
+	if err := checkPath(templatePath); err != nil {
+		return Tree{}, fmt.Errorf("path %w", err)
+	}
+	for i, path := range environmentPaths {
+		if err := checkPath(path); err != nil {
+			return Tree{}, fmt.Errorf("environment_paths[%d] %w", i, err)
+		}
+	}
 	tree, err := readTree(templatePath, environmentPaths)
 	if err != nil {
 		return Tree{}, err
@@ -61,7 +69,7 @@ func readTree(templatePath string, environmentPaths []string) (Tree, *Error) {
 			return Tree{}, inFile(environmentPaths[i], err)
 		}
 	}
-	tree := Tree{Template: template.json(), Files: r.files, Warnings: merged.warnings}
+	tree := Tree{Template: template.json(), Files: r.files, Warnings: slices.Concat(r.warnings, merged.warnings)}
 	if len(merged.result.keys) > 0 {
 		tree.Environment = merged.result.json()
 	}
@@ -77,6 +85,7 @@ type treeReader struct {
 	hasRemote bool
 	count     int
 	size      int
+	warnings  []string
 }
 
 func inFile(path string, err *Error) *Error {
@@ -205,6 +214,9 @@ func (r *treeReader) content(path string, data []byte, mustBeTemplate bool) (str
 			return "", inFile(path, err)
 		}
 	} else if template = asTemplate(string(data)); template == nil {
+		if warning := plainTextWarning(data); warning != "" {
+			r.warnings = append(r.warnings, path+": "+warning)
+		}
 		return plainText(data), nil
 	}
 	if len(r.chain) > MaxNesting {

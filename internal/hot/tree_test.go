@@ -48,7 +48,7 @@ b: [{get_file: "file://@DIR@/other/run.sh"}, {get_file: my%20logo.png}, {get_fil
 		"app/lib/inline.yaml":  version + "a: {get_file: run.sh}",
 		"app/run.sh":           "top\r\n",
 		"app/lib/run.sh":       "lib",
-		"app/my logo.png":      "\x89PNG",
+		"app/my logo.png":      "\x89PNG\x1a",
 		"run.sh":               "outside",
 		"other/run.sh":         "elsewhere",
 		"envs/prod.yaml": `resource_registry:
@@ -68,7 +68,7 @@ b: [{get_file: "file://@DIR@/other/run.sh"}, {get_file: my%20logo.png}, {get_fil
 			"lib/inline.yaml":   v + `"a":{"get_file":"lib/run.sh"}}`,
 			"run.sh":            "top\r\n",
 			"lib/run.sh":        "lib",
-			"my logo.png":       "iVBORw==\n",
+			"my logo.png":       "iVBORxo=\n",
 			"external/run.sh":   "outside",
 			"external/2/run.sh": "elsewhere",
 		},
@@ -107,6 +107,38 @@ func TestEverySpellingGivesTheSameTree(t *testing.T) {
 		nested, err := readFiles(t, files, "main.yaml")
 		if topErr != nil || err != nil || top.Template != want || nested.Files["a.yaml"] != want || nested.Files["b.yaml"] != want {
 			t.Errorf("%s: %v, %v, %+v, %+v", name, topErr, err, top, nested)
+		}
+	}
+}
+
+func TestTextThatWouldNotWorkIsKeptWithAWarning(t *testing.T) {
+	const script = "#!/bin/sh\necho é\n"
+	for _, c := range []struct{ text, want string }{
+		{inUTF16(binary.LittleEndian, script), "gives it in base64"},
+		{"#!/bin/sh\necho \xe9\n", "gives it in base64"},
+		{byteOrderMark + script, "byte order mark"},
+		{strings.ReplaceAll(script, "\n", "\r\n"), "carriage return"},
+	} {
+		got, err := readFiles(t, map[string]string{"main.yaml": version + "a: [get_file: run.sh, get_file: run.sh]", "run.sh": c.text}, "main.yaml")
+		if err != nil || got.Files["run.sh"] != plainText([]byte(c.text)) || len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0], c.want) {
+			t.Errorf("%q: got %+v, %v; want a warning with %q", c.text, got, err, c.want)
+		}
+	}
+}
+
+func TestWhatIsNoPathIsNotShown(t *testing.T) {
+	template := filepath.Join(writeTree(t, map[string]string{"main.yaml": version}), "main.yaml")
+	for text, want := range map[string]string{
+		"parameters:\n  password: hunter2\n": "is a file's content",
+		`{"parameters": {"a": "hunter2"}}`:   "is a file's content",
+		"https://me:hunter2@example.test/a":  "is a URL",
+	} {
+		_, asTemplate := ReadTree(text, nil)
+		_, asEnvironment := ReadTree(template, []string{text})
+		for argument, err := range map[string]error{"path": asTemplate, "environment_paths[0]": asEnvironment} {
+			if err == nil || !strings.HasPrefix(err.Error(), argument+" "+want) || strings.Contains(err.Error(), "hunter2") {
+				t.Errorf("%q as %s: got %v", text, argument, err)
+			}
 		}
 	}
 }

@@ -63,7 +63,7 @@ func (templateDataSource) Read(ctx context.Context, req datasource.ReadRequest, 
 		return
 	}
 	for _, warning := range tree.Warnings {
-		resp.Diagnostics.AddWarning("An environment file sets an unknown parameter", warning)
+		resp.Diagnostics.AddWarning("A file may not do what it says", warning)
 	}
 	model.Template, model.Files, model.Environment = types.StringValue(tree.Template), stringMapValue(tree.Files), types.StringValue(tree.Environment)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
