@@ -38,11 +38,3 @@ func (cloudConfigFunction) Run(ctx context.Context, req function.RunRequest, res
 	}
 	resp.Error = resp.Result.Set(ctx, textOrUnknown(result.Text))
 }
-
-// textOrUnknown converts the renderer's text, which is empty while some input is unknown.
-func textOrUnknown(text string) types.String {
-	if text == "" {
-		return types.StringUnknown()
-	}
-	return types.StringValue(text)
-}

@@ -169,14 +169,7 @@ func (r *multipartResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 	if req.Plan.Raw.IsNull() || keepStateIfUnchanged(req, resp) {
 		return
 	}
-	var plan, state multipartModel
-	var configuredName types.String
-	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("name"), &configuredName)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	exists := !req.State.Raw.IsNull()
-	if exists {
-		resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	}
+	config, plan, state, exists := readPlan[multipartModel](ctx, req, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
 	}
@@ -184,7 +177,7 @@ func (r *multipartResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 	if exists && r.satisfies(ctx, state, spec, text) {
 		plan.Rendered, plan.Size, plan.RenderedGzipBase64 = state.Rendered, state.Size, state.RenderedGzipBase64
 	} else {
-		r.setRendered(&plan.userDataModel, configuredName, text, &resp.Diagnostics)
+		r.setRendered(&plan.userDataModel, config.Name, text, &resp.Diagnostics)
 		plan.deriveForms()
 		resp.RequiresReplace.Append(path.Root("parts"), path.Root("boundary"), path.Root("merge_type"))
 	}

@@ -68,6 +68,14 @@ func (k userDataKind) setRendered(model *userDataModel, configuredName types.Str
 	}
 }
 
+// textOrUnknown converts the renderer's text, which is empty while some input is unknown.
+func textOrUnknown(text string) types.String {
+	if text == "" {
+		return types.StringUnknown()
+	}
+	return types.StringValue(text)
+}
+
 // report adds each of the renderer's errors and warnings on its own, and reports whether there was an error.
 func (k userDataKind) report(diags *diag.Diagnostics, argument string, warnings []string, err error) bool {
 	for _, warning := range warnings {
