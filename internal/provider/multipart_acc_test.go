@@ -244,7 +244,7 @@ locals {
 	w.Write(common, `
 resource "heat_multipart_mime" "known" { parts = local.parts }
 resource "heat_cloud_config" "known" { cloud_config = { runcmd = ["a"] } }
-resource "heat_multipart_mime" "large" { parts = [sensitive(file("60k.sh")), "#cloud-config\npackage: [a]"] }
+resource "heat_multipart_mime" "large" { parts = [sensitive(file("60k.sh")), "#cloud-config\npackage: [a]\nruncmd: [a: b]"] }
 resource "heat_cloud_config" "unknown" { cloud_config = jsondecode(local.late) }
 output "checks" {
   value = join(",", [
@@ -263,7 +263,8 @@ output "late_option" { value = provider::heat::multipart(local.parts, { encoding
 output "late_value" { value = provider::heat::cloud_config({ a = [local.late] }) }`)
 	w.PlanChanges(`checks = "true,true,true,true,true,true,true,true"`,
 		"late_part = (known after apply)", "late_option = (known after apply)", "late_value = (known after apply)",
-		"The bundle is too large for Nova", "bytes plain", "bytes compressed", "Use rendered_gzip_base64", `parts[1]: line 2: cloud-init does not know the key "package"`)
+		"The bundle is too large for Nova", "bytes plain", "bytes compressed", "Use rendered_gzip_base64", `parts[1]: line 2: cloud-init does not know the key "package"`,
+		"parts[1]: line 3: runcmd[0] is a mapping")
 
 	// The schema walk reports every resource's error at once.
 	var faulty, phrases []string

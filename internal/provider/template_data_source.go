@@ -62,8 +62,8 @@ func (templateDataSource) Read(ctx context.Context, req datasource.ReadRequest, 
 	if failed(&resp.Diagnostics, "Cannot read the template", err) {
 		return
 	}
-	for _, warning := range tree.Warnings {
-		resp.Diagnostics.AddWarning("A file may not do what it says", warning)
+	if len(tree.Warnings) > 0 {
+		resp.Diagnostics.AddWarning("The template's files may not do what they say", joinWarnings(tree.Warnings))
 	}
 	model.Template, model.Files, model.Environment = types.StringValue(tree.Template), stringMapValue(tree.Files), types.StringValue(tree.Environment)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)

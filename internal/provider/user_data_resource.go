@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -76,10 +77,10 @@ func textOrUnknown(text string) types.String {
 	return types.StringValue(text)
 }
 
-// report adds each of the renderer's errors and warnings on its own, and reports whether there was an error.
+// report adds the renderer's warnings and errors, and reports whether there was an error.
 func (k userDataKind) report(diags *diag.Diagnostics, argument string, warnings []string, err error) bool {
-	for _, warning := range warnings {
-		diags.AddAttributeWarning(path.Root(argument), "The "+k.noun+" may not do what it says", warning)
+	if len(warnings) > 0 {
+		diags.AddAttributeWarning(path.Root(argument), "The "+k.noun+" may not do what it says", joinWarnings(warnings))
 	}
 	problems := []error{err}
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
@@ -91,6 +92,11 @@ func (k userDataKind) report(diags *diag.Diagnostics, argument string, warnings 
 		}
 	}
 	return err != nil
+}
+
+// joinWarnings makes one detail of several, as Terraform shows only the first of the warnings that share a summary.
+func joinWarnings(warnings []string) string {
+	return strings.Join(warnings, "\n\n")
 }
 
 // userDataResource holds the steps that do not depend on how the text was rendered.
