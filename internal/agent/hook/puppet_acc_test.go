@@ -132,6 +132,8 @@ func TestAccPuppetComponents(t *testing.T) {
 	repo.commit("manifests/init.pp", `class app($data, $log) {
 		$word = 'referred'
 		$nothing = undef
+		$wrapped = [$trusted['certname'], Binary('/w=='), { 80 => Sensitive('http') }, { '__pvalue' => 1 }]
+		file { "${::heat_outputs_path}.name": content => $trusted['certname'] }
 		file { "${::heat_outputs_path}.served": source => 'puppet:///modules/app/motd' }
 		app::step { 'class': log => $log }
 		@@app::peer { 'db-1': port => 5432, token => Sensitive('t'), nested => [Sensitive('n')] }
@@ -152,13 +154,13 @@ func TestAccPuppetComponents(t *testing.T) {
 		{"type": "class", "name": "app", "attributes": object{"data": data, "log": log}},
 		step(awkwardText, object{"word": object{"__ref": "app::word"}}),
 		{"type": "class", "name": "local", "attributes": object{"log": log}},
-	}}, object{"source": repo.dir}, "served", "log", "data", "word", "nothing", "db", "cache")
+	}}, object{"source": repo.dir}, "served", "log", "data", "word", "nothing", "db", "cache", "wrapped", "name")
 	job = withOptions(t, job, object{
 		"modules": []object{{"name": "app", "source": object{"get_input": "source"}}},
 		"exports": object{
 			"log": object{"file": log}, "data": object{"variable": "app::data"}, "word": object{"variable": "app::word"},
-			"nothing": object{"variable": "app::nothing"},
-			"db":      object{"resource": "App::Peer", "title": "db-1"}, "cache": object{"resource": "app::peer", "title": "^c.*"},
+			"nothing": object{"variable": "app::nothing"}, "wrapped": object{"variable": "app::wrapped"},
+			"db": object{"resource": "App::Peer", "title": "db-1"}, "cache": object{"resource": "app::peer", "title": "^c.*"},
 		},
 	})
 
@@ -168,6 +170,7 @@ func TestAccPuppetComponents(t *testing.T) {
 	got.wantJSON(t, "data", data)
 	got.wantOutput(t, "word", "referred")
 	got.wantOutput(t, "nothing", "")
+	got.wantJSON(t, "wrapped", []any{wire.Text(got.Outputs["name"]), "/w==", object{"80": "http"}, object{"__pvalue": 1}})
 	got.wantJSON(t, "db", object{"port": 5432, "token": "t", "nested": []any{"n"}})
 	got.wantJSON(t, "cache", object{"port": 2})
 }

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -83,14 +85,13 @@ func (r catalogResource) String() string { return r.Type + "[" + r.Title + "]" }
 func (r catalogResource) text() string {
 	decoded, _ := jsonvalue.Decode(r.Parameters) // the catalog was valid JSON
 	parameters, _ := plainData(decoded).(map[string]any)
-	var value any = parameters
-	if strings.EqualFold(r.Type, outputType) {
-		value = parameters["value"]
-	} else if parameters == nil {
+	switch {
+	case strings.EqualFold(r.Type, outputType):
+		return textOf(parameters["value"])
+	case parameters == nil:
 		return "{}"
 	}
-	encoded, _ := wire.Marshal(value)
-	return wire.Text(encoded)
+	return textOf(parameters)
 }
 
 // readCatalog keeps only what can be exported, as a catalog holds the content of every file.
@@ -137,14 +138,38 @@ func plainData(value any) any {
 			value[i] = plainData(item)
 		}
 	case map[string]any:
-		if inner, wrapped := value["__pvalue"]; wrapped {
-			return plainData(inner)
+		if inner, wrapped := value["__pvalue"]; wrapped && value["__ptype"] != nil {
+			return unwrap(value["__ptype"], plainData(inner))
 		}
 		for key, item := range value {
 			value[key] = plainData(item)
 		}
 	}
 	return value
+}
+
+func unwrap(kind, inner any) any {
+	switch inner := inner.(type) {
+	case string:
+		// Ruby marks much ordinary text as bytes, such as the host's name, and Puppet then writes it in base64.
+		if text, err := base64.StdEncoding.DecodeString(inner); kind == "Binary" && err == nil && utf8.Valid(text) {
+			return string(text)
+		}
+	case []any:
+		if kind == "Hash" && len(inner)%2 == 0 { // one with keys that are not text
+			object := map[string]any{}
+			for pair := range slices.Chunk(inner, 2) {
+				object[textOf(pair[0])] = pair[1]
+			}
+			return object
+		}
+	}
+	return inner
+}
+
+func textOf(value any) string {
+	encoded, _ := wire.Marshal(value) // it came from JSON
+	return wire.Text(encoded)
 }
 
 // withExports adds each export to the outputs, or fails the run for the lack of it.
