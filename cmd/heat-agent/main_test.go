@@ -109,13 +109,15 @@ func TestTheLocalCollectorAndTheStockRecord(t *testing.T) {
 	h.write(data+"a", string(encode(t, wire.Document{Deployments: []wire.Config{c.counted("recent"), c.counted("ancient"), c.counted("new")}})))
 	h.write(data+".hidden", string(encode(t, wire.Document{Deployments: []wire.Config{c.counted("hidden")}})))
 	h.once()
+	must(t, os.RemoveAll(h.path("var/run")))
+	must(t, os.RemoveAll(h.path("var/lib/heat-config")))
 	h.write(data+"open", string(encode(t, wire.Document{Deployments: []wire.Config{c.counted("open")}})))
 	must(t, os.Chmod(h.path(data+"open"), 0o666))
 	output, _ := h.cli("run", "--once")
 	contains(t, output, "writable by everyone")
 	equal(t, "runs", h.read("ran"), "new\nby-hand\n")
 	status, _ := h.cli("status")
-	contains(t, status, "ZAQAR_SIGNAL is not supported")
+	contains(t, status, "ZAQAR_SIGNAL is not supported", "run by the stock agent")
 }
 
 func TestTheAgentFollowsAChangeOfTransport(t *testing.T) {

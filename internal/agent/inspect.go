@@ -135,6 +135,8 @@ func describeRecord(record journal.Record, agentRunning bool) string {
 		return "interrupted; the agent will report that when it starts"
 	case record.Phase == journal.Rebooting:
 		return fmt.Sprintf("goes on after reboot %d", record.Reboots)
+	case record.Adopted:
+		return "run by the stock agent"
 	case record.Result == nil && record.Phase == journal.Done:
 		return "ended, but its record is damaged or did not fit on the disk"
 	case record.Result == nil:

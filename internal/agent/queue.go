@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -74,7 +72,7 @@ func (a *agent) sort(document source.Document, complete bool, instanceID string)
 	for _, run := range document.Runs {
 		listed = append(listed, run.ID)
 		phase := a.journal.Phase(run.ID)
-		if (phase != journal.New && phase != journal.Lost) || isOnlyData(run.Config) || (document.Settings == nil && a.stockAgentTook(run.ID)) {
+		if (phase != journal.New && phase != journal.Lost) || isOnlyData(run.Config) || (document.Settings == nil && a.adoptFromStockAgent(run.Config)) {
 			continue
 		}
 		wanted := run.InputText(wire.InputInstanceID)
@@ -213,12 +211,4 @@ func isOnlyData(run wire.Config) bool {
 
 func isOtherInstance(wanted, actual string) bool {
 	return wanted != "" && actual != "" && !strings.EqualFold(wanted, actual)
-}
-
-// stockAgentTook looks for heat-config's marker, which old releases kept under /var/run.
-func (a *agent) stockAgentTook(id string) bool {
-	return slices.ContainsFunc([]string{"var/lib", "var/run"}, func(dir string) bool {
-		_, err := os.Stat(filepath.Join(a.Root, dir, "heat-config/deployed", journal.Key(id)+".json"))
-		return err == nil
-	})
 }

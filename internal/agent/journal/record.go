@@ -60,6 +60,8 @@ type Record struct {
 	ErrorOutput string `json:"error_output,omitempty"`
 	// Resume is set while Rebooting.
 	Resume *Resume `json:"resume,omitempty"`
+	// Adopted is set for a run that the stock agent took. It has no Result.
+	Adopted bool `json:"adopted,omitempty"`
 	// Undelivered says why the agent gave up sending the result.
 	Undelivered string `json:"undelivered,omitempty"`
 }
