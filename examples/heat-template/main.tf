@@ -1,5 +1,6 @@
 # Publishes the part of user data that installs heat-agent, for servers that a Heat template makes.
 #
+#   terraform init
 #   terraform apply -var agent_url=https://mirror.example.com/heat-agent
 #   # Copy dist/heat-agent to that URL, then:
 #   openstack stack create --wait -t server.yaml web \
