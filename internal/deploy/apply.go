@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
@@ -15,6 +16,7 @@ import (
 // Create makes a deployment, or takes over one with the same server, name and owner, and runs what is due.
 // Like Update, it returns the deployment beside an error if that now stands in Heat with the new arguments.
 func (d *Deployer) Create(ctx context.Context, spec Spec) (*Deployment, error) {
+	began := time.Now()
 	_, wanted, err := d.prepare(ctx, spec)
 	if err != nil {
 		return nil, err
@@ -25,6 +27,7 @@ func (d *Deployer) Create(ctx context.Context, spec Spec) (*Deployment, error) {
 	}
 	t, err := d.claim(ctx, spec)
 	if err == nil {
+		t.began = began
 		err = d.begin(ctx, t, spec, wanted)
 	}
 	unlock()
@@ -38,6 +41,7 @@ func (d *Deployer) lockName(ctx context.Context, serverID, name string) (unlock 
 // Update runs what is due for a deployment: UPDATE if its digest has changed or its last run failed, CREATE on a
 // machine that has not had it, and otherwise nothing. A run in flight is waited for.
 func (d *Deployer) Update(ctx context.Context, ref Ref, spec Spec) (*Deployment, error) {
+	began := time.Now()
 	_, wanted, err := d.prepare(ctx, spec)
 	if err != nil {
 		return nil, err
@@ -46,6 +50,7 @@ func (d *Deployer) Update(ctx context.Context, ref Ref, spec Spec) (*Deployment,
 	if err != nil {
 		return nil, err
 	}
+	t.began = began
 	return d.finish(ctx, t, spec, d.begin(ctx, t, spec, wanted))
 }
 
@@ -67,6 +72,7 @@ func (d *Deployer) finish(ctx context.Context, t *tracked, spec Spec, err error)
 		}
 		return nil, err
 	}
+	awaited := err == nil && t.pending() && spec.Wait
 	if err == nil && t.pending() {
 		if spec.Wait {
 			err = d.await(ctx, t, 0)
@@ -81,7 +87,13 @@ func (d *Deployer) finish(ctx context.Context, t *tracked, spec Spec, err error)
 		err = ErrStoppedWaiting
 	}
 	t.tidying.Wait()
-	return t.view(), err
+	view := t.view()
+	if errors.Is(err, ErrStoppedWaiting) && view != nil {
+		view.Warning = t.obstacle
+	} else if awaited && err == nil {
+		view.Warning = d.unwrittenOutputs(ctx, t)
+	}
+	return view, err
 }
 
 // claim finds the deployment that a Create is to take over, or else starts a new one, with a fresh claim.

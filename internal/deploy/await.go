@@ -57,9 +57,12 @@ func (d *Deployer) await(ctx context.Context, t *tracked, pickup time.Duration) 
 	case !timedOut && !errors.Is(err, errNotPickedUp):
 		return err
 	}
+	waited := time.Since(t.began)
+	if deadline, _ := ctx.Deadline(); timedOut {
+		waited = deadline.Sub(t.began)
+	}
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
-	waited := time.Since(start)
 	explain := func(latest *wire.Progress) string {
 		w.progress = cmp.Or(latest, w.progress)
 		return t.timeoutReason(ctx, waited, w.progress, err)
@@ -86,6 +89,7 @@ func (w *waiter) poll(ctx context.Context, watchIdle bool) error {
 			return err
 		}
 		w.lastLoad = time.Now()
+		w.noteObstacle(ctx)
 	}
 	return w.keepListed(ctx, t)
 }
@@ -104,13 +108,31 @@ func (w *waiter) look(ctx context.Context, watchIdle bool) {
 	}
 	switch {
 	case progress != nil:
-		w.progress = progress
+		w.progress, t.obstacle = progress, ""
 	case err != nil:
 		w.idleSince = time.Now() // it may have started
 	case watchIdle:
 		if status, _ := t.channel.Status(ctx); status != nil && status.Running != "" && isFresh(status) {
 			w.idleSince = time.Now()
 		}
+	}
+}
+
+// noteObstacle logs why a run has not started. The wait goes on, since the status may be that of a machine
+// that is being replaced.
+func (w *waiter) noteObstacle(ctx context.Context) {
+	t := w.t
+	if w.progress != nil || t.record.InStack {
+		return
+	}
+	status, err := t.channel.Status(ctx)
+	if err != nil {
+		return
+	}
+	if t.obstacle = t.obstacleIn(status); t.obstacle != "" {
+		fields := t.logFields()
+		fields["reason"] = t.obstacle
+		tflog.Warn(ctx, "Deployment not started", fields)
 	}
 }
 

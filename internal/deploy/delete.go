@@ -19,6 +19,7 @@ const deletePickup = 2 * time.Minute
 // deployment. If DELETE fails, the deployment stays and the error is a *RunError, unless despiteFailure is set.
 // It returns ErrGone if there is no deployment, and openstack.ErrClaimed if that is no longer the caller's.
 func (d *Deployer) Delete(ctx context.Context, ref Ref, despiteFailure bool) (warning string, err error) {
+	began := time.Now()
 	t, err := d.load(ctx, ref)
 	if err != nil {
 		return "", err
@@ -32,6 +33,7 @@ func (d *Deployer) Delete(ctx context.Context, ref Ref, despiteFailure bool) (wa
 	if t, err = d.load(ctx, ref); err != nil {
 		return "", err
 	}
+	t.began = began
 	defer t.tidying.Wait()
 	if t.record.Claim != "" && t.record.Claim != ref.Claim {
 		return "", openstack.ErrClaimed

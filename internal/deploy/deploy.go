@@ -103,6 +103,8 @@ type Deployment struct {
 	// Due is set by Read, and so is Failure, which explains a run that Read found to have failed.
 	Due     Due
 	Failure string
+	// Warning is set by Create and Update: why a pending run has not started, or what a successful one left out.
+	Warning string
 }
 
 // Result is what the latest run gave back.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -37,12 +38,18 @@ func (t *tracked) explain(server string) string {
 	if result == nil || strings.HasPrefix(view.Reason, timeoutPrefix) {
 		return fmt.Sprintf("%s.\n\n%s\n\nDeployment ID: %s", text, view.Reason, view.ID)
 	}
-	text += fmt.Sprintf(" with exit code %d.", result.ExitCode)
+	outcome, stream := t.result().Outcome, "stderr"
+	if outcome == "" { // otherwise nothing exited, and the code is only there for Heat
+		text += fmt.Sprintf(" with exit code %d", result.ExitCode)
+	} else if outcome == wire.Interrupted && result.Stdout == "" {
+		stream = "its output" // the agent's log, which has both streams, is all that is left of the run
+	}
+	text += "."
 	if view.Reason != fmt.Sprintf("Exited with code %d", result.ExitCode) {
 		text += "\n\n" + indent(printable(view.Reason))
 	}
 	if stderr := lastLines(result.Stderr); stderr != "" {
-		text += "\n\nLast lines of stderr:\n" + indent(stderr)
+		text += "\n\nLast lines of " + stream + ":\n" + indent(stderr)
 	} else if stdout := lastLines(result.Stdout); stdout != "" {
 		text += "\n\nNothing was written to stderr. Last lines of stdout:\n" + indent(stdout)
 	}
@@ -89,6 +96,15 @@ func (t *tracked) silence(ctx context.Context) string {
 	if err != nil {
 		return "Its status could not be read: " + err.Error()
 	}
+	if obstacle := t.obstacleIn(status); obstacle != "" {
+		return obstacle
+	}
+	return fmt.Sprintf("The agent on host %q last reported at %s. Check that the machine is up and can reach Swift; `heat-agent status` there says more.",
+		status.Hostname, status.Reported.UTC().Format(time.RFC3339))
+}
+
+// obstacleIn returns what a status, or the lack of one, gives as the cause of a run not starting.
+func (t *tracked) obstacleIn(status *node.Status) string {
 	if status == nil {
 		return "No agent has ever reported. Check that the machine booted with the node's user_data, that cloud-init has finished there, and that it can reach Swift."
 	}
@@ -102,7 +118,27 @@ func (t *tracked) silence(ctx context.Context) string {
 	case status.Running != "" && isFresh(status):
 		return fmt.Sprintf("%s was busy with %q %s, and takes one run at a time.", host, status.Running, seen)
 	}
-	return fmt.Sprintf("%s last reported %s. Check that the machine is up and can reach Swift; `heat-agent status` there says more.", host, seen)
+	return ""
+}
+
+// unwrittenOutputs names the declared outputs that a successful run left out, which is most often a misspelling.
+func (d *Deployer) unwrittenOutputs(ctx context.Context, t *tracked) string {
+	result := t.result()
+	derived, err := d.config(ctx, t.row.ConfigID)
+	if result == nil || err != nil {
+		return ""
+	}
+	var names []string
+	for _, output := range derived.Outputs {
+		if _, written := result.Outputs[output.Name]; !written && !output.ErrorOutput {
+			names = append(names, strconv.Quote(output.Name))
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s succeeded, but did not write these declared outputs: %s. Check their spelling in the config. "+
+		"Where an output has no value, write an empty one.", t.row.Action, strings.Join(names, ", "))
 }
 
 func isFresh(status *node.Status) bool {

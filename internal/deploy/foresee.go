@@ -2,9 +2,7 @@ package deploy
 
 import (
 	"context"
-	"slices"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -76,28 +74,4 @@ func (d *Deployer) MemberRefs(ctx context.Context, groupID string) ([]Ref, error
 		}
 	}
 	return refs, err
-}
-
-// Namesakes returns the ids of the deployments that have a name on any of the servers. Like Read, it may answer
-// from an earlier listing.
-func (d *Deployer) Namesakes(ctx context.Context, name string, serverIDs []string) ([]string, error) {
-	rows, err := d.allRows(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var ids []string
-	for _, row := range rows {
-		if !slices.Contains(serverIDs, row.ServerID) {
-			continue
-		}
-		t, err := d.track(ctx, row)
-		if openstack.IgnoreNotFound(err) != nil {
-			return nil, err
-		}
-		if err == nil && t.record.Name == name {
-			ids = append(ids, row.ID)
-		}
-	}
-	slices.Sort(ids)
-	return ids, nil
 }

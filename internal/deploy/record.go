@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
@@ -67,6 +68,10 @@ type tracked struct {
 	foreign bool
 	// current means that this call has stored the arguments that it was given.
 	current bool
+	// began is when this call's timeout started to count.
+	began time.Time
+	// obstacle is what last kept a node from taking the pending run, if the node has said.
+	obstacle string
 	// tidying is the removal of what earlier runs left, which goes on beside a wait.
 	tidying sync.WaitGroup
 }

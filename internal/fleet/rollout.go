@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -143,6 +144,9 @@ func (r *rollout) deploy(ctx context.Context, member *Member) (err error) {
 		deployment, err = r.deployer.Create(ctx, spec)
 	default:
 		deployment, err = r.deployer.Update(ctx, existing.Ref(), spec)
+	}
+	if deployment != nil {
+		member.Warning = strings.TrimSpace(member.Warning + "\n" + deployment.Warning)
 	}
 	member.Deployment = cmp.Or(deployment, existing)
 	return err

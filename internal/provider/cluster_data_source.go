@@ -55,7 +55,7 @@ func (*clusterDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, 
 		Attributes: map[string]schema.Attribute{
 			"id": schema.StringAttribute{
 				Optional: true, Computed: true, MarkdownDescription: "The cluster's whole id. Give this or `name`.",
-				Validators: []validator.String{length, stringvalidator.ExactlyOneOf(path.MatchRoot("name"))},
+				Validators: []validator.String{length, orElse("name")},
 			},
 			"name": schema.StringAttribute{
 				Optional: true, Computed: true, MarkdownDescription: "The cluster's name, which no other cluster in the project may have. Give this or `id`.",

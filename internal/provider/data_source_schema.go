@@ -5,7 +5,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 )
 
@@ -18,7 +17,7 @@ func dataText(description string) schema.StringAttribute {
 func withLookup(kind string, attributes map[string]schema.Attribute) map[string]schema.Attribute {
 	attributes["id"] = schema.StringAttribute{
 		Optional: true, Computed: true, MarkdownDescription: fmt.Sprintf("The %s's id. Give this or `name`.", kind),
-		Validators: []validator.String{stringvalidator.ExactlyOneOf(path.MatchRoot("name")), stringvalidator.LengthBetween(1, 255)},
+		Validators: []validator.String{orElse("name"), stringvalidator.LengthBetween(1, 255)},
 	}
 	attributes["name"] = schema.StringAttribute{
 		Optional: true, Computed: true, Validators: heatName(), MarkdownDescription: fmt.Sprintf("The name of exactly one %s.", kind),

@@ -23,7 +23,7 @@ func TestAccDeploymentUpdatesOnlyWhenItsDigestChanges(t *testing.T) {
 	r := newSiteRig(t)
 	r.startAgent("")
 	r.site(`input_values = { word = "one" }`)
-	r.Apply()
+	acctest.Lacks(t, r.Apply(), "Warning: Deployment")
 	id := r.Attr(siteAddress, "id")
 	r.Expect(siteAddress, "outputs", `{"only_on_create":"yes","said":"one"}`)
 	r.Expect(siteAddress, "stdout", "working on one\n")
@@ -49,12 +49,12 @@ func TestAccDeploymentUpdatesOnlyWhenItsDigestChanges(t *testing.T) {
 	r.PlanIsEmpty()
 
 	r.site(`input_values = { word = "two" }`)
-	r.Apply()
+	acctest.Contains(t, r.Apply(), `UPDATE succeeded, but did not write these declared outputs: "only_on_create".`)
 	r.Expect(siteAddress, "outputs", `{"said":"two"}`)
 
 	// A new config with the same content, and new actions, run nothing.
 	r.site(`input_values = { word = "two" }`, withDelete)
-	r.Apply("-replace=heat_software_config.site")
+	acctest.Lacks(t, r.Apply("-replace=heat_software_config.site"), "Warning: Deployment")
 	r.Expect(siteAddress, "outputs", `{"said":"two"}`)
 	r.expectRuns("CREATE one, UPDATE two")
 
@@ -69,8 +69,9 @@ func TestAccDeploymentUpdatesOnlyWhenItsDigestChanges(t *testing.T) {
 
 	// Neither an import nor a DELETE needs the source config.
 	r.Run(0, "state", "rm", siteAddress)
-	r.WriteFile("import.tf", importBlock(siteAddress, id))
+	r.WriteFile("import.tf", importBlock(siteAddress, "site"))
 	acctest.Contains(t, r.Apply(), "1 imported, 0 added, 0 changed, 0 destroyed")
+	r.Expect(siteAddress, "id", id)
 	r.Expect(siteAddress, "outputs.said", "two")
 	acctest.Must(t, r.project.Heat.DeleteConfig(context.Background(), r.Attr("heat_software_config.site", "id")))
 	r.Destroy()

@@ -240,6 +240,14 @@ func TestAccGroupOnServersThatHeatManages(t *testing.T) {
 		lab.Expect(groupAddress, "results.stack.outputs.page", fmt.Sprint("stack-", release))
 	}
 	lab.PlanIsEmpty()
+	lab.WriteFile("single.tf", importBlock("heat_software_deployment.single", "app")+`
+resource "heat_software_deployment" "single" {
+  name      = "app"
+  server_id = "any"
+  config_id = heat_software_config.app.id
+}`)
+	lab.PlanFails(`2 deployments are named "app", so give an id`, "on server "+server.ID)
+	lab.WriteFile("single.tf", "")
 	lab.Destroy()
 	lab.ran("node DELETE 1", "stack DELETE 1")
 	if left := lab.project.SwiftNames("", "heat-run-"); len(left) > 0 || lab.project.ConfigNames() != "" {

@@ -124,13 +124,18 @@ func (r *deploymentResource) Create(ctx context.Context, req resource.CreateRequ
 func reportRun(diags *diag.Diagnostics, deployment *deploy.Deployment, err error, whatNext string) {
 	switch {
 	case errors.Is(err, deploy.ErrStoppedWaiting):
-		diags.AddWarning("Stopped waiting for the deployment", fmt.Sprintf(
-			"%s of deployment %q goes on, and is saved as IN_PROGRESS. The next apply waits for it.", deployment.Action, deployment.Name))
+		detail := fmt.Sprintf("%s of deployment %q goes on, and is saved as IN_PROGRESS. The next apply waits for it.", deployment.Action, deployment.Name)
+		if deployment.Warning != "" {
+			detail += "\n\nIt had not started. " + deployment.Warning
+		}
+		diags.AddWarning("Stopped waiting for the deployment", detail)
 	case err != nil && deployment.Status == heat.DeploymentInProgress:
 		diags.AddError("Cannot follow the deployment", describe(err)+"\n\nIts run may go on, and is saved as IN_PROGRESS. The next apply waits for it. "+
 			"A new deployment is tainted too, so run `terraform untaint` on it first, or it is cancelled and run again.")
 	case err != nil:
 		diags.AddError("The deployment failed", describe(err)+"\n\n"+whatNext)
+	case deployment.Warning != "":
+		diags.AddWarning(fmt.Sprintf("Deployment %q lacks outputs", deployment.Name), deployment.Warning)
 	}
 }
 
@@ -141,7 +146,7 @@ func (r *deploymentResource) Read(ctx context.Context, req resource.ReadRequest,
 	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
-	deployment, err := r.deployer.Read(ctx, model.ref())
+	deployment, err := r.read(ctx, model)
 	if errors.Is(err, deploy.ErrGone) {
 		resp.State.RemoveResource(ctx)
 		return
@@ -150,6 +155,7 @@ func (r *deploymentResource) Read(ctx context.Context, req resource.ReadRequest,
 		return
 	}
 	before := model
+	model.ID = types.StringValue(deployment.ID)
 	model.refresh(deployment.Arguments)
 	model.ServerID, model.InstanceID, model.runResults = types.StringValue(deployment.ServerID), optionalString(deployment.InstanceID), resultsOf(deployment)
 	if isSet(before.KeyFingerprint) && !model.acceptsNewKey(before.runArguments) {
@@ -161,6 +167,16 @@ func (r *deploymentResource) Read(ctx context.Context, req resource.ReadRequest,
 	model.Claim = types.StringValue(checkClaim(&resp.Diagnostics, "deployment", deployment.Name, model.Claim.ValueString(), deployment.Claim))
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 	writePrivate(ctx, resp.Private, deploymentPrivate{deployment.Guards, deployment.Due}, &resp.Diagnostics)
+}
+
+func (r *deploymentResource) read(ctx context.Context, model deploymentModel) (deployment *deploy.Deployment, err error) {
+	ref := model.ref()
+	if model.ServerID.IsNull() { // an import, which may give a name
+		if ref, err = r.deployer.Find(ctx, ref.ID); err != nil {
+			return nil, err
+		}
+	}
+	return r.deployer.Read(ctx, ref)
 }
 
 func (r *deploymentResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {

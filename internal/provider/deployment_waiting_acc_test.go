@@ -46,7 +46,7 @@ func TestAccDeploymentTimeoutsSayHowFarTheRunGot(t *testing.T) {
 	apply := r.Start("apply", "-auto-approve")
 	stale := r.awaitListed()
 	printed, _ := apply.Wait()
-	acctest.Contains(t, printed, `deployment "site" failed on node "web"`, "the node never picked the run up", "No agent has ever reported")
+	acctest.Contains(t, printed, `deployment "site" failed on node "web"`, "Timed out after 8s: the node never picked the run up", "No agent has ever reported")
 	r.Expect(siteAddress, "status", "FAILED")
 
 	wrong := r.startAgent("i-wrong")
@@ -65,8 +65,20 @@ func TestAccDeploymentTimeoutsSayHowFarTheRunGot(t *testing.T) {
 
 	r.mark("hold")
 	r.site(`input_values = { word = "slow" }`, `instance_id = "i-right"`, `timeouts { create = "15s" }`)
-	r.ApplyFails("Timed out after", "The run started at", "It last printed: working on slow")
+	r.ApplyFails("Timed out after 15s", "The run started at", "It last printed: working on slow")
 	r.awaitRuns("CREATE slow, stopped")
+}
+
+func TestAccDeploymentThatCannotStartSaysWhyBeforeItsTimeout(t *testing.T) {
+	r := newSiteRig(t)
+	r.startAgent("i-wrong")
+	r.site(`instance_id = "i-right"`)
+	r.Env = append(r.Env, "TF_LOG_PROVIDER=warn")
+	apply := r.Start("apply", "-auto-approve")
+	acctest.Eventually(t, "the cause reaches the log", func() bool { return strings.Contains(apply.Output(), "but instance_id is") })
+	apply.Interrupt()
+	printed, _ := apply.Wait()
+	acctest.Contains(t, printed, "It had not started. The agent on host", `has the instance id "i-wrong", but instance_id is "i-right"`)
 }
 
 func TestAccDeploymentInterruptedIsWaitedForByTheNextApply(t *testing.T) {

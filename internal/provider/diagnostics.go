@@ -80,3 +80,8 @@ func sentenceEnd(text string) string {
 	}
 	return text + "."
 }
+
+// joinWarnings makes one detail of several, as Terraform shows only the first of the warnings that share a summary.
+func joinWarnings(warnings []string) string {
+	return strings.Join(warnings, "\n\n")
+}

@@ -67,3 +67,16 @@ resource "heat_software_deployment" "pending" {
 	reader.Write(`data "heat_node" "absent" { name = "db" }`)
 	reader.PlanFails(`the project has no node "db"`)
 }
+
+func TestAccEitherOrArgumentsNameBothChoices(t *testing.T) {
+	t.Parallel()
+	w := acctest.NewWorkspace(t)
+	w.Write(`
+resource "heat_node" "neither" {}
+data "heat_node" "neither" {}
+resource "heat_node" "both" {
+  name        = "a"
+  name_prefix = "b"
+}`)
+	acctest.Contains(t, w.Run(1, "validate"), "Give name or name_prefix.", "Give id or name.", "Give name or name_prefix, not both.")
+}

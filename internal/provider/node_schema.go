@@ -49,7 +49,7 @@ func (r *nodeResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 		Attributes: withScope(map[string]schema.Attribute{
 			"id": fixedString("A random UUID: the `server_id` of the node's deployments."),
 			"name": schema.StringAttribute{
-				Optional: true, Computed: true, Validators: append(heatName(), stringvalidator.ExactlyOneOf(path.MatchRoot("name_prefix"))),
+				Optional: true, Computed: true, Validators: append(heatName(), orElse("name_prefix")),
 				MarkdownDescription: "A name of at most 255 characters, unique among the project's nodes. A change renames the node in place.",
 			},
 			"name_prefix": schema.StringAttribute{

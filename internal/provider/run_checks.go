@@ -62,8 +62,8 @@ func (s *services) checkRun(ctx context.Context, config runArguments, diags *dia
 	} else if !errors.Is(err, openstack.ErrSettingsUnknown) {
 		failed(diags, "Cannot deploy the software config", err)
 	}
-	for _, warning := range warnings {
-		diags.AddAttributeWarning(path.Root("input_values"), "An input may be misspelt", warning)
+	if len(warnings) > 0 {
+		diags.AddAttributeWarning(path.Root("input_values"), "An input may be misspelt", joinWarnings(warnings))
 	}
 }
 
@@ -72,11 +72,11 @@ func (s *services) checkRename(ctx context.Context, old, planned types.String, s
 	if s == nil || !isSet(old) || !isSet(planned) || planned.Equal(old) {
 		return
 	}
-	ids, err := s.deployer.Namesakes(ctx, planned.ValueString(), serverIDs)
-	if errors.Is(err, openstack.ErrSettingsUnknown) || failed(diags, "Cannot check the new name", err) || len(ids) == 0 {
+	taken, err := s.deployer.Namesakes(ctx, planned.ValueString(), serverIDs)
+	if errors.Is(err, openstack.ErrSettingsUnknown) || failed(diags, "Cannot check the new name", err) || len(taken) == 0 {
 		return
 	}
 	diags.AddAttributeWarning(path.Root("name"), "The new name is taken", fmt.Sprintf(
 		"Deployment %s is already named %s on the same server. Unless this apply renames or destroys it, choose another name: "+
-			"a later create could not tell the two apart.", ids[0], planned))
+			"a later create could not tell the two apart.", taken[0].ID, planned))
 }

@@ -81,6 +81,8 @@ func TestAccSoftwareConfigIsValidatedWithoutACloud(t *testing.T) {
 		`inputs = { d = { default = [1] } }`:                               `type = "Json" takes lists and objects`,
 		`inputs = { e = { defualt = timestamp() } }`:                       `unknown key "defualt"`,
 		`inputs = ["f"]`:                                                   "inputs is a list; it must be an object",
+		`outputs = ["f"]`:                                                  "outputs is a list; it must be an object, such as { url = {} }",
+		`inputs = { pw = { sensitive = true } }`:                           "give a secret value in the deployment's secret_inputs_wo",
 		`outputs = { "../g" = {} }`:                                        `outputs has the entry "../g"`,
 		`outputs = { h = "String" }`:                                       `outputs entry "h" is a string`,
 		`options = { terraform_original = 1 }`:                             "which the provider keeps for itself",

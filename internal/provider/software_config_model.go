@@ -3,11 +3,9 @@ package provider
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -17,7 +15,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -32,88 +29,12 @@ type softwareConfigModel struct {
 	Options types.Dynamic `tfsdk:"options"`
 }
 
-// declaration is one entry of inputs or outputs. Its JSON leaves out all defaults, and so is its meaning.
-type declaration struct {
-	Type            string `json:"type,omitempty"`
-	Description     string `json:"description,omitempty"`
-	Default         any    `json:"default,omitempty"`
-	ReplaceOnChange bool   `json:"replace_on_change,omitempty"`
-	ErrorOutput     bool   `json:"error_output,omitempty"`
-	Sensitive       bool   `json:"sensitive,omitempty"`
-}
-
 var (
-	inputKeys  = []string{"type", "description", "default", "replace_on_change"}
-	outputKeys = []string{"type", "description", "error_output", "sensitive"}
-
 	configContent  = byContent{replace: true}
-	inputsContent  = byContent{replace: true, meaning: func(value any) (any, error) { return readDeclarations(value, inputKeys) }}
-	outputsContent = byContent{replace: true, meaning: func(value any) (any, error) { return readDeclarations(value, outputKeys) }}
+	inputsContent  = byContent{replace: true, meaning: func(value any) (any, error) { return readDeclarations(value, inputKind) }}
+	outputsContent = byContent{replace: true, meaning: func(value any) (any, error) { return readDeclarations(value, outputKind) }}
 	optionsContent = byContent{replace: true, meaning: objectMeaning}
 )
-
-// readDeclarations reads a jsonvalue from knownParts. Errors continue a sentence that starts with the argument's name.
-func readDeclarations(value any, keys []string) (map[string]declaration, error) {
-	entries, err := objectEntries(value)
-	if err != nil {
-		return nil, fmt.Errorf("%w, such as { port = { type = \"Number\" } }", err)
-	}
-	declarations := map[string]declaration{}
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		if err := deploy.CheckName(name); err != nil {
-			return nil, fmt.Errorf("has the entry %q, but %w", name, err)
-		}
-		if declarations[name], err = readDeclaration(entries[name], keys); err != nil {
-			return nil, fmt.Errorf("entry %q %w", name, err)
-		}
-	}
-	return declarations, nil
-}
-
-func readDeclaration(value any, keys []string) (d declaration, err error) {
-	if value == (unknownPart{}) {
-		return d, nil
-	}
-	fields, isObject := value.(map[string]any)
-	if !isObject {
-		return d, fmt.Errorf("is %s; it must be an object with any of %s, or just {}", jsonvalue.Kind(value), strings.Join(keys, ", "))
-	}
-	if err := checkKeys(fields, keys...); err != nil {
-		return d, err
-	}
-	read := func(key, kind string) any {
-		if hasUnknownPart(fields[key]) {
-			return nil
-		}
-		coerced, problem := deploy.Coerce(kind, fields[key])
-		if problem != nil && key == "default" {
-			err = errors.Join(err, problem)
-		} else if problem != nil {
-			err = errors.Join(err, fmt.Errorf("has %s for %s", jsonvalue.Kind(fields[key]), key))
-		}
-		return coerced
-	}
-	d.Type, _ = read("type", wire.TypeString).(string)
-	if d.Type != "" && !slices.Contains(deploy.Types, d.Type) {
-		return d, fmt.Errorf("has the unknown type %q; %s", d.Type, suggest.Hint(d.Type, deploy.Types))
-	}
-	if !hasUnknownPart(fields["type"]) {
-		d.Default = read("default", d.Type)
-	}
-	d.Type = omitString(d.Type)
-	d.Description, _ = read("description", wire.TypeString).(string)
-	d.ReplaceOnChange, _ = read("replace_on_change", wire.TypeBoolean).(bool)
-	d.ErrorOutput, _ = read("error_output", wire.TypeBoolean).(bool)
-	d.Sensitive, _ = read("sensitive", wire.TypeBoolean).(bool)
-	return d, err
-}
-
-func omitString(kind string) string {
-	if kind == wire.TypeString {
-		return ""
-	}
-	return kind
-}
 
 // source converts what is known of the model, and reports each argument that is wrong.
 func (m softwareConfigModel) source(diags *diag.Diagnostics) deploy.Source {
@@ -134,7 +55,7 @@ func (m softwareConfigModel) source(diags *diag.Diagnostics) deploy.Source {
 		return err
 	})
 	read("inputs", m.Inputs, func(value any) error {
-		inputs, err := readDeclarations(value, inputKeys)
+		inputs, err := readDeclarations(value, inputKind)
 		for _, name := range slices.Sorted(maps.Keys(inputs)) {
 			d := inputs[name]
 			input := wire.Input{Name: name, Type: cmp.Or(d.Type, wire.TypeString), Description: d.Description, ReplaceOnChange: d.ReplaceOnChange}
@@ -146,7 +67,7 @@ func (m softwareConfigModel) source(diags *diag.Diagnostics) deploy.Source {
 		return err
 	})
 	read("outputs", m.Outputs, func(value any) error {
-		outputs, err := readDeclarations(value, outputKeys)
+		outputs, err := readDeclarations(value, outputKind)
 		for _, name := range slices.Sorted(maps.Keys(outputs)) {
 			d := outputs[name]
 			source.Outputs = append(source.Outputs, wire.Output{Name: name, Type: cmp.Or(d.Type, wire.TypeString), Description: d.Description, ErrorOutput: d.ErrorOutput})
@@ -187,8 +108,8 @@ func (m softwareConfigModel) validate(diags *diag.Diagnostics) {
 	if err := wire.CheckHookConfig(source.Config); err != nil {
 		diags.AddAttributeError(path.Root("config"), fmt.Sprintf("Invalid config for the group %q", source.Group), err.Error())
 	}
-	for _, warning := range wire.HookWarnings(source.Config) {
-		diags.AddAttributeWarning(path.Root("options"), "An option may be misspelt", warning)
+	if warnings := wire.HookWarnings(source.Config); len(warnings) > 0 {
+		diags.AddAttributeWarning(path.Root("options"), "An option may be misspelt", joinWarnings(warnings))
 	}
 }
 

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -46,7 +44,7 @@ func (*stackDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, re
 			"id": schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "The stack's id. Give this or `name`."},
 			"name": schema.StringAttribute{
 				Optional: true, Computed: true, MarkdownDescription: "The stack's name. Give this or `id`.",
-				Validators: []validator.String{stringvalidator.ExactlyOneOf(path.MatchRoot("id"))},
+				Validators: []validator.String{orElse("id")},
 			},
 			"description":   dataText("The template's description."),
 			"status":        dataText("Heat's status, such as `CREATE_COMPLETE`."),

@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -92,11 +91,6 @@ func (k userDataKind) report(diags *diag.Diagnostics, argument string, warnings 
 		}
 	}
 	return err != nil
-}
-
-// joinWarnings makes one detail of several, as Terraform shows only the first of the warnings that share a summary.
-func joinWarnings(warnings []string) string {
-	return strings.Join(warnings, "\n\n")
 }
 
 // userDataResource holds the steps that do not depend on how the text was rendered.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -29,6 +30,23 @@ func (c stringCheck) ValidateString(_ context.Context, req validator.StringReque
 		return
 	}
 	invalid(&resp.Diagnostics, req.Path, c.check(req.ConfigValue.ValueString()))
+}
+
+// orElse requires either the argument or another. The stock validator's message names only the other one.
+type orElse string
+
+func (o orElse) Description(context.Context) string             { return "give this or " + string(o) }
+func (o orElse) MarkdownDescription(ctx context.Context) string { return o.Description(ctx) }
+
+func (o orElse) ValidateString(ctx context.Context, req validator.StringRequest, resp *validator.StringResponse) {
+	var other types.String
+	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root(string(o)), &other)...)
+	switch {
+	case req.ConfigValue.IsNull() && other.IsNull():
+		resp.Diagnostics.AddAttributeError(req.Path, "Missing argument", fmt.Sprintf("Give %s or %s.", req.Path, o))
+	case isSet(req.ConfigValue) && isSet(other):
+		resp.Diagnostics.AddAttributeError(req.Path, "Conflicting arguments", fmt.Sprintf("Give %s or %s, not both.", req.Path, o))
+	}
 }
 
 // heatName validates the name or group of a software config.

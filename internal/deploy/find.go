@@ -1,0 +1,64 @@
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+)
+
+// Namesakes finds the deployments that have a name on any of the servers. Like Read, it may answer from an earlier listing.
+func (d *Deployer) Namesakes(ctx context.Context, name string, serverIDs []string) ([]Ref, error) {
+	return d.named(ctx, name, func(row heat.Deployment) bool { return slices.Contains(serverIDs, row.ServerID) })
+}
+
+// Find returns the deployment that has an id or, failing that, the only one that has a name. With none, it returns ErrGone.
+func (d *Deployer) Find(ctx context.Context, idOrName string) (Ref, error) {
+	rows, err := d.allRows(ctx)
+	if err != nil {
+		return Ref{}, err
+	}
+	if row, found := rows[idOrName]; found {
+		return Ref{ID: row.ID, ServerID: row.ServerID}, nil
+	}
+	refs, err := d.named(ctx, idOrName, func(heat.Deployment) bool { return true })
+	switch {
+	case err != nil:
+		return Ref{}, err
+	case len(refs) == 0:
+		return Ref{}, ErrGone
+	case len(refs) == 1:
+		return refs[0], nil
+	}
+	const mostListed = 20
+	var choices []string
+	for _, ref := range refs[:min(len(refs), mostListed)] {
+		choices = append(choices, ref.ID+" on server "+ref.ServerID)
+	}
+	return Ref{}, fmt.Errorf("%d deployments are named %q, so give an id, such as:\n\n%s", len(refs), idOrName, indent(strings.Join(choices, "\n")))
+}
+
+func (d *Deployer) named(ctx context.Context, name string, among func(heat.Deployment) bool) ([]Ref, error) {
+	rows, err := d.allRows(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var refs []Ref
+	for _, id := range slices.Sorted(maps.Keys(rows)) {
+		if !among(rows[id]) {
+			continue
+		}
+		t, err := d.track(ctx, rows[id])
+		if openstack.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		if err == nil && t.record.Name == name {
+			refs = append(refs, Ref{ID: id, ServerID: t.row.ServerID})
+		}
+	}
+	return refs, nil
+}
