@@ -17,6 +17,9 @@ import (
 	"github.com/gophercloud/gophercloud/v2"
 )
 
+// CutMark ends a service's message or reason that has been cut short.
+const CutMark = " [cut]"
+
 const longestMessage = 4000
 
 // ErrReplyTooLarge means that a reply was longer than its request allowed.
@@ -157,7 +160,7 @@ func readFault(body []byte) (kind, message string) {
 		message, _, _ = strings.Cut(message, "[SQL:")
 	}
 	if len(message) > longestMessage {
-		message = strings.ToValidUTF8(message[:longestMessage], "") + " [cut]"
+		message = strings.ToValidUTF8(message[:longestMessage], "") + CutMark
 	}
 	return fault.Error.Type, strings.TrimSpace(message)
 }

@@ -123,3 +123,13 @@ func TestWaitStartsFastBacksOffAndEnds(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEndedContextIsNamedOnce(t *testing.T) {
+	service, _ := faultyService(t, "")
+	ctx, cancel := context.WithDeadline(t.Context(), time.Time{})
+	defer cancel()
+	_, err := service.Do(ctx, Request{Method: "GET"})
+	if !errors.Is(err, context.DeadlineExceeded) || strings.Count(err.Error(), context.DeadlineExceeded.Error()) != 1 {
+		t.Errorf("got %v", err)
+	}
+}

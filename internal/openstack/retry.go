@@ -114,6 +114,9 @@ func (c *Cloud) retry(ctx context.Context, attempt func() error) error {
 			return err
 		}
 		if Sleep(ctx, max(delays.NextBackOff(), retryAfter(err))) != nil {
+			if errors.Is(err, ctx.Err()) {
+				return err
+			}
 			return fmt.Errorf("%w (%w)", err, ctx.Err())
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
 const (
@@ -68,8 +68,8 @@ func (r redactor) covers(have content) bool {
 
 func (r redactor) text(text string) string {
 	var masked strings.Builder
-	for piece := range strings.SplitAfterSeq(text, heat.CutMark) {
-		piece, isCut := strings.CutSuffix(piece, heat.CutMark)
+	for piece := range strings.SplitAfterSeq(text, openstack.CutMark) {
+		piece, isCut := strings.CutSuffix(piece, openstack.CutMark)
 		for piece != "" {
 			if length := r.secretAtStart(piece, isCut); length > 0 {
 				masked.WriteString(mask)
@@ -80,7 +80,7 @@ func (r redactor) text(text string) string {
 			}
 		}
 		if isCut {
-			masked.WriteString(heat.CutMark)
+			masked.WriteString(openstack.CutMark)
 		}
 	}
 	return masked.String()

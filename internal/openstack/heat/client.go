@@ -54,7 +54,7 @@ func StorableReason(text string) string {
 		return r
 	}, text)
 	if len(text) > maxReasonBytes {
-		return strings.ToValidUTF8(text[:maxReasonBytes-len(" [cut]")], "") + " [cut]"
+		return strings.ToValidUTF8(text[:maxReasonBytes-len(openstack.CutMark)], "") + openstack.CutMark
 	}
 	return text
 }

@@ -14,8 +14,6 @@ const (
 	everyDepth = "32"
 	// longestEventReason is all that Heat keeps of an event's reason, in characters.
 	longestEventReason = 255
-	// CutMark ends a reason that has been cut short, as it does an APIError's message.
-	CutMark = " [cut]"
 )
 
 // StackResource is a resource of a stack.
@@ -77,7 +75,7 @@ func (c *Client) stackEvents(ctx context.Context, ref StackRef, query url.Values
 	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: ref.path("events"), Query: query, Into: &reply})
 	for i, event := range reply.Events {
 		if utf8.RuneCountInString(event.Reason) == longestEventReason {
-			reply.Events[i].Reason += CutMark
+			reply.Events[i].Reason += openstack.CutMark
 		}
 	}
 	return reply.Events, err
