@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
@@ -18,7 +19,12 @@ const (
 	DeploymentFailed     = "FAILED"
 )
 
-const deploymentsPath = "software_deployments"
+const (
+	deploymentsPath = "software_deployments"
+	// listingRetries is apart from max_retries, and high: a parallel destroy spoils many listings on a healthy cloud.
+	listingRetries = 30
+	listingPause   = 50 * time.Millisecond
+)
 
 // Deployment is Heat's record of a config on a server. In an update, empty fields keep their values.
 type Deployment struct {
@@ -78,8 +84,16 @@ func (c *Client) ListDeployments(ctx context.Context, serverID string) ([]Deploy
 	if serverID != "" {
 		query.Set("server_id", serverID)
 	}
-	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: []string{deploymentsPath}, Query: query, Into: &reply})
-	return reply.Deployments, err
+	for retries := 0; ; retries++ {
+		_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: []string{deploymentsPath}, Query: query, Into: &reply})
+		// Heat loads each row's config after the rows, and answers so if one was deleted in between.
+		if api, ok := errors.AsType[*openstack.APIError](err); !ok || api.Type != "AttributeError" || retries == listingRetries {
+			return reply.Deployments, err
+		}
+		if err := openstack.Sleep(ctx, time.Duration(retries+1)*listingPause); err != nil {
+			return nil, err
+		}
+	}
 }
 
 // UpdateDeployment sets the fields that change has, and returns the whole deployment.
