@@ -87,7 +87,7 @@ func (c *Client) ListDeployments(ctx context.Context, serverID string) ([]Deploy
 	for retries := 0; ; retries++ {
 		_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: []string{deploymentsPath}, Query: query, Into: &reply})
 		// Heat loads each row's config after the rows, and answers so if one was deleted in between.
-		if api, ok := errors.AsType[*openstack.APIError](err); !ok || api.Type != "AttributeError" || retries == listingRetries {
+		if !openstack.HasType(err, "AttributeError") || retries == listingRetries {
 			return reply.Deployments, err
 		}
 		if err := openstack.Sleep(ctx, time.Duration(retries+1)*listingPause); err != nil {
