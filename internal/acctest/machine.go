@@ -42,6 +42,14 @@ func (m *Machine) Shell(script string) string {
 	return m.Do("exec", "sh", "-ec", script)
 }
 
+// Console returns what `openstack console log show` would.
+func (m *Machine) Console() string {
+	m.t.Helper()
+	printed, err := os.ReadFile(filepath.Join(labDir(), "nodes", m.Name, "console.log"))
+	Must(m.t, err)
+	return string(printed)
+}
+
 // WriteFile writes a file on the machine.
 func (m *Machine) WriteFile(path string, content []byte) {
 	m.t.Helper()

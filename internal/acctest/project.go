@@ -30,10 +30,14 @@ const (
 	SwiftPort
 )
 
+func labDir() string {
+	return cmp.Or(os.Getenv("LAB_DIR"), filepath.Join(os.TempDir(), "openstack-lab"))
+}
+
 // Port returns the loopback port of one of the lab's services.
 func Port(t testing.TB, offset int) int {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("LAB_DIR"), filepath.Join(os.TempDir(), "openstack-lab")), "port"))
+	text, err := os.ReadFile(filepath.Join(labDir(), "port"))
 	if err != nil {
 		t.Fatalf("start the lab with `make lab`: %v", err)
 	}

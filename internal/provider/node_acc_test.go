@@ -181,6 +181,8 @@ func TestAccNodeBootsAMachine(t *testing.T) {
 	acctest.Lacks(t, w.Apply(), "rebuilt")
 	w.Expect(address, "outputs.seen", machine.Name+" 2")
 	acctest.Lacks(t, machine.Shell("journalctl --no-pager"), "temp_url_sig", "ordering cycle")
+	acctest.Contains(t, machine.Console(), `msg="run started" name=count`)
+	acctest.Lacks(t, machine.Console(), "temp_url_sig")
 }
 
 func TestAccNodeBootScriptWaitsForTheRightAgentWithoutSystemd(t *testing.T) {
