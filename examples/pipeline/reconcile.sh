@@ -44,7 +44,10 @@ run() {
 }
 
 attempt() {
-  await_quiet && git checkout --quiet --detach "$revision" || return $failed
+  await_quiet || return $failed
+  # The lock file that init wrote or changed here would stop the checkout of a committed one.
+  git checkout --quiet "$revision" -- .terraform.lock.hcl 2>/dev/null
+  git checkout --quiet --detach "$revision" || return $failed
   run init >/dev/null || return
   run plan -detailed-exitcode -out="$work/plan"
   case $? in
