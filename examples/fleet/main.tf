@@ -29,7 +29,7 @@ data "heat_agent" "linux" {}
 
 resource "heat_node" "web" {
   for_each      = var.servers
-  name          = each.key
+  name_prefix   = "${each.key}-" # with a fixed name, a replacement could not be created first
   agent         = data.heat_agent.linux.artifact
   upgrade_agent = true
 

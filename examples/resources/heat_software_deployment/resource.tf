@@ -1,5 +1,6 @@
+# Boot a machine with this node's user_data, from an image that has heat-agent and PostgreSQL.
 resource "heat_node" "db" {
-  name = "db-1" # the image has the agent
+  name = "db-1"
 }
 
 resource "heat_software_config" "database" {

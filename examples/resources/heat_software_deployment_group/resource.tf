@@ -1,14 +1,16 @@
+# Boot a machine with each node's user_data, from an image that has heat-agent.
 resource "heat_node" "web" {
   for_each = toset(["web-1", "web-2", "web-3", "web-4"])
-  name     = each.key # the image has the agent
+  name     = each.key
 }
 
 resource "heat_software_config" "patch" {
   name   = "patch"
   config = <<-EOT
     #!/bin/sh -e
-    apt-get update && apt-get -y upgrade
-    uname -r >"$heat_outputs_path.kernel"
+    apt-get update
+    DEBIAN_FRONTEND=noninteractive apt-get -y upgrade
+    printf %s "$(uname -r)" >"$heat_outputs_path.kernel"
   EOT
 
   outputs = { kernel = {} }
