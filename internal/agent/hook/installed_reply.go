@@ -40,7 +40,11 @@ func (r *reply) Write(data []byte) (int, error) {
 
 // split finds the result in what is held.
 func (r *reply) split() (before []byte, result wire.Result, hasCode bool) {
-	for _, start := range []int{0, lastLineStart(r.held)} {
+	starts := []int{0, lastLineStart(r.held)}
+	if r.passed {
+		starts = starts[1:] // what is held may begin with the end of a line of text
+	}
+	for _, start := range starts {
 		var probe struct {
 			Code *json.RawMessage `json:"deploy_status_code"`
 		}
