@@ -80,6 +80,19 @@ func TestABadUpgradeKeepsTheOldAgent(t *testing.T) {
 	await(c, "status", func(s wire.Status) bool { return s.FailedUpgrade == "" && s.UpgradeError == "" })
 }
 
+func TestAFailedUpgradeIsTriedAtOnceFromAnotherURL(t *testing.T) {
+	c, h, old := newUpgradable(t)
+	newer := old + "newer"
+	h.write("state/upgrade.json", fmt.Sprintf(`{"format":1,"failed":%q,"error":"404","failures":9,"retry_at":"2100-01-01T00:00:00Z"}`, digest(newer)))
+	c.settings.Upgrade = &wire.Upgrade{URL: c.url("agents/wrong"), SHA256: digest(newer)}
+	c.publish()
+	h.start()
+	await(c, "status", func(s wire.Status) bool { return s.FailedUpgrade == digest(newer) })
+	equal(t, "downloads during the pause", c.count("GET agents/wrong"), 0)
+	c.offer(newer, digest(newer))
+	await(c, "status", func(s wire.Status) bool { return s.AgentSHA256 == digest(newer) })
+}
+
 func TestANewAgentThatKeepsDyingGivesWayToTheOld(t *testing.T) {
 	c, h, old := newUpgradable(t)
 	newer := old + "newer"

@@ -45,6 +45,8 @@ type upgrader struct {
 	// path and running are the binary's place and digest.
 	path, running string
 	state         upgradeState
+	// offeredAt is the URL in the last document that asked for an upgrade.
+	offeredAt string
 }
 
 type upgradeState struct {
@@ -117,7 +119,8 @@ func (u *upgrader) consider(ctx context.Context, wanted *wire.Upgrade) {
 		u.board.setProblem("upgrade", nil)
 		return
 	}
-	if wanted.SHA256 != u.state.Failed || !time.Now().Before(u.state.RetryAt) {
+	corrected := u.offeredAt != "" && u.offeredAt != wanted.URL
+	if u.offeredAt = wanted.URL; corrected || wanted.SHA256 != u.state.Failed || !time.Now().Before(u.state.RetryAt) {
 		if err := u.install(ctx, *wanted); ctx.Err() == nil {
 			u.fail(wanted.SHA256, err)
 		}
