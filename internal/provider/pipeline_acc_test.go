@@ -59,8 +59,9 @@ func TestAccPipelineExample(t *testing.T) {
 		return strings.TrimSpace(run(origin, "git", "rev-parse", "HEAD"))
 	}
 	var runners []*acctest.Process
+	var clone string
 	startRunner := func(interval int) *acctest.Process {
-		clone := t.TempDir()
+		clone = t.TempDir()
 		run(clone, "git", "clone", origin, ".")
 		runner := start(clone, "env", fmt.Sprint("INTERVAL=", interval), "./reconcile.sh", "watch")
 		runners = append(runners, runner)
@@ -101,6 +102,7 @@ func TestAccPipelineExample(t *testing.T) {
 	lab.expectHoldings(holdings{configs: configs, derived: 1, deployments: 1, containers: 1, names: 1})
 
 	// Two live runners and three commits make one apply. Neither timer is due for an hour.
+	run(origin, "cp", filepath.Join(clone, ".terraform.lock.hcl"), ".") // committed after a runner's init has written its own
 	startRunner(3600)
 	commit("two")
 	commit("three")
