@@ -130,9 +130,8 @@ func TestAnExpiredResultURLIsReportedAsExpired(t *testing.T) {
 	output, code := h.cli("run", "--once")
 	equal(t, "exit code", code, exitFailure)
 	contains(t, output, "expired at 2001-09-09T01:46:40Z")
-	attempts := c.count("PUT result/late")
 	h.once()
-	equal(t, "attempts after giving up", c.count("PUT result/late"), attempts)
+	equal(t, "attempts", c.count("PUT result/late"), 1)
 	log, _ := h.cli("logs", "name-late")
 	contains(t, log, "kept\n", "result not delivered", "expired")
 }

@@ -50,17 +50,25 @@ func Run(ctx context.Context, options Options) error {
 	a.recoverRuns()
 
 	background, stopBackground := context.WithCancel(ctx)
+	sending, stopSending := context.WithCancel(ctx)
+	defer stopSending()
 	var workers sync.WaitGroup
-	workers.Go(func() { a.courier.run(background) })
+	workers.Go(func() { a.courier.run(sending, background.Done()) })
 	workers.Go(func() { a.status.run(background) })
 	err = a.loop(ctx)
 	stopBackground()
+	// A result in flight may finish, since one that is cut off has to be sent again.
+	patience, cancel := context.WithTimeout(ctx, oncePatience)
+	defer cancel()
+	context.AfterFunc(patience, stopSending)
 	workers.Wait()
 
 	if a.Once && ctx.Err() == nil {
-		return errors.Join(err, a.courier.drain(ctx, oncePatience), a.status.flush(ctx))
+		return errors.Join(err, a.courier.drain(patience), a.status.flush(ctx))
 	}
-	_ = a.courier.drain(context.WithoutCancel(ctx), stopPatience) // the next start sends the rest
+	lastChance, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopPatience)
+	defer cancel()
+	_ = a.courier.drain(lastChance) // the next start sends the rest
 	a.Log.Info("stopped")
 	return nil
 }

@@ -35,11 +35,12 @@ type attempts struct {
 	err                   error
 }
 
-func (c *courier) run(ctx context.Context) {
+// run returns between rounds once stop is closed. Only ctx cuts a request off.
+func (c *courier) run(ctx context.Context, stop <-chan struct{}) {
 	for {
 		pause := c.round(ctx)
 		select {
-		case <-ctx.Done():
+		case <-stop:
 			return
 		case <-c.wake:
 		case <-time.After(pause):
@@ -47,10 +48,8 @@ func (c *courier) run(ctx context.Context) {
 	}
 }
 
-// drain is for after run has returned. It tries until nothing is owed or its patience ends.
-func (c *courier) drain(ctx context.Context, patience time.Duration) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
+// drain is for after run has returned. It tries until nothing is owed or ctx ends.
+func (c *courier) drain(ctx context.Context) error {
 	for pause := c.round(ctx); len(c.journal.In(journal.Unsent)) > 0 && sleep(ctx, pause); {
 		pause = c.round(ctx)
 	}
