@@ -73,12 +73,10 @@ func (d *Deployer) finish(ctx context.Context, t *tracked, spec Spec, err error)
 		return nil, err
 	}
 	awaited := err == nil && t.pending() && spec.Wait
-	if err == nil && t.pending() {
-		if spec.Wait {
-			err = d.await(ctx, t, 0)
-		} else {
-			err = d.keepListed(ctx, t)
-		}
+	if awaited {
+		err = d.await(ctx, t, 0)
+	} else if err == nil && t.pending() {
+		err = d.keepListed(ctx, t)
 	}
 	if err == nil && t.row.Status == heat.DeploymentFailed {
 		err = d.failure(ctx, t)
@@ -102,17 +100,14 @@ func (d *Deployer) claim(ctx context.Context, spec Spec) (*tracked, error) {
 	if err != nil {
 		return nil, err
 	}
+	namesakes, err := d.named(ctx, spec.Name, rows)
+	if err != nil {
+		return nil, err
+	}
 	var t *tracked
-	for _, row := range rows {
-		other, err := d.track(ctx, row)
-		if openstack.IgnoreNotFound(err) != nil {
-			return nil, err
-		}
-		if err != nil || other.record.Name != spec.Name {
-			continue
-		}
+	for _, other := range namesakes {
 		if !d.mayTakeOver(other.record, spec) {
-			return nil, &openstack.ExistsError{Kind: "deployment", Name: spec.Name, ID: row.ID, Owner: other.record.Owner}
+			return nil, &openstack.ExistsError{Kind: "deployment", Name: spec.Name, ID: other.row.ID, Owner: other.record.Owner}
 		}
 		t = other
 	}

@@ -73,7 +73,7 @@ type Spec struct {
 	Wait      bool
 }
 
-// Ref finds a deployment. Without ServerID, as on import, the whole project is searched.
+// Ref finds a deployment. Without ServerID the whole project is searched.
 type Ref struct {
 	ID, ServerID string
 	// Claim is the one that its Create returned.

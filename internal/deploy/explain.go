@@ -46,12 +46,12 @@ func (t *tracked) explain(server string) string {
 	}
 	text += "."
 	if view.Reason != fmt.Sprintf("Exited with code %d", result.ExitCode) {
-		text += "\n\n" + indent(printable(view.Reason))
+		text += "\n\n" + Indent(printable(view.Reason))
 	}
 	if stderr := lastLines(result.Stderr); stderr != "" {
-		text += "\n\nLast lines of " + stream + ":\n" + indent(stderr)
+		text += "\n\nLast lines of " + stream + ":\n" + Indent(stderr)
 	} else if stdout := lastLines(result.Stdout); stdout != "" {
-		text += "\n\nNothing was written to stderr. Last lines of stdout:\n" + indent(stdout)
+		text += "\n\nNothing was written to stderr. Last lines of stdout:\n" + Indent(stdout)
 	}
 	return text + "\n\nDeployment ID: " + view.ID
 }
@@ -74,7 +74,7 @@ func (t *tracked) timeoutReason(ctx context.Context, waited time.Duration, progr
 	case progress != nil:
 		reason += fmt.Sprintf(". The run started at %s on host %q, and had not ended.", progress.StartedAt.UTC().Format(time.RFC3339), progress.Hostname)
 		if tail := t.tail(progress.Tail); tail != "" {
-			reason += " It last printed:\n" + indent(tail)
+			reason += " It last printed:\n" + Indent(tail)
 		} else {
 			reason += " It had printed nothing."
 		}
@@ -172,7 +172,7 @@ func printable(text string) string {
 	}, text)
 }
 
-// indent keeps Terraform from wrapping the lines.
-func indent(text string) string {
+// Indent keeps Terraform from wrapping the lines.
+func Indent(text string) string {
 	return "  " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n  ")
 }

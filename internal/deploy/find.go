@@ -13,7 +13,7 @@ import (
 
 // Namesakes finds the deployments that have a name on any of the servers. Like Read, it may answer from an earlier listing.
 func (d *Deployer) Namesakes(ctx context.Context, name string, serverIDs []string) ([]Ref, error) {
-	return d.named(ctx, name, func(row heat.Deployment) bool { return slices.Contains(serverIDs, row.ServerID) })
+	return d.namedInProject(ctx, name, func(row heat.Deployment) bool { return slices.Contains(serverIDs, row.ServerID) })
 }
 
 // Find returns the deployment that has an id or, failing that, the only one that has a name. With none, it returns ErrGone.
@@ -25,7 +25,7 @@ func (d *Deployer) Find(ctx context.Context, idOrName string) (Ref, error) {
 	if row, found := rows[idOrName]; found {
 		return Ref{ID: row.ID, ServerID: row.ServerID}, nil
 	}
-	refs, err := d.named(ctx, idOrName, func(heat.Deployment) bool { return true })
+	refs, err := d.namedInProject(ctx, idOrName, func(heat.Deployment) bool { return true })
 	switch {
 	case err != nil:
 		return Ref{}, err
@@ -39,26 +39,43 @@ func (d *Deployer) Find(ctx context.Context, idOrName string) (Ref, error) {
 	for _, ref := range refs[:min(len(refs), mostListed)] {
 		choices = append(choices, ref.ID+" on server "+ref.ServerID)
 	}
-	return Ref{}, fmt.Errorf("%d deployments are named %q, so give an id, such as:\n\n%s", len(refs), idOrName, indent(strings.Join(choices, "\n")))
+	return Ref{}, fmt.Errorf("%d deployments are named %q, so give an id, such as:\n\n%s", len(refs), idOrName, Indent(strings.Join(choices, "\n")))
 }
 
-func (d *Deployer) named(ctx context.Context, name string, among func(heat.Deployment) bool) ([]Ref, error) {
-	rows, err := d.allRows(ctx)
+func (d *Deployer) namedInProject(ctx context.Context, name string, among func(heat.Deployment) bool) ([]Ref, error) {
+	all, err := d.allRows(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var refs []Ref
-	for _, id := range slices.Sorted(maps.Keys(rows)) {
-		if !among(rows[id]) {
-			continue
-		}
-		t, err := d.track(ctx, rows[id])
-		if openstack.IgnoreNotFound(err) != nil {
-			return nil, err
-		}
-		if err == nil && t.record.Name == name {
-			refs = append(refs, Ref{ID: id, ServerID: t.row.ServerID})
+	var rows []heat.Deployment
+	for _, id := range slices.Sorted(maps.Keys(all)) {
+		if among(all[id]) {
+			rows = append(rows, all[id])
 		}
 	}
-	return refs, nil
+	found, err := d.named(ctx, name, rows)
+	var refs []Ref
+	for _, t := range found {
+		refs = append(refs, Ref{ID: t.row.ID, ServerID: t.row.ServerID})
+	}
+	return refs, err
+}
+
+func (d *Deployer) named(ctx context.Context, name string, rows []heat.Deployment) ([]*tracked, error) {
+	found, err := d.trackAll(ctx, rows)
+	return slices.DeleteFunc(found, func(t *tracked) bool { return t.record.Name != name }), err
+}
+
+// trackAll passes over the rows that have vanished since they were listed.
+func (d *Deployer) trackAll(ctx context.Context, rows []heat.Deployment) ([]*tracked, error) {
+	var found []*tracked
+	for _, row := range rows {
+		t, err := d.track(ctx, row)
+		if openstack.IgnoreNotFound(err) != nil {
+			return nil, err
+		} else if err == nil {
+			found = append(found, t)
+		}
+	}
+	return found, nil
 }

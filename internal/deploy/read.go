@@ -2,8 +2,8 @@ package deploy
 
 import (
 	"context"
+	"slices"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -101,17 +101,13 @@ func (d *Deployer) Members(ctx context.Context) ([]*Deployment, error) {
 	if err != nil {
 		return nil, err
 	}
+	found, err := d.trackAll(ctx, slices.DeleteFunc(rows, func(row heat.Deployment) bool {
+		stored, _ := recordOf(row)
+		return stored == nil || stored.Group == nil
+	}))
 	var members []*Deployment
-	for _, row := range rows {
-		if stored, _ := recordOf(row); stored == nil || stored.Group == nil {
-			continue
-		}
-		t, err := d.track(ctx, row)
-		if openstack.IgnoreNotFound(err) != nil {
-			return nil, err
-		} else if err == nil {
-			members = append(members, t.view())
-		}
+	for _, t := range found {
+		members = append(members, t.view())
 	}
-	return members, nil
+	return members, err
 }

@@ -32,11 +32,10 @@ func parseTemplate(data []byte) (*node, *Error) {
 
 // asTemplate returns nil unless a file's text is a template. Most other files are ruled out without parsing.
 func asTemplate(text string) *node {
-	data := []byte(text)
-	if utf16Order(data) == nil && !slices.ContainsFunc(versionKeys, func(key string) bool { return strings.Contains(text, key) }) {
+	if utf16Order([]byte(text[:min(len(text), 2)])) == nil && !slices.ContainsFunc(versionKeys, func(key string) bool { return strings.Contains(text, key) }) {
 		return nil
 	}
-	root, _ := parseTemplate(data)
+	root, _ := parseTemplate([]byte(text))
 	return root
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
 )
 
 type softwareConfigDataSource struct{ dataSourceBase }
@@ -46,7 +48,7 @@ func (d *softwareConfigDataSource) Read(ctx context.Context, req datasource.Read
 			return
 		case len(ids) > 1:
 			resp.Diagnostics.AddError(summary, fmt.Sprintf("%d software configs are named %s. Give the id of one, newest first:\n\n%s",
-				len(ids), model.Name, "  "+strings.Join(ids, "\n  ")))
+				len(ids), model.Name, deploy.Indent(strings.Join(ids, "\n"))))
 			return
 		}
 		id = ids[0]
