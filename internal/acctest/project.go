@@ -1,14 +1,10 @@
 package acctest
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -20,31 +16,6 @@ import (
 
 // Password is the password of every user in the lab.
 const Password = "lab-password"
-
-// Offsets of the lab's services from its first port.
-const (
-	KeystonePort = iota
-	HeatPort
-	CFNPort
-	SenlinPort
-	SwiftPort
-)
-
-func labDir() string {
-	return cmp.Or(os.Getenv("LAB_DIR"), filepath.Join(os.TempDir(), "openstack-lab"))
-}
-
-// Port returns the loopback port of one of the lab's services.
-func Port(t testing.TB, offset int) int {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join(labDir(), "port"))
-	if err != nil {
-		t.Fatalf("start the lab with `make lab`: %v", err)
-	}
-	first, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	Must(t, err)
-	return first + offset
-}
 
 // Project is a fresh project in the lab, with one member of the same name. All that is in it belongs to one test.
 type Project struct {
@@ -58,7 +29,7 @@ type Project struct {
 func labCloud(authURL, name string) *openstack.Cloud {
 	domain := openstack.Ref{ID: "default"}
 	return openstack.NewCloud(openstack.Options{MaxRetries: openstack.DefaultMaxRetries, Settings: openstack.Settings{
-		AuthURL: authURL, Region: "RegionOne", Password: Password,
+		AuthURL: authURL, Region: Region(), Password: Password,
 		User: openstack.Ref{Name: name}, Project: openstack.Ref{Name: name}, UserDomain: domain, ProjectDomain: domain,
 	}})
 }
@@ -66,10 +37,6 @@ func labCloud(authURL, name string) *openstack.Cloud {
 var admin struct {
 	sync.Once
 	cloud *openstack.Cloud
-}
-
-func authURL(t testing.TB) string {
-	return fmt.Sprintf("http://127.0.0.1:%d/v3", Port(t, KeystonePort))
 }
 
 // AdminKeystone returns the identity API, signed in as the lab's administrator.
@@ -109,20 +76,20 @@ func (p *Project) Provider(lines ...string) string {
 	return fmt.Sprintf(`
 provider "heat" {
   auth_url    = %q
-  region      = "RegionOne"
+  region      = %q
   user_name   = %q
-  tenant_name = %[2]q
+  tenant_name = %[3]q
   password    = %q
   domain_id   = "default"
   %s
 }
-`, p.AuthURL, p.Name, Password, strings.Join(lines, "\n  "))
+`, p.AuthURL, Region(), p.Name, Password, strings.Join(lines, "\n  "))
 }
 
 // Env returns the OS_* variables for the project.
 func (p *Project) Env() []string {
 	return []string{
-		"OS_AUTH_URL=" + p.AuthURL, "OS_IDENTITY_API_VERSION=3", "OS_REGION_NAME=RegionOne", "OS_USERNAME=" + p.Name,
+		"OS_AUTH_URL=" + p.AuthURL, "OS_IDENTITY_API_VERSION=3", "OS_REGION_NAME=" + Region(), "OS_USERNAME=" + p.Name,
 		"OS_PROJECT_NAME=" + p.Name, "OS_PASSWORD=" + Password, "OS_USER_DOMAIN_ID=default", "OS_PROJECT_DOMAIN_ID=default",
 	}
 }

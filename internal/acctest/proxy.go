@@ -44,8 +44,11 @@ func (p *Project) NewProxy() *Proxy {
 		t:            p.t, project: p, addresses: map[string]string{}, transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true},
 		injected: map[Fault]int{}, expired: map[string]bool{}, late: map[string]*http.Request{},
 	}
-	for route, offset := range map[string]int{ToKeystone: KeystonePort, ToHeat: HeatPort, ToSenlin: SenlinPort, ToSwift: SwiftPort, ToSwiftFromNode: SwiftPort} {
-		target := fmt.Sprintf("127.0.0.1:%d", Port(p.t, offset))
+	for route, port := range map[string]int{
+		ToKeystone: Port(p.t, KeystonePort), ToHeat: Port(p.t, HeatPort), ToSenlin: Port(p.t, SenlinPort),
+		ToSwift: StorePort(p.t), ToSwiftFromNode: StorePort(p.t),
+	} {
+		target := fmt.Sprintf("127.0.0.1:%d", port)
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { proxy.serve(route, target, w, r) }))
 		p.t.Cleanup(server.Close)
 		proxy.addresses[route] = server.URL
@@ -58,7 +61,7 @@ func (p *Proxy) Provider(lines ...string) string {
 	p.t.Helper()
 	through := *p.project
 	through.AuthURL = p.addresses[ToKeystone] + "/v3"
-	account := "/v1/AUTH_" + through.ID
+	account := through.AccountPath()
 	return through.Provider(append([]string{
 		fmt.Sprintf("endpoint_overrides = { orchestration = %q, clustering = %q, object-store = %q }",
 			p.addresses[ToHeat]+"/v1/"+through.ID, p.addresses[ToSenlin], p.addresses[ToSwift]+account),

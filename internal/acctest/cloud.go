@@ -1,0 +1,94 @@
+package acctest
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// Offsets of the lab's services from its first port.
+const (
+	KeystonePort = iota
+	HeatPort
+	CFNPort
+	SenlinPort
+	SwiftPort
+	RadosGWPort
+
+	// BareSwiftPort has no temp URL middleware.
+	BareSwiftPort = 18
+	// TenantedRadosGWPort has implicit tenants, and no account in its URL.
+	TenantedRadosGWPort = 19
+)
+
+// Service is a service that not every cloud of the lab has.
+type Service string
+
+// The services that the cloud "newer" lacks.
+const (
+	Senlin Service = "Senlin"
+	Nova   Service = "Nova"
+)
+
+// cloud is "swift", "ceph" or "newer", as `make testacc CLOUD=...` chose.
+func cloud() string { return cmp.Or(os.Getenv("LAB_CLOUD"), "swift") }
+
+// Needs skips the test on a cloud that lacks the service.
+func Needs(t testing.TB, service Service) {
+	t.Helper()
+	if cloud() == "newer" {
+		t.Skipf("the cloud %q has no %s", cloud(), service)
+	}
+}
+
+// OnRadosGW reports whether the object store is RadosGW, and not Swift.
+func OnRadosGW() bool { return cloud() == "ceph" }
+
+// Region returns the region that the tests work in.
+func Region() string {
+	if OnRadosGW() {
+		return "Ceph"
+	}
+	return "RegionOne"
+}
+
+func labDir() string {
+	return cmp.Or(os.Getenv("LAB_DIR"), filepath.Join(os.TempDir(), "openstack-lab"))
+}
+
+// Port returns the loopback port of one of the lab's services.
+func Port(t testing.TB, offset int) int {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(labDir(), "port"))
+	if err != nil {
+		t.Fatalf("start the lab with `make lab`: %v", err)
+	}
+	first, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	Must(t, err)
+	return first + offset
+}
+
+// StorePort returns the port of the region's object store.
+func StorePort(t testing.TB) int {
+	t.Helper()
+	if OnRadosGW() {
+		return Port(t, RadosGWPort)
+	}
+	return Port(t, SwiftPort)
+}
+
+// AccountPath returns the path of the project's account in the region's object store.
+func (p *Project) AccountPath() string {
+	if OnRadosGW() {
+		return "/swift/v1/AUTH_" + p.ID
+	}
+	return "/v1/AUTH_" + p.ID
+}
+
+func authURL(t testing.TB) string {
+	return fmt.Sprintf("http://127.0.0.1:%d/v3", Port(t, KeystonePort))
+}
