@@ -17,6 +17,8 @@ AGENTS := internal/artifact/agents
 
 # The CLI for acceptance tests: terraform or tofu. Without this, the first of them on PATH.
 CLI ?= cli
+# The lab's cloud: swift, ceph or newer. See tools/lab/README.md.
+CLOUD ?= swift
 # More flags for `go test`, such as TESTARGS='-run TestAccNode -v'.
 TESTARGS ?=
 PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
@@ -24,12 +26,19 @@ PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 TEST_PACKAGES := git puppet-agent ansible-core python3-os-collect-config postgresql-15 gnupg rpm
 # The acceptance tests that `make check` repeats with OpenTofu.
 TOFU_TESTS := ^TestAcc(DeploymentUpdatesOnlyWhenItsDigestChanges|NodeLifeCycle)$$
-LAB_TEST = cli=$$(tools/need $(CLI)); TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$cli TF_CLI_CONFIG_FILE=/dev/null \
-  tools/with-lab go test -tags acceptance -count 1
+# Those that it repeats on the clouds swift and newer, having run all on ceph.
+LIFE_CYCLE_TESTS := ^TestAcc(NodeLifeCycle|NodeBootsAMachine|Channel.*|Store.*|DeploymentUpdatesOnlyWhenItsDigestChanges
+LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|DeploymentReplacementRebuildAndDisappearance|DeploymentFailuresAreSavedAndRetried
+LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|GroupStopsAndResumes|GroupFollowsItsServers|GroupOnServersThatHeatManages)$$
+WITH_LAB = LAB_CLOUD='$(CLOUD)' tools/with-lab
+WITH_CLI = cli=$$(tools/need $(CLI)); TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$cli TF_CLI_CONFIG_FILE=/dev/null
+GO_TEST := go test -tags acceptance -count 1
+PYTHON_FILES = $(shell git ls-files '*.py')
 
 # The lab and the linter each want the whole machine.
 .NOTPARALLEL:
-.PHONY: help agents build install demo lab lab-down fmt lint test test-race test-tools testacc testacc-tofu docs docs-check dist bench check
+.PHONY: help agents build install demo lab lab-down fmt lint test test-race test-tools testacc testacc-life-cycles testacc-tofu
+.PHONY: docs docs-check dist bench check check-debian-12
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -52,25 +61,28 @@ demo: ## Run a script on a machine in a local OpenStack (root on Debian 12)
 	@tools/need cli >/dev/null
 	@echo "Building the provider and its agents"
 	@$(MAKE) --silent build
-	@VERSION='$(VERSION)' tools/with-lab tools/demo
+	@VERSION='$(VERSION)' LAB_CLOUD=swift tools/with-lab tools/demo
 
-lab: ## Start the lab and leave it running, which makes `make testacc` start sooner
-	@tools/lab/preflight
-	tools/lab/lab install
-	tools/lab/node install
-	tools/lab/lab up
+lab: ## Start a CLOUD and leave it running, which makes `make testacc` start sooner
+	$(WITH_LAB) --tests --keep true
 
-lab-down: ## Stop the lab
+lab-down: ## Stop every cloud of the lab
 	tools/lab/lab down
+	LAB_DIR=$$(readlink -m "$${LAB_DIR:-$${TMPDIR:-/tmp}/openstack-lab}")-newer tools/lab/lab down
 
-fmt: ## Format Go and Terraform files
+fmt: ## Format Go, Terraform and Python files
 	gofmt -w main.go cmd internal
 	"$$(tools/need cli)" fmt -recursive examples
+	"$$(tools/need --pinned ruff)" format $(PYTHON_FILES)
 
-lint: ## Run go vet, golangci-lint, shellcheck and actionlint
+lint: ## Run go vet, golangci-lint, shellcheck, ruff, mypy and actionlint
 	go vet -tags acceptance ./...
 	"$$(tools/need --pinned golangci-lint)" run
-	git grep -lE '^#!(/bin/|/usr/bin/env )(ba)?sh' -- tools .ci '*.sh' | xargs "$$(tools/need shellcheck)"
+	git grep -lE '^#(!/bin/|!/usr/bin/env | shellcheck shell=)(ba)?sh' -- tools .ci '*.sh' | \
+	  xargs "$$(tools/need shellcheck)" --external-sources --source-path=SCRIPTDIR
+	"$$(tools/need --pinned ruff)" check $(PYTHON_FILES)
+	"$$(tools/need --pinned ruff)" format --check $(PYTHON_FILES)
+	"$$(tools/need --pinned mypy)" $(PYTHON_FILES)
 	"$$(tools/need actionlint)" .github/workflows/*.yml examples/pipeline/.github/workflows/*.yml
 	"$$(tools/need cli)" fmt -check -recursive examples
 
@@ -84,14 +96,14 @@ test-tools: build
 	@tools/lab/preflight
 	@tools/lab/debian-packages $(TEST_PACKAGES)
 	@tools/need --prefix goreleaser >/dev/null
-	@tools/need --prefix terraform-provider-openstack >/dev/null
+	@tools/need --pinned terraform-provider-openstack >/dev/null
 
-testacc: test-tools ## Run the acceptance tests on the lab; CLI=tofu for OpenTofu
-	$(LAB_TEST) -timeout 60m -parallel 8 -run '^TestAcc' $(TESTARGS) ./...
+testacc: test-tools ## Run the acceptance tests on the lab; CLOUD=swift|ceph|newer, CLI=tofu
+	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -parallel 8 -run '^TestAcc' $(TESTARGS) ./...
 
 bench: test-tools ## Run all benchmarks beside their baselines; about 20 minutes
 	HEAT_BENCH_CLOUDINIT_PREFIX=$$(tools/need --prefix terraform-provider-cloudinit); export HEAT_BENCH_CLOUDINIT_PREFIX; \
-	  $(LAB_TEST) -timeout 2h -p 1 -run '^$$' -bench . $(TESTARGS) ./...
+	  $(WITH_CLI) $(WITH_LAB) $(GO_TEST) -timeout 2h -p 1 -run '^$$' -bench . $(TESTARGS) ./...
 
 docs: build ## Write docs/ from the schemas, examples/ and templates/
 	tools/generate-docs
@@ -103,8 +115,17 @@ dist: agents ## Build a release into dist/; signed if GPG_FINGERPRINT names a ke
 	VERSION='$(VERSION)' tools/dist
 
 check: lint test-race docs-check ## Run all that CI runs, and install what that needs
-	tools/with-lab $(MAKE) --no-print-directory testacc testacc-tofu
+	LAB_CLOUD=ceph tools/with-lab --tests $(MAKE) --no-print-directory check-debian-12
+	$(MAKE) --no-print-directory testacc-life-cycles CLOUD=newer
+
+# These share one lab, which starts once.
+check-debian-12:
+	$(MAKE) --no-print-directory testacc CLOUD=ceph
+	$(MAKE) --no-print-directory testacc-life-cycles testacc-tofu CLOUD=swift
+
+testacc-life-cycles: test-tools
+	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 30m -parallel 8 -run '$(LIFE_CYCLE_TESTS)' $(TESTARGS) ./internal/provider ./internal/node
 
 testacc-tofu: CLI = tofu
 testacc-tofu: test-tools
-	$(LAB_TEST) -run '$(TOFU_TESTS)' ./internal/provider
+	$(WITH_CLI) $(WITH_LAB) $(GO_TEST) -run '$(TOFU_TESTS)' ./internal/provider

@@ -14,18 +14,22 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
 )
 
+// useOpenStackProvider lets the workspace run the real openstack provider beside ours.
+func useOpenStackProvider(t *testing.T, w *acctest.Workspace) {
+	t.Helper()
+	need := exec.Command("tools/need", "--pinned", "terraform-provider-openstack")
+	need.Stderr = os.Stderr
+	openstack, err := need.Output()
+	acctest.Must(t, err)
+	w.WriteFile("cli.tfrc", fmt.Sprintf("provider_installation {\n dev_overrides {\n  \"terraformproviderheat/heat\" = %q\n  \"terraform-provider-openstack/openstack\" = %q\n }\n}\n",
+		filepath.Join(acctest.Root(t), "bin"), filepath.Dir(strings.TrimSpace(string(openstack)))))
+	w.Env = append(w.Env, "TF_CLI_CONFIG_FILE="+filepath.Join(w.Dir, "cli.tfrc"))
+}
+
 func TestAccEveryExampleIsValid(t *testing.T) {
 	t.Parallel()
-	prefix, err := exec.Command("tools/need", "--prefix", "terraform-provider-openstack").Output()
-	acctest.Must(t, err)
-	openstack, _ := filepath.Glob(filepath.Join(strings.TrimSpace(string(prefix)), "plugins", "*", "*", "openstack", "*", "*"))
-	if len(openstack) != 1 {
-		t.Fatalf("the openstack provider is not in %s", prefix)
-	}
 	w := acctest.NewWorkspace(t)
-	w.WriteFile("cli.tfrc", fmt.Sprintf("provider_installation {\n dev_overrides {\n  \"terraformproviderheat/heat\" = %q\n  \"terraform-provider-openstack/openstack\" = %q\n }\n}\n",
-		filepath.Join(acctest.Root(t), "bin"), openstack[0]))
-	w.Env = append(w.Env, "TF_CLI_CONFIG_FILE="+filepath.Join(w.Dir, "cli.tfrc"))
+	useOpenStackProvider(t, w)
 	acctest.Must(t, os.CopyFS(filepath.Join(w.Dir, "examples"), os.DirFS("examples")))
 
 	if !strings.Contains(w.Run(0, "providers", "schema", "-json"), "resource_identity_schemas") {

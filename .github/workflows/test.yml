@@ -11,7 +11,7 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     # The lab is made of Debian 12's packages, and boots machines in namespaces of their own.
     container:
       image: golang:1.26-bookworm

@@ -15,25 +15,42 @@ type Machine struct {
 	Name string
 }
 
-// Boot boots a machine that reaches the lab's Keystone, Heat and Swift and any further ports, and waits for cloud-init.
+// Boot boots a Debian 12 machine that reaches the lab's Keystone, Heat and object stores and any further ports, and waits for cloud-init.
 func Boot(t testing.TB, userData []byte, ports ...int) *Machine {
+	t.Helper()
+	return boot(t, "bookworm", userData, ports)
+}
+
+// BootDebian13 is Boot for a Debian 13 machine, which has Puppet and Ansible.
+func BootDebian13(t testing.TB, userData []byte, ports ...int) *Machine {
+	t.Helper()
+	return boot(t, "trixie", userData, ports)
+}
+
+func boot(t testing.TB, suite string, userData []byte, ports []int) *Machine {
 	t.Helper()
 	m := &Machine{t, Name("test")}
 	file := filepath.Join(t.TempDir(), "user-data")
 	Must(t, os.WriteFile(file, userData, 0o600))
-	args := []string{file}
-	for _, port := range append(ports, Port(t, KeystonePort), Port(t, HeatPort), Port(t, CFNPort), Port(t, SwiftPort)) {
+	args := []string{"boot", m.Name, file}
+	// Heat's own signed URLs lead to Swift in every region.
+	for _, port := range append(ports, Port(t, KeystonePort), Port(t, HeatPort), Port(t, CFNPort), Port(t, SwiftPort), Port(t, RadosGWPort)) {
 		args = append(args, strconv.Itoa(port))
 	}
 	t.Cleanup(func() { m.Do("remove") })
-	m.Do("boot", args...)
+	output(t, []string{"LAB_NODE_SUITE=" + suite}, nodeTool(t), args...)
 	return m
 }
+
+// NovaMachine returns the machine behind a server of the lab's Nova, which makes and removes it.
+func NovaMachine(t testing.TB, serverID string) *Machine { return &Machine{t, "nova-" + serverID} }
+
+func nodeTool(t testing.TB) string { return filepath.Join(Root(t), "tools", "lab", "node") }
 
 // Do runs a command of tools/lab/node on the machine, such as "cut", "start" or "reboot". It must succeed.
 func (m *Machine) Do(verb string, args ...string) string {
 	m.t.Helper()
-	return output(m.t, nil, filepath.Join(Root(m.t), "tools", "lab", "node"), append([]string{verb, m.Name}, args...)...)
+	return output(m.t, nil, nodeTool(m.t), append([]string{verb, m.Name}, args...)...)
 }
 
 // Shell runs a script as root on the machine, and returns its standard output. It must succeed.
@@ -45,15 +62,13 @@ func (m *Machine) Shell(script string) string {
 // Console returns what `openstack console log show` would.
 func (m *Machine) Console() string {
 	m.t.Helper()
-	printed, err := os.ReadFile(filepath.Join(labDir(), "nodes", m.Name, "console.log"))
-	Must(m.t, err)
-	return string(printed)
+	return m.Do("console")
 }
 
 // WriteFile writes a file on the machine.
 func (m *Machine) WriteFile(path string, content []byte) {
 	m.t.Helper()
-	command := exec.Command(filepath.Join(Root(m.t), "tools", "lab", "node"), "exec", m.Name, "sh", "-c", `cat >"$1"`, "-", path)
+	command := exec.Command(nodeTool(m.t), "exec", m.Name, "sh", "-c", `cat >"$1"`, "-", path)
 	command.Stdin = bytes.NewReader(content)
 	Must(m.t, command.Run())
 }

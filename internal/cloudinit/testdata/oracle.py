@@ -7,7 +7,10 @@ import base64
 import json
 import logging
 import sys
+from collections.abc import Callable
+from email.message import Message
 from email.mime.text import MIMEText
+from typing import Any
 
 from cloudinit import handlers, safeyaml, user_data, util
 from cloudinit.handlers.cloud_config import CloudConfigPartHandler
@@ -16,20 +19,20 @@ logging.disable(logging.CRITICAL)
 
 
 class Processor(user_data.UserDataProcessor):
-    def _do_include(self, content, append_msg):
+    def _do_include(self, content: str, append_msg: Message) -> None:
         self._attach_part(append_msg, MIMEText(content, "x-include-url", "utf-8"))
 
 
 class NoPaths:
-    def get_ipath(self, name):
+    def get_ipath(self, name: str) -> None:
         return None
 
 
-def bundle(encoded):
+def bundle(encoded: str) -> dict[str, Any]:
     parts = []
     merger = CloudConfigPartHandler(NoPaths())
 
-    def visit(_, filename, payload, headers):
+    def visit(_: None, filename: str, payload: str | bytes, headers: dict[str, str]) -> None:
         kind = headers["Content-Type"]
         parts.append({"type": kind, "filename": filename, "saved_as": util.clean_filename(filename), "content": payload})
         if kind == "text/cloud-config":
@@ -39,21 +42,21 @@ def bundle(encoded):
     return {"parts": parts, "value": merger.cloud_buf}
 
 
-def load(text):
+def load(text: str) -> dict[str, Any]:
     try:
         return {"value": safeyaml.load(text)}
     except Exception as error:
         return {"error": str(error) or "failed"}
 
 
-def accepts(text):
+def accepts(text: str) -> dict[str, Any]:
     answer = load(text)
     if "error" in answer:
         return answer
     return {} if isinstance(answer["value"], dict) else {"error": "not a mapping"}
 
 
-def facts(_):
+def facts(_: str) -> dict[str, Any]:
     from cloudinit.config.schema import get_schema
 
     schema = get_schema()
@@ -61,5 +64,6 @@ def facts(_):
     return {"value": {"keys": keys, "markers": handlers.INCLUSION_TYPES_MAP}}
 
 
-question = {"bundle": bundle, "load": load, "accepts": accepts, "facts": facts}[sys.argv[1]]
+QUESTIONS: dict[str, Callable[[str], dict[str, Any]]] = {"bundle": bundle, "load": load, "accepts": accepts, "facts": facts}
+question = QUESTIONS[sys.argv[1]]
 json.dump([question(item) for item in json.load(sys.stdin)], sys.stdout, default=repr)
