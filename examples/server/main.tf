@@ -38,6 +38,7 @@ resource "heat_software_deployment" "site" {
   name         = "site"
   server_id    = heat_node.web.id
   instance_id  = openstack_compute_instance_v2.web.id
+  triggers     = openstack_compute_instance_v2.web.image_name # a new image rebuilds the server under the same id
   config_id    = heat_software_config.site.id
   input_values = { port = 8080 }
 }
