@@ -62,27 +62,20 @@ func (p *Policy) Bindings(known []Binding) []Binding {
 }
 
 // directory finds clusters. Senlin's own look-up would take a name such as "db" for the start of another cluster's id.
-type directory struct {
-	all     []senlin.Cluster
-	project string
-}
+type directory struct{ all []senlin.Cluster }
 
 func (m *Manager) clusters(ctx context.Context) (directory, error) {
-	scope, err := m.cloud.Scope(ctx)
-	if err != nil {
-		return directory{}, err
-	}
 	all, err := m.senlin.Clusters(ctx)
-	return directory{all, scope.ProjectID}, err
+	return directory{all}, err
 }
 
-// matching returns the cluster with that id, or else the project's own clusters with that name.
+// matching returns the cluster with that id, or else the clusters with that name.
 func (d directory) matching(nameOrID string) (found []senlin.Cluster) {
 	for _, cluster := range d.all {
 		if strings.EqualFold(cluster.ID, nameOrID) {
 			return []senlin.Cluster{cluster}
 		}
-		if cluster.Name == nameOrID && cluster.Project == d.project {
+		if cluster.Name == nameOrID {
 			found = append(found, cluster)
 		}
 	}
@@ -103,9 +96,7 @@ func (d directory) find(nameOrID string) (senlin.Cluster, error) {
 	}
 	var names []string
 	for _, cluster := range d.all {
-		if cluster.Project == d.project {
-			names = append(names, cluster.Name)
-		}
+		names = append(names, cluster.Name)
 	}
 	message := fmt.Sprintf("the project has no cluster with the name or id %q", nameOrID)
 	if nearest := suggest.Nearest(nameOrID, names); nearest != "" {

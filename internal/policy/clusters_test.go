@@ -8,11 +8,10 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/senlin"
 )
 
-var sampleClusters = directory{project: "ours", all: []senlin.Cluster{
+var sampleClusters = directory{all: []senlin.Cluster{
 	{ID: "db01", Name: "web", Project: "ours"},
 	{ID: "aa01", Name: "twin", Project: "ours"},
 	{ID: "aa02", Name: "twin", Project: "ours"},
-	{ID: "ff01", Name: "web", Project: "theirs"},
 }}
 
 func attachedTo(ids ...string) (attachments []Attachment) {
@@ -31,7 +30,7 @@ func bindingsTo(clusters ...string) (bindings []Binding) {
 
 func TestResolve(t *testing.T) {
 	for _, c := range []struct{ bindings, attached, want, refusal string }{
-		{bindings: "web AA02 ff01", want: "db01 aa02 ff01"},
+		{bindings: "web AA02", want: "db01 aa02"},
 		{bindings: "twin", attached: "aa02", want: "aa02"},
 		{bindings: "twin aa01", attached: "aa01 aa02", want: "aa02 aa01"},
 		{bindings: "twin", refusal: `2 clusters are named "twin"; give one of their ids: aa01, aa02`},
@@ -53,14 +52,13 @@ func TestResolve(t *testing.T) {
 
 func TestBindingsKeepTheUsersWords(t *testing.T) {
 	for _, c := range []struct{ attached, known, want string }{
-		{"db01 aa01 ff01", "", "web aa01 ff01"},
+		{"db01 aa01", "", "web aa01"},
 		{"db01", "DB01 web", "DB01"},
 		{"db01", "web db01", "web"},
 		{"db01", "old-name", "web"},
 		{"aa02", "twin", "twin"},
 		{"aa01 aa02", "twin", "twin aa02"},
 		{"aa01 aa02", "twin aa01", "aa01 twin"},
-		{"ff01 db01", "web", "ff01 web"},
 	} {
 		got := (&Policy{Attachments: attachedTo(strings.Fields(c.attached)...)}).Bindings(bindingsTo(strings.Fields(c.known)...))
 		if !slices.Equal(got, bindingsTo(strings.Fields(c.want)...)) {

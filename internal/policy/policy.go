@@ -17,14 +17,13 @@ import (
 
 // Manager works on one project's policies.
 type Manager struct {
-	cloud  *openstack.Cloud
 	senlin *senlin.Client
 	shared *Coordinator
 }
 
 // NewManager makes no request.
 func NewManager(cloud *openstack.Cloud, shared *Coordinator) *Manager {
-	return &Manager{cloud, senlin.New(cloud), shared}
+	return &Manager{senlin.New(cloud), shared}
 }
 
 // Wanted is a policy as the user describes it.
@@ -231,5 +230,5 @@ func (m *Manager) Delete(ctx context.Context, id string) (left *Policy, err erro
 			return left, err
 		}
 	}
-	return left, errors.New("the policy is still in use after it was detached from every cluster in sight; an administrator may have attached it in another project")
+	return left, errors.New("the policy is still in use after it was detached from the project's clusters; an administrator may have attached it in another project")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
@@ -11,20 +12,17 @@ import (
 // Server is a stack's resource that deployments can be aimed at.
 type Server struct{ Stack, Resource string }
 
-// FindServer returns the resource with a physical id, at any depth of any stack, or nil. Heat has no route for
-// this, so it asks each top-level stack, newest first.
+// FindServer returns the resource with a physical id, at any depth of any of the project's stacks, or nil.
+// Heat has no route for this, so it asks each top-level stack, newest first.
 func (c *Client) FindServer(ctx context.Context, physicalID string) (*Server, error) {
-	var listing struct {
-		Stacks []struct {
-			ID   string `json:"id"`
-			Name string `json:"stack_name"`
-		} `json:"stacks"`
+	var stacks []StackRef
+	for stack, err := range c.ListStacks(ctx, StackFilter{}) {
+		if err != nil {
+			return nil, err
+		}
+		stacks = append(stacks, stack.StackRef)
 	}
-	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: []string{"stacks"}, Query: url.Values{"show_hidden": {"true"}}, Into: &listing})
-	if err != nil {
-		return nil, err
-	}
-	for _, stack := range listing.Stacks {
+	for _, stack := range slices.Backward(stacks) {
 		var found struct {
 			Resources []struct {
 				Name       string `json:"resource_name"`
@@ -32,7 +30,7 @@ func (c *Client) FindServer(ctx context.Context, physicalID string) (*Server, er
 			} `json:"resources"`
 		}
 		_, err := c.api.Do(ctx, openstack.Request{
-			Method: http.MethodGet, Path: []string{"stacks", stack.Name, stack.ID, "resources"}, Into: &found,
+			Method: http.MethodGet, Path: stack.path("resources"), Into: &found,
 			Query: url.Values{"physical_resource_id": {physicalID}, "nested_depth": {"100"}},
 		})
 		if openstack.IgnoreNotFound(err) != nil {

@@ -45,7 +45,7 @@ func (c *Client) stackAPI() openstack.Service {
 func (c *Client) CreateStack(ctx context.Context, request StackRequest, landed Landed) (string, error) {
 	var reply struct{ Stack StackRef }
 	_, err := c.stackAPI().Do(ctx, openstack.Request{Method: http.MethodPost, Path: []string{stacksPath}, JSON: request, Into: &reply, Landed: landed})
-	return reply.Stack.ID, err
+	return reply.Stack.ID, c.api.ExplainTrust(ctx, err)
 }
 
 // UpdateStack starts an update. Heat lets it supersede an action in progress.

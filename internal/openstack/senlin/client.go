@@ -1,6 +1,7 @@
 // Package senlin is a thin client for the Clustering API.
 //
 // Senlin takes a name or the start of an id wherever it takes an id. Give this package whole ids only.
+// It shows an administrator every project and has no filter for one, so this package drops what is another's.
 package senlin
 
 import (
@@ -10,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
@@ -34,6 +36,10 @@ func New(cloud *openstack.Cloud) *Client {
 
 func (c *Client) get(ctx context.Context, into any, query url.Values, path ...string) error {
 	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: path, Query: query, Into: into})
+	// Senlin makes a trust at a user's first request, which is always a GET here, and passes on Keystone's refusal.
+	if openstack.HasType(err, "InternalError") && strings.Contains(err.Error(), "(HTTP 403)") {
+		return c.api.ExplainTrust(ctx, err)
+	}
 	return err
 }
 

@@ -3,6 +3,7 @@ package senlin
 import (
 	"context"
 	"fmt"
+	"slices"
 )
 
 // Cluster is a group of nodes made from one profile.
@@ -30,12 +31,15 @@ type Binding struct {
 	Enabled    bool
 }
 
-// Clusters lists the project's clusters, oldest first; for an administrator, those of every project.
-// Senlin does not page unless it is asked to.
+// Clusters lists the project's clusters, oldest first. Senlin does not page unless it is asked to.
 func (c *Client) Clusters(ctx context.Context) ([]Cluster, error) {
+	scope, err := c.api.Cloud.Scope(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var reply struct{ Clusters []Cluster }
-	err := c.get(ctx, &reply, nil, "clusters")
-	return reply.Clusters, err
+	err = c.get(ctx, &reply, nil, "clusters")
+	return slices.DeleteFunc(reply.Clusters, func(cluster Cluster) bool { return cluster.Project != scope.ProjectID }), err
 }
 
 // Bindings lists what is attached to a cluster.

@@ -69,10 +69,19 @@ func (c *Client) ValidateSpec(ctx context.Context, spec Spec) error {
 	return err
 }
 
-// Policy gets one policy.
+// Policy gets one policy. Another project's is not found, as for a user who is no administrator.
 func (c *Client) Policy(ctx context.Context, id string) (Policy, error) {
+	scope, err := c.api.Cloud.Scope(ctx)
+	if err != nil {
+		return Policy{}, err
+	}
 	var reply struct{ Policy Policy }
-	err := c.get(ctx, &reply, nil, "policies", id)
+	if err = c.get(ctx, &reply, nil, "policies", id); err == nil && reply.Policy.Project != scope.ProjectID {
+		return Policy{}, &openstack.APIError{
+			Service: c.api.Name, Method: http.MethodGet, URL: "policies/" + id, Status: http.StatusNotFound,
+			Type: "ResourceNotFound", Message: "the policy " + id + " belongs to another project",
+		}
+	}
 	return reply.Policy, err
 }
 
@@ -84,7 +93,7 @@ func (c *Client) PoliciesNamed(ctx context.Context, name string) ([]Policy, erro
 	}
 	var reply struct{ Policies []Policy }
 	err = c.get(ctx, &reply, url.Values{"name": {name}}, "policies")
-	// The database ignores case, and an administrator is shown every project.
+	// The database ignores case.
 	return slices.DeleteFunc(reply.Policies, func(p Policy) bool { return p.Name != name || p.Project != scope.ProjectID }), err
 }
 
