@@ -1,6 +1,7 @@
 package hot
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -44,13 +45,25 @@ func (b Bundle) Parameters() map[string]Parameter {
 }
 
 // UsedFiles returns the files that the template and the registry lead to. Heat holds others too: it keeps environment
-// files, and a PATCH removes none. If some get_file computes its argument, any file may be in use.
+// files, and a PATCH removes none. If some get_file computes its argument, any file may be in use
+// but an environment, which may hold passwords.
 func (b Bundle) UsedFiles() map[string]string {
 	used, computed := b.referenced()
-	if computed {
-		return maps.Clone(b.Files)
+	for name, text := range b.Files {
+		if computed && !isEnvironmentFile(name, text) {
+			used[name] = text
+		}
 	}
 	return used
+}
+
+// isEnvironmentFile knows the files in which the OpenStack CLI sends parameter values: JSON, under a URL.
+func isEnvironmentFile(name, text string) bool {
+	if !urlScheme.MatchString(name) || !json.Valid([]byte(text)) {
+		return false
+	}
+	environment, err := ParseEnvironment(text)
+	return err == nil && len(environment.Parameters)+len(environment.ParameterDefaults) > 0
 }
 
 func (b Bundle) referenced() (used map[string]string, computed bool) {

@@ -60,6 +60,15 @@ func TestBundlesCompareByWhatReferencesLeadTo(t *testing.T) {
 	}
 }
 
+func TestUsedFilesLeaveOutTheCLIsEnvironments(t *testing.T) {
+	const values = `{"parameters": {"password": "swordfish"}}`
+	files := map[string]string{"file:///x/env.yaml": values, "file:///x/named.json": values, "file:///x/s": "echo", "data.json": values}
+	used := mustBundle(t, version+"a: {get_file: {get_param: p}}\nb: {get_file: 'file:///x/named.json'}", "", files).UsedFiles()
+	if got := slices.Sorted(maps.Keys(used)); !slices.Equal(got, []string{"data.json", "file:///x/named.json", "file:///x/s"}) {
+		t.Errorf("used files: %q", got)
+	}
+}
+
 func TestNaturalValues(t *testing.T) {
 	for _, c := range []struct {
 		kind        ParameterType

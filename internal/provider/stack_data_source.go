@@ -48,7 +48,7 @@ func (*stackDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, re
 			},
 			"description":   dataText("The template's description."),
 			"status":        dataText("Heat's status, such as `CREATE_COMPLETE`."),
-			"status_reason": dataText("Heat's reason for the status. After a failure it may quote a hidden parameter."),
+			"status_reason": dataText("Heat's reason for the status. That for a failure is withheld if it could quote a hidden parameter."),
 			"tags":          schema.SetAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The tags, without the provider's own."},
 			"outputs": schema.DynamicAttribute{
 				Computed: true, MarkdownDescription: "An object of the stack's outputs, each in its own shape. One that fails is null.",

@@ -227,3 +227,89 @@ func TestAccStackImportExample(t *testing.T) {
 	lab.PlanIsEmpty()
 	lab.Expect("heat_stack.shop", "status", "CREATE_COMPLETE")
 }
+
+func TestAccStackImportKeepsWhatTheCLIStripped(t *testing.T) {
+	t.Parallel()
+	// A new salt replaces the resource, as new user data does a server.
+	const salted = "  key:\n    type: OS::Heat::RandomString\n    properties:\n      salt: |\n        #!/bin/sh\n        run\n"
+	const top = hotVersion + `
+parameters: {note: {type: string}}
+outputs:
+  keys: {value: [{get_attr: [key, value]}, {get_attr: [nested, resource.key.value]}, {get_attr: [mapped, resource.key.value]}, {get_attr: [noted, value]}]}
+resources:
+  noted: {type: OS::Heat::RandomString, properties: {salt: {get_param: note}}}
+  nested: {type: nested.yaml}
+  mapped: {type: My::Key}
+` + salted
+	tree := map[string]string{
+		"heat/main.yaml":   top,
+		"heat/nested.yaml": hotVersion + "resources:\n" + salted,
+		"heat/mapped.yaml": hotVersion + "resources:\n" + strings.Replace(salted, "|", "|+", 1) + "\n",
+		"env.yaml":         "resource_registry: {My::Key: heat/mapped.yaml}\nparameters:\n  note: |\n    text\n",
+	}
+	lab := newStackLab(t)
+	lab.writeFiles(tree)
+	lab.project.OpenStack("stack", "create", "app", "-t", filepath.Join(lab.Dir, "heat/main.yaml"), "-e", filepath.Join(lab.Dir, "env.yaml"))
+	lab.awaitStatus("CREATE_COMPLETE")
+	expectSalt := func(lab stackLab, want string) {
+		t.Helper()
+		held, err := lab.project.Heat.StackTemplate(t.Context(), lab.find().StackRef)
+		acctest.Must(t, err)
+		acctest.Contains(t, held, `"#!/bin/sh\n`+want+`"`)
+	}
+	expectSalt(lab, "run")
+
+	lab.Write(stackTreeBlock(`"env.yaml"`, ""), "import {\n to = heat_stack.app\n id = \"app\"\n}")
+	acctest.Lacks(t, lab.Apply(), "known after apply")
+	lab.PlanIsEmpty()
+	lab.expectUpdates(0)
+	keys := lab.Attr(stackAddress, "outputs", "value", "keys")
+	acctest.Lacks(t, keys, "null")
+
+	// The scalars no longer end their files, and in the second round Heat has them that way too.
+	for _, added := range []string{"one", "two"} {
+		for _, name := range []string{"heat/main.yaml", "heat/nested.yaml"} {
+			lab.WriteFile(name, lab.readFile(name)+"  "+added+": {type: OS::Heat::None}\n")
+		}
+		acctest.Lacks(t, lab.Apply(), "Heat would replace")
+		lab.Expect(stackAddress, "outputs.value.keys", keys)
+		lab.PlanIsEmpty()
+	}
+	lab.expectUpdates(2)
+
+	lab.WriteFile("heat/main.yaml", strings.Replace(top, "run", "walk", 1))
+	lab.Apply()
+	expectSalt(lab, `walk\n`)
+
+	ours := newStackLab(t)
+	ours.writeFiles(tree)
+	ours.Write(stackTreeBlock(`"env.yaml"`, ""))
+	ours.Apply()
+	expectSalt(ours, `run\n`)
+}
+
+func TestAccStackWithholdsWhatItCannotMask(t *testing.T) {
+	t.Parallel()
+	const template = hotVersion + `
+parameters: {password: {type: string, hidden: true}}
+resources:
+  copy: {type: OS::Heat::Value, properties: {value: {get_param: password}}}
+`
+	lab := newStackLab(t)
+	lab.createOutside(map[string]any{"stack_name": "app", "template": template, "parameters": map[string]string{"password": "swordfish"}})
+	lab.awaitStatus("CREATE_COMPLETE")
+	lab.Write(stackBlock(""), "import {\n to = heat_stack.app\n id = \"app\"\n}")
+	lab.WriteFile("main.yaml", template+"  port: {type: OS::Heat::TestResource, properties: {wait_secs: {get_param: password}}}")
+	acctest.Lacks(t, lab.PlanFails("wait_secs", "the rest is not shown"), "swordfish")
+
+	lab.WriteFile("main.yaml", template+"  port: {type: OS::Heat::Value, properties: {type: number, value: {get_attr: [copy, value]}}}")
+	printed, _ := lab.startLogged().Wait()
+	acctest.Contains(t, printed, "port (CREATE_FAILED): not shown", "Stack event")
+	acctest.Lacks(t, printed, "swordfish")
+	acctest.Contains(t, lab.find().StatusReason, "swordfish")
+
+	reader := lab.elsewhere()
+	reader.Write(`data "heat_stack" "app" { name = "app" }`)
+	reader.Apply()
+	acctest.Contains(t, reader.Attr("data.heat_stack.app", "status_reason"), "may quote a hidden parameter")
+}

@@ -164,7 +164,7 @@ func (r *stackResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.enterScope(ctx, &state.scopeModel, diags) {
 		return
 	}
-	record, err := state.record(stack.Memory{})
+	record, err := state.record(readPrivate[stack.Memory](ctx, req.Private, diags))
 	if failed(diags, summary, err) {
 		return
 	}

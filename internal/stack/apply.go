@@ -15,14 +15,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
-// mostRounds bounds how often an action starts again after another one got in first.
-const mostRounds = 5
-
-// errOvertaken is possible because Heat accepts, and then silently drops, an action that loses a race.
-var errOvertaken = errors.New("other actions on the stack kept getting in first")
-
 // Create makes the stack, or takes over the one with the same name and owner.
-// Whenever the result is not nil the stack exists and must be recorded, even with an error.
+// Whenever the result is not nil the stack exists and must be recorded, even with an error. A take-over that fails has none.
 func (m Manager) Create(ctx context.Context, spec Spec) (*Result, error) {
 	want, err := parseSpec(spec)
 	if err != nil {
@@ -34,8 +28,9 @@ func (m Manager) Create(ctx context.Context, spec Spec) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	var inUse bool
 	for range mostRounds {
-		if record.Status, err = w.start(ctx, spec, want, record); !errors.Is(err, ErrGone) && !openstack.HasType(err, "StackExists") {
+		if inUse, err = w.start(ctx, spec, want, &record); !errors.Is(err, ErrGone) && !openstack.HasType(err, "StackExists") {
 			break
 		}
 	}
@@ -46,20 +41,26 @@ func (m Manager) Create(ctx context.Context, spec Spec) (*Result, error) {
 	record.StackRef, record.Unconfirmed, record.Creating = w.ref, record.Secrets, record.Status == createInProgress
 	result := &Result{Record: record}
 	err = w.finish(ctx, spec, want, result)
+	if inUse && err != nil && !errors.Is(err, context.Canceled) {
+		// Terraform taints what a failed create records, and would destroy a stack that only failed to update.
+		return nil, fmt.Errorf("%w\n\nThe stack existed before, so it is kept out of state, where it would be replaced. The next apply takes it over again", err)
+	}
 	result.Creating = result.Creating && (err == nil || errors.Is(err, context.Canceled)) // after an error, tainting decides
 	return result, err
 }
 
-// start gets the create or the take-over under way, and returns the status that it gives the stack.
-func (w *watcher) start(ctx context.Context, spec Spec, want content, record Record) (heat.StackStatus, error) {
+// start gets the create or the take-over under way, and notes in record the status that it gives the stack.
+// It reports whether the stack may be in use: it was there before, and its create had not failed.
+func (w *watcher) start(ctx context.Context, spec Spec, want content, record *Record) (inUse bool, err error) {
 	ours := marks{claim: record.Claim, owner: ownerMark(w.Owner)}
 	graceful, cancel := openstack.Grace(ctx)
 	defer cancel()
 	existing, err := w.Find(graceful, spec.Name)
 	if errors.Is(err, ErrGone) {
-		return createInProgress, w.post(ctx, spec, want, ours)
+		record.Status, w.redact.blind = createInProgress, false
+		return false, w.post(ctx, spec, want, ours)
 	} else if err != nil {
-		return "", err
+		return false, err
 	}
 	w.ref = existing.StackRef
 	theirs := marksOf(existing.Tags)
@@ -67,27 +68,43 @@ func (w *watcher) start(ctx context.Context, spec Spec, want content, record Rec
 	isLeaving := existing.Status.Action() == actionDelete && existing.Status.InProgress()
 	switch {
 	case existing.Status == deleteComplete:
-		return "", w.awaitName(ctx)
+		return false, w.awaitName(ctx)
 	case theirs.claim == ours.claim: // an earlier round's request landed late
-		return existing.Status, nil
+		record.Status = existing.Status
+		return false, nil
 	case !isOwned && !isLeaving:
-		return "", &openstack.ExistsError{Kind: "stack", Name: existing.Name, ID: existing.ID, Owner: theirs.owner}
+		return false, &openstack.ExistsError{Kind: "stack", Name: existing.Name, ID: existing.ID, Owner: theirs.owner}
 	}
+	w.redact.blind = true // until its hidden values are known
 	if existing, err = w.idle(ctx); err != nil {
-		return "", err
+		return false, err
 	}
 	if !isOwned {
-		return "", &openstack.ExistsError{Kind: "stack", Name: existing.Name, ID: existing.ID, Owner: theirs.owner}
+		return false, &openstack.ExistsError{Kind: "stack", Name: existing.Name, ID: existing.ID, Owner: theirs.owner}
 	}
 	if existing.Status.Action() == actionDelete { // Heat cannot update what it failed to delete
-		return "", w.delete(ctx, theirs.claim)
+		return false, w.delete(ctx, theirs.claim)
 	}
+	return w.takeOver(ctx, spec, existing, ours, record)
+}
+
+func (w *watcher) takeOver(ctx context.Context, spec Spec, existing heat.Stack, ours marks, record *Record) (inUse bool, err error) {
 	have, err := w.fetch(ctx, existing)
 	if err != nil {
-		return "", err
+		return false, err
 	}
+	unfinished, err := w.createHasFailed(ctx, existing)
+	if err != nil {
+		return false, err
+	}
+	record.Status, record.Endings, record.Hidden = updateInProgress, have.endings(), append(record.Hidden, have.hiddenNames()...)
+	spec, want, err := parseFor(spec, have.content, record.Endings)
+	if err != nil {
+		return false, err
+	}
+	w.redact = record.redactorFor(want, spec.Secrets)
 	ours.update = hiddenDigest(record.Memory, want, spec.SecretsVersion) + "." + newToken()
-	return updateInProgress, w.send(ctx, spec, want, have, ours, record.Secrets)
+	return !unfinished, w.send(ctx, spec, want, have, ours, record.Secrets)
 }
 
 func (w *watcher) post(ctx context.Context, spec Spec, want content, ours marks) error {
@@ -112,49 +129,6 @@ func (w *watcher) post(ctx context.Context, spec Spec, want content, ours marks)
 	return err
 }
 
-// gracefully lets a write outlive Ctrl-C or a timeout. If Heat is too slow even for that, it takes a last look.
-func gracefully(ctx context.Context, landed heat.Landed, write func(context.Context) error) error {
-	graceful, cancel := openstack.Grace(ctx)
-	defer cancel()
-	if err := write(graceful); err == nil || graceful.Err() == nil {
-		return err
-	}
-	last, cancel := openstack.Grace(ctx)
-	defer cancel()
-	if took, _ := landed(last); took {
-		return nil
-	}
-	return fmt.Errorf("gave up waiting for Heat's reply: %w", openstack.ErrOutcomeUnknown)
-}
-
-// send makes an update once, even if a reply is lost.
-func (w *watcher) send(ctx context.Context, spec Spec, want content, have held, ours marks, secrets []string) error {
-	request, err := updateRequest(spec, want, have, ours, secrets)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
-		return err
-	}
-	landed := func(graceful context.Context) (bool, error) {
-		stack, err := w.get(graceful, w.ref)
-		if err == nil && marksOf(stack.Tags).update != ours.update && stack.Status.InProgress() {
-			// Heat stores the status before the tags, so this may be our update. If not, it must not be superseded.
-			stack, err = w.settle(ctx, stack)
-		}
-		return marksOf(stack.Tags).update == ours.update, err
-	}
-	for range mostRounds {
-		err := gracefully(ctx, landed, func(ctx context.Context) error { return w.Heat.UpdateStack(ctx, w.ref, request, landed) })
-		if err != nil {
-			return err
-		}
-		// Only an update that left no trace is sent again. The legacy engine stores tags late, and rolls them back.
-		stack, err := w.get(ctx, w.ref)
-		if err != nil || marksOf(stack.Tags).update == ours.update || statusAndTime(stack) != statusAndTime(have.stack) {
-			return nil
-		}
-	}
-	return errOvertaken
-}
-
 // finish follows an action that Heat has accepted, as far as spec asks.
 func (w *watcher) finish(ctx context.Context, spec Spec, want content, result *Result) error {
 	// The stack's registry can only have more than was sent if Heat added it.
@@ -168,35 +142,42 @@ func (w *watcher) finish(ctx context.Context, spec Spec, want content, result *R
 			return err
 		}
 	}
-	return w.conclude(ctx, result)
+	return w.conclude(ctx, spec, result)
 }
 
 // conclude reads the outputs, and reports a failure.
-func (w *watcher) conclude(ctx context.Context, result *Result) error {
+func (w *watcher) conclude(ctx context.Context, spec Spec, result *Result) error {
 	var stack heat.Stack
 	err := openstack.Wait(ctx, func(ctx context.Context) (_ bool, err error) {
 		stack, err = w.getWithOutputs(ctx, w.ref, w.redact)
-		return true, err
+		return !w.lags(stack) && (!stack.Status.InProgress() || !spec.Wait && w.showsOurs(stack)), err
 	})
-	if err != nil {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return w.timedOut(ctx, heat.Stack{Status: cmp.Or(stack.Status, result.Status)}, err)
+	} else if err != nil {
 		return err
 	}
-	result.observe(stack)
+	if err := w.observe(ctx, result, stack); err != nil {
+		return err
+	}
 	if Broken(stack.Status) && result.ImportedAs == "" || stack.Status.Action() == actionDelete {
 		return w.failure(ctx, stack)
+	}
+	if !w.showsOurs(stack) {
+		return errDisplaced
 	}
 	return nil
 }
 
 // Update waits for any action in progress, and then sends what Heat still lacks, if anything.
-// A nil result means that nothing was changed. Any other must be recorded, even with an error.
+// A nil result means that the change was not made. Any other must be recorded, even with an error.
 func (m Manager) Update(ctx context.Context, prior Record, spec Spec) (*Result, error) {
 	step, err := Decide(prior, spec)
 	if err != nil {
 		return nil, err
 	}
 	want, _ := parseSpec(spec)
-	w := m.watch(prior.StackRef, newRedactor(want, spec.Secrets))
+	w := m.watch(prior.StackRef, prior.redactorFor(want, spec.Secrets))
 	result := &Result{Record: prior.Recording(spec)}
 	if !step.Send {
 		if spec.Wait {
@@ -204,7 +185,7 @@ func (m Manager) Update(ctx context.Context, prior Record, spec Spec) (*Result, 
 				return result, err
 			}
 		}
-		return result, w.conclude(ctx, result)
+		return result, w.conclude(ctx, spec, result)
 	}
 
 	stack, err := w.idle(ctx)
@@ -214,16 +195,22 @@ func (m Manager) Update(ctx context.Context, prior Record, spec Spec) (*Result, 
 	if marksOf(stack.Tags).isAnothers(prior.Claim) {
 		return nil, openstack.ErrClaimed
 	}
-	result.observe(stack)
+	if err := w.observe(ctx, result, stack); err != nil {
+		return nil, err
+	}
 	have, err := w.fetch(ctx, stack)
 	if err != nil {
 		return nil, err
 	}
+	if spec, want, err = parseFor(spec, have.content, prior.Endings); err != nil {
+		return nil, err
+	}
+	w.redact = w.redact.forStack(have.hiddenNames())
 	have.forgetAliases(prior.Aliases, want)
 	digest := hiddenDigest(prior.Memory, want, spec.SecretsVersion)
 	hiddenSent := !step.hiddenChanged || strings.HasPrefix(have.marks.update, digest+".")
 	if hiddenSent && want.satisfiedBy(have.content) && !Broken(stack.Status) {
-		return result, w.conclude(ctx, result)
+		return result, w.conclude(ctx, spec, result)
 	}
 	secrets := slices.Concat(step.secrets, result.Unconfirmed)
 	ours := marks{owner: cmp.Or(ownerMark(m.Owner), have.marks.owner), claim: prior.Claim, update: digest + "." + newToken()}
@@ -232,5 +219,8 @@ func (m Manager) Update(ctx context.Context, prior Record, spec Spec) (*Result, 
 	}
 	slices.Sort(secrets)
 	result.Status, result.Unconfirmed, result.Creating, result.ImportedAs = updateInProgress, slices.Compact(secrets), false, ""
-	return result, w.finish(ctx, spec, want, result)
+	if err = w.finish(ctx, spec, want, result); errors.Is(err, errDisplaced) {
+		return nil, err
+	}
+	return result, err
 }

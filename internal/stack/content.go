@@ -54,6 +54,17 @@ func parseSpec(spec Spec) (content, error) {
 	return c, err
 }
 
+// parseFor is parseSpec for a stack that exists. It also returns the spec with the endings that the stack has.
+func parseFor(spec Spec, have content, endings hot.Endings) (Spec, content, error) {
+	want, err := parseSpec(spec)
+	if err != nil || len(endings) == 0 {
+		return spec, want, err
+	}
+	spec.Template, spec.Files = endings.Keep(spec.Template, want.Bundle, have.Bundle)
+	want, err = parseSpec(spec)
+	return spec, want, err
+}
+
 func holdsMask(value any) bool {
 	return jsonvalue.Equal(value, mask) || jsonvalue.Equal(value, []any{mask})
 }
@@ -90,6 +101,9 @@ func spellBools(value any) any {
 func (c content) hidden(values map[string]any) map[string]any {
 	return only(values, func(name string) bool { return c.declared[name].Hidden })
 }
+
+// hiddenNames names the hidden parameters that have a value or a default from the environment.
+func (c content) hiddenNames() []string { return names(c.hidden(c.values), c.hidden(c.defaults)) }
 
 func only(values map[string]any, keep func(name string) bool) map[string]any {
 	kept := map[string]any{}

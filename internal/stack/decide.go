@@ -16,16 +16,16 @@ type Step struct {
 
 // NeedsReplacing reports whether a stack is beyond updating, whatever is asked of it.
 func (r Record) NeedsReplacing() bool {
-	return r.ImportedAs == "" && (r.Status.Action() == actionDelete || r.Creating && Broken(r.Status))
+	return r.ImportedAs == "" && (r.Status.Action() == actionDelete || r.Creating && Broken(r.Status) && mayBeOfCreate(r.Status))
 }
 
 // Decide uses no cloud, so that a plan and its apply agree.
 func Decide(prior Record, spec Spec) (Step, error) {
-	want, err := parseSpec(spec)
+	have, err := parse(prior.Definition)
 	if err != nil {
 		return Step{}, err
 	}
-	have, err := parse(prior.Definition)
+	_, want, err := parseFor(spec, have, prior.Endings)
 	if err != nil {
 		return Step{}, err
 	}
@@ -58,6 +58,9 @@ func (r Record) Recording(spec Spec) Record {
 	}
 	r.Definition, r.SecretsVersion = spec.Definition, spec.SecretsVersion
 	if want, err := parseSpec(spec); err == nil {
+		r.Hidden = slices.Concat(r.Hidden, r.Secrets, want.hiddenNames())
+		slices.Sort(r.Hidden)
+		r.Hidden = slices.Compact(r.Hidden)
 		r.Unseen = slices.DeleteFunc(slices.Clone(r.Unseen), func(name string) bool {
 			return want.values[name] != nil || want.defaults[name] != nil || slices.Contains(r.Secrets, name)
 		})

@@ -50,22 +50,24 @@ func TestDecide(t *testing.T) {
 		spec  Spec
 		want  Step
 	}{
-		"moved to the environment": {plain, Spec{Definition: define("parameters: {port: 81, password: a}", nil)}, Step{}},
-		"hidden value dropped":     {plain, Spec{Definition: define("", values{"port": "81"})}, Step{}},
-		"mask given":               {plain, Spec{Definition: define("parameters: {port: 81, password: '******', keys: '******'}", nil)}, Step{}},
-		"hidden value changed":     {plain, Spec{Definition: define("", values{"port": "81", "password": "b"})}, Step{Send: true, hiddenChanged: true}},
-		"visible value dropped":    {plain, Spec{Definition: define("", values{"password": "a"})}, Step{Send: true}},
-		"default spelt out":        {imported, Spec{Definition: define("", values{"port": json.Number("80")})}, Step{}},
-		"first value after import": {imported, Spec{Definition: define("", values{"password": "a"})}, Step{Trusted: []string{"password"}}},
-		"first version":            {imported, secret("password"), Step{Trusted: []string{"password"}}},
-		"secret that Heat lacks":   {imported, secret("keys"), Step{Send: true, hiddenChanged: true, secrets: []string{"keys"}}},
-		"in progress":              {with("UPDATE_IN_PROGRESS", Memory{}), bare, Step{Await: true}},
-		"failed update":            {with("UPDATE_FAILED", Memory{}), bare, Step{Send: true}},
-		"failed check":             {with("CHECK_FAILED", Memory{}), bare, Step{}},
-		"failed unseen":            {with("CREATE_FAILED", Memory{Creating: true}), bare, Step{Replace: true, Send: true}},
-		"untainted":                {with("CREATE_FAILED", Memory{}), bare, Step{Send: true}},
-		"half deleted":             {with("DELETE_FAILED", Memory{}), bare, Step{Replace: true}},
-		"imported broken":          {with("UPDATE_FAILED", Memory{ImportedAs: "UPDATE_FAILED then"}), bare, Step{}},
+		"moved to the environment":   {plain, Spec{Definition: define("parameters: {port: 81, password: a}", nil)}, Step{}},
+		"hidden value dropped":       {plain, Spec{Definition: define("", values{"port": "81"})}, Step{}},
+		"mask given":                 {plain, Spec{Definition: define("parameters: {port: 81, password: '******', keys: '******'}", nil)}, Step{}},
+		"hidden value changed":       {plain, Spec{Definition: define("", values{"port": "81", "password": "b"})}, Step{Send: true, hiddenChanged: true}},
+		"visible value dropped":      {plain, Spec{Definition: define("", values{"password": "a"})}, Step{Send: true}},
+		"default spelt out":          {imported, Spec{Definition: define("", values{"port": json.Number("80")})}, Step{}},
+		"first value after import":   {imported, Spec{Definition: define("", values{"password": "a"})}, Step{Trusted: []string{"password"}}},
+		"first version":              {imported, secret("password"), Step{Trusted: []string{"password"}}},
+		"secret that Heat lacks":     {imported, secret("keys"), Step{Send: true, hiddenChanged: true, secrets: []string{"keys"}}},
+		"in progress":                {with("UPDATE_IN_PROGRESS", Memory{}), bare, Step{Await: true}},
+		"failed update":              {with("UPDATE_FAILED", Memory{}), bare, Step{Send: true}},
+		"failed check":               {with("CHECK_FAILED", Memory{}), bare, Step{}},
+		"failed unseen":              {with("CREATE_FAILED", Memory{Creating: true}), bare, Step{Replace: true, Send: true}},
+		"create rolled back unseen":  {with("ROLLBACK_COMPLETE", Memory{Creating: true}), bare, Step{Replace: true, Send: true}},
+		"update after unseen create": {with("UPDATE_FAILED", Memory{Creating: true}), bare, Step{Send: true}},
+		"untainted":                  {with("CREATE_FAILED", Memory{}), bare, Step{Send: true}},
+		"half deleted":               {with("DELETE_FAILED", Memory{}), bare, Step{Replace: true}},
+		"imported broken":            {with("UPDATE_FAILED", Memory{ImportedAs: "UPDATE_FAILED then"}), bare, Step{}},
 	} {
 		if got, err := Decide(c.prior, c.spec); err != nil || !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %+v, %v, want %+v", name, got, err, c.want)
@@ -108,6 +110,31 @@ func TestDriftGoesWhereTheValueWasGiven(t *testing.T) {
 	}
 }
 
+func TestDriftNeverPutsASecretInState(t *testing.T) {
+	shown := Definition{Template: strings.ReplaceAll(testTemplate, "hidden: true", "hidden: false")}
+	record := Record{Definition: shown, Memory: Memory{Secrets: []string{"password"}}}
+	shown.Environment = "parameters: {password: swordfish, name: b}"
+	have, _ := newHeld(heat.Stack{}, shown)
+	if got, err := record.withDrift(have); err != nil || !reflect.DeepEqual(got.Parameters, values{"name": "b"}) {
+		t.Errorf("%v, %v", got.Parameters, err)
+	}
+}
+
+func TestEndingsAreKeptOnlyForAnotherToolsStack(t *testing.T) {
+	const template = testTemplate + "description: |\n  text\n"
+	for claim, wantsSend := range map[string]bool{"": false, "ours": true} {
+		have, _ := newHeld(heat.Stack{Tags: []string{claimPrefix + claim, updatePrefix + "a.b"}}, Definition{Template: strings.TrimSpace(template)})
+		older := have.record()
+		older.Endings = nil // as 0.2.0 stored it
+		older, _ = older.withDrift(have)
+		for _, record := range []Record{have.record(), older} {
+			if step, err := Decide(record, Spec{Definition: Definition{Template: template}}); err != nil || step.Send != wantsSend {
+				t.Errorf("claim %q: %+v, %v", claim, step, err)
+			}
+		}
+	}
+}
+
 func TestCheck(t *testing.T) {
 	for want, spec := range map[string]Spec{
 		`no parameter "prot"; did you mean "port"?`: {Definition: define("parameters: {prot: 1}", nil)},
@@ -137,7 +164,7 @@ func TestStoredFormats(t *testing.T) {
 	if tag := updatePrefix + hiddenDigest(Memory{}, content{}, "") + "." + newToken(); CheckTagText(tag) != nil {
 		t.Errorf("Heat cannot store %q", tag)
 	}
-	const stored = `{"key":"k","serial":2,"creating":true,"secrets":["a"],"unconfirmed":["b"],"aliases":["c"],"unseen":["d"],"keep_environment":true,"imported_as":"e"}`
+	const stored = `{"key":"k","serial":2,"creating":true,"secrets":["a"],"unconfirmed":["b"],"aliases":["c"],"hidden":["f"],"unseen":["d"],"keep_environment":true,"imported_as":"e","endings":[]}`
 	var memory Memory
 	err := json.Unmarshal([]byte(stored), &memory)
 	if again, _ := json.Marshal(memory); err != nil || string(again) != stored {

@@ -50,6 +50,9 @@ func (w *watcher) delete(ctx context.Context, claim string) error {
 		if err := w.Heat.DeleteStack(ctx, w.ref, w.deleteLanded(stack)); err != nil {
 			return err
 		}
+		// A lagging poll may still show an earlier delete's failure. Whatever stops this wait stops the next as well.
+		before := statusAndTime(stack)
+		_, _ = w.awaitTrace(ctx, func(stack heat.Stack) bool { return statusAndTime(stack) != before })
 		stack, err = w.settle(ctx, heat.Stack{Status: deleteInProgress})
 		if err == nil && stack.Status.Action() == actionDelete {
 			return w.failure(ctx, stack)

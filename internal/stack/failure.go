@@ -17,10 +17,9 @@ func (w *watcher) failure(ctx context.Context, stack heat.Stack) error {
 	events, err := w.Heat.StackEvents(ctx, w.ref, "", false)
 	resources, _ := w.Heat.StackResources(ctx, w.ref, false) // without these, a long reason may stay cut
 	for i, event := range events {
-		events[i].Reason = w.redact.text(wholeReason(event, stack, resources))
+		events[i].Reason = wholeReason(event, stack, resources)
 	}
-	stack.StatusReason = w.redact.text(stack.StatusReason)
-	message := explain(stack, events)
+	message := explain(stack, events, w.redact)
 	if err != nil {
 		message += fmt.Sprintf("\n\nIts events could not be read: %v", err)
 	}
@@ -44,7 +43,7 @@ func wholeReason(event heat.StackEvent, stack heat.Stack, resources []heat.Stack
 	return event.Reason
 }
 
-func explain(stack heat.Stack, events []heat.StackEvent) string {
+func explain(stack heat.Stack, events []heat.StackEvent, redact redactor) string {
 	var causes, reasons []string
 	for _, event := range events {
 		isStack := event.PhysicalID == stack.ID
@@ -54,7 +53,8 @@ func explain(stack heat.Stack, events []heat.StackEvent) string {
 		case isStack && event.Status.Failed():
 			reasons = append(reasons, event.Reason)
 		case event.Status.Failed():
-			cause := fmt.Sprintf("%s (%s): %s", deepestResource(event), event.Status, strings.ReplaceAll(event.Reason, "\n", "\n    "))
+			reason := strings.ReplaceAll(redact.reason(event.Reason), "\n", "\n    ")
+			cause := fmt.Sprintf("%s (%s): %s", redact.text(deepestResource(event)), event.Status, reason)
 			if !slices.Contains(causes, cause) {
 				causes = append(causes, cause)
 			}
@@ -69,7 +69,7 @@ func explain(stack heat.Stack, events []heat.StackEvent) string {
 	}
 	for _, reason := range reasons {
 		if !strings.HasPrefix(reason, "Resource ") || len(causes) == 0 { // otherwise it repeats a cause
-			message += "\n\nHeat's reason: " + reason
+			message += "\n\nHeat's reason: " + redact.reason(reason)
 		}
 	}
 	if len(causes) > 0 {

@@ -29,7 +29,7 @@ func TestExplainUsesOnlyTheLastActionAndItsRollback(t *testing.T) {
 		{Resource: "db", Status: "UPDATE_FAILED", Reason: "UPDATE aborted"},
 		{PhysicalID: "id", Status: "UPDATE_FAILED", Reason: "Timed out"},
 		{PhysicalID: "id", Status: "ROLLBACK_IN_PROGRESS"},
-	})
+	}, redactor{})
 	const want = "the stack app is ROLLBACK_COMPLETE: the change failed, and Heat undid it\n\nHeat's reason: Timed out\n\nFailed resources:\n  db (UPDATE_FAILED): UPDATE aborted"
 	if got != want {
 		t.Errorf("got:\n%s", got)

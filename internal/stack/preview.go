@@ -34,13 +34,13 @@ func (m Manager) PreviewCreate(ctx context.Context, spec Spec) (Forecast, error)
 
 // PreviewUpdate returns an error if the update would reset a hidden parameter, or, with askHeat, if Heat would refuse it.
 func (m Manager) PreviewUpdate(ctx context.Context, prior Record, spec Spec, step Step, askHeat bool) (Forecast, error) {
-	want, err := parseSpec(spec)
-	if err != nil {
-		return Forecast{}, err
-	}
 	have, err := m.fetch(ctx, heat.Stack{StackRef: prior.StackRef})
 	if err != nil {
 		return Forecast{Doubt: err}, nil
+	}
+	spec, want, err := parseFor(spec, have.content, prior.Endings)
+	if err != nil {
+		return Forecast{}, err
 	}
 	request, err := updateRequest(spec, want, have, marks{}, slices.Concat(step.secrets, prior.Unconfirmed))
 	if err != nil || !askHeat {
@@ -53,7 +53,7 @@ func (m Manager) PreviewUpdate(ctx context.Context, prior Record, spec Spec, ste
 		losses, err = m.Heat.PreviewUpdate(ctx, prior.StackRef, request, nested)
 	}
 	if err != nil {
-		return m.judge(ctx, request, newRedactor(want, spec.Secrets), err)
+		return m.judge(ctx, request, prior.redactorFor(want, spec.Secrets).forStack(have.hiddenNames()), err)
 	}
 	var anyway heat.StackLosses
 	if len(losses.Replaced)+len(losses.Deleted) > 0 { // if this fails, the forecast is only less precise

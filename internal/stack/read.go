@@ -20,9 +20,6 @@ import (
 // ErrGone means that the stack does not exist.
 var ErrGone = errors.New("the stack does not exist")
 
-// withheld stands for a reason that may quote a hidden value which is not at hand, and so cannot be masked.
-const withheld = "not shown, as it may quote a hidden parameter; `openstack stack show` gives it"
-
 // Find looks a stack up by name, by id, or by both as "name/id".
 func (m Manager) Find(ctx context.Context, nameOrID string) (heat.Stack, error) {
 	filters := []heat.StackFilter{{Name: nameOrID}}
@@ -48,7 +45,13 @@ func (m Manager) Show(ctx context.Context, nameOrID string) (heat.Stack, error) 
 	if err != nil {
 		return found, err
 	}
-	return m.getWithOutputs(ctx, found.StackRef, redactor{})
+	stack, err := m.getWithOutputs(ctx, found.StackRef, redactor{})
+	if err != nil || !stack.Status.Failed() {
+		return stack, err
+	}
+	have, err := m.fetch(ctx, stack)
+	stack.StatusReason = have.reason()
+	return stack, err
 }
 
 func (m Manager) get(ctx context.Context, ref heat.StackRef) (heat.Stack, error) {
@@ -62,13 +65,10 @@ func (m Manager) getWithOutputs(ctx context.Context, ref heat.StackRef, redact r
 		return stack, err
 	}
 	have, err := m.fetch(ctx, stack)
-	canMask := err == nil && redact.covers(have.content)
+	redact = redact.forStack(have.hiddenNames())
+	redact.blind = redact.blind || err != nil
 	for i, output := range stack.Outputs {
-		if canMask {
-			stack.Outputs[i].Error = redact.text(output.Error)
-		} else if output.Error != "" {
-			stack.Outputs[i].Error = withheld
-		}
+		stack.Outputs[i].Error = redact.reason(output.Error)
 	}
 	return stack, nil
 }
@@ -87,6 +87,21 @@ type held struct {
 	stack    heat.Stack
 	marks    marks
 	template string
+}
+
+// reason gives the reason for a failure to someone who has none of the hidden values.
+func (h held) reason() string {
+	redact := redactor{}.forStack(h.hiddenNames())
+	redact.blind = redact.blind || h.stack.Status.Action() == actionDelete // Heat no longer shows what was hidden
+	return redact.reason(h.stack.StatusReason)
+}
+
+// endings gives none for a stack that this provider made, which has every byte that it was given.
+func (h held) endings() hot.Endings {
+	if h.marks.claim != "" {
+		return nil
+	}
+	return hot.EndingsOf(h.template, h.UsedFiles())
 }
 
 func (m Manager) fetch(ctx context.Context, stack heat.Stack) (held, error) {
@@ -134,10 +149,8 @@ func (m Manager) Import(ctx context.Context, ref heat.StackRef) (Result, error) 
 	}
 	result := Result{Record: have.record()}
 	result.observe(stack)
-	if stack.Status.Failed() && len(result.Unseen) > 0 {
-		result.Failure = withheld
-	} else if stack.Status.Failed() {
-		result.Failure = stack.StatusReason
+	if stack.Status.Failed() {
+		result.Failure = have.reason()
 	}
 	return result, nil
 }
@@ -149,7 +162,7 @@ func (h held) record() Record {
 		StackRef: h.stack.StackRef, Status: h.stack.Status, Claim: h.marks.claim,
 		Definition: Definition{Template: h.template, Files: h.UsedFiles(), Environment: environment, Parameters: only(h.values, visible), Tags: h.tags},
 		Memory: Memory{
-			Key: uuid.NewString(), Unseen: names(h.hidden(h.values), h.hidden(h.defaults)),
+			Key: uuid.NewString(), Unseen: h.hiddenNames(), Hidden: h.hiddenNames(), Endings: h.endings(),
 			KeepEnvironment: environment != "", ImportedAs: statusAndTime(h.stack),
 		},
 	}
@@ -166,7 +179,9 @@ func (m Manager) Refresh(ctx context.Context, record Record) (Result, error) {
 		return Result{}, openstack.ErrClaimed
 	}
 	result := Result{Record: record}
-	result.observe(stack)
+	if err := m.observe(ctx, &result, stack); err != nil {
+		return Result{}, err
+	}
 	if stack.Status.Action() == actionDelete { // Heat has put an empty template in
 		return result, nil
 	}
@@ -179,10 +194,14 @@ func (m Manager) Refresh(ctx context.Context, record Record) (Result, error) {
 }
 
 func (r Record) withDrift(have held) (Record, error) {
-	known, err := parseSpec(Spec{Definition: r.Definition})
+	if r.Claim == "" && (r.Endings == nil || have.marks == marks{}) { // with no marks, only other tools have written to it
+		r.Endings = have.endings()
+	}
+	_, known, err := parseFor(Spec{Definition: r.Definition}, have.content, r.Endings)
 	if err != nil {
 		return r, err
 	}
+	r.Hidden = have.hiddenNames()
 	have.forgetAliases(r.Aliases, known)
 	environment, _ := hot.ParseEnvironment(r.Environment)
 	before := environment.Text()
@@ -204,6 +223,9 @@ func (r Record) withDrift(have held) (Record, error) {
 	}
 	r.Parameters = only(r.Parameters, func(string) bool { return true })
 	for _, name := range slices.Concat(known.changedValues(have.content), wasReset(known.values, have.values)) {
+		if slices.Contains(r.Secrets, name) && known.values[name] == nil {
+			continue // somebody's template no longer hides it, but it must stay out of state
+		}
 		value := have.values[name]
 		if value == nil || r.Parameters[name] == nil && environment.Parameters[name] != nil {
 			setOrDelete(environment.Parameters, name, value)

@@ -48,8 +48,30 @@ func TestRedactorKnowsWhatItCannotMask(t *testing.T) {
 		"{parameters: {password: '******'}, parameter_defaults: {keys: c}}": false,
 		"parameters: {password: a}":                                         false,
 	} {
-		if got := (Record{Definition: define(environment, nil)}).redactor().covers(have); got != want {
+		if got := !(Record{Definition: define(environment, nil)}).redactor().forStack(have.hiddenNames()).blind; got != want {
 			t.Errorf("%s: got %t", environment, got)
+		}
+	}
+}
+
+func TestWhatCannotBeMaskedIsWithheld(t *testing.T) {
+	record := Record{Definition: define("", values{"keys": "old-key"}), Memory: Memory{Hidden: []string{"password"}}}
+	want, _ := parse(define("", values{"keys": "new-key"}))
+	blind, seeing := record.redactorFor(want, nil), record.redactorFor(want, values{"password": "swordfish"})
+	const rest = "****** (the rest is not shown, as it may quote a hidden parameter)"
+	for _, c := range [][2]string{
+		{blind.reason("no flavor swordfish"), withheld},
+		{Record{Definition: define("", nil), Memory: Memory{Secrets: []string{"password"}}}.redactor().reason("no flavor swordfish"), withheld},
+		{blind.reason("Timed out"), "Timed out"},
+		{seeing.reason("no flavor swordfish, old-key or new-key in 'nova'"), "no flavor ******, ****** or ****** in 'nova'"},
+		{blind.refusal(`'port' can't be "new-key"`), `'port' can't be "******"`},
+		{blind.refusal(`'port': value 'swordfish': no flavor (swordfish)`), "'port': value " + rest},
+		{blind.refusal(`value "pass"`), "value " + rest},
+		{blind.refusal(`value "port`), "value " + rest},
+		{seeing.refusal(`no zone 'nova'`), "no zone 'nova'"},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("got %q, want %q", c[0], c[1])
 		}
 	}
 }

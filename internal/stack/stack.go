@@ -4,6 +4,7 @@ package stack
 import (
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hot"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -47,7 +48,7 @@ type Memory struct {
 	// Key and Serial go into the update mark.
 	Key    string `json:"key,omitempty"`
 	Serial int    `json:"serial,omitempty"`
-	// Creating says that the create was left running.
+	// Creating says that the create was left running, and that neither its success nor a later action has been seen.
 	Creating bool `json:"creating,omitempty"`
 	// Secrets names the parameters that have their values from Spec.Secrets.
 	Secrets []string `json:"secrets,omitempty"`
@@ -55,6 +56,8 @@ type Memory struct {
 	Unconfirmed []string `json:"unconfirmed,omitempty"`
 	// Aliases names the registry entries that Heat copied in from the cloud's global environment.
 	Aliases []string `json:"aliases,omitempty"`
+	// Hidden names the hidden values that Heat holds, which it goes on doing when they are no longer given.
+	Hidden []string `json:"hidden,omitempty"`
 
 	// Unseen names the hidden values that the stack had at import. The first value given for each is taken on trust.
 	Unseen []string `json:"unseen,omitempty"`
@@ -62,6 +65,9 @@ type Memory struct {
 	KeepEnvironment bool `json:"keep_environment,omitempty"`
 	// ImportedAs is the status and time at import, while they last. A failure that old is not ours to retry.
 	ImportedAs string `json:"imported_as,omitempty"`
+	// Endings marks the texts that may have lost their last newline to the tool that made the stack.
+	// It is nil if they have not been looked for.
+	Endings hot.Endings `json:"endings,omitzero"`
 }
 
 // Result is a stack as last seen.
@@ -83,6 +89,7 @@ type Manager struct {
 }
 
 const (
+	actionCreate   = "CREATE"
 	actionRollback = "ROLLBACK"
 	actionDelete   = "DELETE"
 
@@ -116,4 +123,5 @@ func (r *Result) observe(stack heat.Stack) {
 	if !stack.Status.InProgress() && !Broken(stack.Status) {
 		r.Creating, r.Unconfirmed = false, nil
 	}
+	r.Creating = r.Creating && mayBeOfCreate(stack.Status)
 }

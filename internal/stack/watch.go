@@ -26,6 +26,8 @@ type watcher struct {
 	// lastEvent is the newest event that has been logged or passed over.
 	lastEvent string
 	logged    map[string]bool
+	// before is the stack's status and time before the update that was sent, and update is that update's mark.
+	before, update string
 }
 
 func (m Manager) watch(ref heat.StackRef, redact redactor) *watcher {
@@ -64,7 +66,7 @@ func (w *watcher) settle(ctx context.Context, last heat.Stack) (heat.Stack, erro
 	lastLogged, lastBusy := time.Now(), time.Now()
 	err := openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
 		stack, err := w.get(ctx, w.ref)
-		if err != nil {
+		if err != nil || w.lags(stack) {
 			return false, err
 		}
 		if last = stack; stack.Status.InProgress() {
@@ -94,9 +96,13 @@ func (w *watcher) logEvents(ctx context.Context, nested bool) bool {
 		tflog.Debug(ctx, "Cannot read the stack's events", map[string]any{"stack": w.ref.Name, "error": err.Error()})
 	}
 	for _, event := range events {
+		reason := w.redact.text(event.Reason)
+		if event.Status.Failed() {
+			reason = w.redact.reason(event.Reason)
+		}
 		if !w.logged[event.ID] { // Heat starts the list again if it has purged the marker
 			tflog.Info(ctx, "Stack event", map[string]any{
-				"stack": w.ref.Name, "time": event.Time, "resource": event.Resource, "status": event.Status, "reason": w.redact.text(event.Reason),
+				"stack": w.ref.Name, "time": event.Time, "resource": event.Resource, "status": event.Status, "reason": reason,
 			})
 		}
 		w.logged[event.ID], w.lastEvent = true, event.ID

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
@@ -55,6 +56,8 @@ type Stack struct {
 	DisableRollback bool          `json:"disable_rollback"`
 	TimeoutMinutes  int           `json:"timeout_mins"`
 	Outputs         []StackOutput `json:"outputs"`
+	// ShownAt is the time of the reply by Heat's clock, or zero.
+	ShownAt time.Time `json:"-"`
 }
 
 // StackOutput has a jsonvalue, or an Error if Heat could not work it out.
@@ -68,7 +71,8 @@ type StackOutput struct {
 func (c *Client) GetStack(ctx context.Context, ref StackRef, withOutputs bool) (Stack, error) {
 	var reply struct{ Stack Stack }
 	query := url.Values{"resolve_outputs": {strconv.FormatBool(withOutputs)}}
-	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: ref.path(), Query: query, Into: &reply})
+	response, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: ref.path(), Query: query, Into: &reply})
+	reply.Stack.ShownAt, _ = http.ParseTime(response.Header.Get("Date"))
 	return reply.Stack, err
 }
 

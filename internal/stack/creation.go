@@ -1,0 +1,44 @@
+package stack
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+)
+
+// mayBeOfCreate reports whether a status can come from a stack's create. A rollback does not say what it undoes.
+func mayBeOfCreate(status heat.StackStatus) bool {
+	return status.Action() == actionCreate || status.Action() == actionRollback
+}
+
+// observe notes what Heat shows, and forgets a create that was left running if the failure is a later action's.
+func (m Manager) observe(ctx context.Context, result *Result, stack heat.Stack) (err error) {
+	if result.observe(stack); result.Creating && Broken(stack.Status) {
+		result.Creating, err = m.createHasFailed(ctx, stack)
+	}
+	return err
+}
+
+// createHasFailed reports whether a stack is as its failed create left it.
+func (m Manager) createHasFailed(ctx context.Context, stack heat.Stack) (bool, error) {
+	if stack.Status.Action() != actionRollback {
+		return stack.Status == createFailed, nil
+	}
+	events, err := m.Heat.StackEvents(ctx, stack.StackRef, "", false)
+	if err != nil {
+		return false, fmt.Errorf("finding out what the stack %s has rolled back: %w", stack.Name, err)
+	}
+	return rolledBackCreate(stack.ID, events), nil
+}
+
+// rolledBackCreate says no if Heat has purged the events that would tell, since a yes destroys the stack.
+func rolledBackCreate(stackID string, events []heat.StackEvent) bool {
+	for _, event := range slices.Backward(events) {
+		if event.PhysicalID == stackID && event.Status.Action() != actionRollback {
+			return event.Status == createFailed
+		}
+	}
+	return false
+}
