@@ -143,6 +143,8 @@ func (a *agent) refusal(task task) (wire.Result, bool) {
 		result.Reason = "the run began on the machine whose disk this is a copy of"
 	case task.Fault != "":
 		result.Reason = task.Fault
+	case isOtherInstance(task.InputText(wire.InputInstallID), a.journal.InstallID):
+		result.Outcome, result.Reason = wire.Rebuilt, "the machine was rebuilt, so it needs CREATE and not UPDATE"
 	case report.WantsZaqar(task.Config):
 		result.Reason = "ZAQAR_SIGNAL is not supported; set signal_transport to TEMP_URL_SIGNAL, HEAT_SIGNAL or CFN_SIGNAL"
 	case runsNoHook(task.Group):
@@ -193,7 +195,8 @@ func (a *agent) isCancelled(ctx context.Context, run wire.Config, header map[str
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	_, err := a.client.Do(ctx, web.Request{Method: http.MethodGet, URL: address, Header: header})
+	_, err := a.client.Do(ctx, web.Request{Method: http.MethodGet, URL: address, Header: header, Fresh: true})
+	// Only 404 says that the run is wanted. A 401 or 403 may be a container that was removed to withdraw it.
 	if web.Code(err) == http.StatusNotFound {
 		return false, nil
 	}

@@ -58,6 +58,8 @@ const (
 	InputCancelURL = "deploy_cancel_url"
 	// InputInstanceID is the cloud-init instance id of the only machine that may take the run.
 	InputInstanceID = "deploy_instance_id"
+	// InputInstallID is the InstallID of the machine that has had CREATE. Any other answers with the outcome Rebuilt.
+	InputInstallID = "deploy_created_on"
 	// InputTimeout is the longest the run may take, in whole seconds from its start.
 	InputTimeout = "deploy_timeout"
 	// InputSealed holds the secret inputs; see Seal.

@@ -24,6 +24,8 @@ const (
 	Cancelled   Outcome = "cancelled"
 	TimedOut    Outcome = "timeout"
 	Interrupted Outcome = "interrupted"
+	// Rebuilt is an UPDATE that did not start, as the machine has not had CREATE.
+	Rebuilt Outcome = "rebuilt"
 )
 
 const (

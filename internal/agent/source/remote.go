@@ -27,7 +27,7 @@ type requestCollector struct {
 }
 
 func (c *requestCollector) collect(ctx context.Context) (Document, error) {
-	request := web.Request{Method: http.MethodGet, URL: c.url, Limit: wire.MaxDocumentBytes}
+	request := web.Request{Method: http.MethodGet, URL: c.url, Limit: wire.MaxDocumentBytes, Fresh: true}
 	if c.etag != "" {
 		request.Header = map[string]string{"If-None-Match": c.etag}
 	}
@@ -48,7 +48,7 @@ func (c *requestCollector) collect(ctx context.Context) (Document, error) {
 type heatCollector struct{ session web.HeatSession }
 
 func (c *heatCollector) collect(ctx context.Context) (Document, error) {
-	reply, err := c.session.Do(ctx, web.Request{Method: http.MethodGet, URL: "metadata", Limit: wire.MaxDocumentBytes})
+	reply, err := c.session.Do(ctx, web.Request{Method: http.MethodGet, URL: "metadata", Limit: wire.MaxDocumentBytes, Fresh: true})
 	if err != nil {
 		return Document{}, err
 	}
@@ -86,7 +86,7 @@ func (c cfnCollector) collect(ctx context.Context) (Document, error) {
 	signature := hmac.New(sha256.New, []byte(c.config.SecretAccessKey))
 	signature.Write([]byte("GET\n" + address.Host + "\n" + cmp.Or(address.Path, "/") + "\n" + query))
 	address.RawQuery = query + "&Signature=" + url.QueryEscape(base64.StdEncoding.EncodeToString(signature.Sum(nil)))
-	reply, err := c.client.Do(ctx, web.Request{Method: http.MethodGet, URL: address.String(), Limit: wire.MaxDocumentBytes})
+	reply, err := c.client.Do(ctx, web.Request{Method: http.MethodGet, URL: address.String(), Limit: wire.MaxDocumentBytes, Fresh: true})
 	if err != nil {
 		return Document{}, err
 	}

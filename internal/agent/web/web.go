@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
@@ -78,6 +79,8 @@ type Request struct {
 	Body   []byte
 	// Limit is the longest reply to accept. With 0 the reply's body is dropped.
 	Limit int64
+	// Fresh asks for the origin's answer, and not that of a cache on the way.
+	Fresh bool
 }
 
 // Reply is an answer with a 2xx status.
@@ -116,6 +119,9 @@ func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (ht
 		return nil, ErrBadURL
 	}
 	outgoing.Header.Set("User-Agent", c.userAgent)
+	if request.Fresh {
+		bypassCaches(outgoing)
+	}
 	if request.Body != nil {
 		outgoing.Header.Set("Content-Type", "application/json")
 	}
@@ -148,6 +154,15 @@ func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (ht
 		return nil, fmt.Errorf("%s sent more than the limit of %d bytes", outgoing.URL.Host, request.Limit)
 	}
 	return response.Header, nil
+}
+
+// bypassCaches also makes a temp URL unique, since many caches ignore what a client asks for. Swift and RadosGW pass
+// over a parameter that they do not know; other servers may sign the whole query.
+func bypassCaches(request *http.Request) {
+	request.Header.Set("Cache-Control", "no-cache")
+	if request.URL.Query().Has("temp_url_sig") {
+		request.URL.RawQuery += "&fresh=" + strconv.FormatUint(rand.Uint64(), 36)
+	}
 }
 
 // watchedReader puts a timer off for as long as data keeps coming.
@@ -223,7 +238,7 @@ func (e *StatusError) Error() string {
 		return text + ": the signed URL expired at " + e.ExpiredAt.Format(time.RFC3339)
 	case e.StaleSignature:
 		return text + ": the signed URL has probably expired, as CFN_SIGNAL allows 15 minutes by default; use HEAT_SIGNAL or TEMP_URL_SIGNAL"
-	case e.Code == http.StatusUnauthorized:
+	case e.Code == http.StatusUnauthorized || e.Code == http.StatusForbidden: // Swift's and RadosGW's
 		return text + ": the URL or credential may have been revoked"
 	}
 	return text
