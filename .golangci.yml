@@ -46,6 +46,7 @@ linters:
             - $gostd
             - github.com/terraformproviderheat/terraform-provider-heat/internal/openstack
             - github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/keyed
             - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest
             - github.com/terraformproviderheat/terraform-provider-heat/internal/wire
             - github.com/cenkalti/backoff/v5

@@ -34,13 +34,22 @@ func (c *Cache[V]) Get(ctx context.Context, key string, load func() (V, error)) 
 		return value, err
 	}
 	defer unlock()
-	if stored, found := c.values.Load(key); found {
-		return stored.(V), nil
+	if stored, found := c.Peek(key); found {
+		return stored, nil
 	}
 	if value, err = load(); err == nil {
 		c.Put(key, value)
 	}
 	return value, err
+}
+
+// Peek returns the key's value if there is one, and waits for no load.
+func (c *Cache[V]) Peek(key string) (value V, found bool) {
+	stored, found := c.values.Load(key)
+	if found {
+		value = stored.(V)
+	}
+	return value, found
 }
 
 // Put remembers a value.

@@ -37,7 +37,11 @@ type Cloud struct {
 }
 
 // Scope says where objects live.
-type Scope struct{ ProjectID, Region string }
+type Scope struct {
+	ProjectID, Region string
+	// Admin is set for the admin role, to which services show the objects of other projects too.
+	Admin bool
+}
 
 // session is one token and what came with it. It never changes.
 type session struct {
@@ -141,19 +145,22 @@ func (s *session) readToken() error {
 	token, ok := s.client.GetAuthResult().(interface {
 		ExtractProject() (*tokens.Project, error)
 		ExtractServiceCatalog() (*tokens.ServiceCatalog, error)
+		ExtractRoles() ([]tokens.Role, error)
 	})
 	if !ok {
 		return errors.New("the reply from Keystone holds no token")
 	}
 	project, projectErr := token.ExtractProject()
 	catalog, catalogErr := token.ExtractServiceCatalog()
-	if err := cmp.Or(projectErr, catalogErr); err != nil {
+	roles, rolesErr := token.ExtractRoles()
+	if err := cmp.Or(projectErr, catalogErr, rolesErr); err != nil {
 		return fmt.Errorf("reading the token: %w", err)
 	}
 	if project == nil {
 		return errors.New("the credentials name no project: set tenant_name, tenant_id or OS_PROJECT_NAME")
 	}
-	s.catalog, s.scope = catalog.Entries, Scope{project.ID, s.settings.Region}
+	admin := slices.ContainsFunc(roles, func(role tokens.Role) bool { return strings.EqualFold(role.Name, "admin") })
+	s.catalog, s.scope = catalog.Entries, Scope{project.ID, s.settings.Region, admin}
 	if s.scope.Region != "" {
 		return nil
 	}

@@ -70,6 +70,22 @@ func (e *TooLargeError) Error() string {
 	return fmt.Sprintf("the request takes %d bytes as JSON, and %s accepts %d", e.Size, e.Service, e.Limit)
 }
 
+// LimitError is a write that was refused because the project holds as many objects of some kind as it may.
+type LimitError struct {
+	// Advice names the limit, and says how to get below it.
+	Advice string
+	Err    error
+}
+
+func (e *LimitError) Error() string { return fmt.Sprintf("%v\n\n%s", e.Err, e.Advice) }
+func (e *LimitError) Unwrap() error { return e.Err }
+
+// IsLimit reports whether err is a LimitError.
+func IsLimit(err error) bool {
+	_, ok := errors.AsType[*LimitError](err)
+	return ok
+}
+
 // MissingServiceError is a service that the cloud's catalog lacks.
 type MissingServiceError struct {
 	service                           Service
@@ -108,6 +124,15 @@ func IsNotFound(err error) bool {
 	return ok && api.Status == http.StatusNotFound && (api.fromSwift || api.Type != "")
 }
 
+// IsStoreVerdict reports whether the object store itself turned a request down, and not something in front of it.
+func IsStoreVerdict(err error) bool {
+	api, ok := errors.AsType[*APIError](err)
+	return ok && api.fromSwift && !IsTransient(api)
+}
+
+// isFromSwift holds for RadosGW's Swift API too.
+func isFromSwift(header http.Header) bool { return header.Get("X-Trans-Id") != "" }
+
 // IgnoreNotFound is for deletes: what is already gone counts as deleted.
 func IgnoreNotFound(err error) error {
 	if IsNotFound(err) {
@@ -122,7 +147,7 @@ func translate(service string, err error) error {
 		api := &APIError{
 			Service: service, Method: reply.Method, URL: reply.URL, Status: reply.Actual,
 			RequestID: requestID(reply.ResponseHeader), retryAfter: reply.ResponseHeader.Get("Retry-After"),
-			fromSwift: service == "Swift" && reply.ResponseHeader.Get("X-Trans-Id") != "",
+			fromSwift: service == "Swift" && isFromSwift(reply.ResponseHeader),
 		}
 		api.Type, api.Message = readFault(reply.Body)
 		if location := reply.ResponseHeader.Get("Location"); location != "" {
@@ -145,14 +170,21 @@ func isBrokenReply(err error) bool {
 
 var markup = regexp.MustCompile(`<[^>]*>`)
 
+func codeIn(raw json.RawMessage) (code string) {
+	_ = json.Unmarshal(raw, &code)
+	return code
+}
+
 func readFault(body []byte) (kind, message string) {
 	var fault struct {
 		Explanation string
-		Error       struct{ Type, Message string }
+		// Code is RadosGW's only word on an error. Heat's is a number.
+		Code  json.RawMessage
+		Error struct{ Type, Message string }
 	}
 	if json.Unmarshal(body, &fault) == nil {
 		// A traceback can hold the request's values.
-		message, _, _ = strings.Cut(cmp.Or(fault.Error.Message, fault.Explanation), "\nTraceback (most recent call last)")
+		message, _, _ = strings.Cut(cmp.Or(fault.Error.Message, fault.Explanation, codeIn(fault.Code)), "\nTraceback (most recent call last)")
 	} else {
 		message = strings.Join(strings.Fields(markup.ReplaceAllString(string(body), " ")), " ")
 	}

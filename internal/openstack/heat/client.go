@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
@@ -19,14 +20,28 @@ const (
 )
 
 // Client calls Heat.
-type Client struct{ api openstack.Service }
+type Client struct {
+	api openstack.Service
+	// ownConfigs says of each config that has been listed whether it is in our project.
+	ownConfigs keyed.Cache[bool]
+}
 
 // New makes no request.
 func New(cloud *openstack.Cloud) *Client {
-	return &Client{openstack.Service{
+	return &Client{api: openstack.Service{
 		Cloud: cloud, Type: openstack.Orchestration, Name: "Heat", MaxBodyBytes: MaxBodyBytes,
 		NeededBy: "software configs, nodes, deployments and stacks need it",
 	}}
+}
+
+// atQuota explains the refusal of one software config or deployment too many, which Heat has had since release 22.
+func atQuota(err error, kind string) error {
+	if api, ok := errors.AsType[*openstack.APIError](err); !ok || api.Type != "RequestLimitExceeded" || !strings.Contains(api.Message, "per tenant") {
+		return err
+	}
+	return &openstack.LimitError{Err: err, Advice: fmt.Sprintf(
+		"The project is at Heat's quota of software %[1]ss, max_software_%[1]ss_per_tenant, which is 4096 by default. Each deployment also takes a config, "+
+			"and a second one while it changes. Delete what `openstack software %[1]s list` shows and nothing uses, or ask the operator to raise the quota.", kind)}
 }
 
 // lastStorable is the last character that Heat's three-byte text columns hold. Beyond it a write fails with a 500.

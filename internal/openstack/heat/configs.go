@@ -30,6 +30,8 @@ const configsPath = "software_configs"
 type ConfigSummary struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
+	// Project is shown only to an admin.
+	Project string `json:"project"`
 }
 
 type configReply struct {
@@ -80,7 +82,10 @@ func (c *Client) CreateConfig(ctx context.Context, config wire.Config) (string, 
 			logTwinLeft(ctx, "config", err)
 		}
 	}
-	return reply.Config.ID, err
+	if err == nil {
+		c.ownConfigs.Put(reply.Config.ID, true)
+	}
+	return reply.Config.ID, atQuota(err, "config")
 }
 
 // logTwinLeft only logs, since failing the create would lose the object that it did make.
@@ -118,9 +123,15 @@ func (c *Client) configsWithToken(ctx context.Context, name, token string) iter.
 // GetConfig returns a config as it was given to CreateConfig, but for Heat's defaults.
 func (c *Client) GetConfig(ctx context.Context, id string) (wire.Config, error) {
 	config, err := c.getConfig(ctx, id)
+	if err == nil {
+		err = c.checkOwnConfig(ctx, config.ID)
+	}
+	if err != nil {
+		return wire.Config{}, err
+	}
 	delete(config.Options, OptionCreateToken)
 	config.Group = cmp.Or(config.Group, wire.GroupNone)
-	return config, err
+	return config, nil
 }
 
 func (c *Client) getConfig(ctx context.Context, id string) (wire.Config, error) {
@@ -129,7 +140,7 @@ func (c *Client) getConfig(ctx context.Context, id string) (wire.Config, error) 
 	return reply.Config, err
 }
 
-// ListConfigs returns all configs, newest first.
+// ListConfigs returns the project's configs, newest first.
 func (c *Client) ListConfigs(ctx context.Context) ([]ConfigSummary, error) {
 	return c.listConfigs(ctx, nil)
 }
@@ -153,7 +164,10 @@ func (c *Client) listConfigs(ctx context.Context, query url.Values) ([]ConfigSum
 		Configs []ConfigSummary `json:"software_configs"`
 	}
 	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: []string{configsPath}, Query: query, Into: &reply})
-	return reply.Configs, err
+	if err != nil {
+		return nil, err
+	}
+	return c.keepOwnConfigs(ctx, reply.Configs)
 }
 
 // DeleteConfig succeeds if the config is already gone.

@@ -1,6 +1,7 @@
 package heat
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -71,24 +72,31 @@ func (c *Client) CreateDeployment(ctx context.Context, deployment Deployment) (D
 		}
 		logTwinLeft(ctx, "deployment", err)
 	}
-	return reply.Deployment, err
+	return reply.Deployment, atQuota(err, "deployment")
 }
 
 // ListDeployments returns a server's deployments, or with no serverID the whole project's, oldest first.
 // It is the only way that we read them: showing one makes Heat take in a waiting result by its own rules, or fail on it.
 func (c *Client) ListDeployments(ctx context.Context, serverID string) ([]Deployment, error) {
-	var reply struct {
-		Deployments []Deployment `json:"software_deployments"`
-	}
 	query := url.Values{}
 	if serverID != "" {
 		query.Set("server_id", serverID)
 	}
 	for retries := 0; ; retries++ {
+		var reply struct {
+			Deployments []Deployment `json:"software_deployments"`
+		}
 		_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: []string{deploymentsPath}, Query: query, Into: &reply})
 		// Heat loads each row's config after the rows, and answers so if one was deleted in between.
-		if !openstack.HasType(err, "AttributeError") || retries == listingRetries {
+		current := !openstack.HasType(err, "AttributeError")
+		if err == nil {
+			reply.Deployments, current, err = c.keepOwnDeployments(ctx, reply.Deployments)
+		}
+		if err != nil && !openstack.HasType(err, "AttributeError") || current {
 			return reply.Deployments, err
+		}
+		if retries == listingRetries {
+			return nil, cmp.Or(err, errors.New("the deployments in Heat kept changing while they were listed"))
 		}
 		if err := openstack.Sleep(ctx, time.Duration(retries+1)*listingPause); err != nil {
 			return nil, err
@@ -101,6 +109,8 @@ func (c *Client) ListDeployments(ctx context.Context, serverID string) ([]Deploy
 func (c *Client) UpdateDeployment(ctx context.Context, id string, change Deployment) (Deployment, error) {
 	var reply deploymentReply
 	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodPut, Path: []string{deploymentsPath, id}, JSON: change, Into: &reply})
+	// Since Heat 22 the reply names the config that the deployment had before, although the new one is stored.
+	reply.Deployment.ConfigID = cmp.Or(change.ConfigID, reply.Deployment.ConfigID)
 	return reply.Deployment, err
 }
 
