@@ -28,19 +28,33 @@ const (
 // Service is a service that not every cloud of the lab has.
 type Service string
 
-// The services that the cloud "newer" lacks.
+// The cloud "newer" has neither Senlin nor Nova, and only it has a Heat with quotas for configs.
 const (
-	Senlin Service = "Senlin"
-	Nova   Service = "Nova"
+	Senlin      Service = "Senlin"
+	Nova        Service = "Nova"
+	ConfigQuota Service = "quota of software configs"
+	RadosGW     Service = "RadosGW"
+	Swift       Service = "native Swift"
 )
 
 // cloud is "swift", "ceph" or "newer", as `make testacc CLOUD=...` chose.
 func cloud() string { return cmp.Or(os.Getenv("LAB_CLOUD"), "swift") }
 
+// Has reports whether the cloud has a service.
+func Has(service Service) bool {
+	switch service {
+	case ConfigQuota:
+		return cloud() == "newer"
+	case RadosGW, Swift:
+		return OnRadosGW() == (service == RadosGW)
+	}
+	return cloud() != "newer"
+}
+
 // Needs skips the test on a cloud that lacks the service.
 func Needs(t testing.TB, service Service) {
 	t.Helper()
-	if cloud() == "newer" {
+	if !Has(service) {
 		t.Skipf("the cloud %q has no %s", cloud(), service)
 	}
 }

@@ -20,11 +20,15 @@ type Cluster struct {
 type clusterJSON = map[string]any
 
 // Senlin returns a client for the project.
-func (p *Project) Senlin() *senlin.Client { return senlin.New(p.Cloud) }
+func (p *Project) Senlin() *senlin.Client {
+	Needs(p.t, Senlin)
+	return senlin.New(p.Cloud)
+}
 
 // senlinDo makes a raw request that must succeed, and decodes the reply if into is not nil.
 func (p *Project) senlinDo(method string, body, into any, segments ...string) openstack.Response {
 	p.t.Helper()
+	Needs(p.t, Senlin)
 	service := openstack.Service{Cloud: p.Cloud, Type: openstack.Clustering, Name: "Senlin", Version: "v1"}
 	response, err := service.Do(context.Background(), openstack.Request{Method: method, Path: segments, JSON: body, Into: into})
 	Must(p.t, err)

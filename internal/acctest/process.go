@@ -67,6 +67,12 @@ func (p *Process) Wait() (printed string, code int) {
 // Interrupt is Ctrl-C.
 func (p *Process) Interrupt() { Must(p.t, p.command.Process.Signal(os.Interrupt)) }
 
+// Freeze stops the program where it is, until Thaw.
+func (p *Process) Freeze() { Must(p.t, p.command.Process.Signal(syscall.SIGSTOP)) }
+
+// Thaw undoes Freeze.
+func (p *Process) Thaw() { Must(p.t, p.command.Process.Signal(syscall.SIGCONT)) }
+
 // Kill is `kill -9` of the program's process group.
 func (p *Process) Kill() {
 	if !p.Exited() {

@@ -21,17 +21,25 @@ const Password = "lab-password"
 type Project struct {
 	t                         testing.TB
 	ID, Name, UserID, AuthURL string
+	userName                  string
 	Cloud                     *openstack.Cloud
 	Heat                      *heat.Client
 	Swift                     *swift.Client
 }
 
-func labCloud(authURL, name string) *openstack.Cloud {
+func labOptions(authURL, user, project string) openstack.Options {
 	domain := openstack.Ref{ID: "default"}
-	return openstack.NewCloud(openstack.Options{MaxRetries: openstack.DefaultMaxRetries, Settings: openstack.Settings{
+	return openstack.Options{MaxRetries: openstack.DefaultMaxRetries, Settings: openstack.Settings{
 		AuthURL: authURL, Region: Region(), Password: Password,
-		User: openstack.Ref{Name: name}, Project: openstack.Ref{Name: name}, UserDomain: domain, ProjectDomain: domain,
-	}})
+		User: openstack.Ref{Name: user}, Project: openstack.Ref{Name: project}, UserDomain: domain, ProjectDomain: domain,
+	}}
+}
+
+// Options returns what signs in to the project, with endpoint overrides.
+func (p *Project) Options(overrides map[string]string) openstack.Options {
+	options := labOptions(p.AuthURL, p.userName, p.Name)
+	options.EndpointOverrides = overrides
+	return options
 }
 
 var admin struct {
@@ -42,7 +50,7 @@ var admin struct {
 // AdminKeystone returns the identity API, signed in as the lab's administrator.
 func AdminKeystone(t testing.TB) openstack.Service {
 	address := authURL(t)
-	admin.Do(func() { admin.cloud = labCloud(address, "admin") })
+	admin.Do(func() { admin.cloud = openstack.NewCloud(labOptions(address, "admin", "admin")) })
 	return openstack.Service{Cloud: admin.cloud, Type: "identity", Name: "Keystone"}
 }
 
@@ -50,25 +58,41 @@ func AdminKeystone(t testing.TB) openstack.Service {
 func NewProject(t testing.TB) *Project {
 	t.Helper()
 	p := &Project{t: t, Name: Name("test"), AuthURL: authURL(t)}
-	keystone := AdminKeystone(t)
-	call := func(request openstack.Request) {
-		t.Helper()
-		_, err := keystone.Do(context.Background(), request)
-		Must(t, err)
-	}
+	var made struct{ Project struct{ ID string } }
+	p.keystone(openstack.Request{Method: http.MethodPost, Path: []string{"projects"}, Into: &made, JSON: keystoneBody{"project": {"name": p.Name, "domain_id": "default"}}})
+	p.ID = made.Project.ID
+	return p.withUser(p.Name, "member")
+}
+
+// As returns the project as a new user with the given roles sees it.
+func (p *Project) As(roles ...string) *Project {
+	p.t.Helper()
+	return p.withUser(Name("user"), roles...)
+}
+
+type keystoneBody = map[string]map[string]string
+
+func (p *Project) keystone(request openstack.Request) {
+	p.t.Helper()
+	_, err := AdminKeystone(p.t).Do(context.Background(), request)
+	Must(p.t, err)
+}
+
+func (p Project) withUser(name string, roles ...string) *Project {
+	p.t.Helper()
 	var made struct {
-		Project, User struct{ ID string }
-		Roles         []struct{ ID string }
+		User  struct{ ID string }
+		Roles []struct{ ID string }
 	}
-	type body = map[string]map[string]string
-	call(openstack.Request{Method: http.MethodPost, Path: []string{"projects"}, Into: &made, JSON: body{"project": {"name": p.Name, "domain_id": "default"}}})
-	call(openstack.Request{Method: http.MethodPost, Path: []string{"users"}, Into: &made, JSON: body{"user": {"name": p.Name, "domain_id": "default", "password": Password}}})
-	call(openstack.Request{Method: http.MethodGet, Path: []string{"roles"}, Into: &made, Query: url.Values{"name": {"member"}}})
-	p.ID, p.UserID = made.Project.ID, made.User.ID
-	call(openstack.Request{Method: http.MethodPut, Path: []string{"projects", p.ID, "users", p.UserID, "roles", made.Roles[0].ID}})
-	p.Cloud = labCloud(p.AuthURL, p.Name)
+	p.keystone(openstack.Request{Method: http.MethodPost, Path: []string{"users"}, Into: &made, JSON: keystoneBody{"user": {"name": name, "domain_id": "default", "password": Password}}})
+	p.UserID, p.userName = made.User.ID, name
+	for _, role := range roles {
+		p.keystone(openstack.Request{Method: http.MethodGet, Path: []string{"roles"}, Into: &made, Query: url.Values{"name": {role}}})
+		p.keystone(openstack.Request{Method: http.MethodPut, Path: []string{"projects", p.ID, "users", p.UserID, "roles", made.Roles[0].ID}})
+	}
+	p.Cloud = openstack.NewCloud(p.Options(nil))
 	p.Heat, p.Swift = heat.New(p.Cloud), swift.New(p.Cloud, "")
-	return p
+	return &p
 }
 
 // Provider returns a provider block for the project, with any further lines in it.
@@ -78,18 +102,18 @@ provider "heat" {
   auth_url    = %q
   region      = %q
   user_name   = %q
-  tenant_name = %[3]q
+  tenant_name = %q
   password    = %q
   domain_id   = "default"
   %s
 }
-`, p.AuthURL, Region(), p.Name, Password, strings.Join(lines, "\n  "))
+`, p.AuthURL, Region(), p.userName, p.Name, Password, strings.Join(lines, "\n  "))
 }
 
 // Env returns the OS_* variables for the project.
 func (p *Project) Env() []string {
 	return []string{
-		"OS_AUTH_URL=" + p.AuthURL, "OS_IDENTITY_API_VERSION=3", "OS_REGION_NAME=" + Region(), "OS_USERNAME=" + p.Name,
+		"OS_AUTH_URL=" + p.AuthURL, "OS_IDENTITY_API_VERSION=3", "OS_REGION_NAME=" + Region(), "OS_USERNAME=" + p.userName,
 		"OS_PROJECT_NAME=" + p.Name, "OS_PASSWORD=" + Password, "OS_USER_DOMAIN_ID=default", "OS_PROJECT_DOMAIN_ID=default",
 	}
 }

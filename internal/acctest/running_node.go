@@ -9,10 +9,11 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
 )
 
-// Nodes returns the project's nodes as a provider with no owner sees them.
-func (p *Project) Nodes() *node.Nodes { return node.New(p.Cloud, p.Heat, p.Swift, "") }
+// Nodes returns the project's nodes as a newly started provider with no owner sees them.
+func (p *Project) Nodes() *node.Nodes { return node.New(p.Cloud, p.Heat, swift.New(p.Cloud, ""), "") }
 
 // NewNode makes a node outside Terraform, for tests that are about something else. It has no agent yet.
 func (p *Project) NewNode(name string) *node.Node {
@@ -40,6 +41,7 @@ func (p *Project) SwiftNames(container, prefix string) []string {
 	p.t.Helper()
 	response := p.Do(openstack.ObjectStore, openstack.Request{
 		Method: http.MethodGet, Path: strings.Fields(container), Query: url.Values{"format": {"plain"}, "prefix": {prefix}},
+		Header: map[string]string{"Accept": "text/plain"},
 	})
 	return strings.Fields(string(response.Body))
 }

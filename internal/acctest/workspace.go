@@ -34,12 +34,19 @@ type Workspace struct {
 // NewWorkspace returns an empty workspace that needs no `terraform init`.
 func NewWorkspace(t testing.TB, env ...string) *Workspace {
 	t.Helper()
-	settings := filepath.Join(t.TempDir(), "cli.tfrc")
-	overrides := fmt.Sprintf("provider_installation {\n  dev_overrides { \"terraformproviderheat/heat\" = %q }\n}\n", filepath.Dir(Binary(t, "terraform-provider-heat")))
-	Must(t, os.WriteFile(settings, []byte(overrides), 0o600))
-	w := &Workspace{t, t.TempDir(), append([]string{"TF_CLI_CONFIG_FILE=" + settings, "CHECKPOINT_DISABLE=1", "TF_INPUT=0"}, env...)}
+	w := &Workspace{t: t, Dir: t.TempDir(), Env: []string{"CHECKPOINT_DISABLE=1", "TF_INPUT=0"}}
+	w.UseProviderIn(filepath.Dir(Binary(t, "terraform-provider-heat")))
+	w.Env = append(w.Env, env...)
 	w.WriteFile("versions.tf", RequiredProviders)
 	return w
+}
+
+// UseProviderIn has later commands run the provider in a directory.
+func (w *Workspace) UseProviderIn(dir string) {
+	w.t.Helper()
+	settings := filepath.Join(w.t.TempDir(), "cli.tfrc")
+	Must(w.t, os.WriteFile(settings, fmt.Appendf(nil, "provider_installation {\n  dev_overrides { \"terraformproviderheat/heat\" = %q }\n}\n", dir), 0o600))
+	w.Env = append(w.Env, "TF_CLI_CONFIG_FILE="+settings)
 }
 
 // Workspace returns a workspace that signs in to the project through OS_* variables.

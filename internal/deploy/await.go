@@ -23,7 +23,7 @@ const (
 	cancelTime = 12 * time.Second
 )
 
-// errNotPickedUp ends a wait whose run no agent started in time. The run has been withdrawn.
+// errNotPickedUp ends a wait whose machine is gone. The run has been withdrawn.
 var errNotPickedUp = errors.New("the run was not picked up")
 
 // waiter follows one run.
@@ -32,18 +32,22 @@ type waiter struct {
 	t                  *tracked
 	progress           *wire.Progress
 	lastLook, lastLoad time.Time
-	// idleSince is when the server was last known to have something else to do.
-	idleSince time.Time
+	// machine is nil unless the wait ends early for a machine that is gone.
+	machine *presence
 }
 
 // await returns nil once the run has ended and Heat has its outcome, good or bad. At ctx's deadline it cancels the
-// run. With a pickup time, it withdraws a run that an idle server has not started by then.
-func (d *Deployer) await(ctx context.Context, t *tracked, pickup time.Duration) error {
+// run. With a machine to watch, it withdraws a run that has not started once that is gone.
+func (d *Deployer) await(ctx context.Context, t *tracked, machine *presence) error {
 	start := time.Now()
-	w := &waiter{Deployer: d, t: t, lastLook: start, lastLoad: start, idleSince: start}
+	w := &waiter{Deployer: d, t: t, lastLook: start, lastLoad: start, machine: machine}
+	d.learnInputs(ctx, t)
 	err := openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
-		err := w.poll(ctx, pickup > 0)
-		if err == nil && t.pending() && pickup > 0 && w.progress == nil && !t.record.InStack && time.Since(w.idleSince) > pickup {
+		err := w.poll(ctx)
+		if err != nil && ctx.Err() == nil && machine != nil {
+			machine.lastSign = time.Now() // the machine may not reach the store either
+		}
+		if err == nil && t.pending() && w.machineIsGone(false) {
 			err = errNotPickedUp
 		}
 		return !t.pending(), err
@@ -57,7 +61,7 @@ func (d *Deployer) await(ctx context.Context, t *tracked, pickup time.Duration) 
 	case !timedOut && !errors.Is(err, errNotPickedUp):
 		return err
 	}
-	waited := time.Since(t.began)
+	waited, gone := time.Since(t.began), w.machineIsGone(timedOut)
 	if deadline, _ := ctx.Deadline(); timedOut {
 		waited = deadline.Sub(t.began)
 	}
@@ -70,19 +74,23 @@ func (d *Deployer) await(ctx context.Context, t *tracked, pickup time.Duration) 
 	if err := d.withdraw(ctx, t, explain); err != nil {
 		return fmt.Errorf("%s\n\nThe run could not be cancelled, and may go on: %w", explain(nil), err)
 	}
-	if pickup > 0 && w.progress == nil && t.result() == nil {
+	if gone && w.progress == nil && t.result() == nil {
 		return errNotPickedUp
 	}
 	return nil
 }
 
-func (w *waiter) poll(ctx context.Context, watchIdle bool) error {
+func (w *waiter) machineIsGone(outOfTime bool) bool {
+	return w.machine != nil && w.progress == nil && w.machine.isGone(time.Now(), outOfTime)
+}
+
+func (w *waiter) poll(ctx context.Context) error {
 	t := w.t
 	if err := w.collect(ctx, t); err != nil || !t.pending() {
 		return err
 	}
 	if time.Since(w.lastLook) >= progressInterval {
-		w.look(ctx, watchIdle)
+		w.look(ctx)
 	}
 	if time.Since(w.lastLoad) >= reloadInterval {
 		if err := w.reload(ctx, t); err != nil || !t.pending() {
@@ -95,7 +103,7 @@ func (w *waiter) poll(ctx context.Context, watchIdle bool) error {
 }
 
 // look reads and logs the run's progress. That is only information, so a failure to get it ends nothing.
-func (w *waiter) look(ctx context.Context, watchIdle bool) {
+func (w *waiter) look(ctx context.Context) {
 	t := w.t
 	if w.lastLook = time.Now(); t.record.Run == nil {
 		return
@@ -106,14 +114,13 @@ func (w *waiter) look(ctx context.Context, watchIdle bool) {
 		fields["started_at"], fields["host"], fields["output"] = progress.StartedAt.Format(time.RFC3339), progress.Hostname, t.tail(progress.Tail)
 		tflog.Info(ctx, "Deployment running", fields)
 	}
-	switch {
-	case progress != nil:
+	if progress != nil {
 		w.progress, t.obstacle = progress, ""
-	case err != nil:
-		w.idleSince = time.Now() // it may have started
-	case watchIdle:
-		if status, _ := t.channel.Status(ctx); status != nil && status.Running != "" && isFresh(status) {
-			w.idleSince = time.Now()
+	} else if w.machine != nil {
+		status, statusErr := t.channel.Status(ctx)
+		w.machine.observe(time.Now(), status, status != nil && t.isOwnMachine(status))
+		if cmp.Or(err, statusErr) != nil && ctx.Err() == nil {
+			w.machine.lastSign = time.Now() // it may have started
 		}
 	}
 }
@@ -145,7 +152,7 @@ func (d *Deployer) reload(ctx context.Context, t *tracked) error {
 	if err != nil {
 		return err
 	}
-	if row.ConfigID != t.row.ConfigID {
+	if stored, _ := recordOf(row); row.ConfigID != t.row.ConfigID || !t.foreign && stored != nil && stored.RunID != t.record.RunID {
 		return fmt.Errorf("something else started another run of deployment %q; is it in two states?", t.record.Name)
 	}
 	if t.row = row; t.pending() {
@@ -159,7 +166,7 @@ func (d *Deployer) reload(ctx context.Context, t *tracked) error {
 
 // keepListed publishes again if another pipeline's late write has dropped the run from the node's document.
 func (d *Deployer) keepListed(ctx context.Context, t *tracked) error {
-	listed, err := t.channel.Lists(ctx, t.row.ConfigID)
+	listed, err := t.channel.Lists(ctx, t.runID())
 	if err != nil || listed {
 		return err
 	}
@@ -226,7 +233,10 @@ func (d *Deployer) unlist(ctx context.Context, t *tracked) error {
 	}
 	next, wasCurrent := t.record, t.current
 	next.Run = nil
-	err = d.swap(ctx, t, restore(derived).dormant(next.Name, t.row.ServerID), t.inputValues(), next, heat.Deployment{})
-	t.current = wasCurrent
+	err = d.swap(ctx, t, new(restore(derived).dormant(next.Name, t.row.ServerID)), t.inputValues(), next, heat.Deployment{})
+	if t.current = wasCurrent; openstack.IsLimit(err) { // the run's URLs are revoked, and a destroy must not be held up
+		logFailure(ctx, "take the run out of the server's metadata", err)
+		return nil
+	}
 	return err
 }

@@ -36,6 +36,10 @@ type Deployer struct {
 	reads    atomic.Int64
 	strays   keyed.Cache[[]heat.ConfigSummary]
 	swept    sync.Map
+	// strayRuns holds the tokens of run containers that no deployment referred to when this process first looked.
+	strayRuns keyed.Cache[[]string]
+	// derived holds the ids of the configs that this process has derived.
+	derived sync.Map
 }
 
 // New makes no request.
@@ -105,6 +109,13 @@ type Deployment struct {
 	Failure string
 	// Warning is set by Create and Update: why a pending run has not started, or what a successful one left out.
 	Warning string
+	// Undelivered is set by them too, if others have put runs in Heat for the node.
+	Undelivered string
+	// InStack means that Heat delivers to the server.
+	InStack bool
+
+	// partial is set if the archive has more of the result.
+	partial *tracked
 }
 
 // Result is what the latest run gave back.

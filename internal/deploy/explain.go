@@ -28,6 +28,7 @@ func (e *RunError) Error() string { return e.text }
 func (d *Deployer) failure(ctx context.Context, t *tracked) error {
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
+	d.learnInputs(ctx, t)
 	return &RunError{t.explain(t.server(ctx))}
 }
 
@@ -48,9 +49,9 @@ func (t *tracked) explain(server string) string {
 	if view.Reason != fmt.Sprintf("Exited with code %d", result.ExitCode) {
 		text += "\n\n" + Indent(printable(view.Reason))
 	}
-	if stderr := lastLines(result.Stderr); stderr != "" {
+	if stderr := lastLines(t.hideInputs(result.Stderr)); stderr != "" {
 		text += "\n\nLast lines of " + stream + ":\n" + Indent(stderr)
-	} else if stdout := lastLines(result.Stdout); stdout != "" {
+	} else if stdout := lastLines(t.hideInputs(result.Stdout)); stdout != "" {
 		text += "\n\nNothing was written to stderr. Last lines of stdout:\n" + Indent(stdout)
 	}
 	return text + "\n\nDeployment ID: " + view.ID
@@ -150,10 +151,15 @@ func (t *tracked) tail(output string) string {
 	if len(t.record.Sensitive) > 0 && output != "" {
 		return "(not shown, as the config has sensitive outputs)"
 	}
-	return lastLines(output)
+	return lastLines(t.hideInputs(output))
 }
 
 func lastLines(text string) string {
+	if rest, cut := strings.CutPrefix(text, wire.CutNotice); cut { // half a line may hold half a value, which no mask matches
+		if _, whole, found := strings.Cut(rest, "\n"); found && whole != "" {
+			text = wire.CutNotice + whole
+		}
+	}
 	text = strings.TrimRight(text, " \r\n\t")
 	lines := strings.Split(printable(text[max(0, len(text)-tailBytes):]), "\n")
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")

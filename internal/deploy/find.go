@@ -11,6 +11,9 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
+// mostListed limits the deployments that a message names.
+const mostListed = 20
+
 // Namesakes finds the deployments that have a name on any of the servers. Like Read, it may answer from an earlier listing.
 func (d *Deployer) Namesakes(ctx context.Context, name string, serverIDs []string) ([]Ref, error) {
 	return d.namedInProject(ctx, name, func(row heat.Deployment) bool { return slices.Contains(serverIDs, row.ServerID) })
@@ -34,7 +37,6 @@ func (d *Deployer) Find(ctx context.Context, idOrName string) (Ref, error) {
 	case len(refs) == 1:
 		return refs[0], nil
 	}
-	const mostListed = 20
 	var choices []string
 	for _, ref := range refs[:min(len(refs), mostListed)] {
 		choices = append(choices, ref.ID+" on server "+ref.ServerID)
@@ -62,7 +64,10 @@ func (d *Deployer) namedInProject(ctx context.Context, name string, among func(h
 }
 
 func (d *Deployer) named(ctx context.Context, name string, rows []heat.Deployment) ([]*tracked, error) {
-	found, err := d.trackAll(ctx, rows)
+	found, err := d.trackAll(ctx, slices.DeleteFunc(rows, func(row heat.Deployment) bool {
+		stored, _ := recordOf(row)
+		return stored != nil && stored.Name != name
+	}))
 	return slices.DeleteFunc(found, func(t *tracked) bool { return t.record.Name != name }), err
 }
 

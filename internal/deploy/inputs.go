@@ -21,7 +21,7 @@ var Types = []string{wire.TypeString, wire.TypeNumber, wire.TypeBoolean, wire.Ty
 var runInputs = []string{
 	wire.InputServerID, wire.InputAction, wire.InputStackID, wire.InputResourceName, wire.InputSignalTransport,
 	wire.InputSignalID, wire.InputSignalVerb, wire.InputProgressURL, wire.InputCancelURL, wire.InputInstanceID,
-	wire.InputTimeout, wire.InputSealed, recordKey,
+	wire.InputInstallID, wire.InputTimeout, wire.InputSealed, recordKey,
 	"deploy_auth_url", "deploy_username", "deploy_user_id", "deploy_password", "deploy_project_id", "deploy_region_name", "deploy_queue_id",
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -31,13 +32,20 @@ func (d *Deployer) Read(ctx context.Context, ref Ref) (*Deployment, error) {
 	}
 	t, err := d.track(ctx, row)
 	if err == nil {
+		err = d.migrate(ctx, t)
+	}
+	if err == nil {
 		err = d.collect(ctx, t)
+	}
+	if err == nil {
+		err = t.loadWhole(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
 	view := t.view()
 	if view.Due, err = d.due(ctx, t, !d.IgnoreRebuilds); view.Due == DueFailed {
+		d.learnInputs(ctx, t)
 		view.Failure = t.explain("server " + t.row.ServerID)
 	}
 	return view, err
@@ -45,12 +53,14 @@ func (d *Deployer) Read(ctx context.Context, ref Ref) (*Deployment, error) {
 
 func (d *Deployer) due(ctx context.Context, t *tracked, detectRebuild bool) (Due, error) {
 	switch {
+	case t.answeredByAnother():
+		return DueRebuilt, nil
 	case t.row.Status == heat.DeploymentFailed:
 		return DueFailed, nil
 	case t.row.Action == wire.ActionDelete:
 		return DueUndone, nil
 	case t.pending():
-		if listed, err := t.channel.Lists(ctx, t.row.ConfigID); err != nil || !listed {
+		if listed, err := t.channel.Lists(ctx, t.runID()); err != nil || !listed {
 			return DueUnlisted, err
 		}
 	case detectRebuild && !t.record.InStack && t.history().InstallID != "":
@@ -92,10 +102,23 @@ func (d *Deployer) load(ctx context.Context, ref Ref) (*tracked, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.track(ctx, row)
+	t, err := d.track(ctx, row)
+	if err != nil {
+		return nil, err
+	}
+	return t, d.migrate(ctx, t)
 }
 
-// Members returns the deployments of all groups in the project, as Heat has them.
+// loadOwn is load for a change. It returns openstack.ErrClaimed if a later Create has taken the deployment over.
+func (d *Deployer) loadOwn(ctx context.Context, ref Ref) (*tracked, error) {
+	t, err := d.load(ctx, ref)
+	if err == nil && t.record.Claim != "" && t.record.Claim != ref.Claim {
+		return nil, openstack.ErrClaimed
+	}
+	return t, err
+}
+
+// Members returns the deployments of all groups in the project, as Heat has them: a result may lack what Whole adds.
 func (d *Deployer) Members(ctx context.Context) ([]*Deployment, error) {
 	rows, err := d.heat.ListDeployments(ctx, "")
 	if err != nil {
@@ -110,4 +133,16 @@ func (d *Deployer) Members(ctx context.Context) ([]*Deployment, error) {
 		members = append(members, t.view())
 	}
 	return members, err
+}
+
+// Whole completes the result of a deployment from Members.
+func (d *Deployer) Whole(ctx context.Context, member *Deployment) error {
+	if member.partial == nil {
+		return nil
+	}
+	if err := member.partial.loadWhole(ctx); err != nil {
+		return err
+	}
+	*member = *member.partial.view()
+	return nil
 }

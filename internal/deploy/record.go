@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,6 +23,8 @@ const (
 	recordFormat = 1
 	// recordedKey, among the output_values, names the run whose result the provider has recorded.
 	recordedKey = "deploy_run"
+	// partialKey, beside it, says that the archive has more of the result.
+	partialKey = "deploy_partial"
 )
 
 // record is all that the provider knows about a deployment beyond Heat's own fields.
@@ -45,8 +48,14 @@ type record struct {
 	// ConfigID is the derived config that this record was written for, and ReplacedID the one before it.
 	ConfigID   string `json:"derived_config_id"`
 	ReplacedID string `json:"replaced_config_id,omitempty"`
-	// Run is the latest run. It is nil if the derived config is dormant.
+	// SpareID is a config that holds a place for that of DELETE.
+	SpareID string `json:"spare_config_id,omitempty"`
+	// Archived means that the deployment needs no migration to its node's archive.
+	Archived bool `json:"archived,omitempty"`
+	// Run is the latest run. It is nil if the latest action was not listed.
 	Run *node.Mailbox `json:"run,omitempty"`
+	// RunID is the run's id for the agent, where that is not the derived config's.
+	RunID string `json:"run_id,omitempty"`
 	// Before is the history up to that run, so that recording a result need not write the record.
 	Before history `json:"before"`
 }
@@ -64,6 +73,12 @@ type tracked struct {
 	row     heat.Deployment
 	record  record
 	channel node.Channel
+	// archive is nil for a channel that keeps nothing. inArchive is what it holds, once that has been read or written.
+	archive   node.Archive
+	inArchive *node.Deployment
+	// whole is the latest result, where Heat has only part of it.
+	whole     *wire.Result
+	inputMask func(string) string
 	// foreign means that something else made the deployment or its current config.
 	foreign bool
 	// current means that this call has stored the arguments that it was given.
@@ -117,18 +132,21 @@ func (d *Deployer) track(ctx context.Context, row heat.Deployment) (*tracked, er
 			t.record.SourceID, t.record.ReplacedID = row.ConfigID, stored.ConfigID
 		}
 		t.record.Digest, t.record.Guards, t.record.Sensitive = deployed.digest(nil, ""), deployed.guards(), deployed.SensitiveOutputs
-		t.record.ConfigID, t.record.Run = row.ConfigID, nil
+		t.record.ConfigID, t.record.Run, t.record.RunID = row.ConfigID, nil, ""
 	}
-	t.channel = d.channel(row.ServerID, t.record.InStack)
+	d.connect(t)
 	return t, nil
 }
 
-func (d *Deployer) channel(serverID string, inStack bool) node.Channel {
-	if inStack {
-		return d.nodes.StackChannel(serverID)
+// connect gives a deployment a fresh channel to its server.
+func (d *Deployer) connect(t *tracked) {
+	if t.channel = d.nodes.Channel(t.row.ServerID); t.record.InStack {
+		t.channel = d.nodes.StackChannel(t.row.ServerID)
 	}
-	return d.nodes.Channel(serverID)
+	t.archive, _ = t.channel.(node.Archive)
 }
+
+func (t *tracked) runID() string { return cmp.Or(t.record.RunID, t.row.ConfigID) }
 
 func (t *tracked) pending() bool { return t.row.Status == heat.DeploymentInProgress }
 
@@ -138,10 +156,14 @@ func (t *tracked) result() *wire.Result {
 		Code any `json:"deploy_status_code"`
 	}
 	var result wire.Result
+	if t.whole != nil {
+		return t.whole
+	}
 	if t.pending() || json.Unmarshal(t.row.OutputValues, &present) != nil || json.Unmarshal(t.row.OutputValues, &result) != nil {
 		return nil
 	}
 	delete(result.Outputs, recordedKey)
+	delete(result.Outputs, partialKey)
 	if present.Code == nil && len(result.Outputs) == 0 && result.Stdout == "" && result.Stderr == "" {
 		return nil
 	}
@@ -150,9 +172,12 @@ func (t *tracked) result() *wire.Result {
 
 // recorded reports whether the provider, and not Heat's own pick-up, ended the latest run.
 func (t *tracked) recorded() bool {
-	var values map[string]json.RawMessage
+	return t.record.Run == nil || !t.pending() && wire.Text(t.outputValues()[recordedKey]) == t.record.Run.Token
+}
+
+func (t *tracked) outputValues() (values map[string]json.RawMessage) {
 	_ = json.Unmarshal(t.row.OutputValues, &values) // null until the first result
-	return t.record.Run == nil || !t.pending() && wire.Text(values[recordedKey]) == t.record.Run.Token
+	return values
 }
 
 // history is the history with the latest run in it.
@@ -175,6 +200,12 @@ func (t *tracked) history() history {
 func (t *tracked) rebuilt(status *node.Status) bool {
 	installID := t.history().InstallID
 	return status != nil && installID != "" && status.InstallID != "" && status.InstallID != installID && t.isOwnMachine(status)
+}
+
+// answeredByAnother reports whether the latest result came from another disk than the one that has had CREATE.
+func (t *tracked) answeredByAnother() bool {
+	installID, result := t.history().InstallID, t.result()
+	return result != nil && installID != "" && result.InstallID != "" && result.InstallID != installID
 }
 
 func (t *tracked) isOwnMachine(status *node.Status) bool {

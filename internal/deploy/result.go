@@ -68,48 +68,68 @@ func (d *Deployer) accept(ctx context.Context, t *tracked, result wire.Result) e
 		return !slices.ContainsFunc(derived.Outputs, func(output wire.Output) bool { return output.Name == name })
 	})
 	result = result.Fit()
+	d.learnInputs(ctx, t)
+	hideOutputs := masker(&result, t.record.Sensitive)
+	hide := func(text string) string { return t.hideInputs(hideOutputs(text)) }
 	var faults []string
 	if result.Reason != "" && result.ExitCode != 0 {
-		faults = append(faults, result.Reason)
+		faults = append(faults, hide(result.Reason))
 	} else if result.ExitCode != 0 {
 		faults = append(faults, fmt.Sprintf("Exited with code %d", result.ExitCode))
 	}
 	for _, output := range derived.Outputs {
 		if value, present := result.Outputs[output.Name]; present && output.ErrorOutput {
-			faults = append(faults, fmt.Sprintf("The error output %q was set: %s", output.Name, strings.TrimSpace(wire.Text(value))))
+			faults = append(faults, fmt.Sprintf("The error output %q was set: %s", output.Name, strings.TrimSpace(hide(wire.Text(value)))))
 		}
 	}
 	if len(faults) == 0 {
 		return d.end(ctx, t, &result, heat.DeploymentComplete, "Outputs received")
 	}
-	return d.end(ctx, t, &result, heat.DeploymentFailed, masker(&result, t.record.Sensitive)(strings.Join(faults, "\n")))
+	return d.end(ctx, t, &result, heat.DeploymentFailed, strings.Join(faults, "\n"))
+}
+
+// forHeat returns the output values that record a result, or the lack of one.
+func (t *tracked) forHeat(result *wire.Result, sensitive []string) json.RawMessage {
+	encoded, partial := noResult, false
+	if result != nil {
+		summary := *result
+		if t.archive != nil {
+			summary, partial = summarize(summary, sensitive)
+		}
+		encoded = encode(summary)
+	}
+	var values map[string]json.RawMessage
+	_ = json.Unmarshal(encoded, &values) // a result is an object
+	if partial {
+		values[partialKey] = encode(true)
+	}
+	if t.record.Run != nil {
+		values[recordedKey] = wire.Quote(t.record.Run.Token)
+	}
+	return encode(values)
 }
 
 // end records how a run ended, and then takes it out of the channel.
 func (d *Deployer) end(ctx context.Context, t *tracked, result *wire.Result, status, reason string) error {
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
-	values := map[string]json.RawMessage{}
-	encoded := noResult
-	if result != nil {
-		encoded = encode(*result)
+	change := heat.Deployment{Status: status, StatusReason: heat.StorableReason(reason), OutputValues: t.forHeat(result, t.record.Sensitive)}
+	// Heat comes last, since a result that it has recorded is not looked for again.
+	err := t.archiveResult(ctx, result)
+	if err == nil {
+		if _, err = d.heat.UpdateDeployment(ctx, t.row.ID, change); err != nil {
+			err = fmt.Errorf("recording the result in Heat: %w", err)
+		}
 	}
-	if err := json.Unmarshal(encoded, &values); err != nil {
-		return fmt.Errorf("recording the result: %w", err)
-	}
-	if t.record.Run != nil {
-		values[recordedKey] = wire.Quote(t.record.Run.Token)
-	}
-	change := heat.Deployment{Status: status, StatusReason: heat.StorableReason(reason), OutputValues: encode(values)}
-	_, err := d.heat.UpdateDeployment(ctx, t.row.ID, change)
 	if err != nil && !openstack.HasStatus(err, http.StatusForbidden) {
-		return fmt.Errorf("recording the result in Heat: %w", err)
+		return err
 	}
+	t.whole = result
 	t.row.Status, t.row.StatusReason, t.row.OutputValues = status, change.StatusReason, change.OutputValues
 	if err != nil {
 		return nil // a plan with read-only credentials still sees the result; an apply records it
 	}
-	// The outcome is safe in Heat. What fails below is made good by the next run or the delete.
+	// The outcome is safe. What fails below is made good by the next run or the delete.
 	var clearing sync.WaitGroup
 	if box := t.record.Run; box != nil {
 		clearing.Go(func() { logFailure(ctx, "remove the run's objects", t.channel.Clear(ctx, *box, result != nil)) })

@@ -1,10 +1,7 @@
 package deploy
 
 import (
-	"cmp"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -23,11 +20,14 @@ func (t *tracked) view() *Deployment {
 		},
 		ID: t.row.ID, Owner: t.record.Owner, Claim: t.record.Claim,
 		Action: t.row.Action, Status: t.row.Status, Reason: t.row.StatusReason,
-		Guards: t.record.Guards, KeyFingerprint: t.record.KeyFingerprint,
+		Guards: t.record.Guards, KeyFingerprint: t.record.KeyFingerprint, InStack: t.record.InStack,
 	}
 	result := t.result()
 	if result == nil {
 		return view
+	}
+	if t.whole == nil && t.outputValues()[partialKey] != nil {
+		view.partial = t
 	}
 	hide := masker(result, t.record.Sensitive)
 	view.Reason = hide(view.Reason)
@@ -40,26 +40,4 @@ func (t *tracked) view() *Deployment {
 		}
 	}
 	return view
-}
-
-// masker returns a function that hides a result's sensitive outputs in text. It works by line, so that a value
-// is still hidden in output that was cut or indented.
-func masker(result *wire.Result, sensitive []string) func(string) string {
-	const shortestLine = 4 // shorter ones, such as a lone brace, are no secret
-	hidden := map[string]bool{}
-	for _, name := range sensitive {
-		value := strings.TrimSpace(wire.Text(result.Outputs[name]))
-		hidden[value] = true
-		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= shortestLine {
-				hidden[line] = true
-			}
-		}
-	}
-	delete(hidden, "")
-	var pairs []string
-	for _, text := range slices.SortedFunc(maps.Keys(hidden), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
-		pairs = append(pairs, text, "(sensitive)")
-	}
-	return strings.NewReplacer(pairs...).Replace
 }

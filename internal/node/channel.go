@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -15,12 +16,12 @@ import (
 type Channel interface {
 	// Describe names the server in a message. It fails with ErrGone if there is no such server.
 	Describe(ctx context.Context) (string, error)
-	// Open makes a mailbox for a new run, and returns the inputs that tell an agent how to use it.
-	Open(ctx context.Context, expires time.Time) (Mailbox, []wire.Input, error)
+	// Open makes a mailbox for a new run of the named deployment, and returns the inputs that tell an agent how to use it.
+	Open(ctx context.Context, deployment string, expires time.Time) (Mailbox, []wire.Input, error)
 	// Publish tells the server which runs Heat has in progress for it.
 	Publish(ctx context.Context) error
 	// Lists reports whether the server can see a run.
-	Lists(ctx context.Context, configID string) (bool, error)
+	Lists(ctx context.Context, runID string) (bool, error)
 	// PollInterval is the server's idle polling, once Describe has succeeded. It is 0 where that is not known.
 	PollInterval() time.Duration
 	// Status is nil for a server that has not reported, or cannot.
@@ -36,7 +37,8 @@ type Channel interface {
 
 // Channel returns the channel of a heat_node. It makes no request.
 func (n *Nodes) Channel(id string) Channel {
-	return &nodeChannel{mailboxes: mailboxes{n.swift}, nodes: n, id: id}
+	locate := func(ctx context.Context, _ Mailbox) (string, error) { return n.ownContainer(ctx, id) }
+	return &nodeChannel{mailboxes: mailboxes{n.swift, locate}, nodes: n, id: id}
 }
 
 type nodeChannel struct {
@@ -45,6 +47,8 @@ type nodeChannel struct {
 	id      string
 	node    *Node
 	listing listing
+	// omitted is what the latest document left out.
+	omitted []heat.Deployment
 }
 
 func (c *nodeChannel) load(ctx context.Context) (err error) {
@@ -61,31 +65,29 @@ func (c *nodeChannel) Describe(ctx context.Context) (string, error) {
 	return fmt.Sprintf("node %q", c.node.Name), nil
 }
 
-func (c *nodeChannel) Open(ctx context.Context, expires time.Time) (Mailbox, []wire.Input, error) {
+func (c *nodeChannel) Open(ctx context.Context, _ string, expires time.Time) (Mailbox, []wire.Input, error) {
 	if err := c.load(ctx); err != nil {
 		return Mailbox{}, nil, err
 	}
-	key, err := c.swift.TempURLKey(ctx, container(c.id))
+	signer, err := c.nodes.signer(ctx, c.node)
 	if err != nil {
 		return Mailbox{}, nil, err
 	}
-	if keyDigest(key) != c.node.KeySHA256 {
-		return Mailbox{}, nil, fmt.Errorf("node %q cannot be given a run: the temp URL key of container %s was changed or removed, or this user may not see it. "+
-			"If the key is lost, replace the node with `terraform apply -replace`", c.node.Name, container(c.id))
-	}
-	return c.open(ctx, Mailbox{Container: container(c.id), Token: rand.Text(), Expires: expires}, key)
+	box := Mailbox{Container: container(c.id), Token: rand.Text(), Expires: expires}
+	return box, box.inputs(signer), nil
 }
 
-func (c *nodeChannel) Publish(ctx context.Context) error {
+func (c *nodeChannel) Publish(ctx context.Context) (err error) {
 	if err := c.load(ctx); err != nil {
 		return err
 	}
-	return c.nodes.publish(ctx, c.node)
+	c.omitted, err = c.nodes.publish(ctx, c.node)
+	return err
 }
 
-func (c *nodeChannel) Lists(ctx context.Context, configID string) (bool, error) {
+func (c *nodeChannel) Lists(ctx context.Context, runID string) (bool, error) {
 	err := c.nodes.refreshListing(ctx, c.id, &c.listing)
-	return slices.Contains(c.listing.ids, configID), err
+	return slices.Contains(c.listing.ids, runID), err
 }
 
 func (c *nodeChannel) PollInterval() time.Duration {
@@ -98,11 +100,15 @@ func (c *nodeChannel) PollInterval() time.Duration {
 func (c *nodeChannel) Status(ctx context.Context) (*Status, error) { return c.nodes.Status(ctx, c.id) }
 
 func (c *nodeChannel) Clear(ctx context.Context, box Mailbox, answered bool) error {
-	err := errors.Join(
-		c.swift.DeleteObject(ctx, box.Container, box.object(resultSuffix)),
-		c.swift.DeleteObject(ctx, box.Container, box.object(progressSuffix)))
+	container, err := c.locate(ctx, box)
+	if err != nil {
+		return ignoreGone(err)
+	}
+	err = errors.Join(
+		c.swift.DeleteObject(ctx, container, box.object(resultSuffix)),
+		c.swift.DeleteObject(ctx, container, box.object(progressSuffix)))
 	if err != nil || !answered {
 		return err
 	}
-	return c.swift.DeleteObject(ctx, box.Container, box.object(cancelSuffix))
+	return c.swift.DeleteObject(ctx, container, box.object(cancelSuffix))
 }

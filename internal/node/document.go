@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -18,56 +20,56 @@ import (
 // publishRounds bounds the rewriting of a document that others keep changing. Each of them checks its own write too.
 const publishRounds = 5
 
-// publish rebuilds a node's document from Heat. Swift has no compare-and-swap, and another pipeline may write at
-// the same time; so each writer builds once more after its write, and the last one always sees the final truth.
-func (n *Nodes) publish(ctx context.Context, node *Node) error {
+// publish rebuilds a node's document, and returns the pending deployments that it has left out. The store has no
+// compare-and-swap, and another pipeline may write at the same time; so each writer builds once more after its
+// write, and the last one always sees the final truth.
+func (n *Nodes) publish(ctx context.Context, node *Node) (omitted []heat.Deployment, err error) {
 	unlock, err := n.publishing.Lock(ctx, node.ID)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer unlock()
-	var written []byte
+	var document, written []byte
 	for range publishRounds {
-		document, err := n.buildDocument(ctx, node)
-		if err != nil || bytes.Equal(document, written) {
-			return err
+		if document, omitted, err = n.buildDocument(ctx, node); err != nil || bytes.Equal(document, written) {
+			break
 		}
 		if err := n.swift.PutObject(ctx, container(node.ID), documentObject, document, 0); openstack.IsNotFound(err) {
-			return ErrGone
+			return nil, ErrGone
 		} else if err != nil {
-			return err
+			return nil, err
 		}
 		written = document
 		if node, err = n.Get(ctx, node.ID); err != nil {
-			return err
+			break
 		}
 	}
-	return nil
+	return omitted, err
 }
 
-// writeDocument is for settings that the node's record does not have yet, which publish would read back.
+// writeDocument is for settings that the node's record does not have, which publish would read back.
 func (n *Nodes) writeDocument(ctx context.Context, node *Node) error {
-	document, err := n.buildDocument(ctx, node)
+	document, _, err := n.buildDocument(ctx, node)
 	if err != nil {
 		return err
 	}
 	return n.swift.PutObject(ctx, container(node.ID), documentObject, document, 0)
 }
 
-func (n *Nodes) buildDocument(ctx context.Context, node *Node) ([]byte, error) {
-	runs, err := n.PendingRuns(ctx, node.ID)
+func (n *Nodes) buildDocument(ctx context.Context, node *Node) (document []byte, omitted []heat.Deployment, err error) {
+	runs, omitted, err := n.PendingRuns(ctx, node.ID)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	document, err := wire.Marshal(wire.Document{Deployments: runs, Settings: &wire.Settings{
+	document, err = wire.Marshal(wire.Document{Deployments: runs, Settings: &wire.Settings{
 		Format: wire.Format, NodeID: node.ID, StatusURL: node.StatusURL, Upgrade: node.Upgrade,
 		PollIntervalMillis: node.pollInterval().Milliseconds(),
 	}})
 	if len(document) > wire.MaxDocumentBytes {
-		return nil, fmt.Errorf("the %d pending runs of node %q take %d bytes, and a node takes %d at a time",
+		return nil, nil, fmt.Errorf("the %d pending runs of node %q take %d bytes, and a node takes %d at a time",
 			len(runs), node.Name, len(document), wire.MaxDocumentBytes)
 	}
-	return document, err
+	return document, omitted, err
 }
 
 func (n *Node) pollInterval() time.Duration {
@@ -75,28 +77,86 @@ func (n *Node) pollInterval() time.Duration {
 	return cmp.Or(interval, wire.DefaultPollInterval)
 }
 
-// PendingRuns returns the runs that Heat has in progress for a node, in Heat's order: by name, then by age.
-func (n *Nodes) PendingRuns(ctx context.Context, id string) ([]wire.Config, error) {
-	deployments, err := n.heat.ListDeployments(ctx, id)
+// PendingRuns returns a node's runs in Heat's order: by name, then by age. Heat only says which deployments are in
+// progress. What they run comes from the node's container, so those that it does not know are returned as omitted.
+func (n *Nodes) PendingRuns(ctx context.Context, id string) (runs []wire.Config, omitted []heat.Deployment, err error) {
+	rows, err := n.heat.ListDeployments(ctx, id)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	runs := []wire.Config{}
-	for _, deployment := range deployments {
-		if deployment.Status != heat.DeploymentInProgress {
-			n.pending.Forget(deployment.ConfigID)
+	runs = []wire.Config{}
+	for _, row := range rows {
+		if row.Status != heat.DeploymentInProgress {
+			n.pending.Forget(row.ID)
 			continue
 		}
-		run, err := n.pending.Get(ctx, deployment.ConfigID, func() (wire.Config, error) { return n.heat.GetConfig(ctx, deployment.ConfigID) })
-		if openstack.IsNotFound(err) {
-			continue // the deployment has moved on since the listing
-		} else if err != nil {
-			return nil, err
+		switch run, known, err := n.runOf(ctx, row); {
+		case err != nil:
+			return nil, nil, err
+		case run != nil:
+			runs = append(runs, *run)
+		case !known:
+			omitted = append(omitted, row)
 		}
-		runs = append(runs, run)
 	}
 	slices.SortStableFunc(runs, func(a, b wire.Config) int { return cmp.Compare(a.Name, b.Name) })
-	return runs, nil
+	return runs, omitted, nil
+}
+
+// pendingRun is a run that has been read, and the version of Heat's row that it was read for.
+type pendingRun struct {
+	version [sha256.Size]byte
+	run     *wire.Config
+}
+
+func versionOf(row heat.Deployment) [sha256.Size]byte {
+	return sha256.Sum256(jsonvalue.Canonical([]any{row.ConfigID, row.InputValues}))
+}
+
+// runOf returns the pending run that the container holds for a deployment, and whether it knows the row's config at all.
+func (n *Nodes) runOf(ctx context.Context, row heat.Deployment) (run *wire.Config, known bool, err error) {
+	if read, found := n.pending.Peek(row.ID); found && read.version == versionOf(row) {
+		return read.run, true, nil
+	}
+	archived, err := n.readDeployment(ctx, row)
+	switch {
+	case err != nil:
+		return nil, false, err
+	case archived == nil:
+		run, err = n.listedRun(ctx, row)
+		known = run != nil
+	default:
+		run, known = archived.runFor(row), archived.ConfigID == row.ConfigID
+	}
+	if run != nil {
+		n.pending.Put(row.ID, pendingRun{versionOf(row), run})
+	}
+	return run, known, err
+}
+
+// listedRun finds a run from before the container held deployments. The document has it under its config's id, and
+// only someone who can write the container can have put it there.
+func (n *Nodes) listedRun(ctx context.Context, row heat.Deployment) (*wire.Config, error) {
+	runs, _, err := n.readDocument(ctx, row.ServerID, "")
+	if i := slices.IndexFunc(runs, func(run wire.Config) bool { return run.ID == row.ConfigID }); i >= 0 {
+		return &runs[i], nil
+	}
+	return nil, err
+}
+
+// readDocument returns no run if the document still has knownETag. A missing or damaged one lists nothing, and is written anew.
+func (n *Nodes) readDocument(ctx context.Context, id, knownETag string) (runs []wire.Config, etag string, err error) {
+	name, err := n.ownContainer(ctx, id)
+	if err != nil {
+		return nil, "", ignoreGone(err)
+	}
+	object, err := n.swift.GetObject(ctx, name, documentObject, wire.MaxDocumentBytes, knownETag)
+	if err != nil && !openstack.IsNotFound(err) && !errors.Is(err, openstack.ErrReplyTooLarge) {
+		return nil, "", err
+	}
+	var document wire.Document
+	_ = json.Unmarshal(object.Body, &document)
+	return document.Deployments, object.ETag, nil
 }
 
 // listing remembers which runs a document held, so that an unchanged one is not fetched again.
@@ -106,17 +166,13 @@ type listing struct {
 }
 
 func (n *Nodes) refreshListing(ctx context.Context, id string, known *listing) error {
-	object, err := n.swift.GetObject(ctx, container(id), documentObject, wire.MaxDocumentBytes, known.etag)
-	if err != nil && !openstack.IsNotFound(err) && !errors.Is(err, openstack.ErrReplyTooLarge) {
+	runs, etag, err := n.readDocument(ctx, id, known.etag)
+	if err != nil || etag != "" && etag == known.etag {
 		return err
 	}
-	if !object.Unchanged {
-		var document struct{ Deployments []struct{ ID string } }
-		_ = json.Unmarshal(object.Body, &document) // a missing or damaged document lists nothing, and is written anew
-		*known = listing{etag: object.ETag}
-		for _, run := range document.Deployments {
-			known.ids = append(known.ids, run.ID)
-		}
+	*known = listing{etag: etag}
+	for _, run := range runs {
+		known.ids = append(known.ids, run.ID)
 	}
 	return nil
 }

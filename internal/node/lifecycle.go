@@ -10,6 +10,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -24,29 +25,16 @@ func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
 		return nil, err
 	}
 	defer unlock()
-	agentURL, digest, err := n.agentURL(ctx, spec)
-	if err != nil {
-		return nil, err
-	}
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
-	id, node, err := n.reserveName(ctx, spec.Name, uuid.NewString(), true)
+	claim := n.claims.New()
+	var node *Node
+	err = n.store.use(ctx, func() (err error) {
+		node, err = n.findOrMake(ctx, spec, claim)
+		return err
+	})
 	if err != nil {
 		return nil, err
-	}
-	claim := n.claims.New()
-	if node == nil {
-		node = &Node{Format: recordFormat, ID: id, Spec: spec, Owner: n.owner, Claim: claim}
-		if err := n.render(ctx, node, agentURL, digest); err != nil {
-			return nil, err
-		}
-		// The record comes last, so that a node which exists is whole.
-		if err := n.writeDocument(ctx, node); err != nil {
-			return nil, err
-		}
-		if node, err = createJSON(ctx, n, container(id), recordObject, node); err != nil {
-			return nil, err
-		}
 	}
 	made := node.Claim == claim
 	if !made && !n.claims.MayTakeOver(n.owner, node.Owner, node.Claim) {
@@ -57,13 +45,34 @@ func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
 			"with create_before_destroy, give the node a name_prefix instead of a name", node.Name)
 	}
 	node.Claim = claim
-	if err = n.writeJSON(ctx, storeContainer, nameObject(spec.Name), nameEntry{ID: id, Made: true}); err == nil {
+	if err = n.store.setEntry(ctx, spec.Name, nameEntry{ID: node.ID, Made: true}); err == nil {
 		err = n.save(ctx, node, spec)
 	}
 	if err != nil && !made {
 		return nil, err
 	}
 	return node, err
+}
+
+// findOrMake returns the node that has the name, which is a new one if it bears the claim.
+func (n *Nodes) findOrMake(ctx context.Context, spec Spec, claim string) (*Node, error) {
+	id, node, err := n.reserveName(ctx, spec.Name, uuid.NewString(), true)
+	if err != nil || node != nil {
+		return node, err
+	}
+	node = &Node{Format: recordFormat, ID: id, Spec: spec, Owner: n.owner, Claim: claim}
+	if err := n.render(ctx, node); err != nil {
+		// After a passing fault the next create finishes this one. Another pipeline may have done so already.
+		if _, found := n.Get(ctx, id); !openstack.IsTransient(err) && errors.Is(found, ErrGone) {
+			err = errors.Join(err, n.remove(ctx, id, spec.Name))
+		}
+		return nil, err
+	}
+	// The record comes last, so that a node which exists is whole.
+	if err := n.writeDocument(ctx, node); err != nil {
+		return nil, err
+	}
+	return createJSON(ctx, n.swift, container(id), recordObject, node)
 }
 
 // ChangesArch reports whether two agents are for different architectures.
@@ -73,14 +82,14 @@ func ChangesArch(oldAgent, newAgent string) bool {
 	return oldErr == nil && newErr == nil && old.Arch != updated.Arch
 }
 
-// render makes the node's container and key, and signs its URLs.
-func (n *Nodes) render(ctx context.Context, node *Node, agentURL, digest string) error {
-	key, err := n.swift.EnsureTempURLKey(ctx, container(node.ID))
+// render makes the node's container, and signs its URLs.
+func (n *Nodes) render(ctx context.Context, node *Node) error {
+	signer, err := n.makeContainer(ctx, container(node.ID))
 	if err != nil {
 		return err
 	}
-	node.KeySHA256 = keyDigest(key)
-	signer, err := n.swift.Signer(ctx, container(node.ID), key)
+	node.Signing, node.KeySHA256 = signer.Scheme, keyDigest(signer.Key)
+	agentURL, digest, err := n.store.agentURL(ctx, node.Spec, signer.Scheme)
 	if err != nil {
 		return err
 	}
@@ -94,17 +103,17 @@ func (n *Nodes) render(ctx context.Context, node *Node, agentURL, digest string)
 	config, err := wire.Marshal(wire.AgentConfig{
 		Collect: wire.CollectConfig{
 			Collectors: []string{"request"},
-			Request:    wire.RequestCollector{MetadataURL: signer.URL(http.MethodGet, documentObject, forever)},
+			Request:    wire.RequestCollector{MetadataURL: signer.URL(http.MethodGet, documentObject, swift.Forever)},
 		},
 		Bootstrap: &wire.Bootstrap{Format: wire.Format, CAPEM: authorities},
 	})
-	node.AgentConfig, node.StatusURL = string(config), signer.URL(http.MethodPut, statusObject, forever)
+	node.AgentConfig, node.StatusURL = string(config), signer.URL(http.MethodPut, statusObject, swift.Forever)
 	node.UserData = artifact.Boot{AgentURL: agentURL, SHA256: digest, Config: node.AgentConfig, StatusURL: node.StatusURL, CAPEM: authorities}.Script()
 	return err
 }
 
-// Update changes a node's name and settings. Its user data stays.
-func (n *Nodes) Update(ctx context.Context, id string, spec Spec) (*Node, error) {
+// Update changes a node's name and settings. Its user data stays. It refuses a node that bears another claim.
+func (n *Nodes) Update(ctx context.Context, id, claim string, spec Spec) (*Node, error) {
 	unlock, err := n.naming.Lock(ctx, spec.Name)
 	if err != nil {
 		return nil, err
@@ -113,6 +122,9 @@ func (n *Nodes) Update(ctx context.Context, id string, spec Spec) (*Node, error)
 	node, err := n.Get(ctx, id)
 	if err != nil {
 		return nil, err
+	}
+	if node.Claim != claim {
+		return nil, openstack.ErrClaimed
 	}
 	oldName := node.Name
 	if oldName == spec.Name {
@@ -128,7 +140,7 @@ func (n *Nodes) Update(ctx context.Context, id string, spec Spec) (*Node, error)
 	if err := n.save(ctx, node, spec); err != nil {
 		return nil, err
 	}
-	return node, n.releaseName(ctx, oldName, id)
+	return node, n.store.release(ctx, oldName, id)
 }
 
 // save orders its writes so that a refresh shows something left to do, wherever it is cut short: the record follows
@@ -137,7 +149,7 @@ func (n *Nodes) save(ctx context.Context, node *Node, spec Spec) error {
 	changed := node.Spec != spec
 	node.Spec, node.Upgrade = spec, nil
 	if spec.UpgradeAgent && spec.Agent != "" {
-		url, digest, err := n.agentURL(ctx, spec)
+		url, digest, err := n.store.agentURL(ctx, spec, node.scheme())
 		if err != nil {
 			return err
 		}
@@ -148,10 +160,11 @@ func (n *Nodes) save(ctx context.Context, node *Node, spec Spec) error {
 			return err
 		}
 	}
-	if err := n.writeJSON(ctx, container(node.ID), recordObject, node); err != nil {
+	if err := writeJSON(ctx, n.swift, container(node.ID), recordObject, node); err != nil {
 		return err
 	}
-	return n.publish(ctx, node)
+	_, err := n.publish(ctx, node)
+	return err
 }
 
 // Delete revokes a node and removes it with its deployments. It leaves alone a node that bears another claim.
@@ -175,7 +188,7 @@ func (n *Nodes) Delete(ctx context.Context, id, name, claim string) error {
 	if err := n.deleteStrays(ctx, id); err != nil {
 		return fmt.Errorf("deleting the configs that were derived for the node: %w", err)
 	}
-	if err := n.markLeaving(ctx, name, id); err != nil {
+	if err := n.store.markLeaving(ctx, name, id); err != nil {
 		return err
 	}
 	return n.remove(ctx, id, name)
@@ -184,7 +197,7 @@ func (n *Nodes) Delete(ctx context.Context, id, name, claim string) error {
 // FinishDelete is for a node that a refresh finds gone. Swift deletes only empty containers, so a Delete that is cut
 // short can leave one without its record. Nothing is touched unless a Delete had got that far.
 func (n *Nodes) FinishDelete(ctx context.Context, id, name string) error {
-	entry, err := n.entryOf(ctx, name, id)
+	entry, err := n.store.entryOf(ctx, name, id)
 	if entry == nil || !entry.Leaving {
 		return err
 	}
@@ -195,10 +208,18 @@ func (n *Nodes) FinishDelete(ctx context.Context, id, name string) error {
 }
 
 func (n *Nodes) remove(ctx context.Context, id, name string) error {
-	if err := n.swift.RemoveContainer(ctx, container(id)); err != nil {
+	if err := n.removeContainer(ctx, id); err != nil {
 		return err
 	}
-	return n.releaseName(ctx, name, id)
+	return n.store.release(ctx, name, id)
+}
+
+func (n *Nodes) removeContainer(ctx context.Context, id string) error {
+	name, err := n.ownContainer(ctx, id)
+	if err != nil {
+		return ignoreGone(err)
+	}
+	return n.swift.RemoveContainer(ctx, name)
 }
 
 // deleteStrays removes the derived configs that killed applies left without a deployment. Finding them reads every

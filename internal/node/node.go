@@ -1,11 +1,14 @@
-// Package node is the channel to a machine that Heat does not manage: a Swift container with its own temp URL key.
+// Package node is the channel to a machine that Heat does not manage: a container in the object store, and URLs signed for it.
 package node
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -17,7 +20,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// A node's container holds these objects, and those of its runs.
+// A node's container holds these objects, and those of its deployments and their runs.
 const (
 	containerPrefix = "heat-node-"
 	recordObject    = "node"
@@ -26,8 +29,10 @@ const (
 )
 
 const (
-	recordFormat   = 1
-	maxRecordBytes = 1 << 20
+	// recordFormat 2 has Signing. A node of format 1 keeps that format.
+	recordFormat = 2
+	// maxRecordBytes has room for a deployment's config and result.
+	maxRecordBytes = 4 << 20
 )
 
 // ErrGone is a node that does not exist.
@@ -50,9 +55,11 @@ type Node struct {
 	Spec
 	Owner string `json:"owner,omitempty"`
 	Claim string `json:"claim"`
-	// KeySHA256 identifies the key that the URLs below were signed with. The key itself is only in the container's
-	// metadata, which Swift hides from readers: whoever has it can run code on the machine.
+	// KeySHA256 identifies the key that the URLs below were signed with. The key itself is only in the metadata of the
+	// container or the account, which Swift hides from readers: whoever has it can run code on the machine.
 	KeySHA256 string `json:"key_sha256"`
+	// Signing is what the store was seen to accept when the node was made.
+	Signing swift.Scheme `json:"signing,omitzero"`
 	// UserData and AgentConfig are rendered once, since a change would rebuild the machine.
 	UserData    string        `json:"user_data"`
 	AgentConfig string        `json:"agent_config"`
@@ -76,26 +83,61 @@ type Nodes struct {
 
 	naming, publishing keyed.Locks
 	claims             openstack.Claims
-	stored             keyed.Cache[string]
+	store              *store
+	listed             keyed.Cache[[]string]
+	owned              sync.Map
+	accountKeys        keyed.Cache[swift.Keys]
 	statuses           keyed.Cache[*Status]
-	pending            keyed.Cache[wire.Config]
+	pending            keyed.Cache[pendingRun]
 	strays             keyed.Cache[map[string][]string]
 }
 
 // New makes no request.
 func New(cloud *openstack.Cloud, heat *heat.Client, swift *swift.Client, owner string) *Nodes {
-	return &Nodes{cloud: cloud, heat: heat, swift: swift, owner: owner}
+	return &Nodes{cloud: cloud, heat: heat, swift: swift, owner: owner, store: &store{cloud: cloud, swift: swift}}
 }
 
 func container(id string) string { return containerPrefix + id }
+
+// ownContainer returns a node's container, or ErrGone if the project has none of that name. On RadosGW another
+// project can take the name of a node that is gone, or never was, and let us in. One listing answers for most nodes.
+func (n *Nodes) ownContainer(ctx context.Context, id string) (string, error) {
+	name := container(id)
+	if _, known := n.owned.Load(name); known {
+		return name, nil
+	}
+	listed, err := n.listed.Get(ctx, "", func() ([]string, error) { return n.swift.ListContainers(ctx, containerPrefix) })
+	if err != nil && !openstack.HasStatus(err, http.StatusForbidden) {
+		return "", err
+	}
+	if _, found := slices.BinarySearch(listed, name); !found {
+		if owned, err := n.swift.Owns(ctx, name); !owned {
+			return "", cmp.Or(err, ErrGone)
+		}
+	}
+	n.owned.Store(name, true)
+	return name, nil
+}
+
+// ignoreGone is for reads and deletes, which find nothing in a container that is gone.
+func ignoreGone(err error) error {
+	if errors.Is(err, ErrGone) {
+		return nil
+	}
+	return err
+}
 
 // Get returns a node by id, or ErrGone.
 func (n *Nodes) Get(ctx context.Context, id string) (*Node, error) {
 	if uuid.Validate(id) != nil {
 		return nil, ErrGone
 	}
+	name, err := n.ownContainer(ctx, id)
+	if err != nil {
+		return nil, err
+	}
 	var node Node
-	found, err := n.readJSON(ctx, container(id), recordObject, &node)
+	found, err := readJSON(ctx, n.swift, name, recordObject, &node)
 	switch {
 	case err != nil:
 		return nil, err
@@ -113,8 +155,8 @@ func (n *Nodes) Find(ctx context.Context, idOrName string) (*Node, error) {
 	if !errors.Is(err, ErrGone) {
 		return node, err
 	}
-	var entry nameEntry
-	if _, err := n.readJSON(ctx, storeContainer, nameObject(idOrName), &entry); err != nil {
+	entry, err := n.store.entry(ctx, idOrName)
+	if err != nil {
 		return nil, err
 	}
 	if node, err = n.Get(ctx, entry.ID); err == nil && node.Name != idOrName {
@@ -122,22 +164,6 @@ func (n *Nodes) Find(ctx context.Context, idOrName string) (*Node, error) {
 	}
 	return node, err
 }
-
-// Revoked reports whether the container has another key than the machine's URLs were signed with.
-// It returns ErrGone for a node whose delete was cut short after revoking it.
-func (n *Nodes) Revoked(ctx context.Context, node *Node) (bool, error) {
-	key, err := n.swift.TempURLKey(ctx, container(node.ID))
-	if err != nil || key != "" {
-		return err == nil && keyDigest(key) != node.KeySHA256, err
-	}
-	entry, err := n.entryOf(ctx, node.Name, node.ID)
-	if entry != nil && entry.Leaving {
-		return true, ErrGone
-	}
-	return false, err // the key may only be hidden from this user
-}
-
-func keyDigest(key string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(key))) }
 
 // Status returns what a node last said about itself, or nil if it has said nothing that can be read.
 func (n *Nodes) Status(ctx context.Context, id string) (*Status, error) {
@@ -148,7 +174,11 @@ func (n *Nodes) Status(ctx context.Context, id string) (*Status, error) {
 // RecentStatus is Status, unless this process has already read it. A node and its deployments so share one request.
 func (n *Nodes) RecentStatus(ctx context.Context, id string) (*Status, error) {
 	return n.statuses.Get(ctx, id, func() (*Status, error) {
-		report, object, err := readReport[wire.Status](ctx, n.swift, container(id), statusObject)
+		name, err := n.ownContainer(ctx, id)
+		if err != nil {
+			return nil, ignoreGone(err)
+		}
+		report, object, err := readReport[wire.Status](ctx, n.swift, name, statusObject)
 		if report == nil {
 			return nil, err
 		}

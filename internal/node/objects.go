@@ -25,8 +25,8 @@ func readReport[T any](ctx context.Context, client *swift.Client, container, nam
 	return report, object, nil
 }
 
-func (n *Nodes) readJSON(ctx context.Context, container, name string, into any) (found bool, err error) {
-	object, err := n.swift.GetObject(ctx, container, name, maxRecordBytes, "")
+func readJSON(ctx context.Context, client *swift.Client, container, name string, into any) (found bool, err error) {
+	object, err := client.GetObject(ctx, container, name, maxRecordBytes, "")
 	if err != nil {
 		return false, openstack.IgnoreNotFound(err)
 	}
@@ -36,24 +36,24 @@ func (n *Nodes) readJSON(ctx context.Context, container, name string, into any) 
 	return true, nil
 }
 
-func (n *Nodes) writeJSON(ctx context.Context, container, name string, value any) error {
+func writeJSON(ctx context.Context, client *swift.Client, container, name string, value any) error {
 	body, err := wire.Marshal(value)
 	if err == nil {
-		err = n.swift.PutObject(ctx, container, name, body, 0)
+		err = client.PutObject(ctx, container, name, body, 0)
 	}
 	return err
 }
 
 // createJSON writes value unless the object exists, and then reads whichever value won into it.
-func createJSON[T any](ctx context.Context, n *Nodes, container, name string, value T) (winner T, err error) {
+func createJSON[T any](ctx context.Context, client *swift.Client, container, name string, value T) (winner T, err error) {
 	body, err := wire.Marshal(value)
 	if err != nil {
 		return winner, err
 	}
-	if err := n.swift.CreateObject(ctx, container, name, body); err != nil && !errors.Is(err, swift.ErrExists) {
+	if err := client.CreateObject(ctx, container, name, body); err != nil && !errors.Is(err, swift.ErrExists) {
 		return winner, err
 	}
-	found, err := n.readJSON(ctx, container, name, &winner)
+	found, err := readJSON(ctx, client, container, name, &winner)
 	if !found {
 		return winner, cmp.Or(err, fmt.Errorf("the Swift object %s/%s was deleted while it was being made", container, name))
 	}

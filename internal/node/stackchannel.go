@@ -2,20 +2,18 @@ package node
 
 import (
 	"context"
-	"crypto/rand"
+	"errors"
 	"fmt"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// runContainerPrefix names the container that each run on a stack's server gets for itself. Sharing one would
-// mean agreeing on its key, and on who removes it.
-const runContainerPrefix = "heat-run-"
-
 // StackChannel returns the channel of a server in a Heat stack, to which Heat itself delivers. It makes no request.
 func (n *Nodes) StackChannel(serverID string) Channel {
-	return &stackChannel{mailboxes: mailboxes{n.swift}, nodes: n, serverID: serverID}
+	locate := func(_ context.Context, box Mailbox) (string, error) { return runContainerPrefix + box.Token, nil }
+	return &stackChannel{mailboxes: mailboxes{n.swift, locate}, nodes: n, serverID: serverID}
 }
 
 type stackChannel struct {
@@ -40,13 +38,24 @@ func (c *stackChannel) Describe(ctx context.Context) (string, error) {
 	return c.description, nil
 }
 
-func (c *stackChannel) Open(ctx context.Context, expires time.Time) (Mailbox, []wire.Input, error) {
-	token, key := rand.Text(), rand.Text()+rand.Text()
-	box := Mailbox{Container: runContainerPrefix + token, Token: token, Expires: expires}
-	if err := c.swift.PutContainer(ctx, box.Container, key); err != nil {
-		return box, nil, err
+func (c *stackChannel) Open(ctx context.Context, deployment string, expires time.Time) (Mailbox, []wire.Input, error) {
+	tags, err := c.nodes.tagsFor(ctx, c.serverID, deployment)
+	if err != nil {
+		return Mailbox{}, nil, err
 	}
-	return c.open(ctx, box, key)
+	token := tags.newToken()
+	box := Mailbox{Container: runContainerPrefix + token, Token: token, Expires: expires}
+	var signer swift.Signer
+	err = c.nodes.store.use(ctx, func() (err error) {
+		if signer, err = c.nodes.makeContainer(ctx, box.Container); err != nil {
+			err = errors.Join(err, c.Clear(ctx, box, true))
+		}
+		return err
+	})
+	if err != nil {
+		return Mailbox{}, nil, err
+	}
+	return box, box.inputs(signer), nil
 }
 
 func (*stackChannel) PollInterval() time.Duration                 { return 0 }
@@ -56,5 +65,5 @@ func (*stackChannel) Status(context.Context) (*Status, error)     { return nil, 
 
 // Clear revokes the run's URLs. An agent does not start a run whose cancellation it cannot check.
 func (c *stackChannel) Clear(ctx context.Context, box Mailbox, _ bool) error {
-	return c.swift.RemoveContainer(ctx, box.Container)
+	return c.swift.RemoveContainer(ctx, runContainerPrefix+box.Token)
 }

@@ -2,127 +2,117 @@ package node
 
 import (
 	"context"
-	"crypto/sha256"
+	"crypto/rand"
 	"errors"
-	"fmt"
-	"net/http"
-	"time"
+	"slices"
+	"strings"
+	"sync"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
 )
 
-// storeContainer is shared by a project's nodes, and outlives them. It holds the agents by digest, and an entry for
-// each node's name.
-const storeContainer = "terraform-provider-heat"
+// storePrefix starts the name of a project's store. It is the whole name of one that was made by 0.2.0 or before.
+const storePrefix = "terraform-provider-heat"
 
-// forever is the expiry of URLs in user data, which can never be renewed. Removing their key revokes them.
-var forever = time.Date(2100, time.January, 1, 0, 0, 0, 0, time.UTC)
+var errNoStore = errors.New("the project has no store")
 
-// nameEntry leads from a name to a node, since Swift's listings can lag and a lookup must not.
-type nameEntry struct {
-	ID string `json:"id"`
-	// Made tells a node that has vanished from one whose create was cut short.
-	Made bool `json:"made,omitempty"`
-	// Leaving tells a node whose delete was cut short from one that has vanished.
-	Leaving bool `json:"leaving,omitempty"`
+// store is the container that a project's nodes share, and that outlives them. It holds the agents by digest, and
+// an entry for each node's name.
+type store struct {
+	cloud *openstack.Cloud
+	swift *swift.Client
+
+	found, opened, agentURLs keyed.Cache[string]
+	users                    sync.RWMutex
 }
 
-func nameObject(name string) string { return fmt.Sprintf("node-%x", sha256.Sum256([]byte(name))) }
-
-func (n *Nodes) openStore(ctx context.Context) error {
-	_, err := n.stored.Get(ctx, storeContainer, func() (string, error) { return "", n.swift.PutContainer(ctx, storeContainer, "") })
-	return err
+// chooseStore picks from a project's own containers, in order. A store that bears the project's id is made only where
+// there is no other, so whichever is chosen once is chosen from then on.
+func chooseStore(containers []string, named string) string {
+	if i := slices.IndexFunc(containers, func(name string) bool { return strings.HasPrefix(name, named) }); i >= 0 {
+		return containers[i]
+	}
+	if slices.Contains(containers, storePrefix) {
+		return storePrefix
+	}
+	return ""
 }
 
-// agentURL returns where a node gets its agent: the user's mirror, or the store once the agent is in it.
-func (n *Nodes) agentURL(ctx context.Context, spec Spec) (url, digest string, err error) {
-	if spec.Agent == "" {
-		return "", "", nil
-	}
-	ref, err := artifact.ParseRef(spec.Agent)
-	if err != nil || spec.AgentURL != "" {
-		return spec.AgentURL, ref.SHA256, err
-	}
-	url, err = n.stored.Get(ctx, ref.SHA256, func() (string, error) { return n.storeAgent(ctx, ref) })
-	return url, ref.SHA256, err
+// namedForProject is the name of a new store, since on RadosGW all projects may share one set of names.
+func (s *store) namedForProject(ctx context.Context) (string, error) {
+	scope, err := s.cloud.Scope(ctx)
+	return storePrefix + "-" + scope.ProjectID, err
 }
 
-func (n *Nodes) storeAgent(ctx context.Context, ref artifact.Ref) (string, error) {
-	key, err := n.swift.EnsureTempURLKey(ctx, storeContainer)
-	if err != nil {
-		return "", err
-	}
-	object := "agent-" + ref.SHA256
-	stored, err := n.swift.HasObject(ctx, storeContainer, object)
-	if err != nil {
-		return "", err
-	}
-	if !stored {
-		agent, err := artifact.Load(ref.Arch)
+// find writes nothing, and returns errNoStore if there is none.
+func (s *store) find(ctx context.Context) (string, error) {
+	return s.found.Get(ctx, "", func() (string, error) {
+		named, err := s.namedForProject(ctx)
 		if err != nil {
 			return "", err
 		}
-		if agent.Ref != ref {
-			return "", fmt.Errorf("the agent %s is neither in this provider nor in the project's store; use the artifact of data heat_agent, or set agent_url", ref)
+		// A listing that fails or lags is made up for below.
+		containers, err := s.swift.ListContainers(ctx, storePrefix)
+		if name := chooseStore(containers, named); name != "" || openstack.IsTransient(err) {
+			return name, err
 		}
-		if err := n.swift.PutObject(ctx, storeContainer, object, agent.Binary, 0); err != nil {
-			return "", fmt.Errorf("storing the agent: %w", err)
+		for _, name := range []string{named, storePrefix} {
+			if owned, err := s.swift.Owns(ctx, name); owned || err != nil {
+				return name, err
+			}
 		}
-		// A project's first two pipelines can each set a key. By now the later one has landed.
-		if key, err = n.swift.EnsureTempURLKey(ctx, storeContainer); err != nil {
+		return "", errNoStore
+	})
+}
+
+// open is find, but makes the store if need be.
+func (s *store) open(ctx context.Context) (string, error) {
+	return s.opened.Get(ctx, "", func() (string, error) {
+		name, err := s.find(ctx)
+		if err == nil {
+			// Swift may list a container that is gone. RadosGW does not, and refuses this for one that has been given an ACL.
+			if err = s.swift.PutContainer(ctx, name, ""); errors.Is(err, swift.ErrNameTaken) {
+				err = nil
+			}
+		}
+		if !errors.Is(err, errNoStore) {
+			return name, err
+		}
+		if name, err = s.namedForProject(ctx); err != nil {
 			return "", err
 		}
-	}
-	signer, err := n.swift.Signer(ctx, storeContainer, key)
-	return signer.URL(http.MethodGet, object, forever), err
-}
-
-// reserveName returns the id that a name belongs to: that of a node which has it, else the given one.
-// If reuse is set, it also returns the id of a create that was cut short, to be finished.
-func (n *Nodes) reserveName(ctx context.Context, name, id string, reuse bool) (reserved string, holder *Node, err error) {
-	if err := n.openStore(ctx); err != nil {
-		return "", nil, err
-	}
-	entry, err := createJSON(ctx, n, storeContainer, nameObject(name), nameEntry{ID: id, Made: !reuse})
-	if err != nil || entry.ID == id {
-		return id, nil, err
-	}
-	holder, err = n.Get(ctx, entry.ID)
-	switch {
-	case err == nil && holder.Name == name:
-		return holder.ID, holder, nil
-	case err == nil: // it was renamed
-	case !errors.Is(err, ErrGone):
-		return "", nil, err
-	case reuse && !entry.Made:
-		return entry.ID, nil, nil
-	default:
-		if err := n.swift.RemoveContainer(ctx, container(entry.ID)); err != nil {
-			return "", nil, err
+		if err = s.swift.PutContainer(ctx, name, ""); err == nil {
+			s.found.Put("", name)
 		}
-	}
-	return id, nil, n.writeJSON(ctx, storeContainer, nameObject(name), nameEntry{ID: id, Made: !reuse})
+		if !errors.Is(err, swift.ErrNameTaken) {
+			return name, err
+		}
+		// Someone has taken the name on purpose. One that they cannot guess is found in the account's listing.
+		if err := s.swift.PutContainer(ctx, name+"-"+strings.ToLower(rand.Text()), ""); err != nil {
+			return "", err
+		}
+		return s.find(ctx)
+	})
 }
 
-// entryOf returns a name's entry, or nil unless the name belongs to the node with this id.
-func (n *Nodes) entryOf(ctx context.Context, name, id string) (*nameEntry, error) {
-	var entry nameEntry
-	if found, err := n.readJSON(ctx, storeContainer, nameObject(name), &entry); !found || entry.ID != id {
-		return nil, err
-	}
-	return &entry, nil
-}
-
-func (n *Nodes) markLeaving(ctx context.Context, name, id string) error {
-	if entry, err := n.entryOf(ctx, name, id); entry == nil {
+// use runs work that may open the store. If the cloud turns out to take no signed URL, or no further container, it
+// removes a store that holds nothing.
+func (s *store) use(ctx context.Context, work func() error) error {
+	s.users.RLock()
+	err := work()
+	s.users.RUnlock()
+	if _, refused := errors.AsType[*swift.RefusedError](err); !refused && !openstack.IsLimit(err) {
 		return err
 	}
-	return n.writeJSON(ctx, storeContainer, nameObject(name), nameEntry{ID: id, Made: true, Leaving: true})
-}
-
-func (n *Nodes) releaseName(ctx context.Context, name, id string) error {
-	if entry, err := n.entryOf(ctx, name, id); entry == nil {
-		return err
+	s.users.Lock()
+	defer s.users.Unlock()
+	if name, findErr := s.find(ctx); findErr == nil {
+		_, removeErr := s.swift.RemoveIfEmpty(ctx, name)
+		err = errors.Join(err, removeErr)
 	}
-	return n.swift.DeleteObject(ctx, storeContainer, nameObject(name))
+	s.found.Forget("")
+	s.opened.Forget("")
+	return err
 }

@@ -70,20 +70,35 @@ type Response struct {
 	Lost bool
 }
 
-// PublicEndpoint returns the base URL for machines, which may not reach an internal or overridden one.
+// Endpoint returns the base URL that requests go to.
+func (s Service) Endpoint(ctx context.Context) (string, error) {
+	session, err := s.Cloud.session(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	return s.endpoint(session)
+}
+
+// PublicEndpoint returns the base URL for machines, which may not reach an internal one. It follows an override,
+// since that may name another store altogether.
 func (s Service) PublicEndpoint(ctx context.Context) (string, error) {
 	session, err := s.Cloud.session(ctx, nil)
 	if err != nil {
 		return "", err
 	}
-	if public := session.catalogURL(s.Type, "public"); public != "" {
+	if public := session.catalogURL(s.target(session), "public"); public != "" {
 		return public, nil
 	}
 	return s.endpoint(session)
 }
 
+// target is a URL, or a type in the catalog.
+func (s Service) target(session *session) string {
+	return cmp.Or(session.settings.EndpointOverrides[s.Type], s.Type)
+}
+
 func (s Service) endpoint(session *session) (string, error) {
-	target := cmp.Or(session.settings.EndpointOverrides[s.Type], s.Type)
+	target := s.target(session)
 	base := strings.TrimRight(target, "/")
 	if !strings.Contains(target, "://") {
 		if base = session.catalogURL(target, session.settings.Interface); base == "" {

@@ -67,13 +67,13 @@ func readPEM(what, setting string) ([]byte, error) {
 	return data, nil
 }
 
-// loggingTransport logs no header and no body, as both hold secrets. Signed URLs are never requested through it.
+// loggingTransport logs no header and no body, as both hold secrets.
 type loggingTransport struct{ next http.RoundTripper }
 
 func (t loggingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	start := time.Now()
 	response, err := t.next.RoundTrip(request)
-	fields := map[string]any{"method": request.Method, "url": request.URL.Redacted(), "duration_ms": time.Since(start).Milliseconds()}
+	fields := map[string]any{"method": request.Method, "url": withoutSignature(request.URL), "duration_ms": time.Since(start).Milliseconds()}
 	if err != nil {
 		fields["error"] = err.Error()
 	} else {

@@ -13,12 +13,14 @@ func claimAttribute() schema.StringAttribute {
 	return fixedString("The mark that this resource's create left on the object. Destroy leaves alone an object that a later create has claimed.")
 }
 
+const claimAdvice = "Check that no two resources share the name, and no two states the owner. To claim it back, remove it from state and import it."
+
 // checkClaim returns the claim that a refresh leaves in state: its own, or after an import the object's.
 func checkClaim(diags *diag.Diagnostics, kind, name, own, found string) string {
 	if own != "" && found != "" && own != found {
 		diags.AddWarning("Another create has taken over the "+kind, fmt.Sprintf(
-			"A later create with the same name and owner has claimed %s %q, so destroying it here would leave it in place. "+
-				"Check that no two resources share the name, and no two states the owner. To claim it back, remove it from state and import it.", kind, name))
+			"A later create with the same name and owner has claimed %s %q, so this state can neither change nor destroy it. "+
+				claimAdvice, kind, name))
 	}
 	return cmp.Or(own, found)
 }

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -267,16 +266,14 @@ func TestAccDeploymentMadeByTheCLIIsImportedWithoutARun(t *testing.T) {
 	r.expectStored("")
 }
 
-func TestAccDeploymentImportedInMidRunIsWaitedFor(t *testing.T) {
+func TestAccDeploymentImportedWithARunThatNothingDeliversGetsOurs(t *testing.T) {
 	r := newSiteRig(t)
 	ctx := context.Background()
 	r.site()
 	r.Apply("-target=heat_software_config.site")
 	run, err := r.project.Heat.GetConfig(ctx, r.Attr("heat_software_config.site", "id"))
 	acctest.Must(t, err)
-	_, signal, err := r.project.Nodes().Channel(r.node.ID).Open(ctx, time.Now().Add(time.Hour))
-	acctest.Must(t, err)
-	run.Name, run.Inputs = "site", append(signal, wire.TextInput("word", "none"), wire.TextInput(wire.InputAction, "CREATE"))
+	run.Name, run.Inputs = "site", []wire.Input{wire.TextInput("word", "none"), wire.TextInput(wire.InputAction, "CREATE")}
 	runID, err := r.project.Heat.CreateConfig(ctx, run)
 	acctest.Must(t, err)
 	row, err := r.project.Heat.CreateDeployment(ctx, heat.Deployment{ServerID: r.node.ID, ConfigID: runID, Action: "CREATE", Status: heat.DeploymentInProgress})

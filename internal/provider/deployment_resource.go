@@ -16,6 +16,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
+const savedForRetry = "The new arguments are saved, and the next apply tries again."
+
 type deploymentResource struct{ resourceBase }
 
 var (
@@ -25,8 +27,13 @@ var (
 )
 
 type deploymentPrivate struct {
-	Guards map[string]deploy.Guard `json:"replace_on_change,omitempty"`
-	Due    deploy.Due              `json:"due,omitempty"`
+	Guards  map[string]deploy.Guard `json:"replace_on_change,omitempty"`
+	Due     deploy.Due              `json:"due,omitempty"`
+	InStack bool                    `json:"in_stack,omitempty"`
+}
+
+func privateOf(deployment *deploy.Deployment) deploymentPrivate {
+	return deploymentPrivate{deployment.Guards, deployment.Due, deployment.InStack}
 }
 
 // dueExplanations say why a plan has an update although no argument changed.
@@ -60,25 +67,39 @@ func (r *deploymentResource) ModifyPlan(ctx context.Context, req resource.Modify
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	// A deployment that another tool made has no record of its arguments, so its first plan only takes them in.
-	if !state.ConfigID.IsNull() {
-		if !plan.InstanceID.Equal(state.InstanceID) {
-			resp.RequiresReplace.Append(path.Root("instance_id"))
-		}
-		if plan.tripsGuard(state.runArguments, private.Guards) {
-			resp.RequiresReplace.Append(path.Root("input_values"))
-		}
+	// Any edit of a stack makes its outputs unknown, and a replacement cannot be called off when the server turns out
+	// the same. So Update moves a deployment from a stack's server.
+	moves := plan.movesFrom(state)
+	if len(moves) > 0 && private.InStack {
+		plan.ID, plan.Claim = types.StringUnknown(), types.StringUnknown()
+	} else {
+		resp.RequiresReplace.Append(moves...)
+	}
+	if !state.ConfigID.IsNull() && plan.tripsGuard(state.runArguments, private.Guards) {
+		resp.RequiresReplace.Append(path.Root("input_values"))
 	}
 	r.checkRename(ctx, state.Name, plan.Name, []string{plan.ServerID.ValueString()}, &resp.Diagnostics)
 	if explanation := dueExplanations[private.Due]; explanation != "" {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Deployment %s needs an apply", state.Name), explanation)
 	}
 	plan.runResults = state.runResults
-	if plan.mayRun(state.runArguments) || private.Due != "" || state.isUnfinished(plan.Wait) {
+	if len(moves) > 0 || plan.mayRun(state.runArguments) || private.Due != "" || state.isUnfinished(plan.Wait) {
 		plan.runResults = unknownResults()
 		r.checkRun(ctx, config.runArguments, &resp.Diagnostics)
 	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+}
+
+// movesFrom returns the arguments that name another machine than the state's, or may. A deployment that another
+// tool made has no record of its instance, so its first plan only takes that in.
+func (m deploymentModel) movesFrom(state deploymentModel) (changed path.Paths) {
+	if !m.ServerID.Equal(state.ServerID) {
+		changed.Append(path.Root("server_id"))
+	}
+	if !m.InstanceID.Equal(state.InstanceID) && !state.ConfigID.IsNull() {
+		changed.Append(path.Root("instance_id"))
+	}
+	return changed
 }
 
 // isUnfinished reports whether the next apply has a run to retry or to wait for.
@@ -106,22 +127,33 @@ func (r *deploymentResource) Create(ctx context.Context, req resource.CreateRequ
 	if resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
-	limited, cancel := withTimeout(ctx, model.Timeouts.Create, defaultRunTimeout, &resp.Diagnostics)
-	defer cancel()
-	deployment, err := r.deployer.Create(limited, spec)
+	r.create(ctx, model, spec, &resp.State, resp.Private, &resp.Diagnostics,
+		"The deployment is saved as tainted, so the next apply replaces it. To try again in place instead, run `terraform untaint` on it.")
+}
+
+func (r *deploymentResource) create(ctx context.Context, model deploymentModel, spec deploy.Spec, state *tfsdk.State, private privateState, diags *diag.Diagnostics, whatNext string) {
+	var deployment *deploy.Deployment
+	err := r.deletes.createAfter(ctx, func() (err error) {
+		limited, cancel := withTimeout(ctx, model.Timeouts.Create, defaultRunTimeout, diags)
+		defer cancel()
+		deployment, err = r.deployer.Create(limited, spec)
+		return err
+	})
 	if deployment == nil {
-		failedToCreate(&resp.Diagnostics, "Cannot create the deployment", "heat_software_deployment", err)
+		failedToCreate(diags, "Cannot create the deployment", "heat_software_deployment", err)
 		return
 	}
 	model.ID, model.Claim, model.runResults = types.StringValue(deployment.ID), types.StringValue(deployment.Claim), resultsOf(deployment)
-	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	writePrivate(ctx, resp.Private, deploymentPrivate{Guards: deployment.Guards}, &resp.Diagnostics)
-	reportRun(&resp.Diagnostics, deployment, err,
-		"The deployment is saved as tainted, so the next apply replaces it. To try again in place instead, run `terraform untaint` on it.")
+	diags.Append(state.Set(ctx, model)...)
+	writePrivate(ctx, private, privateOf(deployment), diags)
+	reportRun(diags, deployment, err, whatNext)
 }
 
 // reportRun says how a run ended. Ctrl-C is only a warning, since an error would taint a run that is going well.
 func reportRun(diags *diag.Diagnostics, deployment *deploy.Deployment, err error, whatNext string) {
+	if deployment.Undelivered != "" {
+		diags.AddWarning("Runs from elsewhere were not delivered", deployment.Undelivered)
+	}
 	switch {
 	case errors.Is(err, deploy.ErrStoppedWaiting):
 		detail := fmt.Sprintf("%s of deployment %q goes on, and is saved as IN_PROGRESS. The next apply waits for it.", deployment.Action, deployment.Name)
@@ -161,12 +193,12 @@ func (r *deploymentResource) Read(ctx context.Context, req resource.ReadRequest,
 	if isSet(before.KeyFingerprint) && !model.acceptsNewKey(before.runArguments) {
 		model.KeyFingerprint = before.KeyFingerprint // the pin is the state's, not Heat's
 	}
-	if before.Status.ValueString() == heat.DeploymentInProgress && deployment.Status == heat.DeploymentFailed {
+	if before.Status.ValueString() == heat.DeploymentInProgress && deployment.Failure != "" {
 		resp.Diagnostics.AddWarning("The deployment failed while nothing was waiting for it", deployment.Failure+"\n\nThe next apply tries again.")
 	}
 	model.Claim = types.StringValue(checkClaim(&resp.Diagnostics, "deployment", deployment.Name, model.Claim.ValueString(), deployment.Claim))
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	writePrivate(ctx, resp.Private, deploymentPrivate{deployment.Guards, deployment.Due}, &resp.Diagnostics)
+	writePrivate(ctx, resp.Private, privateOf(deployment), &resp.Diagnostics)
 }
 
 func (r *deploymentResource) read(ctx context.Context, model deploymentModel) (deployment *deploy.Deployment, err error) {
@@ -188,6 +220,13 @@ func (r *deploymentResource) Update(ctx context.Context, req resource.UpdateRequ
 	if resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
+	if len(model.movesFrom(state)) > 0 {
+		if r.delete(ctx, state, &resp.Diagnostics); !resp.Diagnostics.HasError() {
+			r.create(ctx, model, spec, &resp.State, resp.Private, &resp.Diagnostics, savedForRetry)
+		}
+		return
+	}
+	model.ID, model.Claim = state.ID, state.Claim
 	limited, cancel := withTimeout(ctx, model.Timeouts.Update, defaultRunTimeout, &resp.Diagnostics)
 	defer cancel()
 	if !model.Status.IsUnknown() { // the plan promised that nothing runs
@@ -206,32 +245,37 @@ func (r *deploymentResource) Update(ctx context.Context, req resource.UpdateRequ
 	}
 	model.runResults = resultsOf(deployment)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	writePrivate(ctx, resp.Private, deploymentPrivate{Guards: deployment.Guards}, &resp.Diagnostics)
-	reportRun(&resp.Diagnostics, deployment, err, "The new arguments are saved, and the next apply tries again.")
+	writePrivate(ctx, resp.Private, privateOf(deployment), &resp.Diagnostics)
+	reportRun(&resp.Diagnostics, deployment, err, savedForRetry)
 }
 
 func (r *deploymentResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	defer r.deletes.begin()()
 	var model deploymentModel
 	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
-	limited, cancel := withTimeout(ctx, model.Timeouts.Delete, defaultRunTimeout, &resp.Diagnostics)
+	r.delete(ctx, model, &resp.Diagnostics)
+}
+
+func (r *deploymentResource) delete(ctx context.Context, model deploymentModel, diags *diag.Diagnostics) {
+	limited, cancel := withTimeout(ctx, model.Timeouts.Delete, defaultRunTimeout, diags)
 	defer cancel()
 	warning, err := r.deployer.Delete(limited, model.ref(), model.OnDeleteFailure.ValueString() == onDeleteContinue)
 	if warning != "" {
-		resp.Diagnostics.AddWarning("The deployment was removed without a successful DELETE", warning)
+		diags.AddWarning("The deployment was removed without a successful DELETE", warning)
 	}
 	_, runFailed := errors.AsType[*deploy.RunError](err)
 	switch {
 	case errors.Is(err, deploy.ErrGone):
 	case errors.Is(err, openstack.ErrClaimed):
-		resp.Diagnostics.AddWarning("The deployment was left in place", fmt.Sprintf("Deployment %s was not deleted, as %s. If this was a replacement, "+
+		diags.AddWarning("The deployment was left in place", fmt.Sprintf("Deployment %s was not deleted, as %s. If this was a replacement, "+
 			"no DELETE ran, and CREATE ran only if instance_id or a replace_on_change input had changed. To run it again, change triggers.", model.Name, err))
 	case runFailed:
-		resp.Diagnostics.AddError("The deployment failed", err.Error()+"\n\nThe deployment stays in state, and the next destroy tries again. "+
+		diags.AddError("The deployment failed", err.Error()+"\n\nThe deployment stays in state, and the next destroy tries again. "+
 			`To remove it whatever DELETE does, apply on_delete_failure = "continue" first.`)
 	default:
-		failed(&resp.Diagnostics, "Cannot delete the deployment", err)
+		failed(diags, "Cannot delete the deployment", err)
 	}
 }
 

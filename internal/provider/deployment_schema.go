@@ -6,8 +6,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
@@ -27,8 +25,8 @@ func (r *deploymentResource) Schema(ctx context.Context, _ resource.SchemaReques
 		"id":    fixedString("The deployment's id in Heat."),
 		"claim": claimAttribute(),
 		"server_id": schema.StringAttribute{
-			Required: true, Validators: []validator.String{serverIDValidator()}, PlanModifiers: []planmodifier.String{stringplanmodifier.RequiresReplace()},
-			MarkdownDescription: "The id of a `heat_node`, or of a server in a Heat stack. A change replaces the deployment.",
+			Required: true, Validators: []validator.String{serverIDValidator()},
+			MarkdownDescription: "The id of a `heat_node`, or of a server in a Heat stack. A change replaces the deployment. On a stack's server that is planned as an update, and runs nothing if the id turns out the same.",
 		},
 		"instance_id": schema.StringAttribute{
 			Optional: true, Validators: heatName(),
@@ -40,7 +38,7 @@ func (r *deploymentResource) Schema(ctx context.Context, _ resource.SchemaReques
 	maps.Copy(attributes, runResultAttributes())
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Runs a software config on a server, waits for it, and gives back its outputs. A failed run fails the apply, and the next apply tries again.\n\n" +
-			"~> State holds `input_values`, `stdout`, `stderr` and all outputs, sensitive ones too, and every reader of the project can see them in Heat. " +
+			"~> State holds `input_values`, `stdout`, `stderr` and all outputs, sensitive ones too, and every reader of the project can see `input_values`, plain outputs and the end of each stream in Heat. " +
 			"Pass secrets in `secret_inputs_wo`.",
 		Attributes: attributes,
 		Blocks:     map[string]schema.Block{"timeouts": runTimeoutsBlock(ctx)},

@@ -107,8 +107,7 @@ func TestAccDeploymentInterruptedIsWaitedForByTheNextApply(t *testing.T) {
 	acctest.Eventually(t, "the progress reaches the log", func() bool { return strings.Contains(apply.Output(), `output="working on long"`) })
 	r.unmark("hold")
 	printed, _ = apply.Wait()
-	key, err := r.project.Swift.TempURLKey(context.Background(), r.node.Container())
-	acctest.Must(t, err)
+	key := r.project.SigningKey(r.node.Container())
 	acctest.Contains(t, printed, "Apply complete", "OpenStack request", "/software_deployments")
 	acctest.Lacks(t, printed, acctest.Password, "temp_url_sig", key, "gAAAAA")
 	r.Expect(siteAddress, "outputs.said", "long")
@@ -131,7 +130,7 @@ func TestAccDeploymentWithoutWaiting(t *testing.T) {
 	r.Apply()
 	r.startAgent("")
 	r.awaitObject("-result")
-	// Showing the deployment makes Heat pick the result up by itself.
+	// Showing a deployment makes Heat look for its result, if it knows where.
 	r.project.Do(openstack.Orchestration, openstack.Request{Method: http.MethodGet, Path: []string{"software_deployments", r.Attr(siteAddress, "id")}})
 	acctest.Contains(t, r.Apply(), "No changes")
 	r.Expect(siteAddress, "outputs.said", "one")

@@ -31,11 +31,15 @@ func describe(err error) string {
 			detail = strings.ReplaceAll(detail, cause.Error(), words)
 		}
 	}
+	if errors.Is(err, openstack.ErrClaimed) {
+		return detail + ", so nothing was changed. " + claimAdvice
+	}
 	api, ok := errors.AsType[*openstack.APIError](err)
 	if !ok {
 		return detail
 	}
 	switch {
+	case openstack.IsLimit(err): // its own advice says more than the status
 	case api.Status == http.StatusUnauthorized:
 		detail += "\n\nCheck the credentials, and that the user has a role in the project."
 	case api.Status == http.StatusForbidden:

@@ -16,7 +16,7 @@ import (
 
 // everyType has a resource of each type. All that can change does so with the version.
 func (l *faultLab) everyType(version int) string {
-	return l.ownedTypes(version) + fmt.Sprintf(`
+	return l.ownedTypes(version) + growPolicy(version) + fmt.Sprintf(`
 resource "heat_cloud_config" "base" {
   cloud_config = { hostname = "v%[1]d" }
 }
@@ -38,6 +38,15 @@ resource "heat_software_deployment" "in_stack" {
   config_id   = heat_software_config.note.id
   wait        = false
 }
+`, version)
+}
+
+// growPolicy is left out on a cloud that has no Senlin.
+func growPolicy(version int) string {
+	if !acctest.Has(acctest.Senlin) {
+		return ""
+	}
+	return fmt.Sprintf(`
 resource "heat_cluster_policy" "grow" {
   name       = "grow-v%[1]d"
   type       = "senlin.policy.scaling-1.0"
@@ -53,7 +62,10 @@ resource "heat_cluster_policy" "grow" {
 // survive creates, updates and destroys every type, and runs Terraform again whenever it fails.
 func (l *faultLab) survive(rule acctest.Rule) {
 	l.t.Helper()
-	cluster := l.project.NewClusters("workers")[0]
+	var clusters []*acctest.Cluster
+	if acctest.Has(acctest.Senlin) {
+		clusters = l.project.NewClusters("workers")
+	}
 	converge := func(command string) {
 		l.t.Helper()
 		l.proxy.Inject(rule)
@@ -72,9 +84,11 @@ func (l *faultLab) survive(rule acctest.Rule) {
 		l.Write(l.proxy.Provider(), l.everyType(version))
 		converge("apply")
 		l.expectOwnedTypes(version)
-		l.expectHoldings(holdings{configs: 3, derived: ownedDeployments + 1, deployments: ownedDeployments + 1, containers: ownedNodes + 1, names: ownedNodes, stacks: 2, policies: 1})
-		if got, want := cluster.Bindings(), map[string]bool{fmt.Sprint("grow-v", version): version == 1}; !maps.Equal(got, want) {
-			l.t.Fatalf("the cluster has the policies %v, want %v", got, want)
+		l.expectHoldings(holdings{configs: 3, derived: ownedDeployments + 1, deployments: ownedDeployments + 1, containers: ownedNodes + 1, names: ownedNodes, stacks: 2, policies: len(clusters)})
+		for _, cluster := range clusters {
+			if got, want := cluster.Bindings(), map[string]bool{fmt.Sprint("grow-v", version): version == 1}; !maps.Equal(got, want) {
+				l.t.Fatalf("the cluster has the policies %v, want %v", got, want)
+			}
 		}
 	}
 	l.PlanIsEmpty()
@@ -150,7 +164,11 @@ func TestAccFaultsOneAfterAnother(t *testing.T) {
 func TestAccFaultsNeverCountAsVanished(t *testing.T) {
 	t.Parallel()
 	lab := newFaultLab(t, ownedNodeNames...)
-	lab.project.NewClusters("workers")
+	kinds := []string{"node", "software config", "cloud-config", "stack"}
+	if acctest.Has(acctest.Senlin) {
+		lab.project.NewClusters("workers")
+		kinds = append(kinds, "cluster policy")
+	}
 	lab.Write(lab.proxy.Provider("max_retries = 0"), lab.everyType(1))
 	lab.mustFinish("apply")
 	addresses := slices.Sorted(maps.Keys(lab.State()))
@@ -184,7 +202,7 @@ func TestAccFaultsNeverCountAsVanished(t *testing.T) {
 		}
 		return acctest.ServerError
 	})
-	refreshFails("node", "software config", "cloud-config", "stack", "cluster policy")
+	refreshFails(kinds...)
 	lab.proxy.Inject(nil)
 	lab.PlanIsEmpty()
 }

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,8 +19,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
-
-const projectStore = "terraform-provider-heat"
 
 // faultLab is a project behind a proxy, with real agents that note each run in a ledger.
 type faultLab struct {
@@ -49,7 +45,7 @@ func (l *faultLab) bootNodes() {
 			return false
 		}
 		acctest.Must(l.t, err)
-		if unfinished, err := nodes.Revoked(context.Background(), found); unfinished || err != nil {
+		if nodes.CheckKey(context.Background(), found) != nil {
 			return false // an agent that is refused backs off
 		}
 		acctest.StartAgent(l.t, found.AgentConfig, "")
@@ -210,11 +206,6 @@ func (l *faultLab) expectRuns(want ...string) {
 // holdings counts what a project holds. The project's store counts only with its entries for nodes' names.
 type holdings struct{ configs, derived, deployments, containers, names, stacks, policies int }
 
-func projectContainers(project *acctest.Project) []string {
-	listing := project.Do(openstack.ObjectStore, openstack.Request{Method: http.MethodGet, Query: url.Values{"format": {"plain"}}, Header: map[string]string{"Accept": "text/plain"}})
-	return strings.Fields(string(listing.Body))
-}
-
 func (l *faultLab) holdings() (h holdings) {
 	l.t.Helper()
 	ctx := context.Background()
@@ -231,10 +222,10 @@ func (l *faultLab) holdings() (h holdings) {
 	deployments, err := l.project.Heat.ListDeployments(ctx, "")
 	acctest.Must(l.t, err)
 	h.deployments = len(deployments)
-	for _, container := range projectContainers(l.project) {
+	for _, container := range l.project.SwiftNames("", "") {
 		names, err := l.project.Swift.ListObjects(ctx, container, "node-")
 		acctest.Must(l.t, openstack.IgnoreNotFound(err)) // the account's listing can lag
-		if container == projectStore {
+		if container == l.project.Store() {
 			h.names = len(names)
 		} else if err == nil {
 			h.containers++
@@ -245,7 +236,9 @@ func (l *faultLab) holdings() (h holdings) {
 			h.stacks++
 		}
 	}
-	h.policies = len(l.project.Policies())
+	if acctest.Has(acctest.Senlin) {
+		h.policies = len(l.project.Policies())
+	}
 	return h
 }
 

@@ -27,16 +27,6 @@ func nodeWith(lines ...string) string {
 	return fmt.Sprintf("data \"heat_agent\" \"linux\" { output_path = \"out/heat-agent\" }\nresource \"heat_node\" \"web\" {\n%s\n}\n", strings.Join(lines, "\n"))
 }
 
-func signedRequest(t *testing.T, method, target string) int {
-	t.Helper()
-	request, err := http.NewRequest(method, target, strings.NewReader("{}"))
-	acctest.Must(t, err)
-	response, err := http.DefaultClient.Do(request)
-	acctest.Must(t, err)
-	acctest.Must(t, response.Body.Close())
-	return response.StatusCode
-}
-
 func documentURL(t *testing.T, agentConfig string) string {
 	var config wire.AgentConfig
 	acctest.Must(t, json.Unmarshal([]byte(agentConfig), &config))
@@ -71,13 +61,16 @@ func TestAccNodeLifeCycle(t *testing.T) {
 	w.Expect(webNode, "user_data", userData)
 
 	// Whoever may only read objects must not find the key, with which they could run code on the machine.
-	key, err := project.Swift.TempURLKey(ctx, w.Attr(webNode, "container"))
-	acctest.Must(t, err)
+	key := project.SigningKey(w.Attr(webNode, "container"))
 	record, err := project.Swift.GetObject(ctx, w.Attr(webNode, "container"), "node", 1<<20, "")
 	acctest.Must(t, err)
 	acctest.Lacks(t, string(record.Body), key)
-	acctest.Must(t, project.Swift.PutContainer(ctx, w.Attr(webNode, "container"), "another key"))
-	acctest.Contains(t, w.Run(0, "plan"), "key was changed outside Terraform")
+	for _, changed := range []string{"another key, which is long enough", ""} {
+		project.SetSigningKey(w.Attr(webNode, "container"), changed)
+		acctest.Contains(t, w.Run(0, "plan"), "signed URLs do not work", "Put the old key back", "terraform apply -replace")
+	}
+	project.SetSigningKey(w.Attr(webNode, "container"), key)
+	acctest.Lacks(t, w.Run(0, "plan"), "signed URLs do not work")
 
 	// A 404 that is not Swift's own says nothing about the node.
 	ingress := httptest.NewServer(http.NotFoundHandler())
@@ -104,45 +97,14 @@ func TestAccNodeLifeCycle(t *testing.T) {
 	elsewhere.Apply()
 	document := documentURL(t, w.Attr(webNode, "agent_config"))
 	w.Destroy()
-	if status := signedRequest(t, http.MethodGet, document); status != http.StatusUnauthorized {
+	if status := acctest.Signed(t, http.MethodGet, document, "").StatusCode; status != acctest.Refusal() {
 		t.Fatalf("a destroyed node's document answers %d", status)
 	}
-	left := fmt.Sprint(project.ConfigNames(), project.SwiftNames("", ""), project.SwiftNames("terraform-provider-heat", ""))
-	if want := fmt.Sprintf("kept[terraform-provider-heat] [agent-%x]", sha256.Sum256(written)); left != want {
+	left := fmt.Sprint(project.ConfigNames(), project.SwiftNames("", ""), project.SwiftNames(project.Store(), "agent-"), project.SwiftNames(project.Store(), "node-"))
+	if want := fmt.Sprintf("kept[%s] [agent-%x] []", project.Store(), sha256.Sum256(written)); left != want {
 		t.Fatalf("left behind: %s, want %s", left, want)
 	}
 	elsewhere.PlanChanges("heat_software_deployment.d will be created")
-}
-
-func TestAccNodeCannotReadOrAnswerAnothersRuns(t *testing.T) {
-	r := newSiteRig(t)
-	r.site("wait = false")
-	r.Apply()
-	var document wire.Document
-	acctest.Must(t, json.Unmarshal(r.document(), &document))
-	own, signal := documentURL(t, r.node.AgentConfig), document.Deployments[0].InputText(wire.InputSignalID)
-	neighbour := r.project.NewNode("neighbour")
-	withSignatureOf := func(target, signed string) string {
-		path, _, _ := strings.Cut(target, "?")
-		_, query, _ := strings.Cut(signed, "?")
-		return path + "?" + query
-	}
-	for name, request := range map[string]struct {
-		method, url string
-		want        int
-	}{
-		"its own document":              {http.MethodGet, own, http.StatusOK},
-		"another's document":            {http.MethodGet, withSignatureOf(own, documentURL(t, neighbour.AgentConfig)), http.StatusUnauthorized},
-		"another's result":              {http.MethodPut, withSignatureOf(signal, neighbour.StatusURL), http.StatusUnauthorized},
-		"another's status":              {http.MethodPut, withSignatureOf(r.node.StatusURL, neighbour.StatusURL), http.StatusUnauthorized},
-		"its signal in another's place": {http.MethodPut, strings.Replace(signal, r.node.ID, neighbour.ID, 1), http.StatusUnauthorized},
-		"writing its own document":      {http.MethodPut, own, http.StatusUnauthorized},
-		"its own record":                {http.MethodGet, strings.Replace(own, "/document?", "/node?", 1), http.StatusUnauthorized},
-	} {
-		if got := signedRequest(t, request.method, request.url); got != request.want {
-			t.Errorf("%s: status %d, want %d", name, got, request.want)
-		}
-	}
 }
 
 func countingDeployment(nodeAddress string, lines ...string) string {
@@ -226,7 +188,7 @@ func TestAccNodeBootScriptWaitsForTheRightAgentWithoutSystemd(t *testing.T) {
 	w.Write(web, countingDeployment(webNode))
 	w.Apply()
 	acctest.Contains(t, machine.Shell("test ! -e /tampered; cat /var/log/cloud-init-output.log"), "running without a unit")
-	if stored := project.SwiftNames("terraform-provider-heat", "agent-"); len(stored) > 0 {
+	if stored := project.SwiftNames(project.Store(), "agent-"); len(stored) > 0 {
 		t.Fatalf("a mirrored agent was stored too: %v", stored)
 	}
 }

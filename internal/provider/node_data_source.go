@@ -47,7 +47,7 @@ func (d *nodeDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, r
 			"error":           dataText("Why the agent could not be installed or upgraded."),
 			"pending_runs": schema.ListAttribute{
 				Computed: true, ElementType: types.StringType,
-				MarkdownDescription: "The names of the deployments that Heat has in progress for the node, in the order in which they run.",
+				MarkdownDescription: "The names of the deployments that are waiting or running on the node, in the order in which they run.",
 			},
 		}),
 	}
@@ -68,7 +68,7 @@ func (d *nodeDataSource) Read(ctx context.Context, req datasource.ReadRequest, r
 		return
 	}
 	status, statusErr := d.nodes.Status(ctx, found.ID)
-	runs, runsErr := d.nodes.PendingRuns(ctx, found.ID)
+	runs, _, runsErr := d.nodes.PendingRuns(ctx, found.ID)
 	if failed(&resp.Diagnostics, summary, cmp.Or(statusErr, runsErr)) {
 		return
 	}

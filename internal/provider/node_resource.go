@@ -50,13 +50,17 @@ func (r *nodeResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 }
 
 func (r *nodeResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	ctx, cancel := context.WithTimeout(ctx, plainTimeout)
-	defer cancel()
 	var model nodeModel
 	if resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
-	made, err := r.nodes.Create(ctx, model.spec())
+	var made *node.Node
+	err := r.deletes.createAfter(ctx, func() (err error) {
+		ctx, cancel := context.WithTimeout(ctx, plainTimeout)
+		defer cancel()
+		made, err = r.nodes.Create(ctx, model.spec())
+		return err
+	})
 	if made != nil {
 		model.take(made)
 		model.Claim = types.StringValue(made.Claim)
@@ -77,10 +81,13 @@ func (r *nodeResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	if model.Name.IsNull() { // an import, which may give a name
 		find = r.nodes.Find
 	}
-	var revoked bool
 	found, err := find(ctx, model.ID.ValueString())
 	if err == nil {
-		revoked, err = r.nodes.Revoked(ctx, found)
+		err = r.nodes.CheckKey(ctx, found)
+	}
+	if _, refused := errors.AsType[*node.KeyError](err); refused {
+		resp.Diagnostics.AddWarning("The node's signed URLs do not work", sentenceEnd(err.Error()))
+		err = nil
 	}
 	if errors.Is(err, node.ErrGone) {
 		if !failed(&resp.Diagnostics, "Cannot finish deleting the node", r.nodes.FinishDelete(ctx, model.ID.ValueString(), model.Name.ValueString())) {
@@ -92,11 +99,6 @@ func (r *nodeResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 		return
 	}
 	model.Claim = types.StringValue(checkClaim(&resp.Diagnostics, "node", found.Name, model.Claim.ValueString(), found.Claim))
-	if revoked {
-		resp.Diagnostics.AddWarning("The node's key was changed outside Terraform", fmt.Sprintf(
-			"The machine of node %q can no longer read its runs. Put back the old temp URL key of container %s, "+
-				"or replace the node with `terraform apply -replace`, which gives it new user data.", found.Name, found.Container()))
-	}
 	status, err := r.nodes.RecentStatus(ctx, found.ID)
 	if failed(&resp.Diagnostics, summary, err) {
 		return
@@ -123,7 +125,7 @@ func (r *nodeResource) Update(ctx context.Context, req resource.UpdateRequest, r
 	if resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.enterScope(ctx, &model.scopeModel, &resp.Diagnostics) {
 		return
 	}
-	updated, err := r.nodes.Update(ctx, model.ID.ValueString(), model.spec())
+	updated, err := r.nodes.Update(ctx, model.ID.ValueString(), model.Claim.ValueString(), model.spec())
 	if failed(&resp.Diagnostics, "Cannot update the node", err) {
 		return
 	}
@@ -132,6 +134,7 @@ func (r *nodeResource) Update(ctx context.Context, req resource.UpdateRequest, r
 }
 
 func (r *nodeResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	defer r.deletes.begin()()
 	ctx, cancel := context.WithTimeout(ctx, plainTimeout)
 	defer cancel()
 	var model nodeModel

@@ -43,7 +43,7 @@ func (r *nodeResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 	}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "The channel to one machine. Boot the machine with `user_data`, and aim deployments at `id`. " +
-			"The node is a Swift container with its own key: no credential of yours reaches the machine, and destroying the node revokes it " +
+			"The node is a container in Swift or RadosGW, and URLs signed for it: no credential of yours reaches the machine, and destroying the node revokes it " +
 			"and removes the deployments that are left on it.\n\n" +
 			"~> State holds `user_data` and `agent_config`. Whoever has either can read and answer this node's runs.",
 		Attributes: withScope(map[string]schema.Attribute{
@@ -67,7 +67,7 @@ func (r *nodeResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 			},
 			"agent_url": schema.StringAttribute{
 				Optional: true, Validators: []validator.String{checkedBy("an http or https URL", checkHTTPURL), stringvalidator.AlsoRequires(path.MatchRoot("agent"))},
-				MarkdownDescription: "Your own mirror of `agent`, whose digest is still checked. Without it the provider stores the agent once per project in Swift.",
+				MarkdownDescription: "Your own mirror of `agent`, whose digest is still checked. Without it the provider stores the agent once per project in the object store.",
 			},
 			"upgrade_agent": schema.BoolAttribute{
 				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
@@ -81,7 +81,7 @@ func (r *nodeResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 			"user_data":    secret("A cloud-init part that installs and starts the agent. It never changes for the life of the node, not even with the provider."),
 			"agent_config": secret("The file for `heat-agent run --config`, for a machine without cloud-init."),
 			"claim":        claimAttribute(),
-			"container":    fixedString("The name of the node's Swift container."),
+			"container":    fixedString("The name of the node's container in the object store."),
 		}),
 	}
 }

@@ -59,6 +59,7 @@ type services struct {
 	deployer    *deploy.Deployer
 	stackClaims openstack.Claims
 	stackNames  keyed.Locks
+	deletes     deletes
 	clusters    policy.Coordinator
 }
 

@@ -53,7 +53,10 @@ func (s *services) checkRun(ctx context.Context, config runArguments, diags *dia
 		return
 	}
 	warnings, err := s.deployer.Check(ctx, spec)
-	if wrong, ok := errors.AsType[*deploy.InputError](err); ok {
+	if err != nil && config.OnDeleteFailure.ValueString() == onDeleteContinue && !errors.Is(err, openstack.ErrSettingsUnknown) {
+		// `terraform destroy` first makes an ordinary plan, which a provider cannot tell from any other.
+		diags.AddWarning("An apply of this deployment would fail", sentenceEnd(describe(err))+"\n\nA destroy goes through, as on_delete_failure is \"continue\".")
+	} else if wrong, ok := errors.AsType[*deploy.InputError](err); ok {
 		argument := "input_values"
 		if _, secret := spec.Secrets[wrong.Name]; secret {
 			argument = "secret_inputs_wo"

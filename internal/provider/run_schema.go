@@ -49,8 +49,9 @@ func runArgumentAttributes() map[string]schema.Attribute {
 		},
 		"on_delete_failure": schema.StringAttribute{
 			Optional: true, Computed: true, Default: stringdefault.StaticString(onDeleteFail),
-			Validators:          []validator.String{stringvalidator.OneOf(onDeleteFail, onDeleteContinue)},
-			MarkdownDescription: "`fail` (the default) keeps the deployment if its DELETE fails; `continue` warns and removes it. Destroy uses the value that was last applied.",
+			Validators: []validator.String{stringvalidator.OneOf(onDeleteFail, onDeleteContinue)},
+			MarkdownDescription: "`fail` (the default) keeps the deployment if its DELETE fails or cannot start; `continue` warns and removes it. Destroy uses the value that was last applied. " +
+				"Under `continue`, a wrong input value fails the apply and not the plan, which would block a destroy too.",
 		},
 		"secret_inputs_wo": schema.DynamicAttribute{
 			Optional: true, Sensitive: true, WriteOnly: true,
@@ -70,7 +71,7 @@ func runTimeoutsBlock(ctx context.Context) schema.Block {
 		Create: true, Update: true, Delete: true,
 		CreateDescription: "How long the machine has to boot, pick up the run and finish it; then the run is cancelled." + limits,
 		UpdateDescription: "The same for an update." + limits,
-		DeleteDescription: "The same for DELETE, which is withdrawn after 2 minutes, or two of its polling intervals, if an idle node has not picked it up." + limits,
+		DeleteDescription: "The same for DELETE, which is skipped if the node stays silent for 2 minutes, or two of its polling intervals." + limits,
 	})
 }
 

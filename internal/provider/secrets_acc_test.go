@@ -171,7 +171,7 @@ resource "heat_software_deployment" "careless" {
 
 	apply := lab.Start("apply", "plan")
 	acctest.Eventually(t, "the run has started", func() bool { return apply.Exited() || machine.Shell("ls /tmp/started 2>/dev/null || true") != "" })
-	search("Swift during the run", lab.allInSwift(projectStore, lab.Attr("heat_node.web", "container")))
+	search("Swift during the run", lab.allInSwift(lab.project.Store(), lab.Attr("heat_node.web", "container")))
 	search("the disk during the run", allFilesIn(t, disk))
 	machine.Shell("touch /tmp/searched")
 	applied, code := apply.Wait()

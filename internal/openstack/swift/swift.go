@@ -1,35 +1,35 @@
-// Package swift is a thin client for the Object Storage API. Every read asks for the newest replica.
+// Package swift is a thin client for the Object Storage API, as Swift and Ceph RadosGW serve it.
+// Every read asks for the newest replica.
 package swift
 
 import (
-	"bytes"
 	"context"
 	"crypto/md5"
-	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strconv"
+	"sync/atomic"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
-
-const tempURLKeyHeader = "X-Container-Meta-Temp-Url-Key"
 
 // ErrExists is an object that CreateObject found in place.
 var ErrExists = errors.New("the object exists")
 
-// Client calls Swift.
+// Client calls the object store.
 type Client struct {
 	api openstack.Service
 	// nodeEndpoint, if set, is the account URL that signed URLs start with.
 	nodeEndpoint string
+	// outOfReach is set once the machines' address for the store has given us no reply.
+	outOfReach atomic.Bool
+	searches   keyed.Cache[searchResult]
 }
 
-// New makes no request. Signed URLs use nodeEndpoint, or else the catalog's public endpoint.
+// New makes no request. Signed URLs use nodeEndpoint, or else the service's public endpoint.
 func New(cloud *openstack.Cloud, nodeEndpoint string) *Client {
 	return &Client{nodeEndpoint: nodeEndpoint, api: openstack.Service{
 		Cloud: cloud, Type: openstack.ObjectStore, Name: "Swift",
@@ -42,7 +42,7 @@ type Object struct {
 	Body     []byte
 	ETag     string
 	Modified time.Time
-	// Age goes by Swift's clock alone, as ours may differ.
+	// Age goes by the store's clock alone, as ours may differ.
 	Age time.Duration
 	// Unchanged means that the object still has the ETag that was asked about, and that Body is empty.
 	Unchanged bool
@@ -50,79 +50,17 @@ type Object struct {
 
 func newest() map[string]string { return map[string]string{"X-Newest": "true"} }
 
-// PutContainer makes sure that a container exists and, unless key is empty, sets its temp URL key.
-func (c *Client) PutContainer(ctx context.Context, container, key string) error {
-	header := map[string]string{}
-	if key != "" {
-		header[tempURLKeyHeader] = key
-	}
-	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodPut, Path: []string{container}, Header: header})
-	return err
+func (c *Client) head(ctx context.Context, path ...string) (http.Header, error) {
+	response, err := c.api.Do(ctx, openstack.Request{Method: http.MethodHead, Path: path, Header: newest()})
+	return response.Header, err
 }
 
-// EnsureTempURLKey returns a container's key, and first makes the container or the key if need be.
-// Setting a key overwrites another writer's, so it is read back.
-func (c *Client) EnsureTempURLKey(ctx context.Context, container string) (string, error) {
-	key, err := c.TempURLKey(ctx, container)
-	if key != "" || openstack.IgnoreNotFound(err) != nil {
-		return key, err
+// clockIn returns the store's time at a reply.
+func clockIn(header http.Header) time.Time {
+	if now, err := http.ParseTime(header.Get("Date")); err == nil {
+		return now
 	}
-	if err := c.PutContainer(ctx, container, rand.Text()+rand.Text()); err != nil {
-		return "", err
-	}
-	if key, err = c.TempURLKey(ctx, container); key == "" && err == nil {
-		err = fmt.Errorf("the Swift container %s does not keep a temp URL key; the user needs a role that owns the project's containers", container)
-	}
-	return key, err
-}
-
-// TempURLKey returns a container's key, or "" if it has none. Swift also hides it from users who may only read.
-func (c *Client) TempURLKey(ctx context.Context, container string) (string, error) {
-	response, err := c.api.Do(ctx, openstack.Request{Method: http.MethodHead, Path: []string{container}, Header: newest()})
-	return response.Header.Get(tempURLKeyHeader), err
-}
-
-// ListObjects returns the names in a container that start with prefix. Listings can lag behind writes.
-func (c *Client) ListObjects(ctx context.Context, container, prefix string) ([]string, error) {
-	var names []string
-	query := url.Values{"format": {"json"}, "prefix": {prefix}}
-	for {
-		response, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: []string{container}, Query: query, Header: newest()})
-		if err != nil {
-			return nil, err
-		}
-		page, err := namesIn(response.Body)
-		if err != nil || len(page) == 0 {
-			return names, err
-		}
-		names = append(names, page...)
-		query.Set("marker", page[len(page)-1])
-	}
-}
-
-// RemoveContainer revokes a container's signed URLs, then deletes it and all that it holds.
-func (c *Client) RemoveContainer(ctx context.Context, container string) error {
-	_, err := c.api.Do(ctx, openstack.Request{
-		Method: http.MethodPost, Path: []string{container}, Repeatable: true,
-		Header: map[string]string{"X-Remove-Container-Meta-Temp-Url-Key": "x"},
-	})
-	if err != nil {
-		return openstack.IgnoreNotFound(err)
-	}
-	// A write that was under way, or a listing that lags, makes the container's delete a conflict.
-	return openstack.IgnoreNotFound(openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
-		names, err := c.ListObjects(ctx, container, "")
-		if err != nil {
-			return false, err
-		}
-		for _, name := range names {
-			if err := c.DeleteObject(ctx, container, name); err != nil {
-				return false, err
-			}
-		}
-		response, err := c.api.Do(ctx, openstack.Request{Method: http.MethodDelete, Path: []string{container}, AlsoOK: []int{http.StatusConflict}})
-		return response.Status != http.StatusConflict, err
-	}))
+	return time.Now()
 }
 
 // GetObject reads at most limit bytes. With a knownETag it skips an unchanged body.
@@ -135,21 +73,20 @@ func (c *Client) GetObject(ctx context.Context, container, name string, limit in
 		Method: http.MethodGet, Path: []string{container, name}, Header: header,
 		MaxReplyBytes: limit, AlsoOK: []int{http.StatusNotModified},
 	})
-	modified, _ := http.ParseTime(response.Header.Get("Last-Modified"))
-	now, clockErr := http.ParseTime(response.Header.Get("Date"))
-	if clockErr != nil {
-		now = time.Now()
+	if response.Status == http.StatusNotModified { // RadosGW sends no ETag with it
+		return Object{ETag: knownETag, Unchanged: true}, err
 	}
-	return Object{response.Body, response.Header.Get("Etag"), modified, now.Sub(modified), response.Status == http.StatusNotModified}, err
+	modified, _ := http.ParseTime(response.Header.Get("Last-Modified"))
+	return Object{Body: response.Body, ETag: response.Header.Get("Etag"), Modified: modified, Age: clockIn(response.Header).Sub(modified)}, err
 }
 
 // HasObject reports whether an object exists.
 func (c *Client) HasObject(ctx context.Context, container, name string) (bool, error) {
-	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodHead, Path: []string{container, name}, Header: newest()})
+	_, err := c.head(ctx, container, name)
 	return err == nil, openstack.IgnoreNotFound(err)
 }
 
-// PutObject writes an object. Swift deletes it after lifetime, unless that is zero.
+// PutObject writes an object. The store deletes it after lifetime, unless that is zero.
 func (c *Client) PutObject(ctx context.Context, container, name string, body []byte, lifetime time.Duration) error {
 	header := contentHeader(body)
 	if lifetime > 0 {
@@ -160,10 +97,29 @@ func (c *Client) PutObject(ctx context.Context, container, name string, body []b
 }
 
 // CreateObject writes an object unless there is one, and returns ErrExists then. That can be its own earlier try.
+// Swift decides between two writers by If-None-Match. RadosGW ignores that, so there the lock decides.
 func (c *Client) CreateObject(ctx context.Context, container, name string, body []byte) error {
+	absent := func() error {
+		exists, err := c.HasObject(ctx, container, name)
+		if exists {
+			return ErrExists
+		}
+		return err
+	}
+	if err := absent(); err != nil {
+		return err
+	}
+	unlock, err := c.Lock(ctx, container, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := absent(); err != nil {
+		return err
+	}
 	header := contentHeader(body)
 	header["If-None-Match"] = "*"
-	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodPut, Path: []string{container, name}, Body: body, Header: header})
+	_, err = c.api.Do(ctx, openstack.Request{Method: http.MethodPut, Path: []string{container, name}, Body: body, Header: header})
 	if openstack.HasStatus(err, http.StatusPreconditionFailed) {
 		return ErrExists
 	}
@@ -176,26 +132,14 @@ func (c *Client) DeleteObject(ctx context.Context, container, name string) error
 	return openstack.IgnoreNotFound(err)
 }
 
-// contentHeader has Swift check the body against its digest.
+// contentHeader has the store check the body against its digest.
 func contentHeader(body []byte) map[string]string {
 	header := map[string]string{"Etag": fmt.Sprintf("%x", md5.Sum(body))}
-	if !bytes.HasPrefix(body, []byte("{")) {
+	if len(body) > 0 && body[0] == '{' {
+		// The store repeats this to readers. Without it Swift lets a cache keep the object until its signed URL expires.
+		header["Cache-Control"] = "no-store"
+	} else {
 		header["Content-Type"] = "application/octet-stream"
 	}
 	return header
-}
-
-func namesIn(listing []byte) ([]string, error) {
-	if len(listing) == 0 {
-		return nil, nil
-	}
-	var entries []struct{ Name string }
-	if err := json.Unmarshal(listing, &entries); err != nil {
-		return nil, fmt.Errorf("reading a listing from Swift: %w", err)
-	}
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name
-	}
-	return names, nil
 }

@@ -1,0 +1,150 @@
+//go:build acceptance
+
+package node_test
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+func documentURL(t *testing.T, made *node.Node) string {
+	var config wire.AgentConfig
+	acctest.Must(t, json.Unmarshal([]byte(made.AgentConfig), &config))
+	return config.Collect.Request.MetadataURL
+}
+
+func expectStatus(t *testing.T, what, method, target string, want int) {
+	t.Helper()
+	if got := acctest.Signed(t, method, target, "{}").StatusCode; got != want {
+		t.Errorf("%s: status %d, want %d", what, got, want)
+	}
+}
+
+// The test plays the machine, with nothing but its signed URLs. It is the same on every store.
+func TestAccChannelContract(t *testing.T) {
+	t.Parallel()
+	project, ctx := acctest.NewProject(t), t.Context()
+	web, neighbour := project.NewNode("web"), project.NewNode("neighbour")
+	nodes := project.Nodes()
+	channel, document := nodes.Channel(web.ID), documentURL(t, web)
+
+	box, inputs, err := channel.Open(ctx, "site", time.Now().Add(time.Hour))
+	acctest.Must(t, err)
+	run := wire.Config{ID: "run-1", Name: "site", Inputs: inputs}
+	signal, progress, cancel := run.InputText(wire.InputSignalID), run.InputText(wire.InputProgressURL), run.InputText(wire.InputCancelURL)
+	configID, err := project.Heat.CreateConfig(ctx, wire.Config{Name: "site", Group: wire.GroupScript, Config: wire.Quote("true")})
+	acctest.Must(t, err)
+	row, err := project.Heat.CreateDeployment(ctx, heat.Deployment{ServerID: web.ID, ConfigID: configID, Action: wire.ActionCreate, Status: heat.DeploymentInProgress})
+	acctest.Must(t, err)
+	expectListed := func(id string, want bool) {
+		t.Helper()
+		acctest.Must(t, channel.Publish(ctx))
+		for range 3 { // from the second on, the answer is a 304
+			if listed, err := channel.Lists(ctx, id); listed != want || err != nil {
+				t.Fatalf("%s is listed: %t (%v)", id, listed, err)
+			}
+		}
+	}
+
+	t.Log("only a run that the container holds is delivered")
+	archive := channel.(node.Archive)
+	if expectListed(configID, false); len(archive.Omitted()) != 1 {
+		t.Fatalf("omitted: %v", archive.Omitted())
+	}
+	acctest.Must(t, archive.WriteDeployment(ctx, row, node.Deployment{ConfigID: configID, Config: &run, Pending: true}))
+	expectListed(run.ID, true)
+	if reply := acctest.Signed(t, http.MethodGet, document+"&fresh=1", ""); reply.StatusCode != http.StatusOK || reply.Header.Get("Cache-Control") != "no-store" {
+		t.Fatalf("the document comes with %s and %v", reply.Status, reply.Header)
+	}
+
+	t.Log("what the machine writes is read")
+	if result, err := channel.Result(ctx, box); result != nil || err != nil {
+		t.Fatalf("before any answer: %v (%v)", result, err)
+	}
+	acctest.Signed(t, http.MethodPut, web.StatusURL, `{"hostname":"web-1"}`)
+	acctest.Signed(t, http.MethodPut, progress, `{"tail":"working"}`)
+	acctest.Signed(t, http.MethodPut, signal, `{"deploy_status_code":3}`)
+	status, statusErr := channel.Status(ctx)
+	started, progressErr := channel.Progress(ctx, box)
+	result, resultErr := channel.Result(ctx, box)
+	acctest.Must(t, errors.Join(statusErr, progressErr, resultErr))
+	if status.Hostname != "web-1" || status.Age < -time.Second || status.Age > time.Hour || started.Tail != "working" || result.ExitCode != 3 {
+		t.Fatalf("read %+v, %+v and %+v", status, started, result)
+	}
+
+	t.Log("a URL allows one method on one object")
+	withSignatureOf := func(target, signed string) string {
+		path, _, _ := strings.Cut(target, "?")
+		_, query, _ := strings.Cut(signed, "?")
+		return path + "?" + query
+	}
+	for what, request := range map[string][2]string{
+		"another's document":            {http.MethodGet, withSignatureOf(document, documentURL(t, neighbour))},
+		"another's result":              {http.MethodPut, withSignatureOf(signal, neighbour.StatusURL)},
+		"another's status":              {http.MethodPut, withSignatureOf(web.StatusURL, neighbour.StatusURL)},
+		"its signal in another's place": {http.MethodPut, strings.Replace(signal, web.ID, neighbour.ID, 1)},
+		"its URL as a prefix":           {http.MethodGet, strings.Replace(document, "/document?", "/node?temp_url_prefix=&", 1)},
+		"writing its own document":      {http.MethodPut, document},
+		"reading its own result":        {http.MethodGet, signal},
+		"its own record":                {http.MethodGet, strings.Replace(document, "/document?", "/node?", 1)},
+	} {
+		expectStatus(t, what, request[0], request[1], acctest.Refusal())
+	}
+
+	t.Log("a cancellation stays until it is answered")
+	expectStatus(t, "a run that is wanted", http.MethodGet, cancel+"&fresh=1", http.StatusNotFound)
+	acctest.Must(t, channel.Cancel(ctx, box))
+	acctest.Must(t, channel.Clear(ctx, box, false))
+	expectStatus(t, "a cancelled run", http.MethodGet, cancel+"&fresh=2", http.StatusOK)
+	acctest.Must(t, channel.Clear(ctx, box, true))
+	if left := project.SwiftNames(web.Container(), ""); !slices.Equal(left, []string{"deployment-" + row.ID, "document", "node", "status"}) {
+		t.Fatalf("the container holds %v", left)
+	}
+
+	t.Log("destroying the node revokes it and no other, even if a stranger then takes its container's name")
+	acctest.Must(t, nodes.Delete(ctx, web.ID, web.Name, web.Claim))
+	stranger := acctest.NewProject(t)
+	for _, taken := range []bool{false, true} {
+		if taken {
+			record, _ := json.Marshal(web)
+			stranger.OpenContainer(web.Container(), project)
+			acctest.Must(t, errors.Join(stranger.Swift.PutObject(ctx, web.Container(), "node", record, 0), stranger.Swift.PutObject(ctx, web.Container(), "document", []byte("{}"), 0)))
+		}
+		for target, method := range map[string]string{document: http.MethodGet, cancel: http.MethodGet, signal: http.MethodPut, web.StatusURL: http.MethodPut} {
+			expectStatus(t, "a destroyed node's URL", method, target, acctest.Refusal())
+		}
+		if _, err := project.Nodes().Channel(web.ID).Describe(ctx); !errors.Is(err, node.ErrGone) {
+			t.Errorf("with its name taken (%t), the destroyed node gives %v", taken, err)
+		}
+	}
+	expectStatus(t, "the neighbour's document", http.MethodGet, documentURL(t, neighbour), http.StatusOK)
+}
+
+func TestAccChannelOfAStacksServerEndsWithItsRun(t *testing.T) {
+	t.Parallel()
+	project, ctx := acctest.NewProject(t), t.Context()
+	channel := project.Nodes().StackChannel("server")
+	box, inputs, err := channel.Open(ctx, "site", time.Now().Add(time.Hour))
+	acctest.Must(t, err)
+	cancel := wire.Config{Inputs: inputs}.InputText(wire.InputCancelURL)
+	expectStatus(t, "a run that is wanted", http.MethodGet, cancel, http.StatusNotFound)
+
+	// A mailbox is read from Heat, where others may have changed it.
+	acctest.Must(t, project.Swift.PutContainer(ctx, "backups", ""))
+	box.Container = "backups"
+	acctest.Must(t, channel.Clear(ctx, box, false))
+	expectStatus(t, "a withdrawn run", http.MethodGet, cancel, acctest.Refusal())
+	if left := append(project.SwiftNames("", "heat-run-"), project.SwiftNames("", "backups")...); !slices.Equal(left, []string{"backups"}) {
+		t.Fatalf("the containers are %v", left)
+	}
+}

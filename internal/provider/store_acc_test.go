@@ -1,0 +1,230 @@
+//go:build acceptance
+
+package provider_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const nodeAgent = "agent = data.heat_agent.linux.artifact"
+
+func storeOverride(address string) string {
+	return fmt.Sprintf("endpoint_overrides = { object-store = %q }", address)
+}
+
+// onServer is noteDeployment for a server that is no heat_node.
+func onServer(serverID, name string, lines ...string) string {
+	return strings.Replace(noteDeployment(name, 1, lines...), "heat_node.web.id", serverID, 1)
+}
+
+func TestAccStoreThatTakesNoSignedURLIsNamedAndLeftClean(t *testing.T) {
+	t.Parallel()
+	lab := newFaultLab(t)
+	project, address := lab.project, lab.project.UnsignedStore()
+	setting := "put tempurl before authtoken"
+	if acctest.OnRadosGW() {
+		setting = "rgw_swift_account_in_url = true"
+	}
+	server := project.NewServer()
+	there := openstack.NewCloud(project.Options(map[string]string{openstack.ObjectStore: address}))
+	held := func() string {
+		client := swift.New(there, "")
+		containers, err := client.ListContainers(t.Context(), "")
+		acctest.Must(t, err)
+		keys, err := client.AccountKeys(t.Context())
+		acctest.Must(t, err)
+		return fmt.Sprint(containers, keys)
+	}
+	before := held()
+
+	lab.Write(project.Provider(storeOverride(address)), nodeWith("count = 3", `name = "web-${count.index}"`, nodeAgent))
+	acctest.Lacks(t, lab.ApplyFails("Cannot create the node", "the object store at "+address, setting), "temp_url_sig")
+	lab.Write(project.Provider(storeOverride(address)), lab.noteConfig(1), onServer(fmt.Sprintf("%q", server.ID), "site"))
+	lab.ApplyFails("Cannot create the deployment", setting)
+	if after := held(); after != before || project.ConfigNames() != "note" {
+		t.Fatalf("the store held %s, and now %s; Heat has %s", before, after, project.ConfigNames())
+	}
+}
+
+func storeProxy(t *testing.T, edit func(*http.Response)) string {
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: fmt.Sprint("127.0.0.1:", acctest.StorePort(t))})
+	proxy.ModifyResponse = func(reply *http.Response) error {
+		edit(reply)
+		return nil
+	}
+	server := httptest.NewServer(proxy)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestAccStoreAddressForMachines(t *testing.T) {
+	t.Parallel()
+	project := acctest.NewProject(t)
+	w := project.Workspace()
+	override := storeProxy(t, func(*http.Response) {}) + project.AccountPath()
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	for i, c := range []struct{ setting, want string }{
+		{"", override},
+		{fmt.Sprintf("node_object_store_url = %q", closed.URL+project.AccountPath()), closed.URL}, // only machines reach it
+	} {
+		w.Write(project.Provider(storeOverride(override), c.setting), nodeWith(fmt.Sprintf(`name = "web-%d"`, i), nodeAgent))
+		w.Apply("-replace=" + webNode)
+		if userData := w.Attr(webNode, "user_data"); strings.Count(userData, c.want) != 3 || strings.Count(userData, "temp_url_sig") != 3 {
+			t.Fatalf("not all three URLs start with %s:\n%s", c.want, userData)
+		}
+	}
+}
+
+func TestAccStoreKeyOutlivesAReplicaThatLags(t *testing.T) {
+	t.Parallel()
+	acctest.Needs(t, acctest.Swift)
+	for _, old := range []bool{false, true} {
+		t.Run(fmt.Sprint("old store ", old), func(t *testing.T) {
+			t.Parallel()
+			project := acctest.NewProject(t)
+			w, store := project.Workspace(), project.Store()
+			var staleReplies atomic.Int32
+			provider := project.Provider(storeOverride(storeProxy(t, func(reply *http.Response) {
+				if reply.Request.Method == http.MethodHead && strings.HasSuffix(reply.Request.URL.Path, store) && staleReplies.Add(-1) >= 0 {
+					reply.Header.Del("X-Container-Meta-Temp-Url-Key")
+					reply.Header.Del("X-Container-Meta-Temp-Url-Key-2")
+				}
+			}) + project.AccountPath()))
+			create := func(count int) {
+				w.Write(provider, nodeWith(fmt.Sprint("count = ", count), `name = "web-${count.index}"`, nodeAgent))
+				w.Apply()
+			}
+			first := 1
+			if old {
+				store, first = "terraform-provider-heat", 0
+				acctest.Must(t, project.Swift.PutContainer(t.Context(), store, swift.NewKey()))
+			}
+			create(first)
+			before, err := project.Swift.ContainerKeys(t.Context(), store)
+			acctest.Must(t, err)
+			staleReplies.Store(3)
+			create(first + 1)
+			after, err := project.Swift.ContainerKeys(t.Context(), store)
+			if before.Best() == "" || !slices.Contains(after[:], before.Best()) || staleReplies.Load() == 3 || err != nil {
+				t.Fatalf("the keys were %q, and are %q (%v)", before, after, err)
+			}
+		})
+	}
+}
+
+func TestAccStoreLosesTheRunContainersOfAKilledApply(t *testing.T) {
+	t.Parallel()
+	lab := newFaultLab(t)
+	server := lab.project.NewServer()
+	id := fmt.Sprintf("%q", server.ID)
+	runContainers := func() int { return len(lab.project.SwiftNames("", "heat-run-")) }
+	lab.Write(lab.proxy.Provider(), lab.noteConfig(1), onServer(id, "other", "wait = false"))
+	lab.Apply()
+
+	lab.Write(lab.proxy.Provider(), lab.noteConfig(1), onServer(id, "other", "wait = false"), onServer(id, "site"))
+	lab.mustKill("apply", http.MethodPost, "/software_configs$", false)
+	if runContainers() != 2 {
+		t.Fatalf("the kill left %d containers", runContainers())
+	}
+	lab.Write(lab.proxy.Provider(), lab.noteConfig(1), onServer(id, "other", "wait = false"), onServer(id, "site", "wait = false"))
+	lab.Apply()
+	if runContainers() != 2 {
+		t.Fatalf("two pending runs have %d containers", runContainers())
+	}
+
+	t.Log("a kill after the result is recorded")
+	acctest.StartStockAgent(t, server.MetadataURL, 200*time.Millisecond)
+	lab.Write(lab.proxy.Provider(), lab.noteConfig(1), onServer(id, "other"), onServer(id, "site"))
+	lab.mustKill("apply", http.MethodPost, "/heat-run-", false)
+	lab.Apply()
+	lab.Write(lab.proxy.Provider(), lab.noteConfig(1), onServer(id, "other"), onServer(id, "site"), onServer(id, "third"))
+	lab.Apply()
+	if runContainers() != 0 {
+		t.Fatalf("%d containers are left", runContainers())
+	}
+	lab.expectRuns("other CREATE 1", "site CREATE 1", "third CREATE 1")
+}
+
+// fillUp calls add until it meets a limit, which must be near the expected one.
+func fillUp(t *testing.T, expected int, add func(ctx context.Context, i int) error) {
+	t.Helper()
+	workers, ctx := errgroup.WithContext(t.Context())
+	var next atomic.Int32
+	const atOnce = 4
+	for range atOnce {
+		workers.Go(func() (err error) {
+			// The last places are filled one by one, as the limit is not exact for requests that come together.
+			for i := int(next.Add(1)); err == nil && i < expected-20; i = int(next.Add(1)) {
+				err = add(ctx, i)
+			}
+			return err
+		})
+	}
+	err := workers.Wait()
+	for i := expected; err == nil && i < expected+30; i++ {
+		err = add(t.Context(), i)
+	}
+	if !openstack.IsLimit(err) {
+		t.Fatalf("no limit near %d: %v", expected, err)
+	}
+}
+
+func TestAccLimitOfContainersIsNamed(t *testing.T) {
+	t.Parallel()
+	acctest.Needs(t, acctest.RadosGW)
+	lab := newFaultLab(t)
+	lab.project.NewNode("first")
+	prefix := acctest.Name("filler")
+	fillUp(t, 1000, func(ctx context.Context, i int) error {
+		return lab.project.Swift.PutContainer(ctx, fmt.Sprint(prefix, "-", i), "")
+	})
+	lab.Write(lab.project.Provider(), pipelineNode)
+	lab.ApplyFails("TooManyBuckets", "limit of containers, max_buckets", "1000 by default")
+	if names := lab.project.SwiftNames(lab.project.Store(), "node-"); len(names) != 1 {
+		t.Fatalf("the store has the names %v", names)
+	}
+}
+
+func TestAccLimitOfConfigsIsNamedAndStopsNoDestroy(t *testing.T) {
+	t.Parallel()
+	acctest.Needs(t, acctest.ConfigQuota)
+	lab := newFaultLab(t, "web")
+	server := lab.project.NewServer()
+	acctest.StartStockAgent(t, server.MetadataURL, 200*time.Millisecond)
+	write := func(lines ...string) {
+		lines = append(lines, withDelete)
+		lab.Write(lab.project.Provider(), pipelineNode, lab.noteConfig(1), noteDeployment("site", 1, lines...),
+			onServer(fmt.Sprintf("%q", server.ID), "stock", append(lines, "depends_on = [heat_software_deployment.site]")...))
+	}
+	write()
+	lab.mustFinish("apply")
+	addConfig := func(ctx context.Context, _ int) error {
+		_, err := lab.project.Heat.CreateConfig(ctx, wire.Config{Name: "filler", Group: wire.GroupScript, Config: wire.Quote("")})
+		return err
+	}
+	fillUp(t, 4096, addConfig)
+	write("triggers = 2")
+	lab.ApplyFails("per tenant, 4096", "max_software_configs_per_tenant")
+	lab.Run(0, "destroy", "-auto-approve", "-target=heat_software_deployment.stock")
+	fillUp(t, 0, addConfig)
+	lab.Destroy()
+	lab.expectRuns("site CREATE 1", "stock CREATE 1", "site DELETE 1", "stock DELETE 1")
+}
