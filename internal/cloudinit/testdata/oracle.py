@@ -12,10 +12,14 @@ from email.message import Message
 from email.mime.text import MIMEText
 from typing import Any
 
+import yaml
 from cloudinit import handlers, safeyaml, user_data, util
 from cloudinit.handlers.cloud_config import CloudConfigPartHandler
 
 logging.disable(logging.CRITICAL)
+
+# cloud-init 22 has a loader of its own, and 25 uses PyYAML's.
+load_yaml = getattr(safeyaml, "load", yaml.safe_load)
 
 
 class Processor(user_data.UserDataProcessor):
@@ -44,7 +48,7 @@ def bundle(encoded: str) -> dict[str, Any]:
 
 def load(text: str) -> dict[str, Any]:
     try:
-        return {"value": safeyaml.load(text)}
+        return {"value": load_yaml(text)}
     except Exception as error:
         return {"error": str(error) or "failed"}
 
