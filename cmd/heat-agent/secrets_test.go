@@ -49,7 +49,9 @@ func TestASecretReachesTheScriptAndNothingElse(t *testing.T) {
 	result := c.result("chatty")
 	contains(t, result.Stdout, "30 in "+memory, "\n***\n***\n", "password=***\n", "temp_url_sig=***")
 	equal(t, "stderr", result.Stderr, "***\n")
-	equal(t, "output", wire.Text(result.Outputs["leak"]), "is ***")
+	equal(t, "outputs", len(result.Outputs), 0)
+	equal(t, "exit code", result.ExitCode, 1)
+	contains(t, result.Reason, `output "leak" was not sent`, `secret input "password"`)
 	equal(t, "exit code of the resolved config", c.result("structured").ExitCode, 7)
 	await(c, "progress/crash", func(p wire.Progress) bool { return p.Tail == "***\nhalfway\n" })
 
@@ -72,6 +74,37 @@ func TestASecretReachesTheScriptAndNothingElse(t *testing.T) {
 			t.Errorf("%s has mode %v", place, info.Mode())
 		}
 	}
+}
+
+func TestOutputsArriveAsWrittenOrNotAtAll(t *testing.T) {
+	c, _, _ := newSecretNode(t)
+	const database = `{"password":"plum-7731","port":5432,"user":"admin"}`
+	run := func(id, script string) wire.Result {
+		config := c.script(id, script)
+		config.Outputs = []wire.Output{{Name: "url"}, {Name: "kept"}, {Name: "problem", ErrorOutput: true}}
+		config.Options = map[string]json.RawMessage{wire.OptionSensitiveOutputs: encode(t, []string{"kept"})}
+		sealed, err := wire.Seal(c.status().PublicKey, config, map[string]json.RawMessage{"db": json.RawMessage(database)})
+		must(t, err)
+		config.Inputs = append(config.Inputs, wire.TextInput(wire.InputSealed, sealed))
+		c.publish(config)
+		return c.result(id)
+	}
+	const url = `printf 'https://web/admin?db=host:5432' >"$heat_outputs_path.url"; `
+	result := run("good", url+`printf %s "$db" >"$heat_outputs_path.kept"`)
+	equal(t, "exit code", result.ExitCode, 0)
+	equal(t, "plain output", wire.Text(result.Outputs["url"]), "https://web/admin?db=host:5432")
+	equal(t, "sensitive output", wire.Text(result.Outputs["kept"]), database)
+
+	result = run("error", url+`echo cannot use plum-7731 >"$heat_outputs_path.problem"; exit 3`)
+	equal(t, "exit code", result.ExitCode, 3)
+	equal(t, "outputs that passed", len(result.Outputs), 1)
+	contains(t, result.Reason, `output "problem" was not sent`, `secret input "db"`)
+	equal(t, "the result has the value", strings.Contains(c.writes("result/error")[0], "plum"), false)
+
+	result = run("credential", `printf %s "$deploy_signal_id" >"$heat_outputs_path.url"`)
+	equal(t, "exit code", result.ExitCode, 1)
+	equal(t, "outputs that passed", len(result.Outputs), 0)
+	contains(t, result.Reason, "the credential with which this run reports")
 }
 
 func TestSecretsThatCannotBeUsedSafelyFailTheRun(t *testing.T) {

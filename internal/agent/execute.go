@@ -4,11 +4,11 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -105,7 +105,7 @@ func endedBy(cause error, result wire.Result) wire.Result {
 	return result
 }
 
-// runHook returns a result with the run's secrets hidden. earlier holds the output from before a reboot.
+// runHook returns a result that has the run's secrets only in sensitive outputs. earlier holds the output from before a reboot.
 func (a *agent) runHook(ctx context.Context, run wire.Config, record journal.Record, earlier wire.Result) wire.Result {
 	job, err := a.newJob(run, record.Reboots+1)
 	hide := &job.Mask
@@ -126,16 +126,12 @@ func (a *agent) runHook(ctx context.Context, run wire.Config, record journal.Rec
 	_, _ = stdout.Close(), stderr.Close() // a capture takes every write
 	stopProgress()
 
-	result := wire.Result{ExitCode: exit.Code, Reason: hide.Text(exit.Reason), Outputs: map[string]json.RawMessage{}}
+	result := wire.Result{ExitCode: exit.Code}
 	result.Stdout, result.Stderr = output.close()
-	for name, value := range exit.Outputs {
-		result.Outputs[name] = hide.JSON(value)
-	}
-	for _, declared := range run.Outputs {
-		if declared.ErrorOutput && wire.Text(result.Outputs[declared.Name]) == "" {
-			delete(result.Outputs, declared.Name) // Heat fails a run for the mere key
-		}
-	}
+	var refusals []string
+	result.Outputs, refusals = screenOutputs(job, exit.Outputs)
+	// The exit code stays, as an attempt that asks for a reboot gives no outputs. Any other fails for having a reason.
+	result.Reason = strings.TrimSpace(hide.Text(exit.Reason) + "\n" + strings.Join(refusals, "\n"))
 	if cause != nil {
 		return endedBy(cause, result)
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/mask"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -26,7 +25,10 @@ func (a *agent) newJob(run wire.Config, attempt int) (hook.Job, error) {
 		return hook.Job{}, err
 	}
 	job := hook.Job{Config: run, Secrets: slices.Sorted(maps.Keys(secrets)), CacheDir: a.statePath("cache")}
-	hideCredentials(run, &job.Mask)
+	for _, credential := range credentials(run) {
+		job.Mask.AddLiteral(credential)
+		job.Mask.AddLiteral(url.QueryEscape(credential))
+	}
 	job.Config.Inputs = slices.Clone(run.Inputs)
 	setInput(&job.Config, inputAttempt, wire.Quote(strconv.Itoa(attempt)))
 	for _, name := range job.Secrets {
@@ -34,7 +36,7 @@ func (a *agent) newJob(run wire.Config, attempt int) (hook.Job, error) {
 		setInput(&job.Config, name, secrets[name])
 	}
 	if len(secrets) > 0 {
-		if job.Config.Config, _, err = wire.ResolveInputs(run.Config, secrets); err != nil {
+		if job.Config, err = wire.ResolveSecrets(job.Config, secrets); err != nil {
 			return job, fmt.Errorf("putting the secret inputs in the config: %w", err)
 		}
 	}
@@ -58,14 +60,11 @@ func setInput(config *wire.Config, name string, value json.RawMessage) {
 	}
 }
 
-// hideCredentials covers what lets its holder answer for the run. Hooks get it, as from the stock agent, and `env` prints it.
-func hideCredentials(run wire.Config, hide *mask.Mask) {
-	credentials := []string{run.InputText(wire.InputPassword)}
+// credentials returns what lets its holder answer for the run. Hooks get it, as from the stock agent, and `env` prints it.
+func credentials(run wire.Config) []string {
+	all := []string{run.InputText(wire.InputPassword)}
 	if signal, err := url.Parse(run.InputText(wire.InputSignalID)); err == nil {
-		credentials = append(credentials, signal.Query().Get("temp_url_sig"), signal.Query().Get("Signature"))
+		all = append(all, signal.Query().Get("temp_url_sig"), signal.Query().Get("Signature"))
 	}
-	for _, credential := range credentials {
-		hide.AddLiteral(credential)
-		hide.AddLiteral(url.QueryEscape(credential))
-	}
+	return all
 }

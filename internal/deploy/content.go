@@ -55,6 +55,9 @@ func fill(source Source, values map[string]any) (content, error) {
 			filled.Inputs = append(filled.Inputs, wire.Input{Name: name, Type: wire.TypeString, Value: encode(values[name])})
 		}
 	}
+	if name, found := wire.InputWithReference(filled.Config, filled.values()); found {
+		return content{}, &InputError{name, wire.ErrReferenceInValue}
+	}
 	return filled, nil
 }
 
@@ -64,6 +67,8 @@ func restore(derived wire.Config) content {
 	var was original
 	if json.Unmarshal(restored.Options[optionOriginal], &was) == nil {
 		restored.Group, restored.Config.Config = was.Group, was.Config
+	} else {
+		restored.Config.Config, restored.resolved = wire.RemoveShebangs(derived), true
 	}
 	delete(restored.Options, optionOriginal)
 	restored.Inputs = slices.DeleteFunc(restored.Inputs, func(input wire.Input) bool { return isRunInput(input.Name) })
@@ -78,6 +83,15 @@ func (c content) values() map[string]json.RawMessage {
 	return values
 }
 
+// body returns the config's body with the values of its own inputs in it.
+func (c content) body() json.RawMessage {
+	if c.resolved {
+		return c.Config.Config
+	}
+	body, _, _ := wire.ResolveInputs(c.Config.Config, c.values())
+	return body
+}
+
 // digest covers all that can change what a run does or returns. It is stored, so its recipe must never change.
 func (c content) digest(triggers any, secretsVersion string) string {
 	inputs, outputs := map[string]any{}, map[string]bool{}
@@ -88,7 +102,7 @@ func (c content) digest(triggers any, secretsVersion string) string {
 		outputs[output.Name] = output.ErrorOutput
 	}
 	// Resolved, so that a deployment which Heat derived has the digest of its source.
-	config, _, _ := wire.ResolveInputs(c.Config.Config, c.values())
+	config := c.body()
 	options := map[string]json.RawMessage{}
 	maps.Copy(options, c.Options)
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(jsonvalue.Canonical([]any{c.Group, config, options, inputs, outputs, triggers, secretsVersion})))
@@ -134,27 +148,19 @@ func (c content) stillSensitive(earlier []string) []string {
 func (c content) derive(name string, runInputs []wire.Input, secrets []string) (wire.Config, error) {
 	derived := c.Stored()
 	derived.Name, derived.Inputs = name, append(slices.Clone(c.Inputs), runInputs...)
-	values := content{Source{Config: derived}}.values()
-	for _, secret := range secrets {
-		delete(values, secret)
-	}
-	resolved, missing, err := wire.ResolveInputs(c.Config.Config, values)
-	if err != nil {
-		return derived, err
-	}
-	for _, name := range missing {
-		if !slices.Contains(secrets, name) {
-			values[name] = nil // null, as in Heat
-		}
-	}
-	if len(missing) > 0 {
-		if resolved, _, err = wire.ResolveInputs(c.Config.Config, values); err != nil {
+	if named := wire.InputsNamedIn(c.Config.Config); len(named) > 0 && !c.resolved {
+		resolved, err := wire.ResolveAll(c.Config.Config, content{Source{Config: derived}}.values(), secrets)
+		if err != nil {
 			return derived, err
 		}
+		derived.Options = withOption(derived.Options, optionOriginal, original{c.Group, c.Config.Config})
+		if countAmong(wire.InputsNamedIn(resolved), secrets) == countAmong(named, secrets) {
+			derived.Config = resolved
+		} else { // a plain value looks like a reference to a secret
+			derived.Group += wire.UnresolvedSuffix
+		}
 	}
-	if string(resolved) != string(c.Config.Config) {
-		derived.Config, derived.Options = resolved, withOption(derived.Options, optionOriginal, original{c.Group, c.Config.Config})
-	}
+	derived.Config = wire.AddShebangs(derived)
 	if c.Group == wire.GroupScript {
 		for i, input := range derived.Inputs {
 			// The stock script hook crashes on a scalar that is not text.
@@ -164,6 +170,15 @@ func (c content) derive(name string, runInputs []wire.Input, secrets []string) (
 		}
 	}
 	return derived, nil
+}
+
+func countAmong(names, wanted []string) (count int) {
+	for _, name := range names {
+		if slices.Contains(wanted, name) {
+			count++
+		}
+	}
+	return count
 }
 
 // dormant returns a derived config that holds the content, but that no agent runs.
@@ -180,7 +195,7 @@ func (c content) dormant(name, serverID string) wire.Config {
 func (c content) lists(actions []string, action string) bool {
 	if c.Group == wire.GroupComponent {
 		resolved := c.Config
-		resolved.Config, _, _ = wire.ResolveInputs(c.Config.Config, c.values())
+		resolved.Config = c.body()
 		_, found, err := wire.SelectComponent(resolved, action)
 		// What cannot be read yet goes to the agent, which has the secret inputs and says what is wrong.
 		return found || err != nil && action != wire.ActionDelete

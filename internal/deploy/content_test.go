@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 
@@ -87,6 +88,78 @@ func TestADerivedConfigHoldsAllThatDeleteNeeds(t *testing.T) {
 		if string(got.Config) != `[{"get_input":"deploy_env"},"DELETE",{"get_input":"key"},null]` || got.Group != "custom" ||
 			got.InputText("deploy_env") != "prod" || restored.digest(nil, "") != wanted.digest(nil, "") {
 			t.Errorf("DELETE runs %s in group %s", got.Config, got.Group)
+		}
+	}
+}
+
+func TestAnInputsValueIsNeverEvaluated(t *testing.T) {
+	secrets := map[string]json.RawMessage{"key": wire.Quote("hunter2")}
+	lookalike := map[string]any{"get_input": "key"}
+	for _, test := range []struct {
+		config        string
+		data          any
+		want          string
+		needsNewAgent bool
+	}{
+		{`[{"get_input":"data"},{"get_input":"key"},{"get_input":"absent"}]`, lookalike, `[{"get_input":"key"},"hunter2",null]`, true},
+		{`[{"get_input":"data"}]`, []any{lookalike}, `[[{"get_input":"key"}]]`, true},
+		{`[{"get_input":{"get_input":"word"}}]`, nil, `[{"get_input":"key"}]`, true},
+		{`[{"get_input":"data"},{"get_input":"key"}]`, map[string]any{"get_input": "word"}, `[{"get_input":"word"},"hunter2"]`, false},
+		{`[{"get_input":"key"}]`, lookalike, `["hunter2"]`, false},
+	} {
+		wanted := testContent(t, `{"group":"custom","inputs":[{"name":"data","type":"Json"}],"config":`+test.config+`}`, map[string]any{"data": test.data, "word": "key"})
+		derived, err := wanted.derive("d", nil, []string{"key"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		run, err := wire.ResolveSecrets(derived, secrets)
+		if err != nil || string(run.Config) != test.want || run.Group != "custom" {
+			t.Errorf("%s runs as %s in group %q, %v; want %s", test.config, run.Config, run.Group, err, test.want)
+		}
+		if (derived.Group != "custom") != test.needsNewAgent || restore(derived).digest(nil, "") != wanted.digest(nil, "") {
+			t.Errorf("%s is stored as %+v", test.config, derived)
+		}
+	}
+}
+
+func TestAConfigThatHeatDerivedIsNotResolvedAgain(t *testing.T) {
+	source := testContent(t, `{"group":"custom","config":[{"get_input":"data"}],"inputs":[{"name":"data","type":"Json"}]}`,
+		map[string]any{"data": map[string]any{"get_input": "word"}, "word": "other"})
+	byHeat := source.Config
+	byHeat.Config = json.RawMessage(`[{"get_input":"word"}]`)
+	deleting, err := restore(byHeat).derive("d", nil, nil)
+	if err != nil || string(deleting.Config) != string(byHeat.Config) || restore(byHeat).digest(nil, "") != source.digest(nil, "") {
+		t.Errorf("DELETE runs %s, %v; or an import has another digest than its source", deleting.Config, err)
+	}
+}
+
+func TestAnInputWithAPuppetReferenceIsRefused(t *testing.T) {
+	config := wire.Config{Group: "puppet", Config: json.RawMessage(`{"components":[{"type":"class","name":"a","attributes":{"x":{"get_input":"data"}}}]}`)}
+	_, err := fill(sourceOf(config), map[string]any{"data": map[string]any{"__ref": "password"}})
+	if wrong, _ := errors.AsType[*InputError](err); wrong == nil || wrong.Name != "data" {
+		t.Errorf("got %v", err)
+	}
+}
+
+// Older agents and the stock one do not add -e themselves.
+func TestAScriptWithNoShebangIsSentWithOne(t *testing.T) {
+	component := func(script string) string {
+		return `{"configs":[{"actions":"CREATE","config":"` + script + `","tool":"script"},{"actions":"DELETE","config":"text","tool":"puppet"}]}`
+	}
+	for _, test := range [][3]string{
+		{"script", `"false"`, `"#!/bin/sh  -e\nfalse"`},
+		{"script", `{"get_input":"body"}`, `"#!/bin/sh  -e\nfalse"`},
+		{"script", `"#!/bin/sh\nfalse"`, `"#!/bin/sh\nfalse"`},
+		{"puppet", `"false"`, `"false"`},
+		{"component", component("false"), component(`#!/bin/sh  -e\nfalse`)},
+	} {
+		wanted := testContent(t, `{"group":"`+test[0]+`","config":`+test[1]+`}`, map[string]any{"body": "false"})
+		derived, err := wanted.derive("d", nil, nil)
+		if err != nil || string(derived.Config) != test[2] || restore(derived).digest(nil, "") != wanted.digest(nil, "") {
+			t.Errorf("%s is sent as %s, %v, or its digest has changed; want %s", test[1], derived.Config, err, test[2])
+		}
+		if script, _ := wire.ParseScript(derived); test[1] == `"false"` && script != "false" {
+			t.Errorf("the agent runs %q, whose lines have moved", script)
 		}
 	}
 }

@@ -12,23 +12,22 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// optionSensitive lists a config's sensitive outputs. Heat refuses unknown keys in the outputs themselves.
-const optionSensitive = heat.OptionPrefix + "sensitive_outputs"
-
 // ReservedOptions are the options that a user's config cannot have.
-var ReservedOptions = []string{optionSensitive, optionOriginal, heat.OptionCreateToken}
+var ReservedOptions = []string{wire.OptionSensitiveOutputs, optionOriginal, heat.OptionCreateToken}
 
 // Source is a user's software config.
 type Source struct {
 	wire.Config
 	SensitiveOutputs []string
+	// resolved means that the config has its inputs' values in it already, so that any get_input there is data.
+	resolved bool
 }
 
 // Stored returns the config as Heat keeps it.
 func (s Source) Stored() wire.Config {
 	stored := s.Config
 	if len(s.SensitiveOutputs) > 0 {
-		stored.Options = withOption(stored.Options, optionSensitive, slices.Sorted(slices.Values(s.SensitiveOutputs)))
+		stored.Options = withOption(stored.Options, wire.OptionSensitiveOutputs, slices.Sorted(slices.Values(s.SensitiveOutputs)))
 	}
 	return stored
 }
@@ -43,8 +42,8 @@ func withOption[V any](options map[string]json.RawMessage, name string, value V)
 func sourceOf(stored wire.Config) Source {
 	source := Source{Config: stored}
 	source.Options, source.Inputs, source.Outputs = maps.Clone(stored.Options), slices.Clone(stored.Inputs), slices.Clone(stored.Outputs)
-	_ = json.Unmarshal(source.Options[optionSensitive], &source.SensitiveOutputs) // mostly absent
-	delete(source.Options, optionSensitive)
+	source.SensitiveOutputs = wire.SensitiveOutputs(stored)
+	delete(source.Options, wire.OptionSensitiveOutputs)
 	for i, input := range source.Inputs {
 		source.Inputs[i].Type = cmp.Or(input.Type, wire.TypeString)
 		source.Inputs[i].Default = encode(coerceRaw(input.Type, input.Default))

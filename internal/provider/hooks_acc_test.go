@@ -3,6 +3,7 @@
 package provider_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook/hooktest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 func TestAccHooks_puppetAndStructuredConfigs(t *testing.T) {
@@ -97,4 +99,51 @@ resource "heat_software_config" "bad" {
 }`)
 	w.PlanFails(`config.components[0] has an unknown key "attribute"; did you mean "attributes"?`,
 		"options.modules[0].sha must be a commit id", `options.exports.urls is not a declared output; did you mean "url"?`)
+}
+
+func TestAccHooks_unknownOptionIsRefusedUnlessTheConfigExists(t *testing.T) {
+	t.Parallel()
+	project := acctest.NewProject(t)
+	w := project.Workspace()
+	config := func(script string) string {
+		return fmt.Sprintf(`
+resource "heat_software_config" "site" {
+  name    = "site"
+  config  = %q
+  options = { user = "nobody" }
+}`, script)
+	}
+	const refusal = `options has the key "user", but this config's hook takes no options`
+	w.Write(config("id"))
+	w.PlanFails(refusal)
+
+	id, err := project.Heat.CreateConfig(t.Context(), wire.Config{
+		Name: "site", Group: wire.GroupScript, Config: wire.Quote("id"), Options: map[string]json.RawMessage{"user": wire.Quote("nobody")},
+	})
+	acctest.Must(t, err)
+	w.Write(config("id"), importBlock("heat_software_config.site", id))
+	acctest.Contains(t, w.Apply(), "1 imported, 0 added, 0 changed", refusal)
+	w.Write(config("id -u"))
+	w.PlanFails(refusal)
+	w.Write(config("id"))
+	w.PlanIsEmpty()
+	acctest.Contains(t, w.Destroy(), "1 destroyed")
+}
+
+func TestAccHooks_scriptWithNoShebangStopsAtItsFirstFailure(t *testing.T) {
+	t.Parallel()
+	project := acctest.NewProject(t)
+	w, node := project.Workspace(), project.NewNode("web")
+	acctest.StartAgent(t, node.AgentConfig, "")
+	w.Write(fmt.Sprintf(`
+resource "heat_software_config" "site" {
+  name   = "site"
+  config = "no-such-command\ntrue"
+}
+resource "heat_software_deployment" "site" {
+  name      = "site"
+  server_id = %q
+  config_id = heat_software_config.site.id
+}`, node.ID))
+	w.ApplyFails("exit code 127", ": 1: no-such-command: not found")
 }

@@ -127,7 +127,7 @@ resource "heat_software_config" "careless" {
     printf %s "$token" | base64 >&2
     env
     printf %s "$token" | sha256sum | tr -dc 0-9a-f >"$heat_outputs_path.digest"
-    printf %s "$token" >"$heat_outputs_path.copy"
+    printf %s "$${fail:+$token}" >"$heat_outputs_path.copy"
     touch /tmp/started
     while [ ! -e /tmp/searched ]; do sleep 0.5; done 2>/dev/null
     [ -z "$fail" ] || { echo "cannot sign in with $token" >&2; exit 3; }
@@ -180,12 +180,11 @@ resource "heat_software_deployment" "careless" {
 	}
 	const address = "heat_software_deployment.careless"
 	lab.Expect(address, "outputs.digest", fmt.Sprintf("%x", sha256.Sum256([]byte(secret))))
-	lab.Expect(address, "outputs.copy", "***")
 	acctest.Contains(t, lab.Attr(address, "stdout"), "token=*** plain="+canary)
 	search("Heat", lab.allInHeat())
 
 	lab.Write(base, deployment("yes"))
-	search("Terraform's output", printed+applied+lab.ApplyFails("cannot sign in with ***"))
+	search("Terraform's output", printed+applied+lab.ApplyFails("cannot sign in with ***", `output "copy" was not sent`, `secret input "token"`))
 	search("state and its backup", allFilesIn(t, os.DirFS(lab.Dir)))
 	trace := allFilesIn(t, os.DirFS(logs))
 	search("the trace log", trace)
@@ -263,6 +262,58 @@ resource "heat_software_config" "note" {
 	loseKey()
 	write("feijoa", 3, 3, "triggers = 1", `instance_id = "new"`)
 	applyRuns("CREATE feijoa")
+}
+
+func TestAccSecretsInOutputsAndLookalikesInInputs(t *testing.T) {
+	t.Parallel()
+	needWriteOnlyArguments(t)
+	lab := newFaultLab(t, "web")
+	file := filepath.Join(t.TempDir(), "settings.json")
+	write := func(sensitive bool) {
+		lab.Write(lab.proxy.Provider(), pipelineNode, fmt.Sprintf(`
+resource "heat_software_config" "site" {
+  name    = "site"
+  inputs  = { db = { type = "Json" } }
+  outputs = { url = {}, dsn = { sensitive = %t } }
+  config  = <<-EOT
+    printf 'https://web/admin?db=host:5432' >"$heat_outputs_path.url"
+    printf 'admin:%%s@host' "$(echo "$db" | cut -d '"' -f 4)" >"$heat_outputs_path.dsn"
+  EOT
+}
+resource "heat_software_deployment" "site" {
+  name                     = "site"
+  server_id                = heat_node.web.id
+  config_id                = heat_software_config.site.id
+  secret_inputs_wo         = { db = { user = "admin", port = 5432, password = "plum-7731" } }
+  secret_inputs_wo_version = 1
+}
+resource "heat_software_config" "file" {
+  name   = "file"
+  group  = "json-file"
+  inputs = { data = { type = "Json" }, key = {} }
+  config = { %q = { plain = { get_input = "data" }, secret = { get_input = "key" } } }
+}
+resource "heat_software_deployment" "file" {
+  name                     = "file"
+  server_id                = heat_node.web.id
+  config_id                = heat_software_config.file.id
+  input_values             = { data = { get_input = "key" } }
+  secret_inputs_wo         = { key = "hunter2" }
+  secret_inputs_wo_version = 1
+}`, sensitive, file))
+	}
+	write(false)
+	printed := lab.ApplyFails(`output "dsn" was not sent`, `secret input "db"`, "sensitive = true")
+	acctest.Lacks(t, printed+lab.allInHeat()+lab.allInSwift(lab.Attr("heat_node.web", "container")), "plum-7731")
+	written, err := os.ReadFile(file)
+	acctest.Must(t, err)
+	acctest.Contains(t, string(written), `{ "plain": { "get_input": "key" }, "secret": "hunter2" }`)
+
+	write(true)
+	lab.Apply()
+	lab.Expect(siteAddress, "outputs.url", "https://web/admin?db=host:5432")
+	lab.Expect(siteAddress, "sensitive_outputs.dsn", "admin:plum-7731@host")
+	lab.PlanIsEmpty()
 }
 
 func TestAccSecretRefusedAtPlan(t *testing.T) {

@@ -108,8 +108,21 @@ func (m softwareConfigModel) validate(diags *diag.Diagnostics) {
 	if err := wire.CheckHookConfig(source.Config); err != nil {
 		diags.AddAttributeError(path.Root("config"), fmt.Sprintf("Invalid config for the group %q", source.Group), err.Error())
 	}
-	if warnings := wire.HookWarnings(source.Config); len(warnings) > 0 {
-		diags.AddAttributeWarning(path.Root("options"), "An option may be misspelt", joinWarnings(warnings))
+}
+
+// checkUnread refuses settings that the hook would ignore. A config that exists only gets a warning, since an error
+// in its plan would also stop a refresh and a destroy.
+func (m softwareConfigModel) checkUnread(exists bool, diags *diag.Diagnostics) {
+	source := m.source(diags)
+	if diags.HasError() || !isWhollyKnown(m.Group) || source.Group == wire.GroupComponent && !isWhollyKnown(m.Config) {
+		return // Terraform plans again in the apply
+	}
+	add := diags.AddError
+	if exists {
+		add = diags.AddWarning
+	}
+	if err := wire.CheckUnread(source.Config); err != nil {
+		add(fmt.Sprintf("The config %q has a setting that no hook reads", source.Name), err.Error())
 	}
 }
 

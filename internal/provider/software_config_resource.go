@@ -24,6 +24,7 @@ type softwareConfigResourceModel struct {
 
 var (
 	_ resource.ResourceWithValidateConfig = (*softwareConfigResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*softwareConfigResource)(nil)
 	_ resource.ResourceWithImportState    = (*softwareConfigResource)(nil)
 )
 
@@ -59,11 +60,11 @@ func (r *softwareConfigResource) Schema(_ context.Context, _ resource.SchemaRequ
 			"outputs": schema.DynamicAttribute{
 				Optional: true, PlanModifiers: []planmodifier.Dynamic{outputsContent},
 				MarkdownDescription: "An object of outputs by name. Each is an object with any of `type`, `description`, `error_output` (setting it fails the run) " +
-					"and `sensitive` (it goes to the deployment's `sensitive_outputs`). Outputs that are not declared are dropped.",
+					"and `sensitive` (it goes to the deployment's `sensitive_outputs`, and may hold a secret input). Outputs that are not declared are dropped.",
 			},
 			"options": schema.DynamicAttribute{
 				Optional: true, PlanModifiers: []planmodifier.Dynamic{optionsContent},
-				MarkdownDescription: "An object of settings for the hook, such as Puppet's `modules`.",
+				MarkdownDescription: "An object of settings for the hook, such as Puppet's `modules`. The plan refuses one that a built-in hook does not read.",
 			},
 		}),
 	}
@@ -73,6 +74,17 @@ func (r *softwareConfigResource) ValidateConfig(ctx context.Context, req resourc
 	var model softwareConfigResourceModel
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); !resp.Diagnostics.HasError() {
 		model.validate(&resp.Diagnostics)
+	}
+}
+
+// ModifyPlan is called again for a replacement, with no state.
+func (r *softwareConfigResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	var plan softwareConfigResourceModel
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); !resp.Diagnostics.HasError() {
+		plan.checkUnread(!req.State.Raw.IsNull(), &resp.Diagnostics)
 	}
 }
 

@@ -1,11 +1,12 @@
 package wire
 
 import (
-	"fmt"
+	"encoding/json"
+	"errors"
+	"maps"
 	"slices"
-	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 )
 
 // CheckHookConfig reports what is sure to fail in the hook that the config's group names.
@@ -14,25 +15,16 @@ func CheckHookConfig(config Config) error {
 	return readEarly(config).err()
 }
 
-// HookWarnings lists options that look misspelt. They are not errors, since stock hooks ignore what they do not know.
-func HookWarnings(config Config) []string {
-	return readEarly(config).warnings
-}
-
 func readEarly(config Config) *reading {
 	r := &reading{early: true}
 	body, options := r.root("config", config.Config), r.options(config)
-	tools := []string{config.Group}
-	if config.Group == GroupComponent {
-		tools = nil
-		for _, entry := range readComponent(body) {
-			readHook(entry.tool, entry.config, options, config.Outputs)
-			tools = append(tools, entry.tool)
-		}
-	} else {
+	if config.Group != GroupComponent {
 		readHook(config.Group, body, options, config.Outputs)
+		return r
 	}
-	checkOptionNames(options, tools)
+	for _, entry := range readComponent(body) {
+		readHook(entry.tool, entry.config, options, config.Outputs)
+	}
 	return r
 }
 
@@ -49,71 +41,27 @@ func readHook(group string, body, options field, outputs []Output) {
 	}
 }
 
-var (
-	stockOptions = map[string][]string{
-		GroupPuppet:  {"enable_facter", "enable_hiera", "enable_debug", "enable_verbose", "modulepath", "tags"},
-		GroupAnsible: {"tags", "skip_tags", "modulepath", "callback_plugins", "inventory"},
-	}
-	// addedPuppetOptions mean nothing to the stock hook.
-	addedPuppetOptions = []string{"modules", "exports", "puppet_version"}
-)
+// ErrReferenceInValue continues a sentence about an input that InputWithReference has found.
+var ErrReferenceInValue = errors.New(`holds an object with the key "__ref", which a Puppet component would take for a variable; ` +
+	`write the reference in the config, where its name can come from an input`)
 
-// HookOptions names the options that a built-in hook reads.
-func HookOptions(group string) []string {
-	if group == GroupPuppet {
-		return slices.Concat(stockOptions[group], addedPuppetOptions)
-	}
-	return slices.Clone(stockOptions[group])
-}
-
-// checkOptionNames refuses a near miss where the config cannot have been written for a stock hook, and else warns.
-func checkOptionNames(options field, tools []string) {
-	var known, added []string
-	for _, tool := range tools {
-		known = append(known, HookOptions(tool)...)
-	}
-	if slices.Contains(tools, GroupPuppet) {
-		added = addedPuppetOptions
-	}
-	usesAdded := slices.ContainsFunc(added, func(name string) bool { return options.get(name).given() })
-	names, _ := options.keys()
-	for _, name := range names {
-		nearest := suggest.Nearest(name, known)
-		if nearest == "" || slices.Contains(known, name) {
-			continue
-		}
-		message := fmt.Sprintf("has an unknown key %q; did you mean %q?", name, nearest)
-		if usesAdded || slices.Contains(added, nearest) && isStructured(options.get(name).value) {
-			options.refuse("%s", message)
-		} else {
-			options.reading.warnings = append(options.reading.warnings, "options "+message)
+// InputWithReference names an input, if there is one, whose value would be evaluated as a Puppet component's attribute.
+func InputWithReference(config Config, values map[string]json.RawMessage) (name string, found bool) {
+	for _, name := range readEarly(config).attributeInputs {
+		if value, _ := jsonvalue.Decode(values[name]); holdsReference(value) {
+			return name, true
 		}
 	}
+	return "", false
 }
 
-func isStructured(value any) bool {
-	switch value.(type) {
-	case []any, map[string]any:
-		return true
+func holdsReference(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return slices.ContainsFunc(value, holdsReference)
+	case map[string]any:
+		_, isReference := value[puppetReference]
+		return isReference || slices.ContainsFunc(slices.Collect(maps.Values(value)), holdsReference)
 	}
 	return false
-}
-
-// ParseScript returns the text of a script config.
-func ParseScript(config Config) (string, error) {
-	r := &reading{}
-	script := readScript(r.root("config", config.Config))
-	return script, r.err()
-}
-
-func readScript(body field) string {
-	script := body.text()
-	firstLine, _, _ := strings.Cut(script, "\n")
-	switch {
-	case strings.HasPrefix(script, "\ufeff"):
-		body.refuse("starts with a byte order mark, which hides the script's #! line; save it as UTF-8 without one")
-	case strings.HasSuffix(firstLine, "\r"):
-		body.refuse(`has Windows line ends, which a shell takes as part of each command; save it with LF, or use replace(file("..."), "\r\n", "\n")`)
-	}
-	return script
 }

@@ -2,7 +2,8 @@ package wire
 
 import (
 	"encoding/json"
-	"slices"
+	"errors"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -74,8 +75,6 @@ func TestCheckHookConfigRefuses(t *testing.T) {
 		{"puppet", components(`{"type": "class", "name": "a"}, {"type": "class", "name": "::A"}`), ``, "repeats config.components[0].name"},
 		{"puppet", components(`{"type": "definition", "name": "a"}`), ``, "title is required"},
 		{"puppet", components(`{"type": "definition", "name": "a", "title": []}`), ``, "at least one title"},
-		{"puppet", `""`, `{"module": [{}]}`, `did you mean "modules"?`},
-		{"puppet", `""`, `{"modules": [], "enable_heira": true}`, `did you mean "enable_hiera"?`},
 		{"puppet", `""`, `{"modules": [{"name": "../hunter2", "source": "/a"}]}`, "options.modules[0].name must be a module's short name"},
 		{"puppet", `""`, `{"modules": [{"name": "a"}]}`, "options.modules[0].source is required"},
 		{"puppet", `""`, `{"modules": [{"name": "a", "source": "--hunter2"}]}`, "URL or path"},
@@ -109,11 +108,72 @@ func TestCheckHookConfigRefuses(t *testing.T) {
 	}
 }
 
-func TestMisspeltStockOptionIsOnlyAWarning(t *testing.T) {
-	config := hookConfig(t, "puppet", `""`, `{"enable_heira": true, "site_note": 1}`)
-	want := []string{`options has an unknown key "enable_heira"; did you mean "enable_hiera"?`}
-	if err, warnings := CheckHookConfig(config), HookWarnings(config); err != nil || !slices.Equal(warnings, want) {
-		t.Errorf("got %v and %q", err, warnings)
+func TestSettingsThatNoHookReadsAreRefused(t *testing.T) {
+	component := func(tool, more string) string {
+		return `{"configs": [{"actions": "CREATE", "tool": "script", "config": ""` + more + `}, {"actions": "DELETE", "config": "", "tool": ` + tool + `}]}`
+	}
+	const accepted = ""
+	for _, test := range []struct{ group, config, options, want string }{
+		{"script", `""`, `{"user": "hunter2"}`, `options has the key "user", but this config's hook takes no options`},
+		{"json-file", `{}`, `{"mode": "hunter2"}`, `"mode"`},
+		{"puppet", `""`, `{"enable_heira": true}`, `did you mean "enable_hiera"?`},
+		{"puppet", `""`, `{"module": [{}]}`, `did you mean "modules"?`},
+		{"puppet", `""`, `{"noop": true}`, `unknown key "noop"; use one of: enable_debug,`},
+		{"ansible", `""`, `{"enable_hiera": false}`, `unknown key "enable_hiera"`},
+		{"component", component(`"ansible"`, ``), `{"modules": []}`, `unknown key "modules"`},
+		{"component", component(`"chef"`, `, "user": "hunter2"`), ``, `config.configs[0] has an unknown key "user"`},
+		{"component", component(`"puppet"`, ``), `{"modules": []}`, accepted},
+		{"component", component(`"chef"`, ``), `{"kitchen": 1}`, accepted},
+		{"component", component(`{"get_input": "t"}`, ``), `{"kitchen": 1}`, accepted},
+		{"component", `{"get_input": "all"}`, `{"kitchen": 1}`, accepted},
+		{"salt", `""`, `{"anything": 1}`, accepted},
+		{"script", `""`, `{"user": null, "terraform_sensitive_outputs": ["url"]}`, accepted},
+	} {
+		err := CheckUnread(hookConfig(t, test.group, test.config, test.options))
+		if (err == nil) != (test.want == accepted) || err != nil && (!strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "hunter2")) {
+			t.Errorf("%s %s %s:\n got %v\nwant %q, and no value", test.group, test.config, test.options, err, test.want)
+		}
+	}
+}
+
+func TestEveryOptionOfHeatsOwnHooksHasAnEffect(t *testing.T) {
+	parse := func(config Config) [2]any {
+		puppet, _ := ParsePuppet(config)
+		ansible, _ := ParseAnsible(config)
+		return [2]any{puppet, ansible}
+	}
+	for i, hook := range []struct{ group, options string }{
+		{"puppet", `{"enable_facter": false, "enable_hiera": true, "enable_debug": true, "enable_verbose": true, "modulepath": "/a", "tags": "a"}`},
+		{"ansible", `{"tags": "a", "skip_tags": "a", "modulepath": "/a", "callback_plugins": "/a", "inventory": "a"}`},
+	} {
+		for name, value := range hookConfig(t, hook.group, `""`, hook.options).Options {
+			config := hookConfig(t, hook.group, `""`, `{"`+name+`": `+string(value)+`}`)
+			if err := CheckUnread(config); err != nil || reflect.DeepEqual(parse(config)[i], parse(hookConfig(t, hook.group, `""`, ``))[i]) {
+				t.Errorf("%s ignores or refuses %s: %v", hook.group, name, err)
+			}
+		}
+	}
+}
+
+func TestAnInputCannotBringAPuppetReference(t *testing.T) {
+	values := map[string]json.RawMessage{"odd": json.RawMessage(`{"a": [{"__ref": "password"}]}`), "name": Quote("__ref")}
+	class := func(attributes string) string {
+		return `{"components": [{"type": "class", "name": "a", "attributes": ` + attributes + `}]}`
+	}
+	for _, test := range []struct{ group, config, want string }{
+		{"puppet", class(`{"x": [{"get_input": "odd"}]}`), "odd"},
+		{"puppet", class(`{"get_input": "odd"}`), "odd"},
+		{"component", `{"configs": [{"actions": "CREATE", "tool": "puppet", "config": ` + class(`{"x": {"get_input": "odd"}}`) + `}]}`, "odd"},
+		{"puppet", class(`{"x": {"__ref": {"get_input": "name"}}, "y": {"get_input": "name"}}`), ""},
+		{"json-file", `{"/a.json": {"attributes": {"get_input": "odd"}}}`, ""},
+	} {
+		config := hookConfig(t, test.group, test.config, ``)
+		if got, _ := InputWithReference(config, values); got != test.want {
+			t.Errorf("%s: got %q, want %q", test.config, got, test.want)
+		}
+		if _, err := ResolveSecrets(config, values); errors.Is(err, ErrReferenceInValue) != (test.want != "") {
+			t.Errorf("%s, as a secret: %v", test.config, err)
+		}
 	}
 }
 

@@ -101,7 +101,7 @@ func SelectComponent(config Config, action string) (selected Config, found bool,
 
 var notEmpty = regexp.MustCompile(`\S`)
 
-// readComponent lets other keys pass, as the stock agent does. A misspelt key shows as a missing one.
+// readComponent leaves other keys to CheckUnread. A misspelt key shows as a missing one.
 func readComponent(body field) []componentEntry {
 	actions := []string{ActionCreate, ActionUpdate, ActionDelete, ActionSuspend, ActionResume}
 	if !hasKeys(body.required(), "configs") {

@@ -20,7 +20,8 @@ type reading struct {
 	// early is set at plan time, when a get_input may stand for any value.
 	early    bool
 	problems []error
-	warnings []string
+	// attributeInputs names the inputs that stand in the attributes of Puppet components.
+	attributeInputs []string
 }
 
 func (r *reading) err() error { return errors.Join(r.problems...) }

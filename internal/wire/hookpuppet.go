@@ -51,6 +51,9 @@ type PuppetExport struct {
 	Title string
 }
 
+// puppetReference is the only key of an attribute's value that stands for a variable.
+const puppetReference = "__ref"
+
 const puppetWord = `[a-z][a-zA-Z0-9_]*`
 
 var (
@@ -147,6 +150,7 @@ func readVariable(f field) PuppetVariable {
 }
 
 func readAttributes(f field) map[string]any {
+	noteAttributeInput(f)
 	attributes := map[string]any{}
 	names, _ := f.keys()
 	for _, name := range names {
@@ -158,7 +162,14 @@ func readAttributes(f field) map[string]any {
 	return attributes
 }
 
+func noteAttributeInput(f field) {
+	if name, isReference := inputNamedBy(f.value); isReference {
+		f.reading.attributeInputs = append(f.reading.attributeInputs, name)
+	}
+}
+
 func readPuppetValue(f field) any {
+	noteAttributeInput(f)
 	switch value := f.value.(type) {
 	case []any:
 		list := make([]any, len(value))
@@ -167,9 +178,9 @@ func readPuppetValue(f field) any {
 		}
 		return list
 	case map[string]any:
-		if _, isReference := value["__ref"]; isReference {
-			f.isObjectOf("__ref")
-			return readVariable(f.get("__ref").required())
+		if _, isReference := value[puppetReference]; isReference {
+			f.isObjectOf(puppetReference)
+			return readVariable(f.get(puppetReference).required())
 		}
 		object := map[string]any{}
 		for key := range value {

@@ -3,13 +3,17 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 )
 
 // ResolveInputs replaces each {"get_input": "name"} in a structured config with values[name], as Heat's
 // StructuredDeployment does. A name that values lacks is left in place and returned in missing.
-// The provider resolves plain inputs, and the agent the secret ones.
+// The provider resolves plain inputs, and the agent the secret ones; see also UnresolvedSuffix.
 func ResolveInputs(config json.RawMessage, values map[string]json.RawMessage) (resolved json.RawMessage, missing []string, err error) {
 	if !bytes.Contains(config, []byte(`"get_input"`)) {
 		return config, nil, nil
@@ -40,6 +44,50 @@ func ResolveInputs(config json.RawMessage, values map[string]json.RawMessage) (r
 	}
 	resolved, err = Marshal(resolve(tree))
 	return resolved, missing, err
+}
+
+// ResolveAll is ResolveInputs with null for a name that values lacks, as in Heat. Only the names in spared stay.
+func ResolveAll(config json.RawMessage, values map[string]json.RawMessage, spared []string) (json.RawMessage, error) {
+	all := map[string]json.RawMessage{}
+	for _, name := range InputsNamedIn(config) {
+		if !slices.Contains(spared, name) {
+			all[name] = values[name]
+		}
+	}
+	resolved, _, err := ResolveInputs(config, all)
+	return resolved, err
+}
+
+// InputsNamedIn returns the name in each get_input of a config, in no order.
+func InputsNamedIn(config json.RawMessage) []string {
+	_, names, _ := ResolveInputs(config, nil) // what is not JSON names none
+	return names
+}
+
+// UnresolvedSuffix ends the group of a run whose plain inputs the agent must resolve too, in the same pass as the
+// secret ones, because a second pass would take a plain value for a reference to a secret. An agent that does not
+// know this finds no hook for the group, so it runs nothing, and its error shows these words.
+const UnresolvedSuffix = " (needs a newer heat-agent)"
+
+// ResolveSecrets returns a delivered run with the secrets in its config.
+func ResolveSecrets(run Config, secrets map[string]json.RawMessage) (Config, error) {
+	var unresolved bool
+	var err error
+	run.Group, unresolved = strings.CutSuffix(run.Group, UnresolvedSuffix)
+	if name, found := InputWithReference(run, secrets); found {
+		return run, fmt.Errorf("the input %q %w", name, ErrReferenceInValue)
+	}
+	if !unresolved {
+		run.Config, _, err = ResolveInputs(run.Config, secrets)
+		return run, err
+	}
+	values := map[string]json.RawMessage{}
+	for _, input := range run.Inputs {
+		values[input.Name] = input.Value
+	}
+	maps.Copy(values, secrets)
+	run.Config, err = ResolveAll(run.Config, values, nil)
+	return run, err
 }
 
 // inputNamedBy reads decoded JSON of the form {"get_input": "name"}.

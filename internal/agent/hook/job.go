@@ -4,6 +4,7 @@ package hook
 import (
 	"encoding/json"
 	"io"
+	"slices"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/mask"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -15,7 +16,7 @@ type Job struct {
 	Config wire.Config
 	// Secrets names the inputs whose values must not be written to disk.
 	Secrets []string
-	// Mask hides the run's secrets. The caller applies it to the output and the Exit; a hook needs it only before it cuts text.
+	// Mask hides the run's secrets. The caller applies it to the streams and the Reason; a hook needs it only before it cuts text.
 	Mask mask.Mask
 	// WorkDir is an empty private directory that the caller removes after the run.
 	WorkDir string
@@ -25,6 +26,16 @@ type Job struct {
 	Stdout, Stderr io.Writer
 	// Started, if set, is told of each process group that the run starts.
 	Started func(processGroup int)
+}
+
+// SecretIn names a secret input that the value gives away, if there is one.
+func (j Job) SecretIn(value json.RawMessage) (name string, found bool) {
+	for _, input := range j.inputs() {
+		if slices.Contains(j.Secrets, input.Name) && mask.NewFinder(input.Value).FoundIn(value) {
+			return input.Name, true
+		}
+	}
+	return "", false
 }
 
 // Exit is how a job ended.

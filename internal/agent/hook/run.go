@@ -38,8 +38,9 @@ func Run(ctx context.Context, job Job) Exit {
 	if job.CacheDir, err = filepath.Abs(job.CacheDir); err != nil {
 		return failed(err)
 	}
-	for _, warning := range wire.HookWarnings(job.Config) {
-		job.note("warning: %s", warning)
+	// The plan refuses these in a new config. One from Heat, or one that exists already, must still run its DELETE.
+	if err := wire.CheckUnread(job.Config); err != nil {
+		job.note("warning: %v", err)
 	}
 	return dispatch(ctx, job)
 }

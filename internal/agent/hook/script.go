@@ -62,13 +62,11 @@ func describeWindowsLineEnd(script string) string {
 }
 
 // interpreterOf reads a #! line as Linux does: a program, and the rest of the line as one argument.
-// Blank space before it, which an indented heredoc leaves, does not hide it.
+// Without one, the first command that fails ends the script.
 func interpreterOf(script string) (program string, args []string) {
-	line, _, _ := strings.Cut(strings.TrimLeft(script, " \t\n"), "\n")
-	line, marked := strings.CutPrefix(line, "#!")
-	line = strings.Trim(line, " \t")
-	if !marked || line == "" {
-		return "/bin/sh", nil
+	line := wire.Shebang(script)
+	if line == "" {
+		return "/bin/sh", []string{"-e"}
 	}
 	if end := strings.IndexAny(line, " \t"); end >= 0 {
 		return line[:end], []string{strings.TrimLeft(line[end:], " \t")}

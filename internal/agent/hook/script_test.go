@@ -42,6 +42,9 @@ func TestScriptEndings(t *testing.T) {
 	}{
 		"exit code":           {script: "exit 3", code: 3},
 		"reboot":              {script: "exit 194", code: RebootCode},
+		"no #! line":          {script: "false\nexit 0", code: 1},
+		"empty #! line":       {script: "#!\nfalse\nexit 0", code: 1},
+		"#! line without -e":  {script: "#!/bin/sh\nfalse\nexit 0"},
 		"interpreter's flag":  {script: "#! /bin/sh  -e \nfalse\nexit 0", code: 1},
 		"indented #! line":    {script: "\n  #!/bin/sh -e\nfalse\nexit 0", code: 1},
 		"through env":         {script: "#!/usr/bin/env sh\nexit 4", code: 4},

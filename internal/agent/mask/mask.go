@@ -1,13 +1,10 @@
-// Package mask hides secret values in text, in the spellings that programs commonly print them in.
+// Package mask hides secret values in text and finds them in outputs, in the spellings that programs commonly print them in.
 package mask
 
 import (
 	"bytes"
-	"encoding/json"
 	"io"
 	"strings"
-
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 )
 
 // Cover stands in for each stretch of hidden text.
@@ -26,50 +23,6 @@ func (m *Mask) Text(text string) string {
 	_, _ = writer.Write([]byte(text)) // a Builder cannot fail
 	_ = writer.Close()
 	return out.String()
-}
-
-// JSON hides the secrets in a JSON value and keeps it valid. A value without any is returned as it is.
-func (m *Mask) JSON(value json.RawMessage) json.RawMessage {
-	tree, err := jsonvalue.Decode(value)
-	if err != nil {
-		return marshal(m.Text(string(value)))
-	}
-	changed := false
-	hide := func(text string) string {
-		hidden := m.Text(text)
-		changed = changed || hidden != text
-		return hidden
-	}
-	var walk func(node any) any
-	walk = func(node any) any {
-		if text, isText := node.(string); isText {
-			return hide(text)
-		}
-		if whole := string(marshal(node)); m.known[whole] {
-			return hide(whole)
-		}
-		switch node := node.(type) {
-		case json.Number:
-			if hidden := hide(node.String()); hidden != node.String() {
-				return hidden
-			}
-		case []any:
-			for i, item := range node {
-				node[i] = walk(item)
-			}
-		case map[string]any:
-			hidden := make(map[string]any, len(node))
-			for key, item := range node {
-				hidden[hide(key)] = walk(item)
-			}
-			return hidden
-		}
-		return node
-	}
-	if tree = walk(tree); changed {
-		return marshal(tree)
-	}
-	return value
 }
 
 // Writer hides secrets in a stream, also those that are split across writes.

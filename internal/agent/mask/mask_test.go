@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 func TestSpellings(t *testing.T) {
@@ -30,30 +28,13 @@ func TestSpellings(t *testing.T) {
 		"base64 in a header": {`"hunter2"`, b64("user:hunter2") + " " + b64("bob:hunter2!"), "dXNlcjp*** Ym9iOm***Ih"},
 		"base64 wrapped":     {`"` + long + `"`, b64(long)[:76] + "\n" + b64(long)[76:], "***\n***"},
 		"leaves":             {`{"user":"admin","pins":[123456,7]}`, "admin 123456 7 user", "*** *** 7 user"},
+		"JSON as text":       {`"{\"pin\": \"plum-7731\"}"`, "pin plum-7731", "pin ***"},
 		"number":             {`42`, "is 42", "is ***"},
 	} {
 		var hide Mask
 		hide.Add(json.RawMessage(test.secret))
 		if got := hide.Text(test.printed); got != test.want {
 			t.Errorf("%s: %q became %q, want %q", name, test.printed, got, test.want)
-		}
-	}
-}
-
-func TestJSONStaysValid(t *testing.T) {
-	var hide Mask
-	hide.Add(wire.Quote(`a"b\c`))
-	hide.Add(json.RawMessage(`1234`))
-	hide.Add(json.RawMessage(`{"z": 1, "a": 2}`))
-	for value, want := range map[string]string{
-		`{"k":["x a\"b\\c",1234,5.0],"a\"b\\c":null}`: `{"***":null,"k":["x ***","***",5.0]}`,
-		`{"b": 1.10, "a": true}`:                      `{"b": 1.10, "a": true}`,
-		`[{"a":2,"z":1}]`:                             `["***"]`,
-		`{"a":2,"z":1}`:                               `"***"`,
-		`912345`:                                      `"9***5"`,
-	} {
-		if got := string(hide.JSON(json.RawMessage(value))); got != want {
-			t.Errorf("%s became %s, want %s", value, got, want)
 		}
 	}
 }

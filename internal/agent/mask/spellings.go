@@ -33,29 +33,36 @@ func (m *Mask) Add(value json.RawMessage) {
 	text := wire.Text(value)
 	m.AddLiteral(text)
 	m.AddLiteral(strings.TrimSpace(text))
-	m.addSpellings(text)
-	tree, _ := jsonvalue.Decode(value) // text that is not JSON has no leaves
-	if _, isText := tree.(string); !isText && tree != nil {
-		m.AddLiteral(string(marshal(tree)))
-		m.addLeaves(tree)
+	m.AddLiteral(respelt(text))
+	for _, part := range append(leaves(value), text) {
+		m.addSpellings(part)
 	}
 }
 
-func (m *Mask) addLeaves(node any) {
-	switch node := node.(type) {
-	case string:
-		m.addSpellings(node)
-	case json.Number:
-		m.addPart(node.String())
-	case []any:
-		for _, item := range node {
-			m.addLeaves(item)
-		}
-	case map[string]any:
-		for _, item := range node {
-			m.addLeaves(item)
+// leaves returns the texts and numbers in a value, also those in a text that is itself a JSON list or object.
+func leaves(value json.RawMessage) (found []string) {
+	var walk func(node any)
+	walk = func(node any) {
+		switch node := node.(type) {
+		case string:
+			found = append(found, node)
+			inner, _ := structureIn(node)
+			walk(inner)
+		case json.Number:
+			found = append(found, node.String())
+		case []any:
+			for _, item := range node {
+				walk(item)
+			}
+		case map[string]any:
+			for _, item := range node {
+				walk(item)
+			}
 		}
 	}
+	tree, _ := jsonvalue.Decode(value) // what is not JSON has no leaves
+	walk(tree)
+	return found
 }
 
 func (m *Mask) addPart(text string) {
@@ -71,35 +78,43 @@ func (m *Mask) addSpellings(text string) {
 	for line := range strings.Lines(text) {
 		m.addPart(strings.TrimSpace(line))
 	}
-	forHTML, _ := json.Marshal(text) // a string always encodes
-	plain := string(wire.Quote(text))
-	for _, quoted := range []string{plain, string(forHTML), asciiOnly(plain)} {
-		m.addPart(quoted[1 : len(quoted)-1])
+	for _, spelling := range slices.Concat(escapings(text), withinBase64(text)) {
+		m.addPart(spelling)
 	}
-	m.addPart(text)
-	m.addPart(url.QueryEscape(text))
-	m.addPart(strings.ReplaceAll(url.QueryEscape(text), "+", "%20"))
-	m.addPart(strings.ReplaceAll(text, "'", `'\''`)) // as `set -x` prints it
-	m.addBase64(text)
-}
-
-func (m *Mask) addBase64(text string) {
 	// On its own, with or without echo's newline, and wrapped as base64 and openssl do it.
-	for _, whole := range []string{text, text + "\n"} {
-		encoded := []byte(base64.StdEncoding.EncodeToString([]byte(whole)))
+	for _, encoded := range []string{inBase64(text), inBase64(text + "\n")} {
 		for _, width := range []int{len(encoded), 76, 64} {
-			for line := range slices.Chunk(encoded, width) {
+			for line := range slices.Chunk([]byte(encoded), width) {
 				m.addPart(string(line))
 			}
 		}
 	}
-	// Inside a longer text, such as "user:password": the characters that depend on the secret alone, at each alignment.
+}
+
+// escapings returns text as it is, and as it stands in JSON, in a URL and in what `set -x` prints.
+func escapings(text string) []string {
+	forURL := url.QueryEscape(text)
+	spellings := []string{text, forURL, strings.ReplaceAll(forURL, "+", "%20"), strings.ReplaceAll(text, "'", `'\''`)}
+	forHTML, _ := json.Marshal(text) // a string always encodes
+	plain := string(wire.Quote(text))
+	for _, quoted := range []string{plain, string(forHTML), asciiOnly(plain)} {
+		spellings = append(spellings, quoted[1:len(quoted)-1])
+	}
+	return spellings
+}
+
+func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+// withinBase64 is for text inside a longer one, such as "user:password". It returns the characters that depend on
+// the text alone, at each alignment.
+func withinBase64(text string) (fragments []string) {
 	for offset := range 3 {
 		shifted := append(make([]byte, offset), text...)
 		for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
-			m.addPart(encoding.EncodeToString(shifted)[(offset*8+5)/6 : len(shifted)*8/6])
+			fragments = append(fragments, encoding.EncodeToString(shifted)[(offset*8+5)/6:len(shifted)*8/6])
 		}
 	}
+	return fragments
 }
 
 // asciiOnly escapes JSON as Python does by default.

@@ -1,0 +1,103 @@
+package mask
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// shortestTellingPart lets an output hold what a secret merely shares with it, such as "admin" or 5432.
+const shortestTellingPart = 8
+
+// pemBoilerplate is the lines that say what kind of thing a PEM file holds.
+var pemBoilerplate = regexp.MustCompile(`^(-----(BEGIN|END) [A-Z0-9 ]+-----|Proc-Type: 4,ENCRYPTED)$`)
+
+// Finder tells whether a value gives one secret away.
+type Finder struct {
+	// byStart has the patterns by their first bytes, so that a long secret and a long value take one pass.
+	byStart map[string][]string
+}
+
+// NewFinder looks for the whole secret at any length, and for its parts from shortestTellingPart bytes up:
+// the values in a list or map, and the lines of a text. Each counts in all the spellings that a Mask hides.
+func NewFinder(secret json.RawMessage) Finder {
+	var patterns []string
+	add := func(text string) {
+		patterns = append(patterns, escapings(text)...)
+		patterns = append(patterns, inBase64(text), inBase64(text+"\n"))
+		for _, fragment := range withinBase64(text) {
+			if len(fragment) >= shortestTellingPart { // a shorter one turns up by chance
+				patterns = append(patterns, fragment)
+			}
+		}
+	}
+	whole := wire.Text(secret)
+	if strings.TrimSpace(whole) == "" || whole == "{}" || whole == "[]" {
+		return Finder{}
+	}
+	add(whole)
+	add(strings.TrimSpace(whole))
+	add(respelt(whole))
+	for _, value := range leaves(secret) {
+		for _, part := range append(strings.Split(value, "\n"), value) {
+			if part = strings.TrimSpace(part); len(part) >= shortestTellingPart && !pemBoilerplate.MatchString(part) {
+				add(part)
+			}
+		}
+	}
+	slices.Sort(patterns)
+	finder := Finder{map[string][]string{}}
+	for _, pattern := range slices.Compact(patterns) {
+		start := pattern[:min(len(pattern), shortestTellingPart)]
+		finder.byStart[start] = append(finder.byStart[start], pattern)
+	}
+	return finder
+}
+
+// FoundIn looks in a value's text and, where that is JSON, in what it spells.
+func (f Finder) FoundIn(value json.RawMessage) bool {
+	whole := wire.Text(value)
+	texts := append(leaves(value), whole, respelt(whole))
+	for _, text := range texts {
+		texts = append(texts, unwrap.Replace(text))
+	}
+	slices.Sort(texts)
+	return len(f.byStart) > 0 && slices.ContainsFunc(slices.Compact(texts), f.foundInText)
+}
+
+func (f Finder) foundInText(text string) bool {
+	for ; text != ""; text = text[1:] {
+		for length := 1; length <= min(len(text), shortestTellingPart); length++ {
+			for _, pattern := range f.byStart[text[:length]] {
+				if strings.HasPrefix(text, pattern) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// unwrap joins the lines of wrapped base64, whatever their width.
+var unwrap = strings.NewReplacer("\r", "", "\n", "")
+
+// respelt returns a JSON list or object without spaces and with its keys in order, and other text as it is.
+func respelt(text string) string {
+	if tree, isStructured := structureIn(text); isStructured {
+		return string(marshal(tree))
+	}
+	return text
+}
+
+func structureIn(text string) (any, bool) {
+	tree, _ := jsonvalue.Decode([]byte(text)) // most text is not JSON
+	switch tree.(type) {
+	case []any, map[string]any:
+		return tree, true
+	}
+	return nil, false
+}
