@@ -82,6 +82,23 @@ func TestConfigurationIsFoundInOrder(t *testing.T) {
 	contains(t, output, "found no configuration")
 }
 
+func TestBootMetadataIsClosedToOtherUsers(t *testing.T) {
+	c, h := newNode(t)
+	c.publish()
+	must(t, os.Remove(h.path(configFile)))
+	places := []string{"var/lib/heat-cfntools/cfn-init-data", "var/lib/cloud/data/cfn-init-data"}
+	for _, place := range places {
+		h.write(place, c.config())
+		must(t, os.Chmod(h.path(place), 0o644))
+	}
+	h.once()
+	for _, place := range places {
+		info, err := os.Stat(h.path(place))
+		must(t, err)
+		equal(t, place, info.Mode().Perm(), 0o600)
+	}
+}
+
 func TestThePrivateAuthorityIsTrusted(t *testing.T) {
 	c, h := newNode(t)
 	c.server = httptest.NewTLSServer(c)

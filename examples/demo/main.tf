@@ -54,5 +54,5 @@ output "url" {
 }
 
 output "stdout" {
-  value = heat_software_deployment.site.stdout
+  value = nonsensitive(heat_software_deployment.site.stdout) # this script prints nothing secret
 }

@@ -74,6 +74,9 @@ func Run(ctx context.Context, options Options) error {
 }
 
 func open(options Options) (*agent, error) {
+	if options.ConfigPath == "" {
+		options.protectBootMetadata()
+	}
 	if err := options.resolve(); err != nil {
 		return nil, err
 	}

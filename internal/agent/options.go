@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -17,12 +18,10 @@ const (
 	DefaultInstanceIDFile = "/var/lib/cloud/data/instance-id"
 )
 
-var configPaths = []string{
-	"/etc/heat-agent/config.json",
-	"/var/lib/heat-cfntools/cfn-init-data",
-	"/var/lib/cloud/data/cfn-init-data",
-	"/etc/os-collect-config.conf",
-}
+var (
+	bootMetadataPaths = []string{"/var/lib/heat-cfntools/cfn-init-data", "/var/lib/cloud/data/cfn-init-data"}
+	configPaths       = slices.Concat([]string{"/etc/heat-agent/config.json"}, bootMetadataPaths, []string{"/etc/os-collect-config.conf"})
+)
 
 // Options are the agent's command line.
 type Options struct {
@@ -79,6 +78,13 @@ func (o *Options) resolve() (err error) {
 		}
 	}
 	return fmt.Errorf("found no configuration in %s; pass --config", strings.Join(configPaths, ", "))
+}
+
+// protectBootMetadata keeps other users from the credential in those files, which cloud-init leaves readable.
+func (o *Options) protectBootMetadata() {
+	for _, path := range bootMetadataPaths {
+		_ = os.Chmod(filepath.Join(o.Root, path), 0o600) // it may be missing, or not this user's
+	}
 }
 
 // backupPath is beside the configuration, unless that is a pipe or the like.

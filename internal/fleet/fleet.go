@@ -11,6 +11,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
 // MaxServers limits a group.
@@ -43,6 +44,8 @@ type Target struct {
 	// Settled means that the plan promised that nothing runs there.
 	Settled bool
 }
+
+func (t Target) ref() deploy.Ref { return deploy.Ref{ID: t.DeploymentID, ServerID: t.ServerID} }
 
 // Member is a server's standing in its group.
 type Member struct {
@@ -115,4 +118,29 @@ func (g Group) match(deployments []*deploy.Deployment) []Member {
 		members = append(members, Member{Target: target, Leaving: true, Deployment: deployment})
 	}
 	return members
+}
+
+// settleLeaving marks as Kept each leaving member whose label has a new server that has not succeeded yet.
+// The members that stay must have their Remaining.
+func settleLeaving(members []Member) {
+	successors := map[string]Member{}
+	for _, member := range members {
+		if !member.Leaving {
+			successors[member.Label] = member
+		}
+	}
+	for i := range members {
+		member := &members[i]
+		if !member.Leaving {
+			continue
+		}
+		member.Remaining = RemainingRemoved
+		switch successor, replaced := successors[member.Label]; {
+		case !replaced:
+		case successor.Remaining != "" || successor.Deployment == nil:
+			member.Outcome = Kept
+		case successor.Deployment.Status != heat.DeploymentComplete: // with wait = false, an apply has nothing to do yet
+			member.Outcome, member.Remaining = Kept, ""
+		}
+	}
 }

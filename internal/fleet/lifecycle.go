@@ -4,8 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
-
-	"github.com/google/uuid"
+	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
@@ -14,46 +13,25 @@ import (
 // Create does a group's first rollout, or resumes one that did not finish. Unless the report is Complete, the
 // members stay marked as unsaved, and the caller saves nothing. An error means that nothing was changed.
 func Create(ctx context.Context, deployer *deploy.Deployer, group Group) (*Report, error) {
-	all, err := listMembers(ctx, deployer)
+	inherited, err := awaitInheritance(ctx, deployer, group)
 	if err != nil {
 		return nil, err
 	}
-	group.unsaved = true
-	var existing []*deploy.Deployment
-	if group.ID, existing, err = inherit(deployer, group, all); err != nil {
+	group.ID, group.unsaved = inherited.id, true
+	report, err := roll(ctx, deployer, group, inherited.taken)
+	if err != nil {
 		return nil, err
 	}
-	report, err := roll(ctx, deployer, group, existing)
-	if err == nil && report.Complete() {
+	report.Unlisted = inherited.unlisted
+	for i, member := range report.Members {
+		if member.Deployment != nil && member.Deployment.Group.ID != group.ID {
+			report.Members[i].Deployment = nil // state must not remember what the group failed to take over
+		}
+	}
+	if report.Complete() {
 		markSaved(ctx, deployer, report)
 	}
-	return report, err
-}
-
-// inherit returns a new group's id and the deployments that it takes over. An unfinished rollout with the group's
-// name and one of its servers is resumed whole, so that servers which have left the configuration since are cleaned up.
-func inherit(deployer *deploy.Deployer, group Group, all []*deploy.Deployment) (id string, inherited []*deploy.Deployment, err error) {
-	servers := map[string]bool{}
-	for _, target := range group.Targets {
-		servers[target.ServerID] = true
-	}
-	collides := func(other *deploy.Deployment) bool { return other.Name == group.Spec.Name && servers[other.ServerID] }
-	id = uuid.NewString()
-	if i := slices.IndexFunc(all, func(other *deploy.Deployment) bool {
-		return collides(other) && other.Group.Unsaved && deployer.MayTakeOver(other, *other.Group)
-	}); i >= 0 {
-		id = all[i].Group.ID
-	}
-	for _, other := range all {
-		if !collides(other) && other.Group.ID != id {
-			continue
-		}
-		if !deployer.MayTakeOver(other, deploy.Membership{ID: id}) {
-			return "", nil, &openstack.ExistsError{Kind: "deployment group", Name: other.Name, ID: other.Group.ID, Owner: other.Owner}
-		}
-		inherited = append(inherited, other)
-	}
-	return id, inherited, nil
+	return report, nil
 }
 
 // markSaved ends the first rollout. A member that keeps its mark is left for the next apply, as the group is good.
@@ -62,7 +40,7 @@ func markSaved(ctx context.Context, deployer *deploy.Deployer, report *Report) {
 	defer cancel()
 	_ = forEach(ctx, len(report.Members), func(ctx context.Context, i int) error {
 		member := &report.Members[i]
-		if member.Deployment == nil || member.Deployment.Group.ID != report.Group.ID {
+		if member.Deployment == nil {
 			return nil
 		}
 		arguments := member.Deployment.Arguments
@@ -82,16 +60,16 @@ func Update(ctx context.Context, deployer *deploy.Deployer, group Group, previou
 		return nil, err
 	}
 	own := slices.DeleteFunc(all, func(other *deploy.Deployment) bool { return other.Group.ID != group.ID })
+	lost, err := lostTargets(ctx, deployer, group, previous, own)
+	if err != nil {
+		return nil, err
+	}
 	report, err := roll(ctx, deployer, group, own)
 	if err != nil {
 		return nil, err
 	}
-	known := map[string]bool{}
-	for _, member := range report.Members {
-		known[member.ServerID] = true
-	}
-	for _, target := range previous {
-		if !known[target.ServerID] && target.DeploymentID != "" && deployer.ListsDelete(ctx, group.Spec.Arguments) {
+	for _, target := range lost {
+		if deployer.ListsDelete(ctx, group.Spec.Arguments) {
 			report.Members = append(report.Members, Member{Target: target, Leaving: true, Outcome: Succeeded, Warning: fmt.Sprintf(
 				"DELETE did not run, because its node (%s) is gone. Terraform destroys a removed machine and its node first, "+
 					"unless the machine has create_before_destroy.", target.ServerID)})
@@ -100,8 +78,47 @@ func Update(ctx context.Context, deployer *deploy.Deployer, group Group, previou
 	return report, nil
 }
 
+// lostTargets returns the servers that have left the group and whose deployments have vanished. It refuses a group
+// that still lists a server whose deployment something else has taken over.
+func lostTargets(ctx context.Context, deployer *deploy.Deployer, group Group, previous []Target, own []*deploy.Deployment) (lost []Target, err error) {
+	ctx, cancel := context.WithTimeout(ctx, surveyTime)
+	defer cancel()
+	has, wants := map[string]bool{}, map[string]bool{}
+	for _, deployment := range own {
+		has[deployment.ServerID] = true
+	}
+	for _, target := range group.Targets {
+		wants[target.ServerID] = true
+	}
+	var taken []string
+	for _, target := range previous {
+		if has[target.ServerID] || target.DeploymentID == "" {
+			continue
+		}
+		switch other, err := readIfThere(ctx, deployer, target.ref()); {
+		case err != nil:
+			return nil, err
+		case other != nil && wants[target.ServerID]:
+			taken = append(taken, target.Label)
+		case other == nil && !wants[target.ServerID]:
+			lost = append(lost, target)
+		}
+	}
+	if len(taken) > 0 {
+		return nil, fmt.Errorf("nothing was run, because of the deployment on %s: %w. %s", strings.Join(taken, ", "), openstack.ErrClaimed, TakenOverAdvice)
+	}
+	return lost, nil
+}
+
+// TakenOverAdvice says what to do about a member that has been taken over.
+const TakenOverAdvice = "Check that no two resources share the name, and no two states the owner. To leave such a server to the other, take it out of servers. " +
+	"To claim it back, remove the group with `terraform state rm` and apply."
+
 // Delete removes all of a group's members, at its pace.
 func Delete(ctx context.Context, deployer *deploy.Deployer, group Group) (*Report, error) {
+	ended := make(chan struct{})
+	deletes.Store(group.ID, ended)
+	defer close(ended)
 	group.Targets = nil
 	return Update(ctx, deployer, group, nil)
 }

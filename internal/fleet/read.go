@@ -30,17 +30,19 @@ func Read(ctx context.Context, deployer *deploy.Deployer, group Group) ([]Member
 	members := group.match(slices.DeleteFunc(found, func(deployment *deploy.Deployment) bool {
 		return deployment == nil || deployment.Group == nil
 	}))
-	return members, forEach(ctx, len(members), func(ctx context.Context, i int) error {
+	err = forEach(ctx, len(members), func(ctx context.Context, i int) error {
 		member := &members[i]
 		if member.Remaining = group.remaining(*member); member.Deployment != nil || member.DeploymentID == "" {
 			return nil
 		}
-		taken, err := readIfThere(ctx, deployer, deploy.Ref{ID: member.DeploymentID, ServerID: member.ServerID})
+		taken, err := readIfThere(ctx, deployer, member.ref())
 		if taken != nil {
 			member.Remaining = RemainingTakenOver
 		}
 		return err
 	})
+	settleLeaving(members)
+	return members, err
 }
 
 func readIfThere(ctx context.Context, deployer *deploy.Deployer, ref deploy.Ref) (*deploy.Deployment, error) {

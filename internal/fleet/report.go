@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
 )
 
 // detailedNotes is how many servers get their whole message. A fleet mostly fails for one reason.
@@ -22,12 +24,16 @@ const (
 	// Running is a run that goes on after Ctrl-C.
 	Running
 	Failed
+	// Kept is a leaving member that stays until the new server with its label has succeeded.
+	Kept
 )
 
 // Report is how a rollout went.
 type Report struct {
 	Group   Group
 	Members []Member
+	// Unlisted are the deployments of a resumed rollout that were left alone, as they may be another state's.
+	Unlisted []*deploy.Deployment
 }
 
 // Count returns how many members had an outcome.
@@ -70,7 +76,10 @@ func (r *Report) Tally() string {
 	for _, row := range []struct {
 		outcome Outcome
 		heading string
-	}{{Failed, "Failed"}, {Succeeded, "Succeeded"}, {Running, "Still running"}, {NotTried, "Not tried"}, {Unchanged, "Needed no run"}} {
+	}{
+		{Failed, "Failed"}, {Succeeded, "Succeeded"}, {Running, "Still running"}, {NotTried, "Not tried"},
+		{Kept, "Kept until the new server succeeds"}, {Unchanged, "Needed no run"},
+	} {
 		if labels := r.labels(row.outcome); len(labels) > 0 {
 			lines = append(lines, fmt.Sprintf("%s (%d): %s", row.heading, len(labels), strings.Join(labels, ", ")))
 		}

@@ -11,10 +11,11 @@ func TestComplete(t *testing.T) {
 		"a tolerated failure": {[]Member{{Outcome: Failed}, {Outcome: Succeeded}, {Outcome: Unchanged}}, true},
 		"one failure more":    {[]Member{{Outcome: Failed}, {Outcome: Failed}}, false},
 		"a failed removal":    {[]Member{{Outcome: Failed, Leaving: true}}, false},
+		"an old server kept":  {[]Member{{Outcome: Failed}, {Outcome: Kept, Leaving: true}}, true},
 		"a run in flight":     {[]Member{{Outcome: Running}}, false},
 		"a server left out":   {[]Member{{Outcome: NotTried}}, false},
 	} {
-		if got := (&Report{Group{Pace: Pace{MaxFailures: 1}}, c.members}).Complete(); got != c.want {
+		if got := (&Report{Group: Group{Pace: Pace{MaxFailures: 1}}, Members: c.members}).Complete(); got != c.want {
 			t.Errorf("%s: Complete() = %v", name, got)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
@@ -33,15 +34,26 @@ func roll(ctx context.Context, deployer *deploy.Deployer, group Group, existing 
 		return nil, err
 	}
 	pacer := &pacer{Pace: group.Pace}
-	for _, leaving := range []bool{false, true} {
-		chores, runs := r.tasks(leaving)
-		pacer.together(ctx, chores, choresAtOnce)
-		pacer.inBatches(ctx, runs)
+	r.phase(ctx, pacer, false)
+	settleLeaving(r.members)
+	r.phase(ctx, pacer, true)
+	return &Report{Group: group, Members: r.members}, nil
+}
+
+// phase does the work for the members that stay, or for those that leave.
+func (r *rollout) phase(ctx context.Context, pacer *pacer, leaving bool) {
+	var order []int
+	for i, member := range r.members {
+		if member.Leaving == leaving && member.Outcome != Kept {
+			order = append(order, i)
+		}
 	}
-	for i := range r.members {
+	chores, runs := r.tasks(order)
+	pacer.together(ctx, chores, choresAtOnce)
+	pacer.inBatches(ctx, runs)
+	for _, i := range order {
 		r.members[i].Remaining = r.remainingAfter(r.members[i])
 	}
-	return &Report{Group: group, Members: r.members}, nil
 }
 
 // foresee finds the members on which something may run. The others take no place in a batch, and cause no pause.
@@ -75,14 +87,8 @@ func forEach(ctx context.Context, count int, work func(ctx context.Context, i in
 	return workers.Wait()
 }
 
-// tasks returns the work for the members that stay, or for those that leave.
-func (r *rollout) tasks(leaving bool) (chores, runs []task) {
-	var order []int
-	for i, member := range r.members {
-		if member.Leaving == leaving {
-			order = append(order, i)
-		}
-	}
+// tasks returns the work for some members, in the order of their turns.
+func (r *rollout) tasks(order []int) (chores, runs []task) {
 	slices.SortFunc(order, func(a, b int) int { return compareTurns(r.members[a], r.members[b]) })
 	for _, i := range order {
 		work := func(ctx context.Context) bool { return r.attempt(ctx, &r.members[i], r.steps[i]) }
@@ -159,7 +165,8 @@ func (r *rollout) remove(ctx context.Context, member *Member) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, r.DeleteTimeout)
 	defer cancel()
 	member.Warning, err = r.deployer.Delete(ctx, member.Deployment.Ref(), r.DespiteDeleteFailure)
-	if err != nil && !errors.Is(err, deploy.ErrGone) {
+	takenOver := member.Leaving && errors.Is(err, openstack.ErrClaimed)
+	if err != nil && !errors.Is(err, deploy.ErrGone) && !takenOver {
 		return err
 	}
 	member.Deployment = nil

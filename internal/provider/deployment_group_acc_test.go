@@ -15,6 +15,7 @@ import (
 func TestAccGroupStopsAndResumes(t *testing.T) {
 	t.Parallel()
 	lab := newFleetLab(t, "a", "b", "c", "d", "e")
+	lab.WriteFile("provider.tf", lab.project.Provider(`owner = "pipeline"`))
 	repair := lab.set("fail", "c")
 	lab.Write(groupBlock(1, lab.servers("a", "b", "c", "d", "e"), "batch_size = 2", withDelete))
 	printed := lab.ApplyFails("1 failed, and max_failures is 0", "Failed (1): c", "Succeeded (3): a, b, d", "Not tried (1): e", "no space on c", "exit code 3")
@@ -22,10 +23,10 @@ func TestAccGroupStopsAndResumes(t *testing.T) {
 	lab.ran("a CREATE 1", "b CREATE 1", "c CREATE 1", "d CREATE 1")
 	lab.expectUnsaved()
 
-	// The resumed rollout also cleans up a server that has left since.
+	// With an owner, the resumed rollout also cleans up a server that has left since.
 	repair()
 	four := lab.servers("a", "b", "c", "e")
-	lab.Write(groupBlock(1, four, "batch_size = 2", withDelete), `output "results" { value = `+groupAddress+`.results }`)
+	lab.Write(groupBlock(1, four, "batch_size = 2", withDelete))
 	acctest.Lacks(t, lab.Apply(), "token-of", "Warning: Deployment group")
 	lab.ran("c CREATE 1", "e CREATE 1", "d DELETE 1")
 	lab.expectDeployments(4)
@@ -212,7 +213,7 @@ func TestAccGroupImportAndTakeOver(t *testing.T) {
 	lab.expectDeployments(2)
 	lab.PlanIsEmpty()
 
-	// A second state with the same owner takes them in turn. The first is told, and its destroy leaves them.
+	// A second state with the same owner takes them in turn. The first is told, its apply is refused, and its destroy leaves them.
 	first := lab.Workspace
 	lab.Workspace = lab.project.Workspace()
 	acctest.Must(t, os.CopyFS(lab.Dir+"/copy", os.DirFS(first.Dir)))
@@ -220,6 +221,9 @@ func TestAccGroupImportAndTakeOver(t *testing.T) {
 	acctest.Must(t, os.Remove(filepath.Join(lab.Dir, "terraform.tfstate")))
 	lab.Apply()
 	first.PlanChanges("has taken this deployment over", `"a" = "taken over"`)
+	for range 2 { // the refusal outlasts a refresh
+		first.ApplyFails("nothing was run, because of the deployment on a, b", "has taken it over")
+	}
 	first.Destroy()
 	lab.ran()
 	lab.expectDeployments(2)

@@ -129,6 +129,9 @@ func (m *deploymentGroupModel) take(group fleet.Group, members []fleet.Member) {
 		case member.Leaving:
 		case member.Settled:
 			results[label], sensitive[label] = planned[label], plannedSensitive[label]
+		case member.Remaining == fleet.RemainingTakenOver: // the id is how later applies know it from one that is missing
+			taken := &deploy.Deployment{ID: member.DeploymentID, Status: statusNotStarted, Reason: "The deployment has been taken over"}
+			results[label], sensitive[label] = memberResult(taken, member.PinnedKey)
 		default:
 			results[label], sensitive[label] = memberResult(member.Deployment, group.Key(member))
 		}

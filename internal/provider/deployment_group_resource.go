@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -11,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fleet"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
@@ -66,6 +68,7 @@ func reportRollout(diags *diag.Diagnostics, report *fleet.Report, mustFinish boo
 	if warnings := fleet.Notes(report.Members, func(member fleet.Member) string { return member.Warning }); warnings != "" {
 		diags.AddWarning(fmt.Sprintf("Deployment group %q left something undone", name), warnings)
 	}
+	warnOfUnlisted(diags, name, report.Unlisted)
 	add, failures := diags.AddError, report.Count(fleet.Failed)
 	var summary string
 	switch {
@@ -90,6 +93,21 @@ func reportRollout(diags *diag.Diagnostics, report *fleet.Report, mustFinish boo
 		return describe(member.Err)
 	})
 	add(summary, strings.TrimSpace(report.Tally()+"\n\n"+causes)+"\n\n"+whatNext)
+}
+
+func warnOfUnlisted(diags *diag.Diagnostics, name string, unlisted []*deploy.Deployment) {
+	if len(unlisted) == 0 {
+		return
+	}
+	var lines []string
+	for _, deployment := range unlisted {
+		lines = append(lines, fmt.Sprintf("%s: server %s, in group %s", deployment.Group.Label, deployment.ServerID, deployment.Group.ID))
+	}
+	slices.Sort(lines)
+	diags.AddWarning(fmt.Sprintf("Deployment group %q left other servers alone", name), fmt.Sprintf(
+		"It resumed an unfinished rollout of that name, which also has these servers:\n\n%s\n\nWith no owner in the provider block they may be "+
+			"another state's, so no DELETE ran there. If they are yours and no longer wanted, import that group by its id and destroy it.",
+		deploy.Indent(strings.Join(lines, "\n"))))
 }
 
 func (r *deploymentGroupResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -127,15 +145,15 @@ func (m deploymentGroupModel) warnOfNews(diags *diag.Diagnostics, members []flee
 	news := fleet.Notes(members, func(member fleet.Member) string {
 		switch {
 		case member.Remaining == fleet.RemainingTakenOver:
-			return "A later create with the same name and owner has taken this deployment over, so destroying the group here would leave it in place. " +
-				"Check that no two resources share the name, and no two states the owner."
+			return "A later create with the same name and owner has taken this deployment over, so an apply of the group here fails, " +
+				"and a destroy leaves it in place.\n" + fleet.TakenOverAdvice
 		case member.Remaining == fleet.RemainingFailed && resultText(before[member.Label], "status") == heat.DeploymentInProgress:
 			return member.Deployment.Failure
 		}
 		return ""
 	})
 	if news != "" {
-		diags.AddWarning(fmt.Sprintf("Deployment group %s needs an apply", m.Name), news)
+		diags.AddWarning(fmt.Sprintf("Deployment group %s needs attention", m.Name), news)
 	}
 }
 

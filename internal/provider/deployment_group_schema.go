@@ -25,8 +25,7 @@ const (
 	longestPause     = 24 * time.Hour
 )
 
-// memberResultAttributes are a single deployment's results but for the sensitive outputs, one of which would keep
-// the whole of `results` out of an output block.
+// memberResultAttributes are a single deployment's results but for the sensitive outputs, which have a map of their own.
 func memberResultAttributes() map[string]schema.Attribute {
 	attributes := runResultAttributes()
 	delete(attributes, "sensitive_outputs")
@@ -73,7 +72,8 @@ func (r *deploymentGroupResource) Schema(ctx context.Context, _ resource.SchemaR
 		},
 		"results": schema.MapNestedAttribute{
 			Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: memberResultAttributes()},
-			MarkdownDescription: "What each server's latest run gave, by label. Those that a change cannot touch stay known in the plan.",
+			MarkdownDescription: "What each server's latest run gave, by label. Those that a change cannot touch stay known in the plan. " +
+				"`stdout` and `stderr` are sensitive, so an output that is not takes single attributes, such as `status` or `outputs`.",
 		},
 		"sensitive_outputs": schema.MapAttribute{
 			Computed: true, Sensitive: true, ElementType: textMapType,
@@ -89,8 +89,8 @@ func (r *deploymentGroupResource) Schema(ctx context.Context, _ resource.SchemaR
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Runs a software config on many servers, batch by batch, and stops when too many fail. The next apply runs only what is left. " +
 			"No change of its arguments replaces the group.\n\n" +
-			"~> State holds `input_values` and each server's `stdout`, `stderr` and outputs, sensitive ones too, and every reader of the project can see them in Heat. " +
-			"Pass secrets in `secret_inputs_wo`.",
+			"~> State holds `input_values` and each server's `stdout`, `stderr` and outputs, sensitive ones too. " +
+			"Every reader of the project can see `input_values`, plain outputs and the end of each stream in Heat. Pass secrets in `secret_inputs_wo`.",
 		Attributes: attributes,
 		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
 			Create: true, Update: true, Delete: true,

@@ -40,6 +40,9 @@ func runResultAttributes() map[string]schema.Attribute {
 	text := func(description string) schema.StringAttribute {
 		return schema.StringAttribute{Computed: true, MarkdownDescription: description}
 	}
+	stream := func(description string) schema.StringAttribute { // a script may print any value that it was given
+		return schema.StringAttribute{Computed: true, Sensitive: true, MarkdownDescription: description}
+	}
 	return map[string]schema.Attribute{
 		"status":        text("`COMPLETE`, `FAILED` or `IN_PROGRESS`, as in Heat."),
 		"status_reason": text("Why the deployment has that status."),
@@ -51,8 +54,8 @@ func runResultAttributes() map[string]schema.Attribute {
 			Computed: true, Sensitive: true, ElementType: types.StringType,
 			MarkdownDescription: "The outputs declared `sensitive`. They are masked in `stdout`, `stderr` and errors.",
 		},
-		"stdout":          text("The run's standard output. A whole result holds 900,000 bytes; beyond that the beginning is cut, and says so."),
-		"stderr":          text("The run's standard error, cut in the same way."),
+		"stdout":          stream("The run's standard output. A whole result holds 900,000 bytes; beyond that the beginning is cut, and says so."),
+		"stderr":          stream("The run's standard error, cut in the same way."),
 		"exit_code":       schema.Int64Attribute{Computed: true, MarkdownDescription: "The run's exit code; null if no run has reported."},
 		"key_fingerprint": text("The machine's key that the secret inputs are pinned to; null without secrets."),
 	}

@@ -303,7 +303,11 @@ resource "heat_software_deployment" "file" {
 }`, sensitive, file))
 	}
 	write(false)
-	printed := lab.ApplyFails(`output "dsn" was not sent`, `secret input "db"`, "sensitive = true")
+	printed, code := lab.finish(lab.Start("apply", "-auto-approve"))
+	if code == 0 {
+		t.Fatal(printed)
+	}
+	acctest.Contains(t, printed, `output "dsn" was not sent`, `secret input "db"`, "sensitive = true")
 	acctest.Lacks(t, printed+lab.allInHeat()+lab.allInSwift(lab.Attr("heat_node.web", "container")), "plum-7731")
 	written, err := os.ReadFile(file)
 	acctest.Must(t, err)

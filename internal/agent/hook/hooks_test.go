@@ -71,6 +71,38 @@ func TestJSONFile(t *testing.T) {
 	runJob(t.Context(), newJob(t, "json-file", object{dir + "/new": 1}, nil)).want(t, 1, dir+"/new", "not a regular file")
 }
 
+func TestJSONFileKeepsSecretsOutOfFilesThatAllCanRead(t *testing.T) {
+	dir, err := os.MkdirTemp("/tmp", "heat-agent-test-") // t.TempDir is inside a private one
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	run := func(dirMode, fileMode fs.FileMode, value string) outcome {
+		writeFile(t, dir+"/app.json", "old", fileMode)
+		if err := os.Chmod(dir, dirMode); err != nil {
+			t.Fatal(err)
+		}
+		job := newJob(t, "json-file", object{dir + "/app.json": value}, object{"password": "hunter2"})
+		job.Secrets = []string{"password"}
+		return runJob(t.Context(), job)
+	}
+	run(0o755, 0o644, "hunter2").want(t, 1, "every user can read", `"password"`)
+	wantFile(t, dir+"/app.json", "old", 0o644)
+	run(0o755, 0o644, "public").want(t, 0)
+	run(0o755, 0o640, "hunter2").want(t, 0)
+	run(0o750, 0o644, "hunter2").want(t, 0)
+}
+
+func TestInstalledHookMayIgnoreOptionsButABuiltInOneSaysSo(t *testing.T) {
+	installHook(t, "mine", "#!/bin/sh\n")
+	for group, warned := range map[string]bool{"script": true, "mine": false} {
+		got := runJob(t.Context(), withOptions(t, newJob(t, group, "true", nil), object{"user": "nobody"})).want(t, 0)
+		if strings.Contains(got.stderr, `"user"`) != warned {
+			t.Errorf("%s printed %q", group, got.stderr)
+		}
+	}
+}
+
 func installHook(t *testing.T, name, script string) {
 	t.Helper()
 	dir := t.TempDir()

@@ -24,6 +24,14 @@ func writeJSONFiles(ctx context.Context, job Job) Exit {
 		mode = 0o600
 	}
 	for _, file := range files {
+		path := filepath.Join("/", file.Path)
+		content, _ := wire.Marshal(file.Value) // it came from JSON
+		if input, found := job.SecretIn(content); found && isReadableByAll(path) {
+			return failed(fmt.Errorf("no file was written, as every user can read %s and it would hold the secret input %q; "+
+				"give it the owner or group that needs it, and run chmod o-r on it", path, input))
+		}
+	}
+	for _, file := range files {
 		if ctx.Err() != nil {
 			return stopped
 		}
@@ -34,6 +42,20 @@ func writeJSONFiles(ctx context.Context, job Job) Exit {
 		_, _ = fmt.Fprintln(job.Stdout, "wrote", path)
 	}
 	return Exit{}
+}
+
+// isReadableByAll reports whether a file exists, and neither its mode nor a directory's keeps other users from it.
+func isReadableByAll(path string) bool {
+	path, err := filepath.EvalSymlinks(path)
+	for needed := fs.FileMode(0o004); err == nil; path, needed = filepath.Dir(path), 0o001 {
+		if info, err := os.Stat(path); err != nil || info.Mode()&needed == 0 {
+			return false
+		}
+		if path == "/" {
+			return true
+		}
+	}
+	return false
 }
 
 func writeJSONFile(path string, value any, mode fs.FileMode) error {

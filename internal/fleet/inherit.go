@@ -1,0 +1,111 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+)
+
+// inheritance is what a new group makes of the deployments that Heat has already.
+type inheritance struct {
+	id string
+	// taken become its members. unlisted are the rest of an unfinished rollout that may be another state's.
+	taken, unlisted []*deploy.Deployment
+}
+
+// collidesWith returns a test for deployments that have the group's name and one of its servers.
+func (g Group) collidesWith() func(*deploy.Deployment) bool {
+	servers := map[string]bool{}
+	for _, target := range g.Targets {
+		servers[target.ServerID] = true
+	}
+	return func(other *deploy.Deployment) bool { return other.Name == g.Spec.Name && servers[other.ServerID] }
+}
+
+// inherit resumes an unfinished rollout that has the group's name and one of its servers. Only an owner shows that
+// such a rollout is this state's, so only then is it resumed whole, and servers that have left since are cleaned up.
+func inherit(group Group, all []*deploy.Deployment, mayTakeOver func(*deploy.Deployment, deploy.Membership) bool) (inheritance, error) {
+	collides := group.collidesWith()
+	var unfinished []string
+	for _, other := range all {
+		if collides(other) && other.Group.Unsaved && mayTakeOver(other, *other.Group) && !slices.Contains(unfinished, other.Group.ID) {
+			unfinished = append(unfinished, other.Group.ID)
+		}
+	}
+	result := inheritance{id: uuid.NewString()}
+	for _, other := range all {
+		if other.Owner == "" && !collides(other) && slices.Contains(unfinished, other.Group.ID) {
+			result.unlisted = append(result.unlisted, other)
+		}
+	}
+	// Sharing an id with the unlisted would make them members, which a later apply removes.
+	if len(unfinished) > 0 && len(result.unlisted) == 0 {
+		result.id = unfinished[0]
+	}
+	for _, other := range all {
+		if !collides(other) && other.Group.ID != result.id {
+			continue
+		}
+		if !mayTakeOver(other, deploy.Membership{ID: result.id}) {
+			return inheritance{}, &openstack.ExistsError{Kind: "deployment group", Name: other.Name, ID: other.Group.ID, Owner: other.Owner}
+		}
+		result.taken = append(result.taken, other)
+	}
+	return result, nil
+}
+
+// deleteLag is how much later than a create Terraform may start the delete that it runs beside it.
+const deleteLag = 5 * time.Second
+
+// deletes has, for the id of each group that this process deletes, a channel that is closed when that has ended.
+var deletes sync.Map
+
+// awaitInheritance is inherit, after any namesake that this apply destroys has gone. Terraform creates and destroys
+// side by side when a resource has only changed its address.
+func awaitInheritance(ctx context.Context, deployer *deploy.Deployer, group Group) (inheritance, error) {
+	awaited := map[string]bool{}
+	for {
+		all, err := listMembers(ctx, deployer)
+		if err != nil {
+			return inheritance{}, err
+		}
+		result, err := inherit(group, all, deployer.MayTakeOver)
+		var ids []string
+		var patience time.Duration
+		if exists, refused := errors.AsType[*openstack.ExistsError](err); refused {
+			ids, patience = []string{exists.ID}, deleteLag
+		}
+		for _, taken := range result.taken {
+			ids = append(ids, taken.Group.ID)
+		}
+		i := slices.IndexFunc(ids, func(id string) bool { return !awaited[id] && awaitDelete(ctx, id, patience) })
+		if i < 0 {
+			return result, err
+		}
+		awaited[ids[i]] = true
+	}
+}
+
+// awaitDelete reports whether this process began to delete a group within patience, and has ended that.
+func awaitDelete(ctx context.Context, id string, patience time.Duration) bool {
+	deadline := time.Now().Add(patience)
+	for {
+		if ended, began := deletes.Load(id); began {
+			select {
+			case <-ended.(chan struct{}):
+			case <-ctx.Done():
+			}
+			return true
+		}
+		if !time.Now().Before(deadline) || openstack.Sleep(ctx, deleteLag/100) != nil {
+			return false
+		}
+	}
+}

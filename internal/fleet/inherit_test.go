@@ -1,0 +1,39 @@
+package fleet
+
+import (
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+)
+
+func TestOnlyAnOwnerInheritsServersThatItDoesNotList(t *testing.T) {
+	servers := func(deployments []*deploy.Deployment) (ids string) {
+		for _, deployment := range deployments {
+			ids += deployment.ServerID
+		}
+		return ids
+	}
+	for name, test := range map[string]struct {
+		owner, listed, taken, unlisted string
+		keepsID                        bool
+	}{
+		"no owner":           {"", "bc", "b", "a", false},
+		"no owner, all kept": {"", "abc", "ab", "", true},
+		"an owner":           {"pipeline", "bc", "ab", "", true},
+		"nothing shared":     {"", "c", "", "", false},
+	} {
+		var group Group
+		var all []*deploy.Deployment
+		for _, id := range test.listed {
+			group.Targets = append(group.Targets, Target{ServerID: string(id)})
+		}
+		for _, id := range []string{"a", "b"} {
+			arguments := deploy.Arguments{ServerID: id, Group: &deploy.Membership{ID: "first", Unsaved: true}}
+			all = append(all, &deploy.Deployment{Arguments: arguments, Owner: test.owner})
+		}
+		got, err := inherit(group, all, func(*deploy.Deployment, deploy.Membership) bool { return true })
+		if err != nil || servers(got.taken) != test.taken || servers(got.unlisted) != test.unlisted || (got.id == "first") != test.keepsID {
+			t.Errorf("%s: id %s takes %q and leaves %q, %v", name, got.id, servers(got.taken), servers(got.unlisted), err)
+		}
+	}
+}
