@@ -45,6 +45,8 @@ linters:
           allow:
             - $gostd
             - github.com/terraformproviderheat/terraform-provider-heat/internal/openstack
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/bounded
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/charset
             - github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue
             - github.com/terraformproviderheat/terraform-provider-heat/internal/keyed
             - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest
@@ -55,14 +57,17 @@ linters:
             - github.com/hashicorp/terraform-plugin-log
             - go.yaml.in/yaml/v3
         offline:
-          files: ["**/internal/{cloudinit,hot,artifact,wire,jsonvalue,keyed,suggest}/**", "!$test"]
+          files: ["**/internal/{bounded,charset,cloudinit,hot,artifact,wire,jsonvalue,keyed,suggest}/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/bounded
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/charset
             - github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue
             - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest
             - github.com/agext/levenshtein
             - github.com/klauspost/compress
+            - golang.org/x/text
             - go.yaml.in/yaml/v3
           deny:
             - {pkg: net/http, desc: these packages use no network}
@@ -72,6 +77,8 @@ linters:
           allow:
             - $gostd
             - github.com/terraformproviderheat/terraform-provider-heat/internal/agent
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/bounded
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/charset
             - github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue
             - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest
             - github.com/terraformproviderheat/terraform-provider-heat/internal/wire
