@@ -57,7 +57,7 @@ linters:
             - github.com/hashicorp/terraform-plugin-log
             - go.yaml.in/yaml/v3
         offline:
-          files: ["**/internal/{bounded,charset,cloudinit,hot,artifact,wire,jsonvalue,keyed,suggest}/**", "!$test"]
+          files: ["**/internal/{bounded,charset,cloudinit,hot,artifact,wire,hookspec,redact,jsonvalue,keyed,suggest}/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
@@ -65,6 +65,7 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/charset
             - github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue
             - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/wire
             - github.com/agext/levenshtein
             - github.com/klauspost/compress
             - golang.org/x/text
@@ -79,6 +80,8 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/agent
             - github.com/terraformproviderheat/terraform-provider-heat/internal/bounded
             - github.com/terraformproviderheat/terraform-provider-heat/internal/charset
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/redact
             - github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue
             - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest
             - github.com/terraformproviderheat/terraform-provider-heat/internal/wire

@@ -12,11 +12,9 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
-
-// inputAttempt is 1 at first, and one more after each reboot that the run asks for.
-const inputAttempt = "deploy_attempt"
 
 // newJob opens a run's secrets and makes its directories. The job's Mask also serves for an error.
 func (a *agent) newJob(run wire.Config, attempt int) (hook.Job, error) {
@@ -30,13 +28,13 @@ func (a *agent) newJob(run wire.Config, attempt int) (hook.Job, error) {
 		job.Mask.AddLiteral(url.QueryEscape(credential))
 	}
 	job.Config.Inputs = slices.Clone(run.Inputs)
-	setInput(&job.Config, inputAttempt, wire.Quote(strconv.Itoa(attempt)))
+	setInput(&job.Config, wire.InputAttempt, wire.Quote(strconv.Itoa(attempt)))
 	for _, name := range job.Secrets {
 		job.Mask.Add(secrets[name])
 		setInput(&job.Config, name, secrets[name])
 	}
 	if len(secrets) > 0 {
-		if job.Config, err = wire.ResolveSecrets(job.Config, secrets); err != nil {
+		if job.Config, err = hookspec.ResolveSecrets(job.Config, secrets); err != nil {
 			return job, fmt.Errorf("putting the secret inputs in the config: %w", err)
 		}
 	}

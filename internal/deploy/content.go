@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -38,7 +39,7 @@ func fill(source Source, values map[string]any) (content, error) {
 	filled.Inputs = nil
 	declared := map[string]bool{}
 	for _, input := range source.Inputs {
-		if declared[input.Name] = true; isRunInput(input.Name) {
+		if declared[input.Name] = true; wire.IsReservedInput(input.Name) {
 			continue
 		}
 		value, err := Coerce(input.Type, values[input.Name])
@@ -55,8 +56,8 @@ func fill(source Source, values map[string]any) (content, error) {
 			filled.Inputs = append(filled.Inputs, wire.Input{Name: name, Type: wire.TypeString, Value: encode(values[name])})
 		}
 	}
-	if name, found := wire.InputWithReference(filled.Config, filled.values()); found {
-		return content{}, &InputError{name, wire.ErrReferenceInValue}
+	if name, found := hookspec.InputWithReference(filled.Config, filled.values()); found {
+		return content{}, &InputError{name, hookspec.ErrReferenceInValue}
 	}
 	return filled, nil
 }
@@ -68,10 +69,10 @@ func restore(derived wire.Config) content {
 	if json.Unmarshal(restored.Options[optionOriginal], &was) == nil {
 		restored.Group, restored.Config.Config = was.Group, was.Config
 	} else {
-		restored.Config.Config, restored.resolved = wire.RemoveShebangs(derived), true
+		restored.Config.Config, restored.resolved = hookspec.RemoveShebangs(derived), true
 	}
 	delete(restored.Options, optionOriginal)
-	restored.Inputs = slices.DeleteFunc(restored.Inputs, func(input wire.Input) bool { return isRunInput(input.Name) })
+	restored.Inputs = slices.DeleteFunc(restored.Inputs, func(input wire.Input) bool { return wire.IsReservedInput(input.Name) })
 	return restored
 }
 
@@ -88,7 +89,7 @@ func (c content) body() json.RawMessage {
 	if c.resolved {
 		return c.Config.Config
 	}
-	body, _, _ := wire.ResolveInputs(c.Config.Config, c.values())
+	body, _, _ := hookspec.ResolveInputs(c.Config.Config, c.values())
 	return body
 }
 
@@ -148,19 +149,19 @@ func (c content) stillSensitive(earlier []string) []string {
 func (c content) derive(name string, runInputs []wire.Input, secrets []string) (wire.Config, error) {
 	derived := c.Stored()
 	derived.Name, derived.Inputs = name, append(slices.Clone(c.Inputs), runInputs...)
-	if named := wire.InputsNamedIn(c.Config.Config); len(named) > 0 && !c.resolved {
-		resolved, err := wire.ResolveAll(c.Config.Config, content{Source{Config: derived}}.values(), secrets)
+	if named := hookspec.InputsNamedIn(c.Config.Config); len(named) > 0 && !c.resolved {
+		resolved, err := hookspec.ResolveAll(c.Config.Config, content{Source{Config: derived}}.values(), secrets)
 		if err != nil {
 			return derived, err
 		}
 		derived.Options = withOption(derived.Options, optionOriginal, original{c.Group, c.Config.Config})
-		if countAmong(wire.InputsNamedIn(resolved), secrets) == countAmong(named, secrets) {
+		if countAmong(hookspec.InputsNamedIn(resolved), secrets) == countAmong(named, secrets) {
 			derived.Config = resolved
 		} else { // a plain value looks like a reference to a secret
 			derived.Group += wire.UnresolvedSuffix
 		}
 	}
-	derived.Config = wire.AddShebangs(derived)
+	derived.Config = hookspec.AddShebangs(derived)
 	if c.Group == wire.GroupScript {
 		for i, input := range derived.Inputs {
 			// The stock script hook crashes on a scalar that is not text.
@@ -196,7 +197,7 @@ func (c content) lists(actions []string, action string) bool {
 	if c.Group == wire.GroupComponent {
 		resolved := c.Config
 		resolved.Config = c.body()
-		_, found, err := wire.SelectComponent(resolved, action)
+		_, found, err := hookspec.SelectComponent(resolved, action)
 		// What cannot be read yet goes to the agent, which has the secret inputs and says what is wrong.
 		return found || err != nil && action != wire.ActionDelete
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -112,7 +113,7 @@ func TestAnInputsValueIsNeverEvaluated(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		run, err := wire.ResolveSecrets(derived, secrets)
+		run, err := hookspec.ResolveSecrets(derived, secrets)
 		if err != nil || string(run.Config) != test.want || run.Group != "custom" {
 			t.Errorf("%s runs as %s in group %q, %v; want %s", test.config, run.Config, run.Group, err, test.want)
 		}
@@ -158,7 +159,7 @@ func TestAScriptWithNoShebangIsSentWithOne(t *testing.T) {
 		if err != nil || string(derived.Config) != test[2] || restore(derived).digest(nil, "") != wanted.digest(nil, "") {
 			t.Errorf("%s is sent as %s, %v, or its digest has changed; want %s", test[1], derived.Config, err, test[2])
 		}
-		if script, _ := wire.ParseScript(derived); test[1] == `"false"` && script != "false" {
+		if script, _ := hookspec.ParseScript(derived); test[1] == `"false"` && script != "false" {
 			t.Errorf("the agent runs %q, whose lines have moved", script)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -16,16 +15,6 @@ import (
 
 // Types lists Heat's input and output types.
 var Types = []string{wire.TypeString, wire.TypeNumber, wire.TypeBoolean, wire.TypeList, wire.TypeJSON}
-
-// runInputs are the inputs that Heat or the provider gives each run. Other names may start with deploy_ too.
-var runInputs = []string{
-	wire.InputServerID, wire.InputAction, wire.InputStackID, wire.InputResourceName, wire.InputSignalTransport,
-	wire.InputSignalID, wire.InputSignalVerb, wire.InputProgressURL, wire.InputCancelURL, wire.InputInstanceID,
-	wire.InputInstallID, wire.InputTimeout, wire.InputSealed, recordKey,
-	"deploy_auth_url", "deploy_username", "deploy_user_id", "deploy_password", "deploy_project_id", "deploy_region_name", "deploy_queue_id",
-}
-
-func isRunInput(name string) bool { return slices.Contains(runInputs, name) }
 
 // CheckName refuses a name that cannot be both an environment variable and the end of a file name.
 func CheckName(name string) error {
@@ -40,7 +29,7 @@ func CheckName(name string) error {
 
 // CheckValueName refuses a name that a deployment cannot give a value to.
 func CheckValueName(name string) error {
-	if isRunInput(name) {
+	if wire.IsReservedInput(name) {
 		return errors.New("each run sets this input itself")
 	}
 	return CheckName(name)

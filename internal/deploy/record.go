@@ -19,7 +19,7 @@ import (
 const (
 	// recordKey holds the record among a deployment's input_values. They never reach a server and can be changed
 	// at will, whereas a changed derived config has a new id, which makes an agent run it again.
-	recordKey    = "deploy_terraform"
+	recordKey    = wire.InputRecord
 	recordFormat = 1
 	// recordedKey, among the output_values, names the run whose result the provider has recorded.
 	recordedKey = "deploy_run"

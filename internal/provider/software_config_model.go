@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -105,7 +106,7 @@ func (m softwareConfigModel) validate(diags *diag.Diagnostics) {
 	if !isWhollyKnown(m.Group, m.Config, m.Outputs, m.Options) {
 		return
 	}
-	if err := wire.CheckHookConfig(source.Config); err != nil {
+	if err := hookspec.Check(source.Config); err != nil {
 		diags.AddAttributeError(path.Root("config"), fmt.Sprintf("Invalid config for the group %q", source.Group), err.Error())
 	}
 }
@@ -121,7 +122,7 @@ func (m softwareConfigModel) checkUnread(exists bool, diags *diag.Diagnostics) {
 	if exists {
 		add = diags.AddWarning
 	}
-	if err := wire.CheckUnread(source.Config); err != nil {
+	if err := hookspec.CheckUnread(source.Config); err != nil {
 		add(fmt.Sprintf("The config %q has a setting that no hook reads", source.Name), err.Error())
 	}
 }

@@ -36,35 +36,22 @@ const (
 	GroupNone = "Heat::Ungrouped"
 )
 
-// Inputs that Heat adds to a run, and that the provider adds in the same way.
-const (
-	InputServerID        = "deploy_server_id"
-	InputAction          = "deploy_action"
-	InputStackID         = "deploy_stack_id"
-	InputResourceName    = "deploy_resource_name"
-	InputSignalTransport = "deploy_signal_transport"
-	InputSignalID        = "deploy_signal_id"
-	InputSignalVerb      = "deploy_signal_verb"
-)
+// UnresolvedSuffix ends the group of a run whose plain inputs the agent must resolve too, in the same pass as the
+// secret ones, because a second pass would take a plain value for a reference to a secret. An agent that does not
+// know this finds no hook for the group, so it runs nothing, and its error shows these words.
+const UnresolvedSuffix = " (needs a newer heat-agent)"
 
-// InputPassword holds the credential of HEAT_SIGNAL. Only Heat adds it.
-const InputPassword = "deploy_password"
+// ProviderOptionPrefix starts the options that are the provider's and no hook's.
+const ProviderOptionPrefix = "terraform_"
 
-// Inputs that only the provider adds. All are text, so that stock agents can pass them on.
-const (
-	// InputProgressURL takes a PUT of a Progress.
-	InputProgressURL = "deploy_progress_url"
-	// InputCancelURL answers a GET with 404 while the run is wanted and with 200 once it is cancelled.
-	InputCancelURL = "deploy_cancel_url"
-	// InputInstanceID is the cloud-init instance id of the only machine that may take the run.
-	InputInstanceID = "deploy_instance_id"
-	// InputInstallID is the InstallID of the machine that has had CREATE. Any other answers with the outcome Rebuilt.
-	InputInstallID = "deploy_created_on"
-	// InputTimeout is the longest the run may take, in whole seconds from its start.
-	InputTimeout = "deploy_timeout"
-	// InputSealed holds the secret inputs; see Seal.
-	InputSealed = "deploy_sealed_inputs"
-)
+// OptionSensitiveOutputs lists a config's sensitive outputs. Heat refuses unknown keys in the outputs themselves.
+const OptionSensitiveOutputs = ProviderOptionPrefix + "sensitive_outputs"
+
+// SensitiveOutputs names the outputs that are declared sensitive.
+func SensitiveOutputs(config Config) (names []string) {
+	_ = json.Unmarshal(config.Options[OptionSensitiveOutputs], &names) // mostly absent
+	return names
+}
 
 // Config is a Heat software config. A run is a config whose inputs carry values; the config's ID names the run.
 type Config struct {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -27,7 +28,7 @@ func runAnsible(ctx context.Context, job Job) Exit {
 	if err != nil {
 		return failed(err)
 	}
-	ansible, err := wire.ParseAnsible(config)
+	ansible, err := hookspec.ParseAnsible(config)
 	if err != nil {
 		return failed(err)
 	}
@@ -56,7 +57,7 @@ func runAnsible(ctx context.Context, job Job) Exit {
 	return job.withOutputFiles(exit)
 }
 
-func (j Job) ansibleEnvironment(ansible wire.Ansible) environment {
+func (j Job) ansibleEnvironment(ansible hookspec.Ansible) environment {
 	env := toolEnvironment()
 	env["ANSIBLE_NOCOLOR"], env["ANSIBLE_NOCOWS"], env["ANSIBLE_RETRY_FILES_ENABLED"] = "1", "1", "0"
 	env["PYTHONUNBUFFERED"] = "1"
@@ -78,7 +79,7 @@ func (j Job) ansibleEnvironment(ansible wire.Ansible) environment {
 	return env
 }
 
-func (j Job) ansibleArguments(ansible wire.Ansible) ([]string, error) {
+func (j Job) ansibleArguments(ansible hookspec.Ansible) ([]string, error) {
 	variables := j.inputValues()
 	variables["heat_config_id"], variables[outputsVariable] = j.Config.ID, j.outputsPath()
 	variablesPath, err := j.writeJSON("variables.json", mapTexts(variables, untemplated))

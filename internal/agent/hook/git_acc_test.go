@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 )
 
 type repository struct {
@@ -46,7 +46,7 @@ func (r repository) commit(name, content string) string {
 	return r.git("rev-parse", "HEAD")
 }
 
-func checkOutModule(ctx context.Context, t *testing.T, module wire.PuppetModule, dir string) outcome {
+func checkOutModule(ctx context.Context, t *testing.T, module hookspec.PuppetModule, dir string) outcome {
 	job := newJob(t, "puppet", "", nil)
 	job.Stdout, job.Stderr, module.Name = io.Discard, io.Discard, "app"
 	return outcome{Exit: job.checkOut(ctx, module, dir)}
@@ -54,7 +54,7 @@ func checkOutModule(ctx context.Context, t *testing.T, module wire.PuppetModule,
 
 func TestAccModuleCheckout(t *testing.T) {
 	repo, dir := newRepository(t), filepath.Join(t.TempDir(), "app")
-	expect := func(module wire.PuppetModule, want string) {
+	expect := func(module hookspec.PuppetModule, want string) {
 		t.Helper()
 		checkOutModule(t.Context(), t, module, dir).want(t, 0)
 		if got := readFile(t, dir+"/version"); got != want || exists(dir+"/stray") {
@@ -63,7 +63,7 @@ func TestAccModuleCheckout(t *testing.T) {
 		writeFile(t, dir+"/version", "edited on the node", 0o644)
 		writeFile(t, dir+"/stray", "", 0o644)
 	}
-	fails := func(module wire.PuppetModule, reason string) {
+	fails := func(module hookspec.PuppetModule, reason string) {
 		t.Helper()
 		if got := checkOutModule(t.Context(), t, module, dir); got.Code == 0 || !strings.Contains(got.Reason, `module "app"`) || !strings.Contains(got.Reason, reason) || exists(dir) {
 			t.Errorf("%+v gave %+v, want %q and no checkout", module, got.Exit, reason)
@@ -72,22 +72,22 @@ func TestAccModuleCheckout(t *testing.T) {
 
 	first := repo.commit("version", "1")
 	repo.git("tag", "--annotate", "--message=One", "v1")
-	expect(wire.PuppetModule{Source: repo.dir}, "1")
+	expect(hookspec.PuppetModule{Source: repo.dir}, "1")
 	repo.commit("version", "2")
-	expect(wire.PuppetModule{Source: repo.dir, Branch: "trunk"}, "2")
+	expect(hookspec.PuppetModule{Source: repo.dir, Branch: "trunk"}, "2")
 	repo.git("reset", "--hard", first)
 	rewritten := repo.commit("version", "3")
-	expect(wire.PuppetModule{Source: repo.dir, Branch: "trunk"}, "3")
-	expect(wire.PuppetModule{Source: repo.dir, Branch: "v1"}, "1")
-	expect(wire.PuppetModule{Source: "/unreachable", SHA: rewritten}, "3")
+	expect(hookspec.PuppetModule{Source: repo.dir, Branch: "trunk"}, "3")
+	expect(hookspec.PuppetModule{Source: repo.dir, Branch: "v1"}, "1")
+	expect(hookspec.PuppetModule{Source: "/unreachable", SHA: rewritten}, "3")
 
-	fails(wire.PuppetModule{Source: repo.dir, Branch: "no-such"}, "no-such")
-	expect(wire.PuppetModule{Source: repo.dir, SHA: first[:8]}, "1")
-	fails(wire.PuppetModule{Source: repo.dir, SHA: "abcdef12"}, "has no commit abcdef12")
-	expect(wire.PuppetModule{Source: repo.dir, Branch: "trunk", SHA: first}, "1")
+	fails(hookspec.PuppetModule{Source: repo.dir, Branch: "no-such"}, "no-such")
+	expect(hookspec.PuppetModule{Source: repo.dir, SHA: first[:8]}, "1")
+	fails(hookspec.PuppetModule{Source: repo.dir, SHA: "abcdef12"}, "has no commit abcdef12")
+	expect(hookspec.PuppetModule{Source: repo.dir, Branch: "trunk", SHA: first}, "1")
 	writeFile(t, dir+"/.git/index.lock", "", 0o644)
-	fails(wire.PuppetModule{Source: repo.dir}, "index.lock")
-	expect(wire.PuppetModule{Source: repo.dir}, "3")
+	fails(hookspec.PuppetModule{Source: repo.dir}, "index.lock")
+	expect(hookspec.PuppetModule{Source: repo.dir}, "3")
 }
 
 func TestAccModuleOverHTTP(t *testing.T) {
@@ -112,8 +112,8 @@ func TestAccModuleOverHTTP(t *testing.T) {
 	home := os.Getenv("HOME")
 	writeFile(t, home+"/ask", "#!/bin/sh\ntouch \"$0.asked\"", 0o755)
 	writeFile(t, home+"/.gitconfig", "[credential]\nhelper = store\n[core]\naskPass = "+home+"/ask\n", 0o644)
-	as := func(login string) wire.PuppetModule {
-		return wire.PuppetModule{Source: strings.Replace(server.URL, "//", "//"+login, 1)}
+	as := func(login string) hookspec.PuppetModule {
+		return hookspec.PuppetModule{Source: strings.Replace(server.URL, "//", "//"+login, 1)}
 	}
 
 	checkOutModule(ctx, t, as(""), dir).want(t, 128, "terminal prompts disabled")
@@ -126,7 +126,7 @@ func TestAccModuleOverHTTP(t *testing.T) {
 		t.Error("git prompted")
 	}
 
-	checkOutModule(ctx, t, wire.PuppetModule{Source: server.URL + "/stalls"}, dir).want(t, 143)
+	checkOutModule(ctx, t, hookspec.PuppetModule{Source: server.URL + "/stalls"}, dir).want(t, 143)
 	if exists(dir) {
 		t.Error("the cancelled checkout was kept")
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -21,7 +22,7 @@ func TestMissingToolsAreNamed(t *testing.T) {
 	if !exists("/opt/puppetlabs/bin/puppet") {
 		runJob(t.Context(), newJob(t, "puppet", "", nil)).want(t, 127, "needs puppet")
 	}
-	exit := newJob(t, "puppet", "", nil).checkOut(t.Context(), wire.PuppetModule{Name: "a"}, t.TempDir())
+	exit := newJob(t, "puppet", "", nil).checkOut(t.Context(), hookspec.PuppetModule{Name: "a"}, t.TempDir())
 	outcome{Exit: exit}.want(t, 127, "needs git")
 }
 

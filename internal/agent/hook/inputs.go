@@ -5,16 +5,17 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // inputs returns the inputs that a hook passes on. Of several with one name the last wins, as in Heat's agents.
 func (j Job) inputs() []wire.Input {
-	seen := map[string]bool{wire.InputProgressURL: true, wire.InputCancelURL: true, wire.InputSealed: true} // the agent's own
+	seen := map[string]bool{}
 	var inputs []wire.Input
 	for _, input := range slices.Backward(j.Config.Inputs) {
-		if !seen[input.Name] {
+		if !seen[input.Name] && !wire.IsAgentInput(input.Name) {
 			seen[input.Name] = true
 			inputs = append(inputs, input)
 		}
@@ -28,7 +29,7 @@ func (j Job) inputs() []wire.Input {
 func (j Job) inputValues() map[string]any {
 	values := map[string]any{}
 	for _, input := range j.inputs() {
-		if input.Name != wire.InputSignalID && input.Name != wire.InputPassword {
+		if !wire.IsCredentialInput(input.Name) {
 			values[input.Name], _ = jsonvalue.Decode(input.Value) // it was decoded once already, with the document
 		}
 	}
@@ -40,14 +41,14 @@ func (j Job) inputValues() map[string]any {
 func (j Job) withResolvedOptions(maySeeSecrets ...string) (wire.Config, error) {
 	config := j.Config
 	config.Options = map[string]json.RawMessage{}
-	for _, name := range wire.HookOptions(config.Group) {
+	for _, name := range hookspec.Options(config.Group) {
 		values := map[string]json.RawMessage{}
 		for _, input := range j.inputs() {
 			if !slices.Contains(j.Secrets, input.Name) || slices.Contains(maySeeSecrets, name) {
 				values[input.Name] = input.Value
 			}
 		}
-		resolved, missing, err := wire.ResolveInputs(j.Config.Options[name], values)
+		resolved, missing, err := hookspec.ResolveInputs(j.Config.Options[name], values)
 		switch {
 		case err != nil:
 			return config, fmt.Errorf("options.%s is not JSON", name)

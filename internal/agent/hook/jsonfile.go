@@ -11,11 +11,12 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 func writeJSONFiles(ctx context.Context, job Job) Exit {
-	files, err := wire.ParseJSONFiles(job.Config)
+	files, err := hookspec.ParseJSONFiles(job.Config)
 	if err != nil {
 		return failed(err)
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 )
 
 // puppetChanged is the detailed exit code of a run that changed something and did not fail.
@@ -16,7 +16,7 @@ const puppetChanged = 2
 // puppetRun is one job of group "puppet".
 type puppetRun struct {
 	Job
-	config wire.Puppet
+	config hookspec.Puppet
 	env    environment
 	// program is Puppet's path, and any argument that selects a version.
 	program []string
@@ -30,7 +30,7 @@ func runPuppet(ctx context.Context, job Job) Exit {
 		return failed(err)
 	}
 	p := &puppetRun{Job: job, env: toolEnvironment()}
-	if p.config, err = wire.ParsePuppet(config); err != nil {
+	if p.config, err = hookspec.ParsePuppet(config); err != nil {
 		return failed(err)
 	}
 	if exit := p.findPuppet(ctx); exit.Code != 0 {

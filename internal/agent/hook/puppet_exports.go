@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -31,7 +32,7 @@ define heat_agent_outputs($layer) {
 heat_agent_outputs { 'first': layer => 0 }
 `
 
-func exportCode(exports []wire.PuppetExport) string {
+func exportCode(exports []hookspec.PuppetExport) string {
 	var reads strings.Builder
 	for _, export := range exports {
 		if export.Variable != "" {
@@ -45,7 +46,7 @@ func exportCode(exports []wire.PuppetExport) string {
 }
 
 func (p *puppetRun) readsCatalog() bool {
-	return slices.ContainsFunc(p.config.Exports, func(export wire.PuppetExport) bool { return export.File == "" })
+	return slices.ContainsFunc(p.config.Exports, func(export hookspec.PuppetExport) bool { return export.File == "" })
 }
 
 type catalogResource struct {
@@ -114,7 +115,7 @@ func readCatalog(dir string) ([]catalogResource, error) {
 	}), nil
 }
 
-func exportedBy(resources []catalogResource, export wire.PuppetExport) (matches []catalogResource) {
+func exportedBy(resources []catalogResource, export hookspec.PuppetExport) (matches []catalogResource) {
 	pattern := regexp.MustCompile(export.Title) // wire has checked it
 	for _, resource := range resources {
 		switch {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 )
 
 // manifest is the code of one puppet apply. Puppet reads the files in the order of their names, and errors name them.
@@ -41,7 +41,7 @@ func (p *puppetRun) manifests() []manifest {
 	return manifests
 }
 
-func componentFiles(components []wire.PuppetComponent) map[string]string {
+func componentFiles(components []hookspec.PuppetComponent) map[string]string {
 	files := map[string]string{}
 	for i, component := range components {
 		files[fmt.Sprintf("component-%0*d.pp", len(strconv.Itoa(len(components))), i+1)] = componentCode(component, i+1)
@@ -50,14 +50,14 @@ func componentFiles(components []wire.PuppetComponent) map[string]string {
 }
 
 // componentCode declares a component in a stage that follows that of the one before.
-func componentCode(component wire.PuppetComponent, number int) string {
+func componentCode(component hookspec.PuppetComponent, number int) string {
 	var code strings.Builder
 	stage := fmt.Sprint("heat_component_", number)
 	fmt.Fprintf(&code, "stage { '%s': }\n", stage)
 	if number > 1 {
 		fmt.Fprintf(&code, "Stage['heat_component_%d'] -> Stage['%s']\n", number-1, stage)
 	}
-	attributes := puppetLiteral(component.Attributes, func(variable wire.PuppetVariable) {
+	attributes := puppetLiteral(component.Attributes, func(variable hookspec.PuppetVariable) {
 		// Before Puppet 8, an unknown variable is silently undef.
 		fmt.Fprintf(&code, "unless defined('$::%[1]s') { fail('__ref names $%[1]s, which no earlier component sets') }\n", variable)
 	})
@@ -76,7 +76,7 @@ func componentCode(component wire.PuppetComponent, number int) string {
 }
 
 // puppetLiteral spells decoded JSON in Puppet's language, and tells uses of each variable in it.
-func puppetLiteral(value any, uses func(wire.PuppetVariable)) string {
+func puppetLiteral(value any, uses func(hookspec.PuppetVariable)) string {
 	var parts []string
 	switch value := value.(type) {
 	case string:
@@ -85,7 +85,7 @@ func puppetLiteral(value any, uses func(wire.PuppetVariable)) string {
 		return strconv.FormatBool(value)
 	case json.Number:
 		return strings.ReplaceAll(value.String(), "+", "") // Puppet's exponents have no plus sign
-	case wire.PuppetVariable:
+	case hookspec.PuppetVariable:
 		uses(value)
 		return "$::" + string(value)
 	case []any:

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 )
 
 // prepareModules checks out the run's modules, and puts them, and no other run's, first on the module path.
@@ -46,7 +46,7 @@ type checkout struct {
 }
 
 // checkOut makes dir hold exactly the module's commit, or else not exist.
-func (j Job) checkOut(ctx context.Context, module wire.PuppetModule, dir string) Exit {
+func (j Job) checkOut(ctx context.Context, module hookspec.PuppetModule, dir string) Exit {
 	env := baseEnvironment()
 	git, found := env.find("git")
 	if !found {
@@ -78,7 +78,7 @@ func (j Job) checkOut(ctx context.Context, module wire.PuppetModule, dir string)
 	return Exit{}
 }
 
-func (c checkout) update(ctx context.Context, module wire.PuppetModule) (commit string, exit Exit) {
+func (c checkout) update(ctx context.Context, module hookspec.PuppetModule) (commit string, exit Exit) {
 	if _, exit := c.run(ctx, "init", "--quiet"); exit.Code != 0 {
 		return "", exit
 	}
@@ -93,7 +93,7 @@ func (c checkout) update(ctx context.Context, module wire.PuppetModule) (commit 
 }
 
 // fetch returns the commit to check out. One that is pinned and already here needs no network.
-func (c checkout) fetch(ctx context.Context, module wire.PuppetModule) (string, Exit) {
+func (c checkout) fetch(ctx context.Context, module hookspec.PuppetModule) (string, Exit) {
 	resolve := func(revision string) (string, Exit) {
 		return c.run(ctx, "rev-parse", "--quiet", "--verify", revision+"^{commit}")
 	}
@@ -139,7 +139,7 @@ url = %s
 var gitEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 // writeGitSettings keeps the source out of the lasting checkout, and its password out of git's messages and arguments.
-func (j Job) writeGitSettings(module wire.PuppetModule) (string, error) {
+func (j Job) writeGitSettings(module hookspec.PuppetModule) (string, error) {
 	quote := func(text string) string { return `"` + gitEscaper.Replace(text) + `"` }
 	source, more := module.Source, ""
 	if strings.HasPrefix(source, "http://") || strings.HasPrefix(source, "https://") {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -39,7 +40,7 @@ func Run(ctx context.Context, job Job) Exit {
 		return failed(err)
 	}
 	// The plan refuses these in a new config. One from Heat, or one that exists already, must still run its DELETE.
-	if err := wire.CheckUnread(job.Config); err != nil {
+	if err := hookspec.CheckUnread(job.Config); err != nil {
 		job.note("warning: %v", err)
 	}
 	return dispatch(ctx, job)
@@ -64,7 +65,7 @@ func dispatch(ctx context.Context, job Job) Exit {
 
 func runComponent(ctx context.Context, job Job) Exit {
 	action := job.Config.InputText(wire.InputAction)
-	selected, found, err := wire.SelectComponent(job.Config, action)
+	selected, found, err := hookspec.SelectComponent(job.Config, action)
 	if err != nil {
 		return failed(err)
 	}

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 )
 
 func runScript(ctx context.Context, job Job) Exit {
-	script, err := wire.ParseScript(job.Config)
+	script, err := hookspec.ParseScript(job.Config)
 	if err != nil {
 		return failed(err)
 	}
@@ -64,7 +64,7 @@ func describeWindowsLineEnd(script string) string {
 // interpreterOf reads a #! line as Linux does: a program, and the rest of the line as one argument.
 // Without one, the first command that fails ends the script.
 func interpreterOf(script string) (program string, args []string) {
-	line := wire.Shebang(script)
+	line := hookspec.Shebang(script)
 	if line == "" {
 		return "/bin/sh", []string{"-e"}
 	}

@@ -26,13 +26,13 @@ type Target struct {
 func TargetOf(run wire.Config) Target {
 	stack, name := run.InputText(wire.InputStackID), run.InputText(wire.InputResourceName)
 	target := Target{URL: run.InputText(wire.InputSignalID)}
-	switch authURL := run.InputText("deploy_auth_url"); {
+	switch authURL := run.InputText(wire.InputAuthURL); {
 	case target.URL != "":
 		target.Verb = cmp.Or(strings.ToUpper(run.InputText(wire.InputSignalVerb)), http.MethodPost)
 	case authURL != "":
 		target.Heat = &web.StackResource{
-			AuthURL: authURL, UserID: run.InputText("deploy_user_id"), Password: run.InputText(wire.InputPassword),
-			ProjectID: run.InputText("deploy_project_id"), Region: run.InputText("deploy_region_name"), StackID: stack, Name: name,
+			AuthURL: authURL, UserID: run.InputText(wire.InputUserID), Password: run.InputText(wire.InputPassword),
+			ProjectID: run.InputText(wire.InputProjectID), Region: run.InputText(wire.InputRegion), StackID: stack, Name: name,
 		}
 	default:
 		return Target{}
@@ -47,7 +47,7 @@ func TargetOf(run wire.Config) Target {
 
 // WantsZaqar reports whether the run asks for ZAQAR_SIGNAL. Its credentials still let a refusal go straight to Heat.
 func WantsZaqar(run wire.Config) bool {
-	return run.InputText("deploy_queue_id") != "" && run.InputText(wire.InputSignalID) == ""
+	return run.InputText(wire.InputQueueID) != "" && run.InputText(wire.InputSignalID) == ""
 }
 
 // Send makes one attempt to deliver a result.

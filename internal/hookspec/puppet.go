@@ -1,4 +1,4 @@
-package wire
+package hookspec
 
 import (
 	"encoding/json"
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // Puppet is a config of group "puppet". It has manifests or components, never both.
@@ -69,13 +70,13 @@ var (
 )
 
 // ParsePuppet reads a config whose get_input references are resolved.
-func ParsePuppet(config Config) (Puppet, error) {
+func ParsePuppet(config wire.Config) (Puppet, error) {
 	r := &reading{}
 	puppet := readPuppet(r.root("config", config.Config), r.options(config), config.Outputs)
 	return puppet, r.err()
 }
 
-func readPuppet(body, options field, outputs []Output) Puppet {
+func readPuppet(body, options field, outputs []wire.Output) Puppet {
 	puppet := Puppet{
 		Modules: readModules(options.get("modules")),
 		Exports: readExports(options.get("exports"), outputs),
@@ -214,7 +215,7 @@ func readModules(list field) []PuppetModule {
 	return modules
 }
 
-func readExports(f field, outputs []Output) []PuppetExport {
+func readExports(f field, outputs []wire.Output) []PuppetExport {
 	var declared []string
 	for _, output := range outputs {
 		declared = append(declared, output.Name)

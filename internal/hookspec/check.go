@@ -1,4 +1,6 @@
-package wire
+// Package hookspec reads and checks the configs and options of the built-in hooks. The provider and the agent
+// share it, so that a plan refuses what the machine would.
+package hookspec
 
 import (
 	"encoding/json"
@@ -7,18 +9,19 @@ import (
 	"slices"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// CheckHookConfig reports what is sure to fail in the hook that the config's group names.
+// Check reports what is sure to fail in the hook that the config's group names.
 // The provider calls it at plan time, before get_input is resolved. Errors never quote the config's values.
-func CheckHookConfig(config Config) error {
+func Check(config wire.Config) error {
 	return readEarly(config).err()
 }
 
-func readEarly(config Config) *reading {
+func readEarly(config wire.Config) *reading {
 	r := &reading{early: true}
 	body, options := r.root("config", config.Config), r.options(config)
-	if config.Group != GroupComponent {
+	if config.Group != wire.GroupComponent {
 		readHook(config.Group, body, options, config.Outputs)
 		return r
 	}
@@ -28,15 +31,15 @@ func readEarly(config Config) *reading {
 	return r
 }
 
-func readHook(group string, body, options field, outputs []Output) {
+func readHook(group string, body, options field, outputs []wire.Output) {
 	switch group {
-	case GroupScript:
+	case wire.GroupScript:
 		readScript(body)
-	case GroupPuppet:
+	case wire.GroupPuppet:
 		readPuppet(body, options, outputs)
-	case GroupAnsible:
+	case wire.GroupAnsible:
 		readAnsible(body, options)
-	case GroupJSONFile:
+	case wire.GroupJSONFile:
 		readJSONFiles(body)
 	}
 }
@@ -46,7 +49,7 @@ var ErrReferenceInValue = errors.New(`holds an object with the key "__ref", whic
 	`write the reference in the config, where its name can come from an input`)
 
 // InputWithReference names an input, if there is one, whose value would be evaluated as a Puppet component's attribute.
-func InputWithReference(config Config, values map[string]json.RawMessage) (name string, found bool) {
+func InputWithReference(config wire.Config, values map[string]json.RawMessage) (name string, found bool) {
 	for _, name := range readEarly(config).attributeInputs {
 		if value, _ := jsonvalue.Decode(values[name]); holdsReference(value) {
 			return name, true

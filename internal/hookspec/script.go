@@ -1,17 +1,18 @@
-package wire
+package hookspec
 
 import (
 	"encoding/json"
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // addedShebang has two spaces, which tell it from a line that a user wrote.
 const addedShebang = "#!/bin/sh  -e\n"
 
 // ParseScript returns the text of a script config as the user wrote it, so that errors name the right lines.
-func ParseScript(config Config) (string, error) {
+func ParseScript(config wire.Config) (string, error) {
 	r := &reading{}
 	script := readScript(r.root("config", config.Config))
 	return withoutShebang(script), r.err()
@@ -41,7 +42,7 @@ func Shebang(script string) string {
 
 // AddShebangs returns a config's body with a #! line for sh -e on each script that has none, so that every agent
 // runs it alike. Heat's own hook cannot start a script without one.
-func AddShebangs(config Config) json.RawMessage {
+func AddShebangs(config wire.Config) json.RawMessage {
 	return mapScripts(config, func(script string) string {
 		if Shebang(script) != "" {
 			return script
@@ -51,26 +52,26 @@ func AddShebangs(config Config) json.RawMessage {
 }
 
 // RemoveShebangs reverses AddShebangs.
-func RemoveShebangs(config Config) json.RawMessage { return mapScripts(config, withoutShebang) }
+func RemoveShebangs(config wire.Config) json.RawMessage { return mapScripts(config, withoutShebang) }
 
 func withoutShebang(script string) string { return strings.TrimPrefix(script, addedShebang) }
 
-func mapScripts(config Config, change func(script string) string) json.RawMessage {
+func mapScripts(config wire.Config, change func(script string) string) json.RawMessage {
 	body, _ := jsonvalue.Decode(config.Config) // what is not JSON has no script
-	if script, isText := body.(string); isText && config.Group == GroupScript {
-		return Quote(change(script))
+	if script, isText := body.(string); isText && config.Group == wire.GroupScript {
+		return wire.Quote(change(script))
 	}
 	component, _ := body.(map[string]any)
 	entries, isList := component["configs"].([]any)
-	if !isList || config.Group != GroupComponent {
+	if !isList || config.Group != wire.GroupComponent {
 		return config.Config
 	}
 	for _, entry := range entries {
 		entry, _ := entry.(map[string]any)
-		if script, isText := entry["config"].(string); isText && entry["tool"] == GroupScript {
+		if script, isText := entry["config"].(string); isText && entry["tool"] == wire.GroupScript {
 			entry["config"] = change(script)
 		}
 	}
-	changed, _ := Marshal(body) // it came from JSON
+	changed, _ := wire.Marshal(body) // it came from JSON
 	return changed
 }

@@ -1,4 +1,4 @@
-package wire
+package hookspec
 
 import (
 	"bytes"
@@ -9,11 +9,12 @@ import (
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // ResolveInputs replaces each {"get_input": "name"} in a structured config with values[name], as Heat's
 // StructuredDeployment does. A name that values lacks is left in place and returned in missing.
-// The provider resolves plain inputs, and the agent the secret ones; see also UnresolvedSuffix.
+// The provider resolves plain inputs, and the agent the secret ones; see also wire.UnresolvedSuffix.
 func ResolveInputs(config json.RawMessage, values map[string]json.RawMessage) (resolved json.RawMessage, missing []string, err error) {
 	if !bytes.Contains(config, []byte(`"get_input"`)) {
 		return config, nil, nil
@@ -42,7 +43,7 @@ func ResolveInputs(config json.RawMessage, values map[string]json.RawMessage) (r
 		}
 		return node
 	}
-	resolved, err = Marshal(resolve(tree))
+	resolved, err = wire.Marshal(resolve(tree))
 	return resolved, missing, err
 }
 
@@ -64,16 +65,11 @@ func InputsNamedIn(config json.RawMessage) []string {
 	return names
 }
 
-// UnresolvedSuffix ends the group of a run whose plain inputs the agent must resolve too, in the same pass as the
-// secret ones, because a second pass would take a plain value for a reference to a secret. An agent that does not
-// know this finds no hook for the group, so it runs nothing, and its error shows these words.
-const UnresolvedSuffix = " (needs a newer heat-agent)"
-
 // ResolveSecrets returns a delivered run with the secrets in its config.
-func ResolveSecrets(run Config, secrets map[string]json.RawMessage) (Config, error) {
+func ResolveSecrets(run wire.Config, secrets map[string]json.RawMessage) (wire.Config, error) {
 	var unresolved bool
 	var err error
-	run.Group, unresolved = strings.CutSuffix(run.Group, UnresolvedSuffix)
+	run.Group, unresolved = strings.CutSuffix(run.Group, wire.UnresolvedSuffix)
 	if name, found := InputWithReference(run, secrets); found {
 		return run, fmt.Errorf("the input %q %w", name, ErrReferenceInValue)
 	}

@@ -1,4 +1,4 @@
-package wire
+package hookspec
 
 import (
 	"encoding/json"
@@ -6,11 +6,13 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-func hookConfig(t testing.TB, group, config, options string) Config {
+func hookConfig(t testing.TB, group, config, options string) wire.Config {
 	t.Helper()
-	parsed := Config{Group: group, Config: json.RawMessage(config), Outputs: []Output{{Name: "url"}}}
+	parsed := wire.Config{Group: group, Config: json.RawMessage(config), Outputs: []wire.Output{{Name: "url"}}}
 	if options != "" {
 		if err := json.Unmarshal([]byte(options), &parsed.Options); err != nil {
 			t.Fatal(err)
@@ -41,15 +43,15 @@ var acceptedHookConfigs = []struct{ group, config, options string }{
 		{"actions": "DELETE", "tool": "chef", "config": {}}, {"actions": {"get_input": "a"}, "tool": {"get_input": "t"}, "config": 1}]}`, ``},
 }
 
-func TestCheckHookConfigAccepts(t *testing.T) {
+func TestCheckAccepts(t *testing.T) {
 	for _, test := range acceptedHookConfigs {
-		if err := CheckHookConfig(hookConfig(t, test.group, test.config, test.options)); err != nil {
+		if err := Check(hookConfig(t, test.group, test.config, test.options)); err != nil {
 			t.Errorf("%s %s %s: %v", test.group, test.config, test.options, err)
 		}
 	}
 }
 
-func TestCheckHookConfigRefuses(t *testing.T) {
+func TestCheckRefuses(t *testing.T) {
 	components := func(items string) string { return `{"components": [` + items + `]}` }
 	module := func(more string) string { return `{"modules": [{"name": "a", "source": "/a"` + more + `}]}` }
 	entry := func(fields string) string { return `{"configs": [{` + fields + `}]}` }
@@ -101,7 +103,7 @@ func TestCheckHookConfigRefuses(t *testing.T) {
 		{"component", entry(`"actions": ["CREATE"], "tool": "component", "config": ""`), ``, "do not nest"},
 		{"component", entry(`"actions": ["CREATE"], "tool": "puppet", "config": {"manifest": []}`), ``, `config.configs[0].config has an unknown key`},
 	} {
-		err := CheckHookConfig(hookConfig(t, test.group, test.config, test.options))
+		err := Check(hookConfig(t, test.group, test.config, test.options))
 		if err == nil || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s %s %s:\n got %v\nwant %s, and no value", test.group, test.config, test.options, err, test.want)
 		}
@@ -137,7 +139,7 @@ func TestSettingsThatNoHookReadsAreRefused(t *testing.T) {
 }
 
 func TestEveryOptionOfHeatsOwnHooksHasAnEffect(t *testing.T) {
-	parse := func(config Config) [2]any {
+	parse := func(config wire.Config) [2]any {
 		puppet, _ := ParsePuppet(config)
 		ansible, _ := ParseAnsible(config)
 		return [2]any{puppet, ansible}
@@ -156,7 +158,7 @@ func TestEveryOptionOfHeatsOwnHooksHasAnEffect(t *testing.T) {
 }
 
 func TestAnInputCannotBringAPuppetReference(t *testing.T) {
-	values := map[string]json.RawMessage{"odd": json.RawMessage(`{"a": [{"__ref": "password"}]}`), "name": Quote("__ref")}
+	values := map[string]json.RawMessage{"odd": json.RawMessage(`{"a": [{"__ref": "password"}]}`), "name": wire.Quote("__ref")}
 	class := func(attributes string) string {
 		return `{"components": [{"type": "class", "name": "a", "attributes": ` + attributes + `}]}`
 	}
@@ -191,28 +193,28 @@ func TestPuppetFlagsReadAsUsersMeanThem(t *testing.T) {
 }
 
 // Whatever the plan lets through, the node must be able to read.
-func FuzzCheckHookConfig(f *testing.F) {
+func FuzzCheck(f *testing.F) {
 	for _, seed := range acceptedHookConfigs {
 		f.Add(seed.group, seed.config, seed.options)
 	}
 	f.Fuzz(func(t *testing.T, group, body, options string) {
 		config := hookConfig(t, group, body, "")
 		_ = json.Unmarshal([]byte(options), &config.Options)
-		if CheckHookConfig(config) != nil || strings.Contains(body+options, "get_input") {
+		if Check(config) != nil || strings.Contains(body+options, "get_input") {
 			return
 		}
 		var err error
 		switch group {
-		case GroupScript:
+		case wire.GroupScript:
 			_, err = ParseScript(config)
-		case GroupPuppet:
+		case wire.GroupPuppet:
 			_, err = ParsePuppet(config)
-		case GroupAnsible:
+		case wire.GroupAnsible:
 			_, err = ParseAnsible(config)
-		case GroupJSONFile:
+		case wire.GroupJSONFile:
 			_, err = ParseJSONFiles(config)
-		case GroupComponent:
-			_, _, err = SelectComponent(config, ActionCreate)
+		case wire.GroupComponent:
+			_, _, err = SelectComponent(config, wire.ActionCreate)
 		}
 		if err != nil {
 			t.Errorf("accepted at plan time, but: %v", err)

@@ -1,4 +1,4 @@
-package wire
+package hookspec
 
 import (
 	"encoding/json"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const maxProblems = 10
@@ -35,7 +36,7 @@ func (r *reading) root(path string, raw json.RawMessage) field {
 	return f
 }
 
-func (r *reading) options(config Config) field {
+func (r *reading) options(config wire.Config) field {
 	options := map[string]any{}
 	for name, raw := range config.Options {
 		options[name] = r.root("options."+name, raw).value

@@ -1,45 +1,33 @@
-package wire
+package hookspec
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
-
-// providerOptionPrefix starts the options that are the provider's and no hook's.
-const providerOptionPrefix = "terraform_"
-
-// OptionSensitiveOutputs lists a config's sensitive outputs. Heat refuses unknown keys in the outputs themselves.
-const OptionSensitiveOutputs = providerOptionPrefix + "sensitive_outputs"
-
-// SensitiveOutputs names the outputs that are declared sensitive.
-func SensitiveOutputs(config Config) (names []string) {
-	_ = json.Unmarshal(config.Options[OptionSensitiveOutputs], &names) // mostly absent
-	return names
-}
 
 // hookOptions has every built-in hook that runs something. Each reads all the options of Heat's hook of that name.
 var hookOptions = map[string][]string{
-	GroupScript:   nil,
-	GroupJSONFile: nil,
-	GroupAnsible:  {"tags", "skip_tags", "modulepath", "callback_plugins", "inventory"},
-	GroupPuppet: {
+	wire.GroupScript:   nil,
+	wire.GroupJSONFile: nil,
+	wire.GroupAnsible:  {"tags", "skip_tags", "modulepath", "callback_plugins", "inventory"},
+	wire.GroupPuppet: {
 		"enable_facter", "enable_hiera", "enable_debug", "enable_verbose", "modulepath", "tags",
 		"modules", "exports", "puppet_version",
 	},
 }
 
-// HookOptions names the options that a built-in hook reads.
-func HookOptions(group string) []string { return slices.Clone(hookOptions[group]) }
+// Options names the options that a built-in hook reads.
+func Options(group string) []string { return slices.Clone(hookOptions[group]) }
 
 // CheckUnread reports the options, and the keys of a component's entries, that no built-in hook would read.
-// It is apart from CheckHookConfig because a config that has them still runs.
-func CheckUnread(config Config) error {
+// It is apart from Check because a config that has them still runs.
+func CheckUnread(config wire.Config) error {
 	r := &reading{early: true}
 	tools := []string{config.Group}
-	if config.Group == GroupComponent {
+	if config.Group == wire.GroupComponent {
 		tools = componentTools(r.root("config", config.Config))
 	}
 	var known []string
@@ -56,7 +44,7 @@ func CheckUnread(config Config) error {
 	names, _ := options.keys()
 	for _, name := range names {
 		switch {
-		case slices.Contains(known, name), strings.HasPrefix(name, providerOptionPrefix), !options.get(name).given():
+		case slices.Contains(known, name), strings.HasPrefix(name, wire.ProviderOptionPrefix), !options.get(name).given():
 		case len(known) == 0:
 			options.refuse("has the key %q, but this config's hook takes no options", name)
 		default:
