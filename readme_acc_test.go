@@ -81,12 +81,7 @@ func TestAccReadmeExampleOnNova(t *testing.T) {
 
 	w.Env = append(w.Env, "TF_VAR_image=debian-13")
 	acctest.Contains(t, w.Apply(), deployment+" will be updated in-place", "0 added, 2 changed, 0 destroyed", `url = "http://web-1:9090/"`)
-	if slices.Equal(actionsRun(machine), []string{"UPDATE"}) {
-		w.Apply() // the new machine had not yet reported, so only this apply sees the rebuild
-		expect("13", "UPDATE", "CREATE")
-	} else {
-		expect("13", "CREATE")
-	}
+	expect("13", "CREATE")
 
 	w.Destroy()
 	if servers := project.OpenStack("server", "list", "--format", "value"); strings.TrimSpace(servers) != "" {

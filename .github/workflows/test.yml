@@ -22,6 +22,8 @@ jobs:
       LAB_NODE_ROOT: /lab/node-root
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the upgrade test builds an earlier release
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: apt-get update && apt-get install -y bzip2
       - uses: mamba-org/setup-micromamba@v2

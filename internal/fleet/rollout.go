@@ -69,7 +69,9 @@ func (r *rollout) foresee(ctx context.Context) error {
 		case member.Leaving:
 			r.steps[i], err = r.deployer.ForeseeDelete(ctx, member.Deployment.Ref())
 		default:
-			r.steps[i], err = r.deployer.Foresee(ctx, member.Deployment.Ref(), r.spec(member.Target))
+			if r.steps[i], err = r.deployer.Foresee(ctx, member.Deployment.Ref(), r.spec(member.Target)); err == nil {
+				err = r.deployer.Whole(ctx, member.Deployment) // state keeps this result if the member's turn never comes
+			}
 		}
 		if errors.Is(err, deploy.ErrGone) {
 			r.members[i].Deployment, r.steps[i], err = nil, deploy.StepRun, nil
@@ -152,7 +154,7 @@ func (r *rollout) deploy(ctx context.Context, member *Member) (err error) {
 		deployment, err = r.deployer.Update(ctx, existing.Ref(), spec)
 	}
 	if deployment != nil {
-		member.Warning = strings.TrimSpace(member.Warning + "\n" + deployment.Warning)
+		member.Warning = strings.TrimSpace(strings.Join([]string{member.Warning, deployment.Warning, deployment.Undelivered}, "\n"))
 	}
 	member.Deployment = cmp.Or(deployment, existing)
 	return err
