@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/mask"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -42,7 +42,7 @@ func outputFault(job hook.Job, name string, value json.RawMessage) string {
 		return fmt.Sprintf("holds all or part of the secret input %q%s", input, remedy)
 	}
 	for _, credential := range credentials(job.Config) {
-		if mask.NewFinder(wire.Quote(credential)).FoundIn(value) {
+		if redact.NewFinder(wire.Quote(credential)).FoundIn(value) {
 			return "holds the credential with which this run reports" + remedy
 		}
 	}

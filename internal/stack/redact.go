@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"encoding/json"
 	"errors"
 	"regexp"
 	"slices"
@@ -9,17 +8,11 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
 )
 
-const (
-	// shortestBare is the length from which a secret is masked wherever it stands. A shorter one is masked between
-	// quotes only, since masking every "1" would both ruin a message and give the value away.
-	shortestBare = 4
-	// shortestStart is the length from which the start of a secret is masked too. Python shortens what it quotes.
-	shortestStart = 32
-	// withheld stands for a reason that may quote a hidden value which is not at hand, and so cannot be masked.
-	withheld = "not shown, as it may quote a hidden parameter; `openstack stack show` or `openstack stack event list` gives it"
-)
+// withheld stands for a reason that may quote a hidden value which is not at hand, and so cannot be masked.
+const withheld = "not shown, as it may quote a hidden parameter; `openstack stack show` or `openstack stack event list` gives it"
 
 var (
 	// plainReason matches the reasons in which Heat quotes nothing.
@@ -30,21 +23,20 @@ var (
 
 // redactor masks hidden values, which Heat quotes in its errors and events. Its zero value masks nothing.
 type redactor struct {
-	spellings []string
+	// values holds the hidden values that it knows, as decoded JSON.
+	values []any
 	// parameters names those whose values it knows.
 	parameters []string
 	// blind says that the stack has hidden values that it does not know.
 	blind bool
-	// public is the configuration as JSON. What a refusal quotes from there is either no secret, or among the spellings.
+	// public is the configuration as JSON. What a refusal quotes from there is either no secret, or among the values.
 	public string
 }
 
 // newRedactor takes content from parseSpec, which holds no mask in place of a value.
 func newRedactor(want content, secrets map[string]any) redactor {
 	given, values, defaults := want.natural(secrets), want.hidden(want.values), want.hidden(want.defaults)
-	r := redactor{parameters: names(given, values, defaults)}
-	r.add([]any{secrets, given, values, defaults})
-	return r
+	return redactor{values: []any{secrets, given, values, defaults}, parameters: names(given, values, defaults)}
 }
 
 // forStack returns the redactor for a stack that holds the named hidden values.
@@ -61,66 +53,14 @@ func (r Record) redactor() redactor {
 
 // redactorFor is for an update, whose errors may quote the old values as well as the new.
 func (r Record) redactorFor(want content, secrets map[string]any) redactor {
-	old, redact := r.redactor(), newRedactor(want, secrets)
-	redact.spellings, redact.parameters = append(redact.spellings, old.spellings...), append(redact.parameters, old.parameters...)
-	redact.public = string(jsonvalue.Canonical([]any{want.Template, want.Files, want.Registry, want.values, want.defaults}))
-	return redact.forStack(slices.Concat(r.Hidden, r.Secrets, r.Unseen))
-}
-
-func (r *redactor) add(value any) {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, field := range value {
-			r.add(field)
-		}
-	case []any:
-		for _, item := range value {
-			r.add(item)
-		}
-	case json.Number:
-		r.add(string(value))
-	case string:
-		if len(value) >= shortestBare {
-			escaped := strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`, "\t", `\t`).Replace(value)
-			r.spellings = append(r.spellings, value, escaped, strings.ReplaceAll(escaped, `"`, `\"`), strings.ReplaceAll(escaped, `'`, `\'`))
-		} else if value != "" {
-			r.spellings = append(r.spellings, `"`+value+`"`, `'`+value+`'`)
-		}
-	}
+	old, both := r.redactor(), newRedactor(want, secrets)
+	both.values, both.parameters = append(both.values, old.values...), append(both.parameters, old.parameters...)
+	both.public = string(jsonvalue.Canonical([]any{want.Template, want.Files, want.Registry, want.values, want.defaults}))
+	return both.forStack(slices.Concat(r.Hidden, r.Secrets, r.Unseen))
 }
 
 func (r redactor) text(text string) string {
-	var masked strings.Builder
-	for piece := range strings.SplitAfterSeq(text, openstack.CutMark) {
-		piece, isCut := strings.CutSuffix(piece, openstack.CutMark)
-		for piece != "" {
-			if length := r.secretAtStart(piece, isCut); length > 0 {
-				masked.WriteString(mask)
-				piece = piece[length:]
-			} else {
-				masked.WriteByte(piece[0])
-				piece = piece[1:]
-			}
-		}
-		if isCut {
-			masked.WriteString(openstack.CutMark)
-		}
-	}
-	return masked.String()
-}
-
-// secretAtStart returns the length of the longest secret, or first part of one, that text begins with.
-func (r redactor) secretAtStart(text string, isCut bool) (longest int) {
-	for _, spelling := range r.spellings {
-		shared := 0
-		for shared < min(len(text), len(spelling)) && text[shared] == spelling[shared] {
-			shared++
-		}
-		if shared == len(spelling) || shared >= shortestStart || isCut && shared == len(text) {
-			longest = max(longest, shared)
-		}
-	}
-	return longest
+	return redact.Quoted(r.values, mask, openstack.CutMark).Text(text)
 }
 
 // reason masks Heat's reason for a failure, or withholds it, as a resource can put a value anywhere in one.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/mask"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
 )
 
 const (
@@ -14,7 +14,7 @@ const (
 
 // errorList gathers a tool's errors for a Reason.
 type errorList struct {
-	hide   mask.Mask
+	hide   redact.Mask
 	listed []string
 	more   int
 }

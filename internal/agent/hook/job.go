@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/mask"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -17,7 +17,7 @@ type Job struct {
 	// Secrets names the inputs whose values must not be written to disk.
 	Secrets []string
 	// Mask hides the run's secrets. The caller applies it to the streams and the Reason; a hook needs it only before it cuts text.
-	Mask mask.Mask
+	Mask redact.Mask
 	// WorkDir is an empty private directory that the caller removes after the run.
 	WorkDir string
 	// CacheDir is a private directory that lasts from run to run.
@@ -31,7 +31,7 @@ type Job struct {
 // SecretIn names a secret input that the value gives away, if there is one.
 func (j Job) SecretIn(value json.RawMessage) (name string, found bool) {
 	for _, input := range j.inputs() {
-		if slices.Contains(j.Secrets, input.Name) && mask.NewFinder(input.Value).FoundIn(value) {
+		if slices.Contains(j.Secrets, input.Name) && redact.NewFinder(input.Value).FoundIn(value) {
 			return input.Name, true
 		}
 	}

@@ -1,4 +1,4 @@
-package mask
+package redact
 
 import (
 	"encoding/json"
@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -84,20 +83,3 @@ func (f Finder) foundInText(text string) bool {
 
 // unwrap joins the lines of wrapped base64, whatever their width.
 var unwrap = strings.NewReplacer("\r", "", "\n", "")
-
-// respelt returns a JSON list or object without spaces and with its keys in order, and other text as it is.
-func respelt(text string) string {
-	if tree, isStructured := structureIn(text); isStructured {
-		return string(marshal(tree))
-	}
-	return text
-}
-
-func structureIn(text string) (any, bool) {
-	tree, _ := jsonvalue.Decode([]byte(text)) // most text is not JSON
-	switch tree.(type) {
-	case []any, map[string]any:
-		return tree, true
-	}
-	return nil, false
-}

@@ -1,19 +1,71 @@
-// Package mask hides secret values in text and finds them in outputs, in the spellings that programs commonly print them in.
-package mask
+// Package redact hides secret values in text and finds them in outputs, in the spellings that programs commonly print them in.
+package redact
 
 import (
 	"bytes"
+	"encoding/json"
 	"io"
+	"slices"
 	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // Cover stands in for each stretch of hidden text.
 const Cover = "***"
 
-// Mask is a set of secrets. The zero Mask hides nothing.
+// Mask hides a set of secrets in a text or a stream. The zero Mask hides nothing.
 type Mask struct {
 	patterns [][]byte
 	known    map[string]bool
+}
+
+// AddLiteral hides one spelling of a value.
+func (m *Mask) AddLiteral(text string) {
+	if text == "" || m.known[text] {
+		return
+	}
+	if m.known == nil {
+		m.known = map[string]bool{}
+	}
+	m.known[text], m.patterns = true, append(m.patterns, []byte(text))
+}
+
+// Add hides a value, each of its lines and, for a list or map, each of its leaves: plain, escaped and in base64.
+func (m *Mask) Add(value json.RawMessage) {
+	text := wire.Text(value)
+	m.AddLiteral(text)
+	m.AddLiteral(strings.TrimSpace(text))
+	m.AddLiteral(respelt(text))
+	for _, part := range append(leaves(value), text) {
+		m.addSpellings(part)
+	}
+}
+
+func (m *Mask) addPart(text string) {
+	if len(text) >= shortestPart {
+		m.AddLiteral(text)
+	}
+}
+
+func (m *Mask) addSpellings(text string) {
+	if text == "" {
+		return
+	}
+	for line := range strings.Lines(text) {
+		m.addPart(strings.TrimSpace(line))
+	}
+	for _, spelling := range slices.Concat(escapings(text), withinBase64(text)) {
+		m.addPart(spelling)
+	}
+	// On its own, with or without echo's newline, and wrapped as base64 and openssl do it.
+	for _, encoded := range []string{inBase64(text), inBase64(text + "\n")} {
+		for _, width := range []int{len(encoded), 76, 64} {
+			for line := range slices.Chunk([]byte(encoded), width) {
+				m.addPart(string(line))
+			}
+		}
+	}
 }
 
 // Text returns text with the secrets hidden.
@@ -47,7 +99,7 @@ func (w *Writer) Write(data []byte) (int, error) {
 	w.secret = append(w.secret, make([]byte, len(data))...)
 	safe := len(w.held)
 	for _, pattern := range w.patterns {
-		w.mark(pattern)
+		w.findAll(pattern)
 		safe = min(safe, partialStart(w.held, pattern))
 	}
 	return len(data), w.release(safe)
@@ -56,16 +108,17 @@ func (w *Writer) Write(data []byte) (int, error) {
 // Close writes what was held back.
 func (w *Writer) Close() error { return w.release(len(w.held)) }
 
-// mark finds overlapping matches too, so that hiding one secret never leaves part of another.
-func (w *Writer) mark(pattern []byte) {
-	for from, marked := 0, 0; ; from++ {
+// findAll notes the bytes of each match in w.secret. It finds overlapping matches too,
+// so that hiding one secret never leaves part of another.
+func (w *Writer) findAll(pattern []byte) {
+	for from, noted := 0, 0; ; from++ {
 		found := bytes.Index(w.held[from:], pattern)
 		if found < 0 {
 			return
 		}
 		from += found
-		for marked = max(marked, from); marked < from+len(pattern); marked++ {
-			w.secret[marked] = 1
+		for noted = max(noted, from); noted < from+len(pattern); noted++ {
+			w.secret[noted] = 1
 		}
 	}
 }

@@ -1,0 +1,69 @@
+package redact
+
+import (
+	"encoding/json"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// walk visits a decoded JSON value and every value within it.
+func walk(node any, visit func(node any)) {
+	switch node := node.(type) {
+	case []any:
+		for _, item := range node {
+			walk(item, visit)
+		}
+	case map[string]any:
+		for _, item := range node {
+			walk(item, visit)
+		}
+	}
+	visit(node)
+}
+
+// scalarText returns a text or a number as text, and nothing for any other value.
+func scalarText(node any) string {
+	if number, isNumber := node.(json.Number); isNumber {
+		return number.String()
+	}
+	text, _ := node.(string)
+	return text
+}
+
+// leaves returns the texts and numbers in a value, also those in a text that is itself a JSON list or object.
+func leaves(value json.RawMessage) (found []string) {
+	var visit func(node any)
+	visit = func(node any) {
+		if text := scalarText(node); text != "" {
+			found = append(found, text)
+			inner, _ := structureIn(text)
+			walk(inner, visit)
+		}
+	}
+	tree, _ := jsonvalue.Decode(value) // what is not JSON has no leaves
+	walk(tree, visit)
+	return found
+}
+
+// respelt returns a JSON list or object without spaces and with its keys in order, and other text as it is.
+func respelt(text string) string {
+	if tree, isStructured := structureIn(text); isStructured {
+		return string(marshal(tree))
+	}
+	return text
+}
+
+func structureIn(text string) (any, bool) {
+	tree, _ := jsonvalue.Decode([]byte(text)) // most text is not JSON
+	switch tree.(type) {
+	case []any, map[string]any:
+		return tree, true
+	}
+	return nil, false
+}
+
+func marshal(tree any) json.RawMessage {
+	encoded, _ := wire.Marshal(tree) // the tree came from JSON
+	return encoded
+}
