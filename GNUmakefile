@@ -124,8 +124,8 @@ check-debian-12:
 	$(MAKE) --no-print-directory testacc-life-cycles testacc-tofu CLOUD=swift
 
 testacc-life-cycles: test-tools
-	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 30m -parallel 8 -run '$(LIFE_CYCLE_TESTS)' $(TESTARGS) ./internal/provider ./internal/node
+	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 30m -parallel 8 -run '$(LIFE_CYCLE_TESTS)' $(TESTARGS) ./internal/provider/... ./internal/node
 
 testacc-tofu: CLI = tofu
 testacc-tofu: test-tools
-	$(WITH_CLI) $(WITH_LAB) $(GO_TEST) -run '$(TOFU_TESTS)' ./internal/provider
+	$(WITH_CLI) $(WITH_LAB) $(GO_TEST) -run '$(TOFU_TESTS)' ./internal/provider/...

@@ -3,6 +3,7 @@ package acctest
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -51,6 +53,20 @@ func (w *Workspace) UseProviderIn(dir string) {
 
 // Workspace returns a workspace that signs in to the project through OS_* variables.
 func (p *Project) Workspace() *Workspace { return NewWorkspace(p.t, p.Env()...) }
+
+// ApplicationCredentialWorkspace returns a workspace that signs in with a new application credential of the project's user.
+func (p *Project) ApplicationCredentialWorkspace() *Workspace {
+	p.t.Helper()
+	var made struct {
+		Credential struct{ ID, Secret string } `json:"application_credential"`
+	}
+	p.Do("identity", openstack.Request{
+		Method: http.MethodPost, Path: []string{"users", p.UserID, "application_credentials"}, Into: &made,
+		JSON: keystoneBody{"application_credential": {"name": "pipeline"}},
+	})
+	return NewWorkspace(p.t, "OS_AUTH_URL="+p.AuthURL, "OS_REGION_NAME="+Region(),
+		"OS_APPLICATION_CREDENTIAL_ID="+made.Credential.ID, "OS_APPLICATION_CREDENTIAL_SECRET="+made.Credential.Secret)
+}
 
 // Write replaces main.tf.
 func (w *Workspace) Write(parts ...string) { w.WriteFile("main.tf", strings.Join(parts, "\n")) }

@@ -7,36 +7,43 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/deployment"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/node"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/senlin"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/softwareconfig"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/stack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/userdata"
 )
 
 func (*heatProvider) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
-		func() resource.Resource { return &nodeResource{} },
-		func() resource.Resource { return &softwareConfigResource{} },
-		func() resource.Resource { return &deploymentResource{} },
-		func() resource.Resource { return &deploymentGroupResource{} },
-		newCloudConfigResource,
-		newMultipartResource,
-		func() resource.Resource { return &stackResource{} },
-		func() resource.Resource { return &clusterPolicyResource{} },
+		func() resource.Resource { return &node.Resource{} },
+		func() resource.Resource { return &softwareconfig.Resource{} },
+		func() resource.Resource { return &deployment.Resource{} },
+		func() resource.Resource { return &deployment.GroupResource{} },
+		userdata.NewCloudConfigResource,
+		userdata.NewMultipartResource,
+		func() resource.Resource { return &stack.Resource{} },
+		func() resource.Resource { return &senlin.PolicyResource{} },
 	}
 }
 
 func (*heatProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
-		func() datasource.DataSource { return &agentDataSource{} },
-		func() datasource.DataSource { return &nodeDataSource{} },
-		func() datasource.DataSource { return &softwareConfigDataSource{} },
-		func() datasource.DataSource { return templateDataSource{} },
-		func() datasource.DataSource { return &stackDataSource{} },
-		func() datasource.DataSource { return &clusterDataSource{} },
+		func() datasource.DataSource { return &node.AgentDataSource{} },
+		func() datasource.DataSource { return &node.DataSource{} },
+		func() datasource.DataSource { return &softwareconfig.DataSource{} },
+		func() datasource.DataSource { return stack.TemplateDataSource{} },
+		func() datasource.DataSource { return &stack.DataSource{} },
+		func() datasource.DataSource { return &senlin.ClusterDataSource{} },
 	}
 }
 
 func (*heatProvider) Functions(context.Context) []func() function.Function {
-	return []func() function.Function{newCloudConfigFunction, newMultipartFunction}
+	return []func() function.Function{userdata.NewCloudConfigFunction, userdata.NewMultipartFunction}
 }
 
 func (*heatProvider) ListResources(context.Context) []func() list.ListResource {
-	return []func() list.ListResource{func() list.ListResource { return &stackList{} }}
+	return []func() list.ListResource{func() list.ListResource { return &stack.ListResource{} }}
 }

@@ -15,8 +15,8 @@ import (
 )
 
 // everyType has a resource of each type. All that can change does so with the version.
-func (l *faultLab) everyType(version int) string {
-	return l.ownedTypes(version) + growPolicy(version) + fmt.Sprintf(`
+func everyType(l *acctest.FaultLab, version int) string {
+	return ownedTypes(l, version) + growPolicy(version) + fmt.Sprintf(`
 resource "heat_cloud_config" "base" {
   cloud_config = { hostname = "v%[1]d" }
 }
@@ -60,41 +60,41 @@ resource "heat_cluster_policy" "grow" {
 }
 
 // survive creates, updates and destroys every type, and runs Terraform again whenever it fails.
-func (l *faultLab) survive(rule acctest.Rule) {
-	l.t.Helper()
+func survive(l *acctest.FaultLab, rule acctest.Rule) {
+	l.T.Helper()
 	var clusters []*acctest.Cluster
 	if acctest.Has(acctest.Senlin) {
-		clusters = l.project.NewClusters("workers")
+		clusters = l.Project.NewClusters("workers")
 	}
 	converge := func(command string) {
-		l.t.Helper()
-		l.proxy.Inject(rule)
-		defer l.proxy.Inject(nil)
+		l.T.Helper()
+		l.Proxy.Inject(rule)
+		defer l.Proxy.Inject(nil)
 		for try := 1; ; try++ {
-			printed, code := l.finish(l.Start(command, "-auto-approve"))
+			printed, code := l.Finish(l.Start(command, "-auto-approve"))
 			if code == 0 {
 				return
 			}
-			if l.t.Logf("%s, try %d:\n%s", command, try, printed[max(0, strings.Index(printed, "Error:")):]); try == 12 {
-				l.t.FailNow()
+			if l.T.Logf("%s, try %d:\n%s", command, try, printed[max(0, strings.Index(printed, "Error:")):]); try == 12 {
+				l.T.FailNow()
 			}
 		}
 	}
 	for version := 1; version <= 2; version++ {
-		l.Write(l.proxy.Provider(), l.everyType(version))
+		l.Write(l.Proxy.Provider(), everyType(l, version))
 		converge("apply")
-		l.expectOwnedTypes(version)
-		l.expectHoldings(holdings{configs: 3, derived: ownedDeployments + 1, deployments: ownedDeployments + 1, containers: ownedNodes + 1, names: ownedNodes, stacks: 2, policies: len(clusters)})
+		expectOwnedTypes(l, version)
+		l.ExpectHoldings(acctest.Holdings{Configs: 3, Derived: ownedDeployments + 1, Deployments: ownedDeployments + 1, Containers: ownedNodes + 1, Names: ownedNodes, Stacks: 2, Policies: len(clusters)})
 		for _, cluster := range clusters {
 			if got, want := cluster.Bindings(), map[string]bool{fmt.Sprint("grow-v", version): version == 1}; !maps.Equal(got, want) {
-				l.t.Fatalf("the cluster has the policies %v, want %v", got, want)
+				l.T.Fatalf("the cluster has the policies %v, want %v", got, want)
 			}
 		}
 	}
 	l.PlanIsEmpty()
 	converge("destroy")
-	l.expectRuns(ownedRuns(3)...)
-	l.expectHoldings(holdings{})
+	l.ExpectRuns(ownedRuns(3)...)
+	l.ExpectHoldings(acctest.Holdings{})
 }
 
 func TestAccFaultsAtRandom(t *testing.T) {
@@ -102,9 +102,9 @@ func TestAccFaultsAtRandom(t *testing.T) {
 	for _, seed := range acctest.Seeds(t) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			lab := newFaultLab(t, ownedNodeNames...)
-			lab.survive(acctest.RandomFaults(seed, 0.1))
-			calls, faults := lab.proxy.Injected()
+			lab := acctest.NewFaultLab(t, ownedNodeNames...)
+			survive(lab, acctest.RandomFaults(seed, 0.1))
+			calls, faults := lab.Proxy.Injected()
 			if t.Logf("%d requests, with the faults %v", calls, faults); len(faults) < 6 {
 				t.Fatal("too few kinds of fault were injected")
 			}
@@ -127,56 +127,56 @@ func firstTries(fault acctest.Fault, matches func(acctest.Call) bool) acctest.Ru
 
 func TestAccFaultsLoseTheReplyToEveryWrite(t *testing.T) {
 	t.Parallel()
-	newFaultLab(t, ownedNodeNames...).survive(firstTries(acctest.ReplyReset, func(call acctest.Call) bool { return call.IsWrite() }))
+	survive(acctest.NewFaultLab(t, ownedNodeNames...), firstTries(acctest.ReplyReset, func(call acctest.Call) bool { return call.IsWrite() }))
 }
 
 // The provider looks, finds nothing and sends the create again. Only then does Heat act on the first.
 func TestAccFaultsCreateLandsAfterItsRepeat(t *testing.T) {
 	t.Parallel()
-	lab := newFaultLab(t, "web")
-	lab.Write(lab.proxy.Provider(), pipelineNode, lab.noteConfig(1), noteDeployment("site", 1))
-	lab.proxy.Inject(firstTries(acctest.Late, func(call acctest.Call) bool { return call.Route == acctest.ToHeat && call.Method == http.MethodPost }))
-	lab.mustFinish("apply")
-	lab.expectRuns("site CREATE 1")
-	lab.expectHoldings(holdings{configs: 1, derived: 1, deployments: 1, containers: 1, names: 1})
+	lab := acctest.NewFaultLab(t, "web")
+	lab.Write(lab.Proxy.Provider(), acctest.WebNodeBlock, lab.NoteConfig(1), acctest.NoteDeployment("site", 1))
+	lab.Proxy.Inject(firstTries(acctest.Late, func(call acctest.Call) bool { return call.Route == acctest.ToHeat && call.Method == http.MethodPost }))
+	lab.MustFinish("apply")
+	lab.ExpectRuns("site CREATE 1")
+	lab.ExpectHoldings(acctest.Holdings{Configs: 1, Derived: 1, Deployments: 1, Containers: 1, Names: 1})
 }
 
 func TestAccFaultsOneAfterAnother(t *testing.T) {
 	t.Parallel()
-	lab := newFaultLab(t)
-	lab.proxy.LongestStall = time.Hour
-	lab.Write(lab.proxy.Provider(`request_timeout = "10s"`), lab.noteConfig(1))
+	lab := acctest.NewFaultLab(t)
+	lab.Proxy.LongestStall = time.Hour
+	lab.Write(lab.Proxy.Provider(`request_timeout = "10s"`), lab.NoteConfig(1))
 	// Swift answers 401 to a good token while it cannot reach Keystone, so a refusal can come twice in a row.
 	script := map[string][]acctest.Fault{
 		acctest.ToKeystone: {acctest.ReplyCut, acctest.Reset, acctest.RateLimited},
 		acctest.ToHeat:     {acctest.Expired, acctest.Expired, acctest.ReplyStalled},
 	}
-	lab.proxy.Inject(func(call acctest.Call) (fault acctest.Fault) {
+	lab.Proxy.Inject(func(call acctest.Call) (fault acctest.Fault) {
 		if left := script[call.Route]; len(left) > 0 {
 			fault, script[call.Route] = left[0], left[1:]
 		}
 		return fault
 	})
 	lab.Apply()
-	lab.expectHoldings(holdings{configs: 1})
+	lab.ExpectHoldings(acctest.Holdings{Configs: 1})
 }
 
 func TestAccFaultsNeverCountAsVanished(t *testing.T) {
 	t.Parallel()
-	lab := newFaultLab(t, ownedNodeNames...)
+	lab := acctest.NewFaultLab(t, ownedNodeNames...)
 	kinds := []string{"node", "software config", "cloud-config", "stack"}
 	if acctest.Has(acctest.Senlin) {
-		lab.project.NewClusters("workers")
+		lab.Project.NewClusters("workers")
 		kinds = append(kinds, "cluster policy")
 	}
-	lab.Write(lab.proxy.Provider("max_retries = 0"), lab.everyType(1))
-	lab.mustFinish("apply")
+	lab.Write(lab.Proxy.Provider("max_retries = 0"), everyType(lab, 1))
+	lab.MustFinish("apply")
 	addresses := slices.Sorted(maps.Keys(lab.State()))
 
 	// A resource is not refreshed after one that it depends on has failed, so each gets a turn as the first to fail.
 	failFrom := func(route string, parts ...string) {
 		t.Helper()
-		lab.proxy.Inject(func(call acctest.Call) acctest.Fault {
+		lab.Proxy.Inject(func(call acctest.Call) acctest.Fault {
 			if call.Route == route && slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(call.Path, part) }) {
 				return acctest.ServerError
 			}
@@ -196,13 +196,13 @@ func TestAccFaultsNeverCountAsVanished(t *testing.T) {
 	}
 	failFrom(acctest.ToHeat, "/software_deployments", lab.Attr("heat_multipart_mime.boot", "id"))
 	refreshFails("deployment", "deployment group", "bundle")
-	lab.proxy.Inject(func(call acctest.Call) acctest.Fault {
+	lab.Proxy.Inject(func(call acctest.Call) acctest.Fault {
 		if call.Route == acctest.ToKeystone {
 			return acctest.NoFault
 		}
 		return acctest.ServerError
 	})
 	refreshFails(kinds...)
-	lab.proxy.Inject(nil)
+	lab.Proxy.Inject(nil)
 	lab.PlanIsEmpty()
 }

@@ -30,8 +30,8 @@ func mirrorSettings(t *testing.T) string {
 
 func TestAccPipelineExample(t *testing.T) {
 	t.Parallel()
-	lab := newFaultLab(t, "web-1")
-	env := append(lab.project.Env(), "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "TMPDIR="+os.TempDir(), "CHECKPOINT_DISABLE=1",
+	lab := acctest.NewFaultLab(t, "web-1")
+	env := append(lab.Project.Env(), "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "TMPDIR="+os.TempDir(), "CHECKPOINT_DISABLE=1",
 		"TF_CLI_CONFIG_FILE="+mirrorSettings(t), "PG_CONN_STR="+acctest.StartPostgres(t), "TERRAFORM="+acctest.CLI(t), "POLL=1", "QUIET=2")
 	start := func(dir string, words ...string) *acctest.Process {
 		command := exec.Command(words[0], words[1:]...)
@@ -49,7 +49,7 @@ func TestAccPipelineExample(t *testing.T) {
 
 	origin, hold := t.TempDir(), filepath.Join(t.TempDir(), "hold")
 	acctest.Must(t, os.CopyFS(origin, os.DirFS(filepath.Join(acctest.Root(t), "examples", "pipeline"))))
-	script := fmt.Sprintf("#!/bin/sh\necho \"$deploy_action $message\" >>'%s'\nwhile [ -e '%s' ]; do sleep 0.1; done\n", lab.ledger, hold)
+	script := fmt.Sprintf("#!/bin/sh\necho \"$deploy_action $message\" >>'%s'\nwhile [ -e '%s' ]; do sleep 0.1; done\n", lab.Ledger, hold)
 	acctest.Must(t, os.WriteFile(filepath.Join(origin, "site.sh"), []byte(script), 0o600))
 	run(origin, "git", "init", "--initial-branch=main")
 	commit := func(message string) (revision string) {
@@ -90,16 +90,16 @@ func TestAccPipelineExample(t *testing.T) {
 	first := commit("one")
 	acctest.Must(t, os.WriteFile(hold, nil, 0o600))
 	doomed := startRunner(3600)
-	lab.awaitRun("CREATE one")
+	lab.AwaitRun("CREATE one")
 	heir := startRunner(3600)
 	await("another runner is at work", 1)
 	acctest.Lacks(t, heir.Output(), "Creating...")
 	doomed.Kill()
 	acctest.Must(t, os.Remove(hold))
 	await("applied "+first, 1)
-	lab.expectRuns("CREATE one")
-	configs := lab.holdings().configs // the dead runner's own is left, unless Terraform had saved state by then
-	lab.expectHoldings(holdings{configs: configs, derived: 1, deployments: 1, containers: 1, names: 1})
+	lab.ExpectRuns("CREATE one")
+	configs := lab.Holdings().Configs // the dead runner's own is left, unless Terraform had saved state by then
+	lab.ExpectHoldings(acctest.Holdings{Configs: configs, Derived: 1, Deployments: 1, Containers: 1, Names: 1})
 
 	// Two live runners and three commits make one apply. Neither timer is due for an hour.
 	run(origin, "cp", filepath.Join(clone, ".terraform.lock.hcl"), ".") // committed after a runner's init has written its own
@@ -109,7 +109,7 @@ func TestAccPipelineExample(t *testing.T) {
 	last := commit("four")
 	await("applied "+last, 1)
 	await("nothing to do at "+last, 1)
-	if lab.expectRuns("CREATE one", "UPDATE four"); said("applied") != 2 {
+	if lab.ExpectRuns("CREATE one", "UPDATE four"); said("applied") != 2 {
 		t.Fatalf("there were %d applies, want 2", said("applied"))
 	}
 
@@ -119,12 +119,12 @@ func TestAccPipelineExample(t *testing.T) {
 	}
 	startRunner(1)
 	await("nothing to do at "+last, 2)
-	deployments, err := lab.project.Heat.ListDeployments(context.Background(), "")
+	deployments, err := lab.Project.Heat.ListDeployments(context.Background(), "")
 	acctest.Must(t, err)
-	acctest.Must(t, lab.project.Heat.DeleteDeployment(context.Background(), deployments[0].ID))
+	acctest.Must(t, lab.Project.Heat.DeleteDeployment(context.Background(), deployments[0].ID))
 	await("applied "+last, 2)
-	lab.expectRuns("CREATE one", "UPDATE four", "CREATE four")
-	lab.expectHoldings(holdings{configs: configs, derived: 1, deployments: 1, containers: 1, names: 1})
+	lab.ExpectRuns("CREATE one", "UPDATE four", "CREATE four")
+	lab.ExpectHoldings(acctest.Holdings{Configs: configs, Derived: 1, Deployments: 1, Containers: 1, Names: 1})
 
 	// A CI job ends, and fails if a run does, even with words that Terraform has for its own lock.
 	runners[len(runners)-1].Kill()

@@ -4,9 +4,7 @@ package provider
 import (
 	"context"
 
-	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
@@ -15,6 +13,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/policy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
 )
 
 type heatProvider struct{ version string }
@@ -41,38 +41,14 @@ func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	options := model.options(req.Config)
 	options.UserAgent = "terraform-provider-heat/" + p.version
 	cloud := openstack.NewCloud(options)
-	shared := &services{version: p.version, cloud: cloud, owner: model.Owner.ValueString(), heat: heat.New(cloud)}
-	shared.nodes = node.New(cloud, shared.heat, swift.New(cloud, model.NodeObjectStoreURL.ValueString()), shared.owner)
-	shared.deployer = deploy.New(shared.heat, shared.nodes, shared.owner)
-	shared.deployer.IgnoreRebuilds = isSet(model.DetectRebuilds) && !model.DetectRebuilds.ValueBool()
+	owner, heatClient := model.Owner.ValueString(), heat.New(cloud)
+	nodes := node.New(cloud, heatClient, swift.New(cloud, model.NodeObjectStoreURL.ValueString()), owner)
+	shared := &tf.Services{
+		Version: p.version, Cloud: cloud, Heat: heatClient, Nodes: nodes,
+		Deployer: deploy.New(heatClient, nodes, owner),
+		Stacks:   stack.Manager{Heat: heatClient, Owner: owner, Claims: new(openstack.Claims), Names: new(keyed.Locks)},
+		Policies: policy.NewManager(cloud, new(policy.Coordinator)),
+	}
+	shared.Deployer.IgnoreRebuilds = tf.IsSet(model.DetectRebuilds) && !model.DetectRebuilds.ValueBool()
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = shared, shared, shared
-}
-
-// services is what one provider block gives its resources.
-type services struct {
-	version string
-	cloud   *openstack.Cloud
-	// owner marks what this provider block creates; empty for none.
-	owner       string
-	heat        *heat.Client
-	nodes       *node.Nodes
-	deployer    *deploy.Deployer
-	stackClaims openstack.Claims
-	stackNames  keyed.Locks
-	deletes     deletes
-	clusters    policy.Coordinator
-}
-
-// resourceBase gives a resource or list resource its services. They are nil during validation.
-type resourceBase struct{ *services }
-
-func (r *resourceBase) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
-	r.services, _ = req.ProviderData.(*services)
-}
-
-// dataSourceBase gives a data source its services. They are nil during validation.
-type dataSourceBase struct{ *services }
-
-func (d *dataSourceBase) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
-	d.services, _ = req.ProviderData.(*services)
 }

@@ -13,7 +13,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -72,25 +71,13 @@ func allFilesIn(t *testing.T, tree fs.FS) string {
 	return all.String()
 }
 
-func (l *faultLab) allInHeat() (all string) {
-	get := func(path ...string) string {
-		return string(l.project.Do(openstack.Orchestration, openstack.Request{Method: http.MethodGet, Path: path}).Body)
-	}
-	configs, err := l.project.Heat.ListConfigs(context.Background())
-	acctest.Must(l.t, err)
-	for _, config := range configs {
-		all += get("software_configs", config.ID)
-	}
-	return all + get("software_deployments")
-}
-
-func (l *faultLab) allInSwift(containers ...string) (all string) {
+func allInSwift(l *acctest.FaultLab, containers ...string) (all string) {
 	for _, container := range containers {
-		names, err := l.project.Swift.ListObjects(context.Background(), container, "")
-		acctest.Must(l.t, err)
+		names, err := l.Project.Swift.ListObjects(context.Background(), container, "")
+		acctest.Must(l.T, err)
 		for _, name := range names {
-			object, err := l.project.Swift.GetObject(context.Background(), container, name, 64<<20, "")
-			acctest.Must(l.t, openstack.IgnoreNotFound(err))
+			object, err := l.Project.Swift.GetObject(context.Background(), container, name, 64<<20, "")
+			acctest.Must(l.T, openstack.IgnoreNotFound(err))
 			all += string(object.Body)
 		}
 	}
@@ -100,17 +87,17 @@ func (l *faultLab) allInSwift(containers ...string) (all string) {
 func TestAccSecretIsNowhereToBeFound(t *testing.T) {
 	t.Parallel()
 	needWriteOnlyArguments(t)
-	lab := newFaultLab(t)
+	lab := acctest.NewFaultLab(t)
 	// The canary is an ordinary input. Finding it shows that a search looks in the right place.
 	secret, canary := "secret"+rand.Text(), "canary"+rand.Text()
 	logs := t.TempDir()
 	lab.Env = append(lab.Env, "TF_VAR_token="+secret)
 	var sent strings.Builder
-	lab.proxy.Inject(func(call acctest.Call) acctest.Fault {
+	lab.Proxy.Inject(func(call acctest.Call) acctest.Fault {
 		sent.Write(call.Body)
 		return acctest.NoFault
 	})
-	base := lab.proxy.Provider() + ephemeralToken + `
+	base := lab.Proxy.Provider() + ephemeralToken + `
 data "heat_agent" "linux" { arch = "` + runtime.GOARCH + `" }
 resource "heat_node" "web" {
   name          = "web"
@@ -158,7 +145,7 @@ resource "heat_software_deployment" "careless" {
 	}
 	lab.Write(base)
 	lab.Apply()
-	machine := acctest.Boot(t, []byte(lab.Attr("heat_node.web", "user_data")), lab.proxy.NodePort())
+	machine := acctest.Boot(t, []byte(lab.Attr("heat_node.web", "user_data")), lab.Proxy.NodePort())
 	disk := os.DirFS(filepath.Join(cmp.Or(os.Getenv("LAB_DIR"), filepath.Join(os.TempDir(), "openstack-lab")), "nodes", machine.Name, "disk"))
 
 	lab.Env = append(lab.Env, "TF_LOG=trace", "TF_LOG_PATH="+filepath.Join(logs, "trace"))
@@ -171,7 +158,7 @@ resource "heat_software_deployment" "careless" {
 
 	apply := lab.Start("apply", "plan")
 	acctest.Eventually(t, "the run has started", func() bool { return apply.Exited() || machine.Shell("ls /tmp/started 2>/dev/null || true") != "" })
-	search("Swift during the run", lab.allInSwift(lab.project.Store(), lab.Attr("heat_node.web", "container")))
+	search("Swift during the run", allInSwift(lab, lab.Project.Store(), lab.Attr("heat_node.web", "container")))
 	search("the disk during the run", allFilesIn(t, disk))
 	machine.Shell("touch /tmp/searched")
 	applied, code := apply.Wait()
@@ -181,7 +168,7 @@ resource "heat_software_deployment" "careless" {
 	const address = "heat_software_deployment.careless"
 	lab.Expect(address, "outputs.digest", fmt.Sprintf("%x", sha256.Sum256([]byte(secret))))
 	acctest.Contains(t, lab.Attr(address, "stdout"), "token=*** plain="+canary)
-	search("Heat", lab.allInHeat())
+	search("Heat", lab.AllInHeat())
 
 	lab.Write(base, deployment("yes"))
 	search("Terraform's output", printed+applied+lab.ApplyFails("cannot sign in with ***", `output "copy" was not sent`, `secret input "token"`))
@@ -191,33 +178,33 @@ resource "heat_software_deployment" "careless" {
 	if strings.Contains(trace, "temp_url_sig") || strings.Contains(trace, acctest.Password) {
 		t.Error("the trace log holds a signed URL or the password")
 	}
-	search("Heat after a failure", lab.allInHeat())
+	search("Heat after a failure", lab.AllInHeat())
 	search("the disk", allFilesIn(t, disk))
 	search("the machine's memory file systems", canary+machine.Shell("find /run /dev/shm /tmp -xdev -type f -readable -exec cat {} + 2>/dev/null || true"))
 	search("the machine's journal", machine.Shell("journalctl --all --output export"))
 	search("heat-agent logs", machine.Shell("heat-agent status; heat-agent logs "+canary))
-	lab.proxy.Inject(nil)
+	lab.Proxy.Inject(nil)
 	search("all that was sent to Heat and Swift", sent.String())
 }
 
 func TestAccSecretVersionsAndPinnedKeys(t *testing.T) {
 	t.Parallel()
 	needWriteOnlyArguments(t)
-	lab := newFaultLab(t)
+	lab := acctest.NewFaultLab(t)
 	const address = "heat_software_deployment.site"
-	base := lab.proxy.Provider() + ephemeralToken + pipelineNode + fmt.Sprintf(`
+	base := lab.Proxy.Provider() + ephemeralToken + acctest.WebNodeBlock + fmt.Sprintf(`
 resource "heat_software_config" "note" {
   name   = "note"
   config = "#!/bin/sh\necho \"$deploy_action $token\" >>'%s'\n"
-}`, lab.ledger)
+}`, lab.Ledger)
 	write := func(token string, value, version int, lines ...string) {
 		lab.Env = append(lab.Env, "TF_VAR_token="+token)
-		lab.Write(base, noteDeployment("site", value, append(lines, "secret_inputs_wo = { token = var.token }", fmt.Sprint("secret_inputs_wo_version = ", version))...))
+		lab.Write(base, acctest.NoteDeployment("site", value, append(lines, "secret_inputs_wo = { token = var.token }", fmt.Sprint("secret_inputs_wo_version = ", version))...))
 	}
 	write("apple", 1, 1)
 	lab.Apply("-target=heat_node.web")
 	agent := acctest.StartAgent(t, lab.Attr("heat_node.web", "agent_config"), "")
-	nodes := node.New(lab.project.Cloud, lab.project.Heat, lab.project.Swift, "")
+	nodes := node.New(lab.Project.Cloud, lab.Project.Heat, lab.Project.Swift, "")
 	reportedKey := func() string {
 		status, err := nodes.Status(context.Background(), lab.Attr("heat_node.web", "id"))
 		if acctest.Must(t, err); status == nil {
@@ -236,7 +223,7 @@ resource "heat_software_config" "note" {
 		t.Helper()
 		lab.Apply()
 		runs = append(runs, run)
-		lab.expectRuns(runs...)
+		lab.ExpectRuns(runs...)
 		lab.Expect(address, "key_fingerprint", reportedKey())
 	}
 	applyRuns("CREATE apple")
@@ -267,10 +254,10 @@ resource "heat_software_config" "note" {
 func TestAccSecretsInOutputsAndLookalikesInInputs(t *testing.T) {
 	t.Parallel()
 	needWriteOnlyArguments(t)
-	lab := newFaultLab(t, "web")
+	lab := acctest.NewFaultLab(t, "web")
 	file := filepath.Join(t.TempDir(), "settings.json")
 	write := func(sensitive bool) {
-		lab.Write(lab.proxy.Provider(), pipelineNode, fmt.Sprintf(`
+		lab.Write(lab.Proxy.Provider(), acctest.WebNodeBlock, fmt.Sprintf(`
 resource "heat_software_config" "site" {
   name    = "site"
   inputs  = { db = { type = "Json" } }
@@ -303,46 +290,46 @@ resource "heat_software_deployment" "file" {
 }`, sensitive, file))
 	}
 	write(false)
-	printed, code := lab.finish(lab.Start("apply", "-auto-approve"))
+	printed, code := lab.Finish(lab.Start("apply", "-auto-approve"))
 	if code == 0 {
 		t.Fatal(printed)
 	}
 	acctest.Contains(t, printed, `output "dsn" was not sent`, `secret input "db"`, "sensitive = true")
-	acctest.Lacks(t, printed+lab.allInHeat()+lab.allInSwift(lab.Attr("heat_node.web", "container")), "plum-7731")
+	acctest.Lacks(t, printed+lab.AllInHeat()+allInSwift(lab, lab.Attr("heat_node.web", "container")), "plum-7731")
 	written, err := os.ReadFile(file)
 	acctest.Must(t, err)
 	acctest.Contains(t, string(written), `{ "plain": { "get_input": "key" }, "secret": "hunter2" }`)
 
 	write(true)
 	lab.Apply()
-	lab.Expect(siteAddress, "outputs.url", "https://web/admin?db=host:5432")
-	lab.Expect(siteAddress, "sensitive_outputs.dsn", "admin:plum-7731@host")
+	lab.Expect("heat_software_deployment.site", "outputs.url", "https://web/admin?db=host:5432")
+	lab.Expect("heat_software_deployment.site", "sensitive_outputs.dsn", "admin:plum-7731@host")
 	lab.PlanIsEmpty()
 }
 
 func TestAccSecretRefusedAtPlan(t *testing.T) {
 	t.Parallel()
 	needWriteOnlyArguments(t)
-	lab := newFaultLab(t)
+	lab := acctest.NewFaultLab(t)
 	lab.Env = append(lab.Env, "TF_VAR_token=hunter2")
 	const secret, version = "secret_inputs_wo = { token = var.token }", "secret_inputs_wo_version = 1"
-	lab.Write(lab.proxy.Provider(), ephemeralToken, pipelineNode, lab.noteConfig(1),
-		noteDeployment("deleted", 1, secret, version, `actions = ["CREATE", "DELETE"]`),
-		noteDeployment("unwaited", 1, secret, version, "wait = false"),
-		noteDeployment("unversioned", 1, secret))
+	lab.Write(lab.Proxy.Provider(), ephemeralToken, acctest.WebNodeBlock, lab.NoteConfig(1),
+		acctest.NoteDeployment("deleted", 1, secret, version, `actions = ["CREATE", "DELETE"]`),
+		acctest.NoteDeployment("unwaited", 1, secret, version, "wait = false"),
+		acctest.NoteDeployment("unversioned", 1, secret))
 	acctest.Lacks(t, lab.PlanFails("cannot go with a DELETE action", "cannot go with wait = false", "needs secret_inputs_wo_version"), "hunter2")
 }
 
 func TestAccSecretOutputsStayOutOfDiagnostics(t *testing.T) {
 	t.Parallel()
-	lab := newFaultLab(t, "web")
+	lab := acctest.NewFaultLab(t, "web")
 	const address = "heat_software_deployment.site"
 	password := "password" + rand.Text()
 	source := filepath.Join(t.TempDir(), "password")
 	acctest.Must(t, os.WriteFile(source, []byte(password), 0o600))
 	lab.Env = append(lab.Env, "TF_LOG_PROVIDER=info")
 	write := func(value int, lines ...string) {
-		lab.Write(lab.proxy.Provider(), pipelineNode, noteDeployment("site", value, lines...), fmt.Sprintf(`
+		lab.Write(lab.Proxy.Provider(), acctest.WebNodeBlock, acctest.NoteDeployment("site", value, lines...), fmt.Sprintf(`
 resource "heat_software_config" "note" {
   name    = "note"
   outputs = { password = { sensitive = true }, user = {}, problem = { error_output = true } }
@@ -367,10 +354,10 @@ resource "heat_software_config" "note" {
 		acctest.Lacks(t, printed, password)
 	}
 	write(1)
-	expectHidden(lab.mustFinish("apply"))
+	expectHidden(lab.MustFinish("apply"))
 	lab.Expect(address, "sensitive_outputs", fmt.Sprintf(`{"password":%q}`, password))
 	lab.Expect(address, "outputs", `{"user":"admin"}`)
-	acctest.Contains(t, lab.allInHeat(), password) // as the security guide warns
+	acctest.Contains(t, lab.AllInHeat(), password) // as the security guide warns
 
 	write(2, `timeouts { update = "15s" }`)
 	expectHidden(lab.ApplyFails("The deployment failed"))

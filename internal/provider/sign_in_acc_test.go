@@ -19,6 +19,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // keystoneFront passes requests on to the lab's Keystone, whatever host they name, and keeps the tokens that it issues.
@@ -143,15 +144,17 @@ func TestAccSignInHonoursTLSSettings(t *testing.T) {
 	// Nodes are given the authority, and nothing else from its file.
 	w.Write(`provider "heat" { cacert_file = "both.pem" }`, `resource "heat_node" "web" { name = "web" }`)
 	w.Apply()
-	acctest.Contains(t, w.Attr(webNode, "agent_config"), "BEGIN CERTIFICATE")
-	acctest.Lacks(t, w.Attr(webNode, "user_data"), "PRIVATE KEY")
+	acctest.Contains(t, w.Attr(acctest.WebNode, "agent_config"), "BEGIN CERTIFICATE")
+	acctest.Lacks(t, w.Attr(acctest.WebNode, "user_data"), "PRIVATE KEY")
 }
 
 func TestAccSignInIsLazyOnceAndRenewed(t *testing.T) {
-	r := newSiteRig(t)
+	t.Parallel()
+	project := acctest.NewProject(t)
+	w, web := project.Workspace(), project.NewNode("web")
 	front := newKeystoneFront(t)
 	front.Start()
-	r.Env = append(r.Env, "OS_AUTH_URL="+front.URL)
+	w.Env = append(w.Env, "OS_AUTH_URL="+front.URL)
 	expectAttempts := func(want int) {
 		t.Helper()
 		if attempts, _ := front.seen(); attempts != want {
@@ -159,24 +162,28 @@ func TestAccSignInIsLazyOnceAndRenewed(t *testing.T) {
 		}
 	}
 
-	r.Write(`data "heat_agent" "a" {}`, `resource "heat_node" "web" { name = "unmade" }`)
-	r.PlanChanges()
+	w.Write(`data "heat_agent" "a" {}`, `resource "heat_node" "web" { name = "unmade" }`)
+	w.PlanChanges()
 	expectAttempts(0)
 
-	r.Write(`provider "heat" { password = "wrong" }`, `data "heat_node" "many" {`, "count = 5", `name = "web"`, "}")
-	r.PlanFails("Keystone answered 401")
+	w.Write(`provider "heat" { password = "wrong" }`, `data "heat_node" "many" {`, "count = 5", `name = "web"`, "}")
+	w.PlanFails("Keystone answered 401")
 	expectAttempts(1)
 
 	// An argument that is not known yet never falls back to the environment.
-	r.Write(`resource "terraform_data" "later" {}`, `provider "heat" { tenant_id = terraform_data.later.id }`, `data "heat_node" "n" { name = "web" }`)
-	r.PlanFails("the provider's arguments are not known yet (tenant_id)")
-	r.Write(`provider "heat" { endpoint_overrides = { object-store = "none" } }`, `data "heat_node" "n" { name = "web" }`)
-	r.PlanFails("no public endpoint for Swift", "heat_node and software deployments need it")
+	w.Write(`resource "terraform_data" "later" {}`, `provider "heat" { tenant_id = terraform_data.later.id }`, `data "heat_node" "n" { name = "web" }`)
+	w.PlanFails("the provider's arguments are not known yet (tenant_id)")
+	w.Write(`provider "heat" { endpoint_overrides = { object-store = "none" } }`, `data "heat_node" "n" { name = "web" }`)
+	w.PlanFails("no public endpoint for Swift", "heat_node and software deployments need it")
 	expectAttempts(2)
 
-	r.site()
-	apply := r.Start("apply", "-auto-approve")
-	r.awaitListed()
+	w.Write(`resource "heat_software_config" "note" {`, `name = "note"`, `config = "true"`, "inputs = { value = {} }", "}", acctest.OnServer(fmt.Sprintf("%q", web.ID), "site"))
+	apply := w.Start("apply", "-auto-approve")
+	acctest.Eventually(t, "the run is listed", func() bool {
+		document, err := project.Swift.GetObject(t.Context(), web.Container(), "document", wire.MaxDocumentBytes, "")
+		acctest.Must(t, err)
+		return strings.Contains(string(document.Body), `"name":"site"`)
+	})
 	expectAttempts(3)
 	_, tokens := front.seen()
 	_, err := acctest.AdminKeystone(t).Do(context.Background(), openstack.Request{
@@ -184,7 +191,7 @@ func TestAccSignInIsLazyOnceAndRenewed(t *testing.T) {
 	})
 	acctest.Must(t, err)
 	acctest.Eventually(t, "the provider signs in again", func() bool { attempts, _ := front.seen(); return attempts > 3 })
-	r.startAgent("")
+	acctest.StartAgent(t, web.AgentConfig, "")
 	printed, _ := apply.Wait()
 	acctest.Contains(t, printed, "Apply complete")
 	expectAttempts(4)

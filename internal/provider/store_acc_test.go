@@ -23,21 +23,19 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-const nodeAgent = "agent = data.heat_agent.linux.artifact"
+const (
+	nodeAgent  = "agent = data.heat_agent.linux.artifact"
+	withDelete = `actions = ["CREATE", "UPDATE", "DELETE"]`
+)
 
 func storeOverride(address string) string {
 	return fmt.Sprintf("endpoint_overrides = { object-store = %q }", address)
 }
 
-// onServer is noteDeployment for a server that is no heat_node.
-func onServer(serverID, name string, lines ...string) string {
-	return strings.Replace(noteDeployment(name, 1, lines...), "heat_node.web.id", serverID, 1)
-}
-
 func TestAccStoreThatTakesNoSignedURLIsNamedAndLeftClean(t *testing.T) {
 	t.Parallel()
-	lab := newFaultLab(t)
-	project, address := lab.project, lab.project.UnsignedStore()
+	lab := acctest.NewFaultLab(t)
+	project, address := lab.Project, lab.Project.UnsignedStore()
 	setting := "put tempurl before authtoken"
 	if acctest.OnRadosGW() {
 		setting = "rgw_swift_account_in_url = true"
@@ -54,9 +52,9 @@ func TestAccStoreThatTakesNoSignedURLIsNamedAndLeftClean(t *testing.T) {
 	}
 	before := held()
 
-	lab.Write(project.Provider(storeOverride(address)), nodeWith("count = 3", `name = "web-${count.index}"`, nodeAgent))
+	lab.Write(project.Provider(storeOverride(address)), acctest.NodeWith("count = 3", `name = "web-${count.index}"`, nodeAgent))
 	acctest.Lacks(t, lab.ApplyFails("Cannot create the node", "the object store at "+address, setting), "temp_url_sig")
-	lab.Write(project.Provider(storeOverride(address)), lab.noteConfig(1), onServer(fmt.Sprintf("%q", server.ID), "site"))
+	lab.Write(project.Provider(storeOverride(address)), lab.NoteConfig(1), acctest.OnServer(fmt.Sprintf("%q", server.ID), "site"))
 	lab.ApplyFails("Cannot create the deployment", setting)
 	if after := held(); after != before || project.ConfigNames() != "note" {
 		t.Fatalf("the store held %s, and now %s; Heat has %s", before, after, project.ConfigNames())
@@ -85,9 +83,9 @@ func TestAccStoreAddressForMachines(t *testing.T) {
 		{"", override},
 		{fmt.Sprintf("node_object_store_url = %q", closed.URL+project.AccountPath()), closed.URL}, // only machines reach it
 	} {
-		w.Write(project.Provider(storeOverride(override), c.setting), nodeWith(fmt.Sprintf(`name = "web-%d"`, i), nodeAgent))
-		w.Apply("-replace=" + webNode)
-		if userData := w.Attr(webNode, "user_data"); strings.Count(userData, c.want) != 3 || strings.Count(userData, "temp_url_sig") != 3 {
+		w.Write(project.Provider(storeOverride(override), c.setting), acctest.NodeWith(fmt.Sprintf(`name = "web-%d"`, i), nodeAgent))
+		w.Apply("-replace=" + acctest.WebNode)
+		if userData := w.Attr(acctest.WebNode, "user_data"); strings.Count(userData, c.want) != 3 || strings.Count(userData, "temp_url_sig") != 3 {
 			t.Fatalf("not all three URLs start with %s:\n%s", c.want, userData)
 		}
 	}
@@ -109,7 +107,7 @@ func TestAccStoreKeyOutlivesAReplicaThatLags(t *testing.T) {
 				}
 			}) + project.AccountPath()))
 			create := func(count int) {
-				w.Write(provider, nodeWith(fmt.Sprint("count = ", count), `name = "web-${count.index}"`, nodeAgent))
+				w.Write(provider, acctest.NodeWith(fmt.Sprint("count = ", count), `name = "web-${count.index}"`, nodeAgent))
 				w.Apply()
 			}
 			first := 1
@@ -132,19 +130,19 @@ func TestAccStoreKeyOutlivesAReplicaThatLags(t *testing.T) {
 
 func TestAccStoreLosesTheRunContainersOfAKilledApply(t *testing.T) {
 	t.Parallel()
-	lab := newFaultLab(t)
-	server := lab.project.NewServer()
+	lab := acctest.NewFaultLab(t)
+	server := lab.Project.NewServer()
 	id := fmt.Sprintf("%q", server.ID)
-	runContainers := func() int { return len(lab.project.SwiftNames("", "heat-run-")) }
-	lab.Write(lab.proxy.Provider(), lab.noteConfig(1), onServer(id, "other", "wait = false"))
+	runContainers := func() int { return len(lab.Project.SwiftNames("", "heat-run-")) }
+	lab.Write(lab.Proxy.Provider(), lab.NoteConfig(1), acctest.OnServer(id, "other", "wait = false"))
 	lab.Apply()
 
-	lab.Write(lab.proxy.Provider(), lab.noteConfig(1), onServer(id, "other", "wait = false"), onServer(id, "site"))
-	lab.mustKill("apply", http.MethodPost, "/software_configs$", false)
+	lab.Write(lab.Proxy.Provider(), lab.NoteConfig(1), acctest.OnServer(id, "other", "wait = false"), acctest.OnServer(id, "site"))
+	lab.MustKill("apply", http.MethodPost, "/software_configs$", false)
 	if runContainers() != 2 {
 		t.Fatalf("the kill left %d containers", runContainers())
 	}
-	lab.Write(lab.proxy.Provider(), lab.noteConfig(1), onServer(id, "other", "wait = false"), onServer(id, "site", "wait = false"))
+	lab.Write(lab.Proxy.Provider(), lab.NoteConfig(1), acctest.OnServer(id, "other", "wait = false"), acctest.OnServer(id, "site", "wait = false"))
 	lab.Apply()
 	if runContainers() != 2 {
 		t.Fatalf("two pending runs have %d containers", runContainers())
@@ -152,15 +150,15 @@ func TestAccStoreLosesTheRunContainersOfAKilledApply(t *testing.T) {
 
 	t.Log("a kill after the result is recorded")
 	acctest.StartStockAgent(t, server.MetadataURL, 200*time.Millisecond)
-	lab.Write(lab.proxy.Provider(), lab.noteConfig(1), onServer(id, "other"), onServer(id, "site"))
-	lab.mustKill("apply", http.MethodPost, "/heat-run-", false)
+	lab.Write(lab.Proxy.Provider(), lab.NoteConfig(1), acctest.OnServer(id, "other"), acctest.OnServer(id, "site"))
+	lab.MustKill("apply", http.MethodPost, "/heat-run-", false)
 	lab.Apply()
-	lab.Write(lab.proxy.Provider(), lab.noteConfig(1), onServer(id, "other"), onServer(id, "site"), onServer(id, "third"))
+	lab.Write(lab.Proxy.Provider(), lab.NoteConfig(1), acctest.OnServer(id, "other"), acctest.OnServer(id, "site"), acctest.OnServer(id, "third"))
 	lab.Apply()
 	if runContainers() != 0 {
 		t.Fatalf("%d containers are left", runContainers())
 	}
-	lab.expectRuns("other CREATE 1", "site CREATE 1", "third CREATE 1")
+	lab.ExpectRuns("other CREATE 1", "site CREATE 1", "third CREATE 1")
 }
 
 // fillUp calls add until it meets a limit, which must be near the expected one.
@@ -190,15 +188,15 @@ func fillUp(t *testing.T, expected int, add func(ctx context.Context, i int) err
 func TestAccLimitOfContainersIsNamed(t *testing.T) {
 	t.Parallel()
 	acctest.Needs(t, acctest.RadosGW)
-	lab := newFaultLab(t)
-	lab.project.NewNode("first")
+	lab := acctest.NewFaultLab(t)
+	lab.Project.NewNode("first")
 	prefix := acctest.Name("filler")
 	fillUp(t, 1000, func(ctx context.Context, i int) error {
-		return lab.project.Swift.PutContainer(ctx, fmt.Sprint(prefix, "-", i), "")
+		return lab.Project.Swift.PutContainer(ctx, fmt.Sprint(prefix, "-", i), "")
 	})
-	lab.Write(lab.project.Provider(), pipelineNode)
+	lab.Write(lab.Project.Provider(), acctest.WebNodeBlock)
 	lab.ApplyFails("TooManyBuckets", "limit of containers, max_buckets", "1000 by default")
-	if names := lab.project.SwiftNames(lab.project.Store(), "node-"); len(names) != 1 {
+	if names := lab.Project.SwiftNames(lab.Project.Store(), "node-"); len(names) != 1 {
 		t.Fatalf("the store has the names %v", names)
 	}
 }
@@ -206,18 +204,18 @@ func TestAccLimitOfContainersIsNamed(t *testing.T) {
 func TestAccLimitOfConfigsIsNamedAndStopsNoDestroy(t *testing.T) {
 	t.Parallel()
 	acctest.Needs(t, acctest.ConfigQuota)
-	lab := newFaultLab(t, "web")
-	server := lab.project.NewServer()
+	lab := acctest.NewFaultLab(t, "web")
+	server := lab.Project.NewServer()
 	acctest.StartStockAgent(t, server.MetadataURL, 200*time.Millisecond)
 	write := func(lines ...string) {
 		lines = append(lines, withDelete)
-		lab.Write(lab.project.Provider(), pipelineNode, lab.noteConfig(1), noteDeployment("site", 1, lines...),
-			onServer(fmt.Sprintf("%q", server.ID), "stock", append(lines, "depends_on = [heat_software_deployment.site]")...))
+		lab.Write(lab.Project.Provider(), acctest.WebNodeBlock, lab.NoteConfig(1), acctest.NoteDeployment("site", 1, lines...),
+			acctest.OnServer(fmt.Sprintf("%q", server.ID), "stock", append(lines, "depends_on = [heat_software_deployment.site]")...))
 	}
 	write()
-	lab.mustFinish("apply")
+	lab.MustFinish("apply")
 	addConfig := func(ctx context.Context, _ int) error {
-		_, err := lab.project.Heat.CreateConfig(ctx, wire.Config{Name: "filler", Group: wire.GroupScript, Config: wire.Quote("")})
+		_, err := lab.Project.Heat.CreateConfig(ctx, wire.Config{Name: "filler", Group: wire.GroupScript, Config: wire.Quote("")})
 		return err
 	}
 	fillUp(t, 4096, addConfig)
@@ -226,5 +224,5 @@ func TestAccLimitOfConfigsIsNamedAndStopsNoDestroy(t *testing.T) {
 	lab.Run(0, "destroy", "-auto-approve", "-target=heat_software_deployment.stock")
 	fillUp(t, 0, addConfig)
 	lab.Destroy()
-	lab.expectRuns("site CREATE 1", "stock CREATE 1", "site DELETE 1", "stock DELETE 1")
+	lab.ExpectRuns("site CREATE 1", "stock CREATE 1", "site DELETE 1", "stock DELETE 1")
 }

@@ -1,0 +1,196 @@
+package deployment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/fleet"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+)
+
+type GroupResource struct{ runResource }
+
+var (
+	_ resource.ResourceWithValidateConfig = (*GroupResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*GroupResource)(nil)
+	_ resource.ResourceWithImportState    = (*GroupResource)(nil)
+)
+
+const groupType = "heat_software_deployment_group"
+
+func (r *GroupResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = groupType
+}
+
+// groupToApply is the plan's group, with a timeout such as m.Timeouts.Create and the secrets that only the configuration has.
+func (m groupModel) groupToApply(ctx context.Context, config tfsdk.Config, timeout tf.TimeoutReader, diags *diag.Diagnostics) fleet.Group {
+	diags.Append(config.GetAttribute(ctx, path.Root("secret_inputs_wo"), &m.Secrets)...)
+	group := m.group(ctx, diags)
+	limit, problems := timeout(ctx, defaultRunTimeout)
+	diags.Append(problems...)
+	group.RunTimeout = limit
+	return group
+}
+
+func (r *GroupResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var model groupModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
+	group := model.groupToApply(ctx, req.Config, model.Timeouts.Create, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	report, err := fleet.Create(ctx, r.Deployer, group)
+	if tf.FailedToCreate(&resp.Diagnostics, "Cannot create the deployment group", groupType, err) {
+		return
+	}
+	if !report.Complete() {
+		reportRollout(&resp.Diagnostics, report, true,
+			"The group is not in state until its first rollout is complete. Heat has the results so far, and the next apply runs only what is left.")
+		return
+	}
+	model.take(report.Group, report.Members)
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	reportRollout(&resp.Diagnostics, report, false, "The next apply runs only what is left.")
+}
+
+// reportRollout says how a rollout went. One that was only interrupted is a warning, unless it had to finish.
+func reportRollout(diags *diag.Diagnostics, report *fleet.Report, mustFinish bool, whatNext string) {
+	name := report.Group.Spec.Name
+	if warnings := fleet.Notes(report.Members, func(member fleet.Member) string { return member.Warning }); warnings != "" {
+		diags.AddWarning(fmt.Sprintf("Deployment group %q left something undone", name), warnings)
+	}
+	warnOfUnlisted(diags, name, report.Unlisted)
+	add, failures := diags.AddError, report.Count(fleet.Failed)
+	var summary string
+	switch {
+	case report.RemovalFailed():
+		summary = fmt.Sprintf("Deployment group %q could not remove a server", name)
+		whatNext += ` To remove a server whatever DELETE does, apply on_delete_failure = "continue".`
+	case report.TooManyFailed():
+		summary = fmt.Sprintf("The rollout of %q stopped: %d failed, and max_failures is %d", name, failures, report.Group.MaxFailures)
+	case !report.Complete():
+		if summary = fmt.Sprintf("The rollout of %q was interrupted", name); !mustFinish {
+			add = diags.AddWarning
+		}
+	case failures > 0:
+		add, summary = diags.AddWarning, fmt.Sprintf("The rollout of %q went on: %d failed, and max_failures is %d", name, failures, report.Group.MaxFailures)
+	default:
+		return
+	}
+	causes := fleet.Notes(report.Members, func(member fleet.Member) string {
+		if member.Err == nil {
+			return ""
+		}
+		return tf.Describe(member.Err)
+	})
+	add(summary, strings.TrimSpace(report.Tally()+"\n\n"+causes)+"\n\n"+whatNext)
+}
+
+func warnOfUnlisted(diags *diag.Diagnostics, name string, unlisted []*deploy.Deployment) {
+	if len(unlisted) == 0 {
+		return
+	}
+	var lines []string
+	for _, deployment := range unlisted {
+		lines = append(lines, fmt.Sprintf("%s: server %s, in group %s", deployment.Group.Label, deployment.ServerID, deployment.Group.ID))
+	}
+	slices.Sort(lines)
+	diags.AddWarning(fmt.Sprintf("Deployment group %q left other servers alone", name), fmt.Sprintf(
+		"It resumed an unfinished rollout of that name, which also has these servers:\n\n%s\n\nWith no owner in the provider block they may be "+
+			"another state's, so no DELETE ran there. If they are yours and no longer wanted, import that group by its id and destroy it.",
+		deploy.Indent(strings.Join(lines, "\n"))))
+}
+
+func (r *GroupResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	const summary = "Cannot read the deployment group"
+	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
+	defer cancel()
+	var model groupModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	if model.Name.IsNull() { // an import, which may give a name
+		found, err := fleet.Find(ctx, r.Deployer, model.ID.ValueString())
+		if errors.Is(err, fleet.ErrGone) {
+			resp.State.RemoveResource(ctx)
+			return
+		}
+		if tf.Failed(&resp.Diagnostics, summary, err) {
+			return
+		}
+		model.takeImport(found)
+	}
+	group := model.group(ctx, &resp.Diagnostics)
+	members, err := fleet.Read(ctx, r.Deployer, group)
+	if tf.Failed(&resp.Diagnostics, summary, err) {
+		return
+	}
+	model.warnOfNews(&resp.Diagnostics, members)
+	model.take(group, members)
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+// warnOfNews reports what a refresh has found that no apply has told of.
+func (m groupModel) warnOfNews(diags *diag.Diagnostics, members []fleet.Member) {
+	before := m.Results.Elements()
+	news := fleet.Notes(members, func(member fleet.Member) string {
+		switch {
+		case member.Remaining == fleet.RemainingTakenOver:
+			return "A later create with the same name and owner has taken this deployment over, so an apply of the group here fails, " +
+				"and a destroy leaves it in place.\n" + fleet.TakenOverAdvice
+		case member.Remaining == fleet.RemainingFailed && resultText(before[member.Label], "status") == heat.DeploymentInProgress:
+			return member.Deployment.Failure
+		}
+		return ""
+	})
+	if news != "" {
+		diags.AddWarning(fmt.Sprintf("Deployment group %s needs attention", m.Name), news)
+	}
+}
+
+func (r *GroupResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	var model, state groupModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	group := model.groupToApply(ctx, req.Config, model.Timeouts.Update, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	if model.Remaining.IsUnknown() {
+		model.carryOver(state, group.Targets)
+		report, err := fleet.Update(ctx, r.Deployer, group, state.targets())
+		if tf.Failed(&resp.Diagnostics, "Cannot update the deployment group", err) {
+			return
+		}
+		model.take(group, report.Members)
+		reportRollout(&resp.Diagnostics, report, false, "The new arguments are saved, and the next apply runs only what is left.")
+	}
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+func (r *GroupResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	var model groupModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &model)...)
+	group := model.group(ctx, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	report, err := fleet.Delete(ctx, r.Deployer, group)
+	if !tf.Failed(&resp.Diagnostics, "Cannot delete the deployment group", err) {
+		reportRollout(&resp.Diagnostics, report, true, "The group stays in state, and the next destroy does only what is left.")
+	}
+}
+
+func (r *GroupResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	resource.ImportStatePassthroughID(ctx, path.Root("id"), req, resp)
+}

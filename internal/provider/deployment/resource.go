@@ -1,0 +1,285 @@
+package deployment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+)
+
+const savedForRetry = "The new arguments are saved, and the next apply tries again."
+
+type Resource struct{ runResource }
+
+var (
+	_ resource.ResourceWithValidateConfig = (*Resource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*Resource)(nil)
+	_ resource.ResourceWithImportState    = (*Resource)(nil)
+)
+
+type deploymentPrivate struct {
+	Guards  map[string]deploy.Guard `json:"replace_on_change,omitempty"`
+	Due     deploy.Due              `json:"due,omitempty"`
+	InStack bool                    `json:"in_stack,omitempty"`
+}
+
+func privateOf(deployment *deploy.Deployment) deploymentPrivate {
+	return deploymentPrivate{deployment.Guards, deployment.Due, deployment.InStack}
+}
+
+// dueExplanations say why a plan has an update although no argument changed.
+var dueExplanations = map[deploy.Due]string{
+	deploy.DueRebuilt:  "Its machine was rebuilt, so CREATE runs again.",
+	deploy.DueUnlisted: "Its pending run is missing from the node's document, so it is published again.",
+	deploy.DueUndone:   "An interrupted destroy started its DELETE, so CREATE runs again.",
+}
+
+func (r *Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = "heat_software_deployment"
+}
+
+func (r *Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config resourceModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+		config.validate(&resp.Diagnostics)
+	}
+}
+
+func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	config, plan, state, exists := tf.ReadPlan[resourceModel](ctx, req, &resp.Diagnostics)
+	if !exists {
+		r.checkRun(ctx, config.runArguments, &resp.Diagnostics)
+		return
+	}
+	private := tf.ReadPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	// Any edit of a stack makes its outputs unknown, and a replacement cannot be called off when the server turns out
+	// the same. So Update moves a deployment from a stack's server.
+	moves := plan.movesFrom(state)
+	if len(moves) > 0 && private.InStack {
+		plan.ID, plan.Claim = types.StringUnknown(), types.StringUnknown()
+	} else {
+		resp.RequiresReplace.Append(moves...)
+	}
+	if !state.ConfigID.IsNull() && plan.tripsGuard(state.runArguments, private.Guards) {
+		resp.RequiresReplace.Append(path.Root("input_values"))
+	}
+	r.checkRename(ctx, state.Name, plan.Name, []string{plan.ServerID.ValueString()}, &resp.Diagnostics)
+	if explanation := dueExplanations[private.Due]; explanation != "" {
+		resp.Diagnostics.AddWarning(fmt.Sprintf("Deployment %s needs an apply", state.Name), explanation)
+	}
+	plan.runResults = state.runResults
+	if len(moves) > 0 || plan.mayRun(state.runArguments) || private.Due != "" || state.isUnfinished(plan.Wait) {
+		plan.runResults = unknownResults()
+		r.checkRun(ctx, config.runArguments, &resp.Diagnostics)
+	}
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+}
+
+// movesFrom returns the arguments that name another machine than the state's, or may. A deployment that another
+// tool made has no record of its instance, so its first plan only takes that in.
+func (m resourceModel) movesFrom(state resourceModel) (changed path.Paths) {
+	if !m.ServerID.Equal(state.ServerID) {
+		changed.Append(path.Root("server_id"))
+	}
+	if !m.InstanceID.Equal(state.InstanceID) && !state.ConfigID.IsNull() {
+		changed.Append(path.Root("instance_id"))
+	}
+	return changed
+}
+
+// isUnfinished reports whether the next apply has a run to retry or to wait for.
+func (r runResults) isUnfinished(wait types.Bool) bool {
+	status := r.Status.ValueString()
+	return status == heat.DeploymentFailed || status == heat.DeploymentInProgress && (wait.IsUnknown() || wait.ValueBool())
+}
+
+// specWithSecrets is the plan's spec, with the secrets that only the configuration has.
+func (m resourceModel) specWithSecrets(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostics) deploy.Spec {
+	diags.Append(config.GetAttribute(ctx, path.Root("secret_inputs_wo"), &m.Secrets)...)
+	spec := m.spec(diags)
+	spec.ServerID, spec.InstanceID = m.ServerID.ValueString(), m.InstanceID.ValueString()
+	return spec
+}
+
+func (m resourceModel) ref() deploy.Ref {
+	return deploy.Ref{ID: m.ID.ValueString(), ServerID: m.ServerID.ValueString(), Claim: m.Claim.ValueString()}
+}
+
+func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var model resourceModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
+	spec := model.specWithSecrets(ctx, req.Config, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	r.create(ctx, model, spec, &resp.State, resp.Private, &resp.Diagnostics,
+		"The deployment is saved as tainted, so the next apply replaces it. To try again in place instead, run `terraform untaint` on it.")
+}
+
+func (r *Resource) create(ctx context.Context, model resourceModel, spec deploy.Spec, state *tfsdk.State, private tf.PrivateState, diags *diag.Diagnostics, whatNext string) {
+	var deployment *deploy.Deployment
+	err := r.Deletes.CreateAfter(ctx, func() (err error) {
+		limited, cancel := tf.WithTimeout(ctx, model.Timeouts.Create, defaultRunTimeout, diags)
+		defer cancel()
+		deployment, err = r.Deployer.Create(limited, spec)
+		return err
+	})
+	if deployment == nil {
+		tf.FailedToCreate(diags, "Cannot create the deployment", "heat_software_deployment", err)
+		return
+	}
+	model.ID, model.Claim, model.runResults = types.StringValue(deployment.ID), types.StringValue(deployment.Claim), resultsOf(deployment)
+	diags.Append(state.Set(ctx, model)...)
+	tf.WritePrivate(ctx, private, privateOf(deployment), diags)
+	reportRun(diags, deployment, err, whatNext)
+}
+
+// reportRun says how a run ended. Ctrl-C is only a warning, since an error would taint a run that is going well.
+func reportRun(diags *diag.Diagnostics, deployment *deploy.Deployment, err error, whatNext string) {
+	if deployment.Undelivered != "" {
+		diags.AddWarning("Runs from elsewhere were not delivered", deployment.Undelivered)
+	}
+	switch {
+	case errors.Is(err, deploy.ErrStoppedWaiting):
+		detail := fmt.Sprintf("%s of deployment %q goes on, and is saved as IN_PROGRESS. The next apply waits for it.", deployment.Action, deployment.Name)
+		if deployment.Warning != "" {
+			detail += "\n\nIt had not started. " + deployment.Warning
+		}
+		diags.AddWarning("Stopped waiting for the deployment", detail)
+	case err != nil && deployment.Status == heat.DeploymentInProgress:
+		diags.AddError("Cannot follow the deployment", tf.Describe(err)+"\n\nIts run may go on, and is saved as IN_PROGRESS. The next apply waits for it. "+
+			"A new deployment is tainted too, so run `terraform untaint` on it first, or it is cancelled and run again.")
+	case err != nil:
+		diags.AddError("The deployment failed", tf.Describe(err)+"\n\n"+whatNext)
+	case deployment.Warning != "":
+		diags.AddWarning(fmt.Sprintf("Deployment %q lacks outputs", deployment.Name), deployment.Warning)
+	}
+}
+
+func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
+	defer cancel()
+	var model resourceModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	deployment, err := r.read(ctx, model)
+	if errors.Is(err, deploy.ErrGone) {
+		resp.State.RemoveResource(ctx)
+		return
+	}
+	if tf.Failed(&resp.Diagnostics, "Cannot read the deployment", err) {
+		return
+	}
+	before := model
+	model.ID = types.StringValue(deployment.ID)
+	model.refresh(deployment.Arguments)
+	model.ServerID, model.InstanceID, model.runResults = types.StringValue(deployment.ServerID), tf.OptionalString(deployment.InstanceID), resultsOf(deployment)
+	if tf.IsSet(before.KeyFingerprint) && !model.acceptsNewKey(before.runArguments) {
+		model.KeyFingerprint = before.KeyFingerprint // the pin is the state's, not Heat's
+	}
+	if before.Status.ValueString() == heat.DeploymentInProgress && deployment.Failure != "" {
+		resp.Diagnostics.AddWarning("The deployment failed while nothing was waiting for it", deployment.Failure+"\n\nThe next apply tries again.")
+	}
+	model.Claim = types.StringValue(tf.CheckClaim(&resp.Diagnostics, "deployment", deployment.Name, model.Claim.ValueString(), deployment.Claim))
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	tf.WritePrivate(ctx, resp.Private, privateOf(deployment), &resp.Diagnostics)
+}
+
+func (r *Resource) read(ctx context.Context, model resourceModel) (deployment *deploy.Deployment, err error) {
+	ref := model.ref()
+	if model.ServerID.IsNull() { // an import, which may give a name
+		if ref, err = r.Deployer.Find(ctx, ref.ID); err != nil {
+			return nil, err
+		}
+	}
+	return r.Deployer.Read(ctx, ref)
+}
+
+func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	const summary = "Cannot update the deployment"
+	var model, state resourceModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	spec := model.specWithSecrets(ctx, req.Config, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	if len(model.movesFrom(state)) > 0 {
+		if r.delete(ctx, state, &resp.Diagnostics); !resp.Diagnostics.HasError() {
+			r.create(ctx, model, spec, &resp.State, resp.Private, &resp.Diagnostics, savedForRetry)
+		}
+		return
+	}
+	model.ID, model.Claim = state.ID, state.Claim
+	limited, cancel := tf.WithTimeout(ctx, model.Timeouts.Update, defaultRunTimeout, &resp.Diagnostics)
+	defer cancel()
+	if !model.Status.IsUnknown() { // the plan promised that nothing runs
+		if !tf.Failed(&resp.Diagnostics, summary, r.Deployer.Amend(limited, model.ref(), spec.Arguments)) {
+			resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+		}
+		return
+	}
+	if !model.acceptsNewKey(state.runArguments) {
+		spec.PinnedKey = state.KeyFingerprint.ValueString()
+	}
+	deployment, err := r.Deployer.Update(limited, model.ref(), spec)
+	if deployment == nil {
+		tf.Failed(&resp.Diagnostics, summary, err)
+		return
+	}
+	model.runResults = resultsOf(deployment)
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	tf.WritePrivate(ctx, resp.Private, privateOf(deployment), &resp.Diagnostics)
+	reportRun(&resp.Diagnostics, deployment, err, savedForRetry)
+}
+
+func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	defer r.Deletes.Begin()()
+	var model resourceModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	r.delete(ctx, model, &resp.Diagnostics)
+}
+
+func (r *Resource) delete(ctx context.Context, model resourceModel, diags *diag.Diagnostics) {
+	limited, cancel := tf.WithTimeout(ctx, model.Timeouts.Delete, defaultRunTimeout, diags)
+	defer cancel()
+	warning, err := r.Deployer.Delete(limited, model.ref(), model.OnDeleteFailure.ValueString() == onDeleteContinue)
+	if warning != "" {
+		diags.AddWarning("The deployment was removed without a successful DELETE", warning)
+	}
+	_, runFailed := errors.AsType[*deploy.RunError](err)
+	switch {
+	case errors.Is(err, deploy.ErrGone):
+	case errors.Is(err, openstack.ErrClaimed):
+		diags.AddWarning("The deployment was left in place", fmt.Sprintf("Deployment %s was not deleted, as %s. If this was a replacement, "+
+			"no DELETE ran, and CREATE ran only if instance_id or a replace_on_change input had changed. To run it again, change triggers.", model.Name, err))
+	case runFailed:
+		diags.AddError("The deployment failed", err.Error()+"\n\nThe deployment stays in state, and the next destroy tries again. "+
+			`To remove it whatever DELETE does, apply on_delete_failure = "continue" first.`)
+	default:
+		tf.Failed(diags, "Cannot delete the deployment", err)
+	}
+}
+
+func (r *Resource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	resource.ImportStatePassthroughID(ctx, path.Root("id"), req, resp)
+}

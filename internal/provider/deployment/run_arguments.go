@@ -1,0 +1,147 @@
+package deployment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const (
+	defaultRunTimeout = 30 * time.Minute
+	longestRunTimeout = 30 * 24 * time.Hour
+
+	onDeleteFail     = "fail"
+	onDeleteContinue = "continue"
+)
+
+var (
+	defaultActions     = []string{wire.ActionCreate, wire.ActionUpdate}
+	inputValuesContent = tf.ByContent{Meaning: tf.ObjectMeaning}
+	triggersContent    = tf.ByContent{Meaning: func(value any) (any, error) { return triggersMeaning(value), nil }}
+)
+
+// runArguments are the arguments that a deployment and a deployment group share.
+type runArguments struct {
+	Name            types.String   `tfsdk:"name"`
+	ConfigID        types.String   `tfsdk:"config_id"`
+	InputValues     types.Dynamic  `tfsdk:"input_values"`
+	Actions         types.Set      `tfsdk:"actions"`
+	Triggers        types.Dynamic  `tfsdk:"triggers"`
+	Wait            types.Bool     `tfsdk:"wait"`
+	OnDeleteFailure types.String   `tfsdk:"on_delete_failure"`
+	Secrets         types.Dynamic  `tfsdk:"secret_inputs_wo"`
+	SecretsVersion  types.String   `tfsdk:"secret_inputs_wo_version"`
+	Timeouts        timeouts.Value `tfsdk:"timeouts"`
+}
+
+// triggersMeaning makes {} and [] the same as none.
+func triggersMeaning(value any) any {
+	if jsonvalue.Equal(value, map[string]any{}) || jsonvalue.Equal(value, []any{}) {
+		return nil
+	}
+	return value
+}
+
+// spec converts what is known of the arguments, and reports each one that is wrong. Secrets are only ever in the
+// configuration, so the caller copies them from there first.
+func (a runArguments) spec(diags *diag.Diagnostics) deploy.Spec {
+	spec := deploy.Spec{
+		Arguments: deploy.Arguments{Name: a.Name.ValueString(), ConfigID: a.ConfigID.ValueString(), Actions: a.actions()},
+		Wait:      a.Wait.ValueBool(),
+	}
+	spec.InputValues, spec.Secrets = knownValues(diags, "input_values", a.InputValues), knownValues(diags, "secret_inputs_wo", a.Secrets)
+	triggers, err := tf.GoValue(a.Triggers)
+	if spec.Triggers = triggersMeaning(triggers); !errors.Is(err, tf.ErrUnknown) {
+		tf.Invalid(diags, path.Root("triggers"), err)
+	}
+	spec.SecretsVersion = a.SecretsVersion.ValueString()
+	return spec
+}
+
+func (a runArguments) actions() []string {
+	var actions []string
+	for _, element := range a.Actions.Elements() {
+		if action, ok := element.(types.String); ok {
+			actions = append(actions, action.ValueString())
+		}
+	}
+	slices.Sort(actions)
+	return actions
+}
+
+// knownValues returns an object's entries. One that is not known yet is there, as nil.
+func knownValues(diags *diag.Diagnostics, argument string, value attr.Value) map[string]any {
+	parts, err := tf.KnownParts(value)
+	if tf.Invalid(diags, path.Root(argument), err) {
+		return nil
+	}
+	entries, err := tf.ObjectEntries(parts)
+	tf.Invalid(diags, path.Root(argument), err)
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if err := deploy.CheckValueName(name); err != nil {
+			tf.Invalid(diags, path.Root(argument), fmt.Errorf("has the entry %q, but %w", name, err))
+		}
+		if tf.HasUnknownPart(entries[name]) {
+			entries[name] = nil
+		}
+	}
+	return entries
+}
+
+// mayRun reports whether the arguments differ from the state's in anything that the digest covers.
+func (a runArguments) mayRun(state runArguments) bool {
+	return !a.ConfigID.Equal(state.ConfigID) || !inputValuesContent.Same(a.InputValues, state.InputValues) || a.acceptsNewKey(state)
+}
+
+// acceptsNewKey reports whether the user has changed what releases a pinned key.
+func (a runArguments) acceptsNewKey(state runArguments) bool {
+	return !a.SecretsVersion.Equal(state.SecretsVersion) || !triggersContent.Same(a.Triggers, state.Triggers)
+}
+
+// tripsGuard reports whether a replace_on_change input has another value than in state, or may have.
+func (a runArguments) tripsGuard(state runArguments, guards map[string]deploy.Guard) bool {
+	planned, _ := tf.KnownParts(a.InputValues)
+	stored, _ := tf.KnownParts(state.InputValues)
+	updated, _ := tf.ObjectEntries(planned)
+	old, _ := tf.ObjectEntries(stored)
+	for name, guard := range guards {
+		if planned == (tf.UnknownPart{}) || tf.HasUnknownPart(updated[name]) || guard.Differs(old[name], updated[name]) {
+			return true
+		}
+	}
+	return false
+}
+
+// refresh takes in what Heat has, and fills in the defaults that an import lacks.
+func (a *runArguments) refresh(from deploy.Arguments) {
+	a.Name, a.ConfigID = types.StringValue(from.Name), tf.OptionalString(from.ConfigID)
+	a.InputValues = tf.Refreshed(inputValuesContent, a.InputValues, tf.OptionalObject(from.InputValues))
+	a.Triggers = tf.Refreshed(triggersContent, a.Triggers, tf.DynamicValue(from.Triggers))
+	a.Actions = actionSet(from.Actions)
+	a.SecretsVersion = tf.OptionalString(from.SecretsVersion)
+	if a.Wait.IsNull() {
+		a.Wait, a.OnDeleteFailure = types.BoolValue(true), types.StringValue(onDeleteFail)
+	}
+}
+
+func actionSet(actions []string) types.Set {
+	if actions == nil {
+		actions = defaultActions
+	}
+	set, _ := types.SetValueFrom(context.Background(), types.StringType, actions)
+	return set
+}

@@ -1,0 +1,174 @@
+package node
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+)
+
+type Resource struct{ tf.ResourceBase }
+
+var (
+	_ resource.ResourceWithModifyPlan  = (*Resource)(nil)
+	_ resource.ResourceWithImportState = (*Resource)(nil)
+)
+
+func (r *Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = "heat_node"
+}
+
+func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() || req.State.Raw.IsNull() {
+		return
+	}
+	config, plan, state, _ := tf.ReadPlan[resourceModel](ctx, req, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	if config.Name.IsNull() && tf.IsSet(plan.NamePrefix) && strings.HasPrefix(state.Name.ValueString(), plan.NamePrefix.ValueString()) {
+		plan.Name = state.Name
+	}
+	switch {
+	case node.ChangesArch(state.Agent.ValueString(), plan.Agent.ValueString()):
+		resp.RequiresReplace.Append(path.Root("agent"))
+	case state.Agent.IsNull() != plan.Agent.IsNull() || tf.IsSet(plan.AgentURL) && !plan.AgentURL.Equal(state.AgentURL) && !plan.UpgradeAgent.ValueBool():
+		resp.Diagnostics.AddWarning("The node's user_data stays as it is", fmt.Sprintf(
+			"Changed user data would rebuild the machine, so node %s keeps the boot script that it was made with. "+
+				"To boot with the new agent settings, replace the node with `terraform apply -replace`.", state.Name))
+	}
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+}
+
+func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var model resourceModel
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	var made *node.Node
+	err := r.Deletes.CreateAfter(ctx, func() (err error) {
+		ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
+		defer cancel()
+		made, err = r.Nodes.Create(ctx, model.spec())
+		return err
+	})
+	if made != nil {
+		model.take(made)
+		model.Claim = types.StringValue(made.Claim)
+		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	}
+	tf.FailedToCreate(&resp.Diagnostics, "Cannot create the node", "heat_node", err)
+}
+
+func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	const summary = "Cannot read the node"
+	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
+	defer cancel()
+	var model resourceModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	find := r.Nodes.Get
+	if model.Name.IsNull() { // an import, which may give a name
+		find = r.Nodes.Find
+	}
+	found, err := find(ctx, model.ID.ValueString())
+	if err == nil {
+		err = r.Nodes.CheckKey(ctx, found)
+	}
+	if _, refused := errors.AsType[*node.KeyError](err); refused {
+		resp.Diagnostics.AddWarning("The node's signed URLs do not work", tf.SentenceEnd(err.Error()))
+		err = nil
+	}
+	if errors.Is(err, node.ErrGone) {
+		if !tf.Failed(&resp.Diagnostics, "Cannot finish deleting the node", r.Nodes.FinishDelete(ctx, model.ID.ValueString(), model.Name.ValueString())) {
+			resp.State.RemoveResource(ctx)
+		}
+		return
+	}
+	if tf.Failed(&resp.Diagnostics, summary, err) {
+		return
+	}
+	model.Claim = types.StringValue(tf.CheckClaim(&resp.Diagnostics, "node", found.Name, model.Claim.ValueString(), found.Claim))
+	status, err := r.Nodes.RecentStatus(ctx, found.ID)
+	if tf.Failed(&resp.Diagnostics, summary, err) {
+		return
+	}
+	warnOfAgentTrouble(&resp.Diagnostics, found, status)
+	model.take(found)
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+func warnOfAgentTrouble(diags *diag.Diagnostics, found *node.Node, status *node.Status) {
+	switch {
+	case status == nil:
+	case status.BootError != "":
+		diags.AddWarning("The node has no agent yet", fmt.Sprintf("The boot script of node %q reports: %q", found.Name, status.BootError))
+	case found.Upgrade != nil && status.FailedUpgrade == found.Upgrade.SHA256:
+		diags.AddWarning("The node kept its old agent", fmt.Sprintf("Node %q still runs version %q. The upgrade failed: %q", found.Name, status.AgentVersion, status.UpgradeError))
+	}
+}
+
+func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
+	defer cancel()
+	var model resourceModel
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	updated, err := r.Nodes.Update(ctx, model.ID.ValueString(), model.Claim.ValueString(), model.spec())
+	if tf.Failed(&resp.Diagnostics, "Cannot update the node", err) {
+		return
+	}
+	model.take(updated)
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	defer r.Deletes.Begin()()
+	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
+	defer cancel()
+	var model resourceModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	err := r.Nodes.Delete(ctx, model.ID.ValueString(), model.Name.ValueString(), model.Claim.ValueString())
+	if errors.Is(err, openstack.ErrClaimed) {
+		resp.Diagnostics.AddWarning("The node was left in place", fmt.Sprintf("Node %s was not deleted, as %s. If this was a replacement, "+
+			"the new resource has the old node's key and user_data; with create_before_destroy, only name_prefix gives a new node.", model.Name, err))
+		return
+	}
+	tf.Failed(&resp.Diagnostics, "Cannot delete the node", err)
+}
+
+func (r *Resource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	resource.ImportStatePassthroughID(ctx, path.Root("id"), req, resp)
+}
+
+func (m resourceModel) spec() node.Spec {
+	name := m.Name.ValueString()
+	if m.Name.IsUnknown() {
+		name = m.NamePrefix.ValueString() + strings.ToLower(rand.Text()[:nameSuffixLength])
+	}
+	return node.Spec{
+		Name: name, Agent: m.Agent.ValueString(), AgentURL: m.AgentURL.ValueString(),
+		UpgradeAgent: m.UpgradeAgent.ValueBool(), PollInterval: m.PollInterval.ValueString(),
+	}
+}
+
+func (m *resourceModel) take(from *node.Node) {
+	m.ID, m.Name = types.StringValue(from.ID), types.StringValue(from.Name)
+	m.Agent, m.AgentURL = tf.OptionalString(from.Agent), tf.OptionalString(from.AgentURL)
+	m.UpgradeAgent, m.PollInterval = types.BoolValue(from.UpgradeAgent), types.StringValue(from.PollInterval)
+	m.UserData, m.AgentConfig, m.Container = types.StringValue(from.UserData), types.StringValue(from.AgentConfig), types.StringValue(from.Container())
+}

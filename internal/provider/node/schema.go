@@ -1,0 +1,88 @@
+package node
+
+import (
+	"context"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const nameSuffixLength = 10
+
+type resourceModel struct {
+	ID           types.String `tfsdk:"id"`
+	Name         types.String `tfsdk:"name"`
+	NamePrefix   types.String `tfsdk:"name_prefix"`
+	Agent        types.String `tfsdk:"agent"`
+	AgentURL     types.String `tfsdk:"agent_url"`
+	UpgradeAgent types.Bool   `tfsdk:"upgrade_agent"`
+	PollInterval types.String `tfsdk:"poll_interval"`
+	UserData     types.String `tfsdk:"user_data"`
+	AgentConfig  types.String `tfsdk:"agent_config"`
+	Container    types.String `tfsdk:"container"`
+	Claim        types.String `tfsdk:"claim"`
+	tf.Scope
+}
+
+func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	secret := func(description string) schema.StringAttribute {
+		attribute := tf.FixedString(description)
+		attribute.Sensitive = true
+		return attribute
+	}
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "The channel to one machine. Boot the machine with `user_data`, and aim deployments at `id`. " +
+			"The node is a container in Swift or RadosGW, and URLs signed for it: no credential of yours reaches the machine, and destroying the node revokes it " +
+			"and removes the deployments that are left on it.\n\n" +
+			"~> State holds `user_data` and `agent_config`. Whoever has either can read and answer this node's runs.",
+		Attributes: tf.WithScope(map[string]schema.Attribute{
+			"id": tf.FixedString("A random UUID: the `server_id` of the node's deployments."),
+			"name": schema.StringAttribute{
+				Optional: true, Computed: true, Validators: append(tf.HeatName(), tf.OrElse("name_prefix")),
+				MarkdownDescription: "A name of at most 255 characters, unique among the project's nodes. A change renames the node in place.",
+			},
+			"name_prefix": schema.StringAttribute{
+				Optional: true, Validators: append(tf.HeatName(), stringvalidator.UTF8LengthAtMost(heat.MaxNameLength-nameSuffixLength)),
+				MarkdownDescription: "Makes a name from this and 10 random characters, for `create_before_destroy`. A killed create of such a node cannot be taken over.",
+			},
+			"agent": schema.StringAttribute{
+				Optional: true,
+				Validators: []validator.String{tf.CheckedBy("an agent's artifact", func(text string) error {
+					_, err := artifact.ParseRef(text)
+					return err
+				})},
+				MarkdownDescription: "The `artifact` of data `heat_agent`. Omit it if the image has `heat-agent` on its `PATH`. " +
+					"Another architecture replaces the node; any other change reaches the machine only with `upgrade_agent`.",
+			},
+			"agent_url": schema.StringAttribute{
+				Optional: true, Validators: []validator.String{tf.HTTPURL(), stringvalidator.AlsoRequires(path.MatchRoot("agent"))},
+				MarkdownDescription: "Your own mirror of `agent`, whose digest is still checked. Without it the provider stores the agent once per project in the object store.",
+			},
+			"upgrade_agent": schema.BoolAttribute{
+				Optional: true, Computed: true, Default: booldefault.StaticBool(false),
+				MarkdownDescription: "Have the running machine switch to `agent` whenever that changes. If the new agent does not start, the old one stays and a refresh warns. Default: false.",
+			},
+			"poll_interval": schema.StringAttribute{
+				Optional: true, Computed: true, Default: stringdefault.StaticString(wire.DefaultPollInterval.String()),
+				Validators:          []validator.String{tf.DurationBetween(100*time.Millisecond, time.Hour)},
+				MarkdownDescription: "How often the idle agent asks for runs, from `100ms` to `1h`. It asks more often for a short while after boot and after each run. Default: `3s`.",
+			},
+			"user_data":    secret("A cloud-init part that installs and starts the agent. It never changes for the life of the node, not even with the provider."),
+			"agent_config": secret("The file for `heat-agent run --config`, for a machine without cloud-init."),
+			"claim":        tf.ClaimAttribute(),
+			"container":    tf.FixedString("The name of the node's container in the object store."),
+		}),
+	}
+}

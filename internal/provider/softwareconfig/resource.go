@@ -1,0 +1,140 @@
+package softwareconfig
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+type Resource struct{ tf.ResourceBase }
+
+type resourceModel struct {
+	configModel
+	tf.Scope
+}
+
+var (
+	_ resource.ResourceWithValidateConfig = (*Resource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*Resource)(nil)
+	_ resource.ResourceWithImportState    = (*Resource)(nil)
+)
+
+func (r *Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = "heat_software_config"
+}
+
+func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	replace := []planmodifier.String{stringplanmodifier.RequiresReplace()}
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "A script, manifest or playbook with its inputs and outputs, stored in Heat. Heat cannot change one, so an edit replaces it, " +
+			"and the deployments that use it are updated in the same apply. All of it together may take 1 MiB as JSON.\n\n" +
+			"~> State holds the config and its defaults in plain text, and every reader of the project can see them in Heat.",
+		Attributes: tf.WithScope(map[string]schema.Attribute{
+			"id": tf.FixedString("The config's id in Heat."),
+			"name": schema.StringAttribute{
+				Required: true, Validators: tf.HeatName(), PlanModifiers: replace,
+				MarkdownDescription: "A name of at most 255 characters. It need not be unique.",
+			},
+			"group": schema.StringAttribute{
+				Optional: true, Computed: true, Default: stringdefault.StaticString(wire.GroupScript), Validators: tf.HeatName(), PlanModifiers: replace,
+				MarkdownDescription: "The hook that runs the config: `script` (the default), `puppet`, `ansible`, `component`, `json-file`, or the name of your own.",
+			},
+			"config": schema.DynamicAttribute{
+				Required: true, PlanModifiers: []planmodifier.Dynamic{configContent},
+				MarkdownDescription: "Text, or an object for structured and component configs. In an object, `{ get_input = \"name\" }` stands for an input's value.",
+			},
+			"inputs": schema.DynamicAttribute{
+				Optional: true, PlanModifiers: []planmodifier.Dynamic{inputsContent},
+				MarkdownDescription: "An object of inputs by name. Each is an object with any of `type` (`String`, the default, `Number`, `Boolean`, " +
+					"`CommaDelimitedList` or `Json`), `default`, `description` and `replace_on_change` (a new value replaces the deployment).",
+			},
+			"outputs": schema.DynamicAttribute{
+				Optional: true, PlanModifiers: []planmodifier.Dynamic{outputsContent},
+				MarkdownDescription: "An object of outputs by name. Each is an object with any of `type`, `description`, `error_output` (setting it fails the run) " +
+					"and `sensitive` (it goes to the deployment's `sensitive_outputs`, and may hold a secret input). Outputs that are not declared are dropped.",
+			},
+			"options": schema.DynamicAttribute{
+				Optional: true, PlanModifiers: []planmodifier.Dynamic{optionsContent},
+				MarkdownDescription: "An object of settings for the hook, such as Puppet's `modules`. The plan refuses one that a built-in hook does not read.",
+			},
+		}),
+	}
+}
+
+func (r *Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var model resourceModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); !resp.Diagnostics.HasError() {
+		model.validate(&resp.Diagnostics)
+	}
+}
+
+// ModifyPlan is called again for a replacement, with no state.
+func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	var plan resourceModel
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); !resp.Diagnostics.HasError() {
+		plan.checkUnread(!req.State.Raw.IsNull(), &resp.Diagnostics)
+	}
+}
+
+func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var model resourceModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
+	source := model.source(&resp.Diagnostics)
+	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	id, err := r.Heat.CreateConfig(ctx, source.Stored())
+	if !tf.Failed(&resp.Diagnostics, "Cannot create the software config", err) {
+		model.ID = types.StringValue(id)
+		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	}
+}
+
+func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	var model resourceModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	source, err := r.Deployer.ReadSource(ctx, model.ID.ValueString())
+	if openstack.IsNotFound(err) {
+		resp.State.RemoveResource(ctx)
+		return
+	}
+	if tf.Failed(&resp.Diagnostics, "Cannot read the software config", err) {
+		return
+	}
+	// A config never changes, so only an import has anything to learn. Heat's spelling of a default is then no drift.
+	if model.Name.IsNull() {
+		model.refresh(source)
+	}
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+// Update only stores another spelling of the same config, such as {} for null.
+func (r *Resource) Update(_ context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	resp.State.Raw = req.Plan.Raw
+}
+
+func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	var model resourceModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); !resp.Diagnostics.HasError() && r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		tf.Failed(&resp.Diagnostics, "Cannot delete the software config", r.Heat.DeleteConfig(ctx, model.ID.ValueString()))
+	}
+}
+
+func (r *Resource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	resource.ImportStatePassthroughID(ctx, path.Root("id"), req, resp)
+}

@@ -1,0 +1,169 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hot"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
+)
+
+const (
+	previewTimeout = 5 * time.Minute
+	invalidStack   = "Invalid stack"
+)
+
+func (*Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	diags := &resp.Diagnostics
+	var config resourceModel
+	if diags.Append(req.Config.Get(ctx, &config)...); diags.HasError() {
+		return
+	}
+	if tf.IsSet(config.ParametersWO) && config.ParametersWOVersion.IsNull() {
+		diags.AddAttributeError(path.Root("parameters_wo"), "Missing parameters_wo_version",
+			"Terraform cannot see a write-only value change. Set parameters_wo_version, and change it whenever parameters_wo should be sent.")
+	}
+	for action, value := range config.Timeouts.Attributes() {
+		if limit, isGiven := config.timeout(action); isGiven && limit <= 0 {
+			diags.AddAttributeError(path.Root("timeouts").AtName(action), "Invalid timeout", fmt.Sprintf("%s is not a duration above zero.", value))
+		}
+	}
+	spec, err := config.spec(config.ParametersWO)
+	if err == nil {
+		err = stack.Check(spec)
+	}
+	if _, unreadable := errors.AsType[*hot.Error](err); !unreadable { // the attribute's own validator reports that
+		tf.Failed(diags, invalidStack, ignoreUnknown(err))
+	}
+}
+
+func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	diags := &resp.Diagnostics
+	config, plan, state, exists := tf.ReadPlan[resourceModel](ctx, req, diags)
+	if diags.HasError() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, previewTimeout)
+	defer cancel()
+	if config.Environment.IsNull() {
+		plan.Environment = types.StringNull()
+	}
+	switch {
+	case !exists:
+		r.planCreate(ctx, plan, config, diags)
+	case state.Template.IsNull():
+		diags.AddError("The stack has not been read yet", "A stack that was just moved here must be refreshed once. Plan without -refresh=false.")
+	case plan.Name.Equal(state.Name): // otherwise Terraform asks again, for a create
+		if r.planUpdate(ctx, &plan, config, state, tf.ReadPrivate[stack.Memory](ctx, req.Private, diags), diags) {
+			resp.RequiresReplace.Append(path.Root("status"))
+		}
+	}
+	diags.Append(resp.Plan.Set(ctx, plan)...)
+}
+
+func (r *Resource) planCreate(ctx context.Context, plan, config resourceModel, diags *diag.Diagnostics) {
+	spec, err := plan.spec(config.ParametersWO)
+	if err == nil && plan.Preview.ValueBool() && r.canAskHeat(ctx, plan.Scope, diags) {
+		forecast, err := r.Stacks.PreviewCreate(ctx, spec)
+		reportPreview(spec.Name, forecast, err, diags)
+	}
+}
+
+// planUpdate leaves the results as they are unless Heat has work to do. It reports whether the stack must be replaced.
+func (r *Resource) planUpdate(ctx context.Context, plan *resourceModel, config, state resourceModel, memory stack.Memory, diags *diag.Diagnostics) bool {
+	if config.Environment.IsNull() && memory.KeepEnvironment {
+		plan.Environment = state.Environment
+	}
+	if tf.IsWhollyKnown(plan.Files) && tf.IsSet(plan.Files) && tf.IsSet(state.Files) &&
+		maps.EqualFunc(tf.StringMap(plan.Files), tf.StringMap(state.Files), hot.SameFile) {
+		plan.Files = state.Files
+	}
+	plan.Claim, plan.Status, plan.Outputs = state.Claim, types.StringUnknown(), types.DynamicUnknown()
+	prior, err := state.record(memory)
+	if tf.Failed(diags, "Cannot read the stack's state", err) {
+		return false
+	}
+	if prior.NeedsReplacing() {
+		diags.AddWarning(fmt.Sprintf("The stack %s will be replaced", prior.Name), fmt.Sprintf("It is %s.", prior.Status))
+		return true
+	}
+
+	spec, err := plan.spec(config.ParametersWO)
+	secretsUnknown := false
+	if errors.Is(err, tf.ErrUnknown) && plan.ParametersWOVersion.Equal(state.ParametersWOVersion) {
+		spec, err = plan.spec(types.DynamicNull()) // secrets that are not due must not plan a change
+		secretsUnknown = true
+	}
+	if err != nil {
+		tf.Failed(diags, invalidStack, ignoreUnknown(err))
+		return false
+	}
+	step, err := stack.Decide(prior, spec)
+	if tf.Failed(diags, invalidStack, err) {
+		return false
+	}
+	if len(step.Trusted) > 0 {
+		diags.AddWarning(fmt.Sprintf("Hidden parameters of the stack %s are taken on trust", prior.Name), fmt.Sprintf(
+			"Heat does not show the values that the stack had when it was imported, so the first ones given here do not count as a change: %s.\n\n"+
+				"To have a value sent, change it, or parameters_wo_version, after this apply.", strings.Join(step.Trusted, ", ")))
+	}
+	switch {
+	case !step.Send && !step.Await:
+		plan.Status, plan.Outputs = state.Status, state.Outputs
+	case step.Send && !secretsUnknown && r.canAskHeat(ctx, state.Scope, diags):
+		forecast, err := r.Stacks.PreviewUpdate(ctx, prior, spec, step, plan.Preview.ValueBool())
+		reportPreview(prior.Name, forecast, err, diags)
+	}
+	return false
+}
+
+// canAskHeat is false while the provider block is unknown. Terraform plans again during the apply.
+func (r *Resource) canAskHeat(ctx context.Context, scope tf.Scope, diags *diag.Diagnostics) bool {
+	if r.Services == nil {
+		return false
+	}
+	_, err := r.Cloud.Scope(ctx)
+	return !errors.Is(err, openstack.ErrSettingsUnknown) && r.EnterScope(ctx, &scope, diags)
+}
+
+func reportPreview(name string, forecast stack.Forecast, err error, diags *diag.Diagnostics) {
+	if tf.Failed(diags, fmt.Sprintf("The stack %s cannot be applied", name), err) {
+		return
+	}
+	if forecast.Doubt != nil {
+		diags.AddWarning(fmt.Sprintf("Heat could not preview the stack %s", name),
+			"The apply may still work, for example if it first creates what is missing. `preview = false` turns this check off.\n\n"+tf.Describe(forecast.Doubt))
+	}
+	var losses []string
+	if len(forecast.Replaced) > 0 {
+		losses = append(losses, "Heat would replace:\n"+stack.List(forecast.Replaced))
+	}
+	if len(forecast.Deleted) > 0 {
+		losses = append(losses, "Heat would delete:\n"+stack.List(forecast.Deleted))
+	}
+	verb := "destroys"
+	if len(losses) == 0 {
+		verb = "may destroy"
+	}
+	if len(forecast.Unsure) > 0 {
+		losses = append(losses, "Heat cannot tell whether these would stay. It gives them up even in a preview of no change, "+
+			"as it does when a resource has failed or uses another's attributes:\n"+stack.List(forecast.Unsure))
+	}
+	if len(losses) > 0 {
+		diags.AddWarning(fmt.Sprintf("Updating the stack %s %s some of its resources", name, verb), strings.Join(losses, "\n\n"))
+	}
+}

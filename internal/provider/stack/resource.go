@@ -1,0 +1,179 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
+)
+
+type Resource struct{ tf.ResourceBase }
+
+var (
+	_ resource.ResourceWithConfigure      = (*Resource)(nil)
+	_ resource.ResourceWithValidateConfig = (*Resource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*Resource)(nil)
+	_ resource.ResourceWithIdentity       = (*Resource)(nil)
+	_ resource.ResourceWithImportState    = (*Resource)(nil)
+	_ resource.ResourceWithMoveState      = (*Resource)(nil)
+)
+
+func (*Resource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_stack"
+}
+
+func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	const summary = "Cannot create the stack"
+	diags := &resp.Diagnostics
+	var plan, config resourceModel
+	diags.Append(req.Plan.Get(ctx, &plan)...)
+	if diags.Append(req.Config.Get(ctx, &config)...); diags.HasError() || !r.EnterScope(ctx, &plan.Scope, diags) {
+		return
+	}
+	spec, err := plan.spec(config.ParametersWO)
+	if tf.Failed(diags, summary, err) {
+		return
+	}
+	spec.Timeout, spec.TimeoutExact = plan.timeout("create")
+	ctx, cancel := context.WithTimeout(ctx, spec.Timeout)
+	defer cancel()
+	result, err := r.Stacks.Create(ctx, spec)
+	if result == nil {
+		tf.FailedToCreate(diags, summary, "heat_stack", explainInterrupt(ctx, err))
+		return
+	}
+	plan.setResults(*result, diags)
+	tf.WritePrivate(ctx, resp.Private, result.Memory, diags)
+	diags.Append(resp.State.Set(ctx, plan)...)
+	diags.Append(resp.Identity.Set(ctx, tf.Identity{ID: plan.ID})...)
+	reportEnd(summary, *result, err, diags,
+		"The stack is in state as tainted, so the next apply replaces it. To have it updated instead, run `terraform untaint`.")
+}
+
+// explainInterrupt words a Ctrl-C that came before Heat had accepted anything.
+func explainInterrupt(ctx context.Context, err error) error {
+	if errors.Is(ctx.Err(), context.Canceled) && errors.Is(err, context.Canceled) && !errors.Is(err, openstack.ErrOutcomeUnknown) {
+		return errors.New("interrupted before Heat had accepted the change; apply again to make it")
+	}
+	return err
+}
+
+// reportEnd only warns after Ctrl-C, since an error would taint a stack that may yet be fine.
+func reportEnd(summary string, result stack.Result, err error, diags *diag.Diagnostics, next string) {
+	switch {
+	case err == nil:
+	case errors.Is(err, context.Canceled):
+		diags.AddWarning("Stopped waiting for the stack "+result.Name,
+			fmt.Sprintf("It was last seen as %s. Heat goes on, and the next apply waits for it.", result.Status))
+	default:
+		diags.AddError(summary, tf.Describe(err)+"\n\n"+next)
+	}
+}
+
+func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	diags := &resp.Diagnostics
+	var state resourceModel
+	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.EnterScope(ctx, &state.Scope, diags) {
+		return
+	}
+	result, err := r.refresh(ctx, &state, tf.ReadPrivate[stack.Memory](ctx, req.Private, diags), diags)
+	diags.Append(resp.Identity.Set(ctx, tf.Identity{ID: state.ID})...)
+	if errors.Is(err, openstack.ErrClaimed) {
+		warnTakenOver(state, diags)
+	}
+	if errors.Is(err, stack.ErrGone) || errors.Is(err, openstack.ErrClaimed) {
+		resp.State.RemoveResource(ctx)
+	} else if !tf.Failed(diags, "Cannot read the stack", err) {
+		tf.WritePrivate(ctx, resp.Private, result.Memory, diags)
+		diags.Append(resp.State.Set(ctx, state)...)
+	}
+}
+
+func (r *Resource) refresh(ctx context.Context, state *resourceModel, memory stack.Memory, diags *diag.Diagnostics) (stack.Result, error) {
+	if state.Template.IsNull() { // just imported or moved
+		return r.importStack(ctx, state, diags)
+	}
+	record, err := state.record(memory)
+	if err != nil {
+		return stack.Result{}, err
+	}
+	result, err := r.Stacks.Refresh(ctx, record)
+	if err == nil {
+		state.setDefinition(result.Record)
+		state.setResults(result, diags)
+	}
+	return result, err
+}
+
+func warnTakenOver(state resourceModel, diags *diag.Diagnostics) {
+	diags.AddWarning(fmt.Sprintf("The stack %s has been taken over", state.Name.ValueString()),
+		"A later create with the same name and owner has claimed it. The stack is left alone, and this older record of it is dropped.")
+}
+
+func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	const summary = "Cannot update the stack"
+	diags := &resp.Diagnostics
+	var plan, config, state resourceModel
+	diags.Append(req.Plan.Get(ctx, &plan)...)
+	diags.Append(req.Config.Get(ctx, &config)...)
+	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.EnterScope(ctx, &plan.Scope, diags) {
+		return
+	}
+	prior, priorErr := state.record(tf.ReadPrivate[stack.Memory](ctx, req.Private, diags))
+	spec, err := plan.spec(config.ParametersWO)
+	if tf.Failed(diags, summary, errors.Join(priorErr, err)) {
+		return
+	}
+	prior.KeepEnvironment = prior.KeepEnvironment && config.Environment.IsNull()
+	result := &stack.Result{Record: prior.Recording(spec)}
+	if plan.Status.IsUnknown() { // otherwise the plan promised to send nothing
+		spec.Timeout, spec.TimeoutExact = plan.timeout("update")
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, spec.Timeout)
+		defer cancel()
+		if result, err = r.Stacks.Update(ctx, prior, spec); result == nil {
+			tf.Failed(diags, summary, explainInterrupt(ctx, err))
+			return
+		}
+		plan.Outputs = state.Outputs
+		plan.setResults(*result, diags)
+	}
+	tf.WritePrivate(ctx, resp.Private, result.Memory, diags)
+	diags.Append(resp.State.Set(ctx, plan)...)
+	diags.Append(resp.Identity.Set(ctx, tf.Identity{ID: plan.ID})...)
+	next := "The stack stays in state, and the next apply tries again."
+	if result.NeedsReplacing() {
+		next = "The stack stays in state, and the next apply replaces it."
+	}
+	reportEnd(summary, *result, err, diags, next)
+}
+
+func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	const summary = "Cannot delete the stack"
+	diags := &resp.Diagnostics
+	var state resourceModel
+	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.EnterScope(ctx, &state.Scope, diags) {
+		return
+	}
+	record, err := state.record(tf.ReadPrivate[stack.Memory](ctx, req.Private, diags))
+	if tf.Failed(diags, summary, err) {
+		return
+	}
+	timeout, _ := state.timeout("delete")
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	switch err := r.Stacks.Delete(ctx, record); {
+	case errors.Is(err, openstack.ErrClaimed):
+		warnTakenOver(state, diags)
+	case errors.Is(err, context.Canceled):
+		diags.AddError("Stopped waiting for the stack "+record.Name, "It stays in state until it is gone. Heat goes on with what it had started.")
+	default:
+		tf.Failed(diags, summary, err)
+	}
+}

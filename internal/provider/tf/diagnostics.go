@@ -1,0 +1,91 @@
+package tf
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+)
+
+// Failed is the one translation of errors into diagnostics. It adds err, if there is one, and reports whether it did.
+// The summary says what could not be done, such as "Cannot read the stack".
+func Failed(diags *diag.Diagnostics, summary string, err error) bool {
+	if err != nil {
+		diags.AddError(summary, Describe(err))
+	}
+	return err != nil
+}
+
+// Describe gives the cause in the service's own words, then what an operator needs to find the request.
+func Describe(err error) string {
+	detail := err.Error()
+	// Go's own words for these mean nothing to a user.
+	for cause, words := range map[error]string{context.DeadlineExceeded: "timed out", context.Canceled: "interrupted"} {
+		if errors.Is(err, cause) {
+			detail = strings.ReplaceAll(detail, cause.Error(), words)
+		}
+	}
+	if errors.Is(err, openstack.ErrClaimed) {
+		return detail + ", so nothing was changed. " + claimAdvice
+	}
+	api, ok := errors.AsType[*openstack.APIError](err)
+	if !ok {
+		return detail
+	}
+	switch {
+	case openstack.IsLimit(err): // its own advice says more than the status
+	case api.Status == http.StatusUnauthorized:
+		detail += "\n\nCheck the credentials, and that the user has a role in the project."
+	case api.Status == http.StatusForbidden:
+		detail += "\n\nThe user's roles in this project do not allow the request."
+	case api.Status == http.StatusNotFound && !openstack.IsNotFound(api):
+		detail += "\n\nCheck the service's address: this reply may not be its own."
+	case openstack.IsTransient(api):
+		detail += "\n\nThis is a fault in the cloud that may pass. Applying again is safe."
+	}
+	detail += fmt.Sprintf("\n\nRequest: %s %s", api.Method, api.URL)
+	if api.RequestID != "" {
+		detail += "\nRequest ID: " + api.RequestID
+	}
+	return detail
+}
+
+// FailedToCreate is failed for a create. If that would have made a twin, it gives the import block to paste.
+func FailedToCreate(diags *diag.Diagnostics, summary, typeName string, err error) bool {
+	exists, ok := errors.AsType[*openstack.ExistsError](err)
+	if !ok {
+		return Failed(diags, summary, err)
+	}
+	diags.AddError(summary, fmt.Sprintf(
+		"%s. To manage it here, add this block, with the resource's own address:\n\n  import {\n    to = %s.NAME\n    id = %q\n  }\n\n"+
+			"If it is in this state already, use a moved block for a new address, or `terraform untaint` after a failed create. "+
+			"Otherwise choose another name; with create_before_destroy, a replacement needs one too.",
+		err, typeName, exists.ID))
+	return true
+}
+
+// Invalid reports an argument's error, if there is one. The error continues a sentence that starts with its name.
+func Invalid(diags *diag.Diagnostics, at path.Path, err error) bool {
+	if err != nil {
+		diags.AddAttributeError(at, "Invalid "+at.String(), fmt.Sprintf("%s %s", at, SentenceEnd(err.Error())))
+	}
+	return err != nil
+}
+
+func SentenceEnd(text string) string {
+	if strings.HasSuffix(text, "?") || strings.HasSuffix(text, ".") {
+		return text
+	}
+	return text + "."
+}
+
+// JoinWarnings makes one detail of several, as Terraform shows only the first of the warnings that share a summary.
+func JoinWarnings(warnings []string) string {
+	return strings.Join(warnings, "\n\n")
+}

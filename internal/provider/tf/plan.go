@@ -1,0 +1,18 @@
+package tf
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+)
+
+// ReadPlan returns the three sides of a planned create or update. For a create, state is the zero value.
+func ReadPlan[M any](ctx context.Context, req resource.ModifyPlanRequest, diags *diag.Diagnostics) (config, plan, state M, exists bool) {
+	diags.Append(req.Config.Get(ctx, &config)...)
+	diags.Append(req.Plan.Get(ctx, &plan)...)
+	if exists = !req.State.Raw.IsNull(); exists {
+		diags.Append(req.State.Get(ctx, &state)...)
+	}
+	return config, plan, state, exists
+}

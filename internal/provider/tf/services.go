@@ -1,0 +1,41 @@
+package tf
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/policy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
+)
+
+// Services is what one provider block gives its resources.
+type Services struct {
+	Version  string
+	Cloud    *openstack.Cloud
+	Heat     *heat.Client
+	Nodes    *node.Nodes
+	Deployer *deploy.Deployer
+	Stacks   stack.Manager
+	Deletes  Deletes
+	Policies *policy.Manager
+}
+
+// ResourceBase gives a resource or list resource its services. They are nil during validation.
+type ResourceBase struct{ *Services }
+
+func (r *ResourceBase) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
+	r.Services, _ = req.ProviderData.(*Services)
+}
+
+// DataSourceBase gives a data source its services. They are nil during validation.
+type DataSourceBase struct{ *Services }
+
+func (d *DataSourceBase) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
+	d.Services, _ = req.ProviderData.(*Services)
+}
