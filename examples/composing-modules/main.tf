@@ -35,6 +35,11 @@ resource "heat_multipart_mime" "web" {
 #     user_data = heat_multipart_mime.web.rendered
 #     ...
 #   }
+#
+# Then give the deployment below that server's id and image, so that it runs again on a new or rebuilt one:
+#
+#   instance_id = openstack_compute_instance_v2.web.id
+#   triggers    = openstack_compute_instance_v2.web.image_name
 
 resource "heat_software_config" "check" {
   name    = "${var.name}-check"

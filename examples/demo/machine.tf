@@ -1,4 +1,4 @@
-# The lab has no Nova, so this stands in for a server resource: it boots a machine from the node's user data.
+# The demo starts no Nova, so this stands in for a server resource: it boots a machine from the node's user data.
 resource "terraform_data" "machine" {
   input            = { tool = var.node_tool, name = var.name }
   triggers_replace = heat_node.demo.id

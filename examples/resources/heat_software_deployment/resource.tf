@@ -18,6 +18,7 @@ resource "heat_software_config" "database" {
   outputs = { url = {} }
 }
 
+# server_id is the node's id. If Terraform makes the server, also give its id as instance_id, and its image in triggers.
 resource "heat_software_deployment" "shop" {
   name         = "shop-database"
   server_id    = heat_node.db.id

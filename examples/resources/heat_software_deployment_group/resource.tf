@@ -16,6 +16,7 @@ resource "heat_software_config" "patch" {
   outputs = { kernel = {} }
 }
 
+# servers has the nodes' ids. If Terraform makes the servers, also give their ids as instance_ids, and their image in triggers.
 resource "heat_software_deployment_group" "patch" {
   name      = "patch"
   servers   = { for label, node in heat_node.web : label => node.id }
