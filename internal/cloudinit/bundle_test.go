@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 )
 
 type readPart struct{ contentType, encoding, filename, mergeType, content string }
@@ -106,7 +108,7 @@ func TestFaultyPartsAreNamedWithoutShowingThem(t *testing.T) {
 		{Part{Content: "0b6f3c1e-8f3a-4c55-9a51-1c2d3e4f5a6b"}, "config_id"},
 		{Part{Content: "./files/setup.sh"}, "file()"},
 		{Part{Content: typePerBoot + "\n" + run}, "move that to content_type"},
-		{Part{Content: byteOrderMark + run}, "byte order mark"},
+		{Part{Content: charset.BOM + run}, "byte order mark"},
 		{Part{Content: "\n" + run}, "blank lines or spaces"},
 		{Part{Content: strings.ReplaceAll(run, "\n", "\r")}, "lone carriage return"},
 		{Part{Content: "#!/bin/sh\necho " + secret + "\r\n"}, "line 2 has a Windows line end"},
@@ -121,7 +123,7 @@ func TestFaultyPartsAreNamedWithoutShowingThem(t *testing.T) {
 		{Part{Content: "\n#cloud-boothook\n" + run}, "blank lines or spaces"},
 		{Part{Content: "#include\n"}, "lists no URL"},
 		{Part{Content: "  #include\nhttp://example.test/" + secret}, "line 1 is indented"},
-		{Part{Content: byteOrderMark + "#include http://example.test/"}, "byte order mark"},
+		{Part{Content: charset.BOM + "#include http://example.test/"}, "byte order mark"},
 		{Part{Content: "#part-handler\nprint(1)"}, "list_types and handle_part"},
 		{Part{Content: "#cloud-config-jsonp\n[\n" + secret + "]"}, "line 3: not valid JSON"},
 		{Part{Content: `#cloud-config-jsonp [{"op": "put", "path": "/a"}]`}, "operation 1"},

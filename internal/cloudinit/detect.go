@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 )
 
@@ -25,8 +26,6 @@ const (
 	typeIncludeOnce = "text/x-include-once-url"
 	typeHandler     = "text/part-handler"
 	typeTemplate    = "text/jinja2"
-
-	byteOrderMark = "\ufeff"
 )
 
 var knownTypes = []string{
@@ -54,9 +53,9 @@ var (
 	yamlStart      = regexp.MustCompile(`(?m)\A(?:(?:#.*|---\s*|\s*)\n)*(?:\{\s*)?"?[\w-]+"?:(\s|$|["\[{])`)
 )
 
-// trimTop drops what editors and heredocs leave above the first line.
+// trimTop drops what editors and heredocs leave above the first line. It converts no UTF-16, as cloud-init does not.
 func trimTop(content string) string {
-	return strings.TrimLeftFunc(strings.TrimPrefix(content, byteOrderMark), unicode.IsSpace)
+	return strings.TrimLeftFunc(strings.TrimPrefix(content, charset.BOM), unicode.IsSpace)
 }
 
 // detect returns the type that the first line gives, or "".
@@ -97,7 +96,7 @@ func likelyCause(content string) string {
 	switch {
 	case strings.Contains(text[:min(len(text), 8)], "\x00"):
 		return "it looks like UTF-16; save the file as UTF-8"
-	case strings.HasPrefix(text, "\u00ef\u00bb\u00bf") || strings.HasPrefix(text, byteOrderMark):
+	case strings.HasPrefix(text, "\u00ef\u00bb\u00bf") || charset.HasBOM(text):
 		return "it starts with a repeated or garbled byte order mark (BOM); save the file as UTF-8 without one"
 	case looksEncoded(text):
 		return "it is base64 or gzip+base64, and parts must be plain text; pass rendered, file() or an encoding of \"none\", and encode only the finished bundle"
@@ -142,7 +141,7 @@ func checkFirstBytes(content, marker string) error {
 	switch {
 	case strings.HasPrefix(content, marker):
 		return nil
-	case strings.HasPrefix(content, byteOrderMark):
+	case charset.HasBOM(content):
 		return fmt.Errorf("a byte order mark (BOM) comes before %q, so it would not run; save the file as UTF-8 without a BOM", marker)
 	case strings.HasPrefix(trimTop(content), marker):
 		return fmt.Errorf("blank lines or spaces come before %q, so it would not run; remove them, for example with trimspace()", marker)

@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 )
 
@@ -152,7 +153,7 @@ func (in *inspector) checkLineEnds(part *leaf) error {
 func (in *inspector) checkBoothook(part *leaf) error {
 	const marker = "#cloud-boothook"
 	script := part.Content
-	if detect(script) == typeBoothook || strings.HasPrefix(script, byteOrderMark) {
+	if detect(script) == typeBoothook || charset.HasBOM(script) {
 		if err := checkFirstBytes(script, marker); err != nil {
 			return err
 		}
@@ -174,7 +175,7 @@ func (in *inspector) checkTemplate(part *leaf) error {
 	}
 	part.renders = detect(body)
 	switch top := trimTop(body); {
-	case strings.HasPrefix(body, byteOrderMark):
+	case charset.HasBOM(body):
 		return errors.New("cloud-init would ignore it: line 2 starts with a byte order mark (BOM); save the file as UTF-8 without one")
 	case part.renders == typeScript:
 		if err := checkFirstBytes(body, "#!"); err != nil {
@@ -267,7 +268,7 @@ func checkPatch(part *leaf) error {
 }
 
 func checkInclude(content string) error {
-	if strings.HasPrefix(content, byteOrderMark) {
+	if charset.HasBOM(content) {
 		return checkFirstBytes(content, "#include")
 	}
 	urls := 0

@@ -18,6 +18,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 )
 
@@ -277,8 +278,8 @@ func TestAccCloudInitReadsFilesAsPeopleSaveThem(t *testing.T) {
 	const config = header + "final_message: fertig ✓\n"
 	var inputs []string
 	for _, content := range []string{
-		byteOrderMark + config, "\n\n" + config, "  " + config, strings.ReplaceAll(config, "\n", "\r\n"), strings.ReplaceAll(config, "\n", "\r"),
-		byteOrderMark + strings.ReplaceAll("\n"+config, "\n", "\r\n"), strings.TrimSpace(config), strings.Replace(config, "\n", " \n---\n", 1),
+		charset.BOM + config, "\n\n" + config, "  " + config, strings.ReplaceAll(config, "\n", "\r\n"), strings.ReplaceAll(config, "\n", "\r"),
+		charset.BOM + strings.ReplaceAll("\n"+config, "\n", "\r\n"), strings.TrimSpace(config), strings.Replace(config, "\n", " \n---\n", 1),
 	} {
 		inputs = append(inputs, GzipBase64(mustRender(t, texts(content), Options{}).Text))
 	}

@@ -16,6 +16,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/bounded"
 )
 
 var (
@@ -231,8 +233,10 @@ func readSection(section string) (*leaf, error) {
 			return nil, errors.New("it is labelled as gzip, but is not")
 		}
 	}
-	content, err := io.ReadAll(io.LimitReader(reader, MaxBytes+1))
-	if err != nil {
+	content, err := bounded.ReadAll(reader, MaxBytes)
+	if errors.Is(err, bounded.ErrTooLarge) {
+		return nil, errTooLarge
+	} else if err != nil {
 		return nil, errors.New("its content is not encoded as its headers say")
 	}
 	part.Content = string(content)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 )
 
 // heatBundle is laid out as OS::Heat::MultipartMime writes it.
@@ -61,7 +63,7 @@ func TestBundlesOfOtherToolsAreSplicedIntact(t *testing.T) {
 	deep := "Content-Type: multipart/mixed; boundary=a\n\npreamble\n--a\nContent-Type: multipart/mixed; boundary=ab\n\n" +
 		"--ab\nContent-Transfer-Encoding: quoted-printable\nLaunch-Index: 2\n\n#!/bin/sh\nx=3D=C3=A9\n--ab--\n" +
 		"--a \nContent-Type: application/x-gzip\nContent-Transfer-Encoding: base64\n\n" + GzipBase64(script) + "\n--a--"
-	text := mustRender(t, texts(byteOrderMark+"\n"+heatBundle, provider, deep), Options{}).Text
+	text := mustRender(t, texts(charset.BOM+"\n"+heatBundle, provider, deep), Options{}).Text
 	want := []readPart{
 		{typeCloudConfig, "7bit", "part-001", DefaultMergeType, header + "packages:\n- nginx\n"},
 		{typeScript, "base64", "part-002-setup.sh", "", "#!/bin/sh\necho é\n"},

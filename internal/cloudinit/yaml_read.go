@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue/yaml11"
 )
 
@@ -40,7 +41,7 @@ func readMapping(text string, budget *int) (*value, error) {
 
 // readYAML accepts what PyYAML's safe loader accepts, except a key given twice, where that loader silently loses the first.
 func readYAML(text string, budget *int) (*value, error) {
-	text = mask(strings.TrimPrefix(text, byteOrderMark))
+	text = mask(charset.Decode(text))
 	if at := strings.IndexFunc(text, isUnprintable); at >= 0 {
 		return nil, fmt.Errorf("line %d: not valid YAML: it holds a control character", lineAt(text, at))
 	}

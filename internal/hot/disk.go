@@ -4,13 +4,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/bounded"
 )
 
 // A scheme has at least two letters, so that a Windows drive is none.
@@ -71,16 +72,14 @@ func readFile(path string) ([]byte, error) {
 	case !info.Mode().IsRegular():
 		return nil, errors.New("it is not a regular file")
 	}
-	file, err := os.Open(path)
-	if err != nil {
+	data, err := bounded.ReadFile(path, MaxFileSize)
+	switch {
+	case errors.Is(err, bounded.ErrTooLarge):
+		return nil, fmt.Errorf("it is %w", errors.Unwrap(err))
+	case err != nil:
 		return nil, errors.Unwrap(err)
 	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
-	if len(data) > MaxFileSize {
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxFileSize>>20)
-	}
-	return data, err
+	return data, nil
 }
 
 // checkPath refuses what is plainly no path, without showing it: a file's content, or a URL, may hold passwords.

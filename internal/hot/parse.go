@@ -17,7 +17,7 @@ func parse(data []byte) (*node, *Error) {
 	if len(data) > MaxFileSize {
 		return nil, errorAt(0, "it is larger than the limit of %d MiB", MaxFileSize>>20)
 	}
-	data, err := toUTF8(data)
+	data, err := decodeText(data)
 	if err != nil {
 		return nil, err
 	}

@@ -57,6 +57,7 @@ func TestParseRefusals(t *testing.T) {
 		"control":        {"a: 1\nb: \x01\n", "line 2: not valid YAML"},
 		"Latin-1":        {"a: 1\nb: caf\xe9\n", "line 2: the text is not UTF-8"},
 		"bare UTF-16":    {"a\x00:\x00 \x001\x00", "line 1: the text is not UTF-8"},
+		"half UTF-16":    {"\xff\xfea\x00:\x00\n\x00 \x00b", "line 2: the text is not UTF-8"},
 		"two documents":  {"a: 1\n---\nb: 2\n", "line 2: a second YAML document"},
 		"tag":            {"a: 1\nb: !hunter2\n", "line 2: a value that starts with !"},
 		"tagged list":    {"a: !hunter2 [x]\n", "line 1: a value that starts with !"},

@@ -3,6 +3,8 @@ package hot
 import (
 	"slices"
 	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 )
 
 // Template is a parsed template, in the types of package jsonvalue.
@@ -32,7 +34,8 @@ func parseTemplate(data []byte) (*node, *Error) {
 
 // asTemplate returns nil unless a file's text is a template. Most other files are ruled out without parsing.
 func asTemplate(text string) *node {
-	if utf16Order([]byte(text[:min(len(text), 2)])) == nil && !slices.ContainsFunc(versionKeys, func(key string) bool { return strings.Contains(text, key) }) {
+	decoded := charset.Decode(text)
+	if !slices.ContainsFunc(versionKeys, func(key string) bool { return strings.Contains(decoded, key) }) {
 		return nil
 	}
 	root, _ := parseTemplate([]byte(text))

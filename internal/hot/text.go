@@ -3,48 +3,26 @@ package hot
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/binary"
 	"slices"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 )
 
-const byteOrderMark = "\ufeff"
-
-// TrimMark drops the byte order mark that Windows editors put before a text.
-func TrimMark(text string) string {
-	return strings.TrimPrefix(text, byteOrderMark)
-}
-
-// utf16Order returns nil unless data starts with the byte order mark of UTF-16.
-func utf16Order(data []byte) binary.ByteOrder {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		return binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		return binary.BigEndian
-	}
-	return nil
-}
-
-// toUTF8 drops a byte order mark, and converts the UTF-16 that Windows PowerShell writes.
-func toUTF8(data []byte) ([]byte, *Error) {
-	if order := utf16Order(data); order != nil && len(data)%2 == 0 {
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
+// decodeText returns a template or an environment as UTF-8, or names the first line that is something else.
+func decodeText(data []byte) ([]byte, *Error) {
+	text := charset.Decode(data)
+	cutShort := !utf8.Valid(data) && bytes.HasSuffix(text, []byte("\ufffd")) // UTF-16 that ends in half a character
+	number, rest := 0, len(text)
+	for line := range bytes.Lines(text) {
+		number, rest = number+1, rest-len(line)
+		// A NUL is a sign of UTF-32, or of UTF-16 without a BOM.
+		if !utf8.Valid(line) || bytes.Contains(line, []byte{0}) || cutShort && rest == 0 {
+			return nil, errorAt(number, "the text is not UTF-8; save the file as UTF-8")
 		}
-		data = []byte(string(utf16.Decode(units)))
 	}
-	line := 1
-	for text := range bytes.Lines(data) {
-		if !utf8.Valid(text) || bytes.Contains(text, []byte{0}) { // as UTF-32 has, and UTF-16 without a mark
-			return nil, errorAt(line, "the text is not UTF-8; save the file as UTF-8")
-		}
-		line++
-	}
-	return bytes.TrimLeft(data, byteOrderMark), nil
+	return bytes.TrimLeft(text, charset.BOM), nil // some tools add a BOM to a file that has one
 }
 
 // plainText returns UTF-8 unchanged, and anything else in base64, in lines as the OpenStack CLI writes them.
@@ -65,9 +43,9 @@ func plainTextWarning(data []byte) string {
 	isBinary := slices.ContainsFunc(data, func(c byte) bool { return c < '\t' || c > '\r' && c < ' ' })
 	firstLine, _, _ := bytes.Cut(data, []byte("\n"))
 	switch {
-	case utf16Order(data) != nil || !utf8.Valid(data) && !isBinary:
+	case !utf8.Valid(data) && (charset.HasBOM(data) || !isBinary):
 		return "it looks like text but is not UTF-8, so get_file gives it in base64; save the file as UTF-8"
-	case bytes.HasPrefix(data, []byte(byteOrderMark+"#")):
+	case bytes.HasPrefix(data, []byte(charset.BOM+"#")):
 		return "a byte order mark (BOM) hides its first line from cloud-init and from the kernel; save the file as UTF-8 without a BOM"
 	case bytes.HasPrefix(data, []byte("#!")) && bytes.ContainsRune(firstLine, '\r'):
 		return "its #! line ends in a carriage return (CR), so it would not run in a software deployment; save the file with LF line ends"

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf16"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 )
 
 const version = "heat_template_version: 2018-08-31\n"
@@ -82,7 +84,7 @@ b: [{get_file: "file://@DIR@/other/run.sh"}, {get_file: my%20logo.png}, {get_fil
 
 func inUTF16(order binary.AppendByteOrder, text string) string {
 	var data []byte
-	for _, unit := range utf16.Encode([]rune(byteOrderMark + text)) {
+	for _, unit := range utf16.Encode([]rune(charset.BOM + text)) {
 		data = order.AppendUint16(data, unit)
 	}
 	return string(data)
@@ -95,11 +97,11 @@ func TestEverySpellingGivesTheSameTree(t *testing.T) {
 	for name, text := range map[string]string{
 		"plain":       plain,
 		"quoted date": strings.Replace(plain, "2018-08-31", "'2018-08-31'", 1),
-		"Notepad":     byteOrderMark + windows,
+		"Notepad":     charset.BOM + windows,
 		"UTF-16 LE":   inUTF16(binary.LittleEndian, windows),
 		"UTF-16 BE":   inUTF16(binary.BigEndian, windows),
 		"JSON":        want,
-		"marked JSON": byteOrderMark + strings.ReplaceAll(want, ",", ",\r\n\t"),
+		"marked JSON": charset.BOM + strings.ReplaceAll(want, ",", ",\r\n\t"),
 		"anchors":     "# note\n---\n" + version + "a: &a {text: \"é\\n\"}\nb: {<<: *a}\n",
 	} {
 		files := map[string]string{"main.yaml": version + "x: [{type: a.yaml}, {get_file: b.yaml}]", "a.yaml": text, "b.yaml": text}
@@ -116,7 +118,7 @@ func TestTextThatWouldNotWorkIsKeptWithAWarning(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{inUTF16(binary.LittleEndian, script), "gives it in base64"},
 		{"#!/bin/sh\necho \xe9\n", "gives it in base64"},
-		{byteOrderMark + script, "byte order mark"},
+		{charset.BOM + script, "byte order mark"},
 		{strings.ReplaceAll(script, "\n", "\r\n"), "carriage return"},
 	} {
 		got, err := readFiles(t, map[string]string{"main.yaml": version + "a: [get_file: run.sh, get_file: run.sh]", "run.sh": c.text}, "main.yaml")

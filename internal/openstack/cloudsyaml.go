@@ -2,9 +2,7 @@ package openstack
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,6 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/bounded"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 )
 
@@ -168,7 +168,7 @@ func findFile(getenv func(string) string, stem, explicit string) string {
 
 // readEntry decodes only the named cloud, so that another cloud's unusual settings do no harm.
 func readEntry(path, section, name string) (entry *cloudEntry, names []string, err error) {
-	data, err := readLimited(path)
+	data, err := readSettingsFile(path)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -198,16 +198,9 @@ func yamlError(path string, err error) error {
 	return fmt.Errorf("reading %s: %s", path, quotedValue.ReplaceAllString(err.Error(), ""))
 }
 
-func readLimited(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(file, maxSettingsFileBytes+1))
-	if len(data) > maxSettingsFileBytes {
-		err = fmt.Errorf("%s is larger than %d MiB", path, maxSettingsFileBytes>>20)
-	}
-	return data, errors.Join(err, file.Close())
+func readSettingsFile(path string) ([]byte, error) {
+	data, err := bounded.ReadFile(path, maxSettingsFileBytes)
+	return charset.Decode(data), err
 }
 
 func (e *cloudEntry) overrideWith(strong cloudEntry) {

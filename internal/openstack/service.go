@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/bounded"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -188,12 +189,11 @@ func (s Service) send(ctx context.Context, session *session, request Request) (R
 	}
 	defer func() { _ = reply.Body.Close() }()
 	limit := cmp.Or(request.MaxReplyBytes, defaultMaxReplyBytes)
-	body, err := io.ReadAll(io.LimitReader(reply.Body, limit+1))
-	if err != nil {
-		return Response{}, &ConnectionError{s.Name, err}
-	}
-	if int64(len(body)) > limit {
+	body, err := bounded.ReadAll(reply.Body, limit)
+	if errors.Is(err, bounded.ErrTooLarge) {
 		return Response{}, fmt.Errorf("%w: more than %d bytes from %s", ErrReplyTooLarge, limit, s.Name)
+	} else if err != nil {
+		return Response{}, &ConnectionError{s.Name, err}
 	}
 	return Response{Status: reply.StatusCode, Header: reply.Header, Body: body}, nil
 }

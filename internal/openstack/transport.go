@@ -57,7 +57,7 @@ func readPEM(what, setting string) ([]byte, error) {
 	if setting == "" || strings.Contains(setting, "-----BEGIN") {
 		return []byte(setting), nil
 	}
-	data, err := readLimited(setting)
+	data, err := readSettingsFile(setting)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && what == "client key" {
 		err = failure.Err // the "path" may be a key without its PEM header
 	}

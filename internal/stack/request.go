@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hot"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -17,7 +18,7 @@ func fullRequest(spec Spec, want content, m marks) heat.StackRequest {
 	parameters := want.natural(spec.Secrets)
 	maps.Copy(parameters, want.values)
 	return heat.StackRequest{
-		Template: hot.TrimMark(spec.Template), Files: spec.Files, Parameters: parameters, Tags: m.joinTags(want.tags),
+		Template: charset.Decode(spec.Template), Files: spec.Files, Parameters: parameters, Tags: m.joinTags(want.tags),
 		Environment:    hot.Environment{ParameterDefaults: want.defaults, ResourceRegistry: want.Registry, EventSinks: want.sinks},
 		TimeoutMinutes: int((spec.Timeout + time.Minute - 1) / time.Minute), DisableRollback: !spec.Rollback, Full: true,
 	}
