@@ -57,7 +57,7 @@ linters:
             - github.com/hashicorp/terraform-plugin-log
             - go.yaml.in/yaml/v3
         offline:
-          files: ["**/internal/{bounded,charset,cloudinit,hot,artifact,wire,hookspec,redact,jsonvalue,keyed,suggest}/**", "!$test"]
+          files: ["**/internal/{bounded,charset,cloudinit,hot,artifact,wire,hookspec,redact,jsonvalue,keyed,suggest,yaml11}/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
@@ -65,6 +65,7 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/charset
             - github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue
             - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11
             - github.com/terraformproviderheat/terraform-provider-heat/internal/wire
             - github.com/agext/levenshtein
             - github.com/klauspost/compress

@@ -9,6 +9,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11"
 )
 
 // Limits on input, far above what any cloud takes as user data.
@@ -46,13 +48,13 @@ type Result struct {
 // leaf is a part that holds no other parts.
 type leaf struct {
 	Part
-	label         string   // how messages name it
-	launchIndex   string   // a header of spliced parts that limits them to one server of a batch
-	renders       string   // for a template, the type of its output, if that can be told
-	config        *value   // what a cloud-config holds, as far as is known
-	patched       []string // the top-level keys that a JSON patch touches
-	statedDefault bool     // it was spliced in with DefaultMergeType in its header
-	entries       []*leaf  // of an archive
+	label         string       // how messages name it
+	launchIndex   string       // a header of spliced parts that limits them to one server of a batch
+	renders       string       // for a template, the type of its output, if that can be told
+	config        *yaml11.Node // what a cloud-config holds, as far as is known
+	patched       []string     // the top-level keys that a JSON patch touches
+	statedDefault bool         // it was spliced in with DefaultMergeType in its header
+	entries       []*leaf      // of an archive
 }
 
 // report gathers what is wrong, so that one plan shows all of it.

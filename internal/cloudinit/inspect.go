@@ -13,6 +13,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11"
 )
 
 var (
@@ -186,7 +187,7 @@ func (in *inspector) checkTemplate(part *leaf) error {
 	case part.renders == typeCloudConfig:
 		// A template need not be YAML. One that is, apart from its expressions, can be checked like any other part.
 		if !strings.Contains(body, "{%") && !strings.Contains(body, "{#") {
-			_ = in.checkCloudConfig(part, "\n"+templateExpression.ReplaceAllString(body, expressionMark))
+			_ = in.checkCloudConfig(part, "\n"+templateExpression.ReplaceAllString(body, expressionPlaceholder))
 		}
 	case !strings.HasPrefix(top, "{%") && !strings.HasPrefix(top, "{{") && !strings.HasPrefix(top, "{#"):
 		return errors.New(`cloud-init would ignore it: the line after "## template: jinja" must be "#cloud-config" or start with "#!"`)
@@ -199,34 +200,34 @@ func (in *inspector) checkArchive(part *leaf) error {
 	if err != nil {
 		return err
 	}
-	if archive.kind != kindList || len(archive.items) == 0 {
-		return fmt.Errorf("line %d: an archive must be a YAML list of at least one part", archive.line)
+	if archive.Kind != yaml11.List || len(archive.Items) == 0 {
+		return fmt.Errorf("line %d: an archive must be a YAML list of at least one part", archive.Line)
 	}
-	for i, item := range archive.items {
+	for i, item := range archive.Items {
 		entry := &leaf{label: fmt.Sprintf("entry %d of %s", i+1, part.label)}
 		content := item
-		if item.kind == kindMap {
-			content = item.fields["content"]
-			entry.ContentType = item.stringField("type")
-			entry.MergeType = cmp.Or(item.stringField("Merge-Type"), item.stringField("X-Merge-Type"))
-			if item.fields["launch-index"] != nil {
-				entry.launchIndex = item.fields["launch-index"].text
+		if item.Kind == yaml11.Map {
+			content = item.Fields["content"]
+			entry.ContentType = stringField(item, "type")
+			entry.MergeType = cmp.Or(stringField(item, "Merge-Type"), stringField(item, "X-Merge-Type"))
+			if item.Fields["launch-index"] != nil {
+				entry.launchIndex = item.Fields["launch-index"].Text
 			}
 		}
 		part.entries = append(part.entries, entry)
-		if content != nil && content.kind == kindOther {
+		if content != nil && content.Kind == kindOther {
 			continue // !!binary
 		}
-		if content == nil || content.kind != kindString {
-			return fmt.Errorf("line %d: an entry of an archive must be a string, or a mapping with a string as its content", item.line)
+		if content == nil || content.Kind != yaml11.String {
+			return fmt.Errorf("line %d: an entry of an archive must be a string, or a mapping with a string as its content", item.Line)
 		}
-		entry.Content = content.text
+		entry.Content = content.Text
 		if err := entry.readHeaders(); err != nil {
-			return fmt.Errorf("line %d: %w", item.line, err)
+			return fmt.Errorf("line %d: %w", item.Line, err)
 		}
 		entry.ContentType = cmp.Or(entry.ContentType, detect(entry.Content), typeCloudConfig)
 		if slices.Contains([]string{typeArchive, typeInclude, typeIncludeOnce}, entry.ContentType) {
-			return fmt.Errorf("line %d: cloud-init would ignore %s inside an archive; make it a part of its own", item.line, entry.ContentType)
+			return fmt.Errorf("line %d: cloud-init would ignore %s inside an archive; make it a part of its own", item.Line, entry.ContentType)
 		}
 		in.inspect(entry)
 	}

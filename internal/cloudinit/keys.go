@@ -31,7 +31,7 @@ var showableKey = regexp.MustCompile(`^[\w.-]{1,40}$`)
 
 // checkKey returns a warning about a top-level key, or "".
 func checkKey(key string) string {
-	if slices.Contains(knownKeys, key) || strings.Contains(key, expressionMark) {
+	if slices.Contains(knownKeys, key) || strings.Contains(key, expressionPlaceholder) {
 		return ""
 	}
 	if key == "network" {

@@ -29,7 +29,7 @@ func SameCloudConfig(a, b string) bool {
 	budget := maxValues
 	left, leftErr := readMapping(a, &budget)
 	right, rightErr := readMapping(b, &budget)
-	return leftErr == nil && rightErr == nil && left.equal(right)
+	return leftErr == nil && rightErr == nil && left.Equal(right)
 }
 
 // Describes reports whether a stored bundle, which any tool may have written, holds these parts in this order.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11"
 )
 
 const (
@@ -42,13 +43,13 @@ func (r rule) names(merger string) bool {
 }
 
 // recurses reports whether the list or dict merger hands a later value of this kind on to be merged.
-func (r rule) recurses(merger string, later kind) bool {
+func (r rule) recurses(merger string, later yaml11.Kind) bool {
 	switch later {
-	case kindList:
+	case yaml11.List:
 		return r.has(merger, "recurse_list", "recurse_array")
-	case kindString:
+	case yaml11.String:
 		return r.has(merger, "recurse_str")
-	case kindMap:
+	case yaml11.Map:
 		return merger == "dict" || r.has(merger, "recurse_dict")
 	}
 	return false
@@ -105,9 +106,9 @@ func parseRule(text string) (rule, error) {
 func ruleOf(part *leaf) (rule, error) {
 	merged := rule{}
 	for _, key := range []string{"merge_how", "merge_type"} {
-		if stated := part.config.fields[key]; stated != nil && stated.kind != kindNull {
+		if stated := part.config.Fields[key]; stated != nil && stated.Kind != yaml11.Null {
 			if err := merged.addValue(stated); err != nil {
-				return nil, fmt.Errorf("line %d: %s: %w", stated.line, key, err)
+				return nil, fmt.Errorf("line %d: %s: %w", stated.Line, key, err)
 			}
 			break
 		}
@@ -124,33 +125,33 @@ func ruleOf(part *leaf) (rule, error) {
 	return merged, nil
 }
 
-func (r rule) addValue(stated *value) error {
+func (r rule) addValue(stated *yaml11.Node) error {
 	errForm := errors.New("it must be a string, or a list of mappings with name and settings")
-	switch stated.kind {
+	switch stated.Kind {
 	case kindUnknown:
 		return nil
-	case kindString:
-		return r.addText(strings.Join(strings.Fields(stated.text), " "))
-	case kindList:
+	case yaml11.String:
+		return r.addText(strings.Join(strings.Fields(stated.Text), " "))
+	case yaml11.List:
 	default:
 		return errForm
 	}
-	for _, item := range stated.items {
+	for _, item := range stated.Items {
 		var name string
-		var listed []*value
-		switch settings := item.fields["settings"]; {
-		case settings != nil && settings.kind == kindList:
-			name, listed = item.stringField("name"), settings.items
-		case settings != nil && settings.kind == kindString:
-			name, listed = item.stringField("name"), []*value{settings}
-		case len(item.items) > 0:
-			name, listed = item.items[0].text, item.items[1:]
+		var listed []*yaml11.Node
+		switch settings := item.Fields["settings"]; {
+		case settings != nil && settings.Kind == yaml11.List:
+			name, listed = stringField(item, "name"), settings.Items
+		case settings != nil && settings.Kind == yaml11.String:
+			name, listed = stringField(item, "name"), []*yaml11.Node{settings}
+		case len(item.Items) > 0:
+			name, listed = item.Items[0].Text, item.Items[1:]
 		default:
 			return errForm
 		}
 		var settings []string
 		for _, setting := range listed {
-			settings = append(settings, strings.Fields(strings.ReplaceAll(setting.text, ",", " "))...)
+			settings = append(settings, strings.Fields(strings.ReplaceAll(setting.Text, ",", " "))...)
 		}
 		if err := r.add(strings.TrimSpace(name), settings); err != nil {
 			return err

@@ -114,8 +114,8 @@ func (l *leaf) hasRuncmd() bool {
 	case l.ContentType == typeTemplate:
 		return l.mayBe(typeCloudConfig) && runcmdLine.MatchString(l.Content)
 	case l.config != nil:
-		commands := l.config.fields[runcmdFile]
-		return commands != nil && len(commands.items) > 0
+		commands := l.config.Fields[runcmdFile]
+		return commands != nil && len(commands.Items) > 0
 	}
 	return slices.Contains(l.patched, runcmdFile) || slices.ContainsFunc(l.entries, (*leaf).hasRuncmd)
 }

@@ -21,7 +21,7 @@ func NewBundle(template Template, registry map[string]any, files map[string]stri
 	bundle := Bundle{Template: template, Registry: registry, Files: files, nested: map[string]map[string]any{}}
 	for name, text := range files {
 		if root := asTemplate(text); root != nil {
-			bundle.nested[name] = root.value().(map[string]any)
+			bundle.nested[name] = root.Value().(map[string]any)
 		}
 	}
 	return bundle
@@ -168,5 +168,5 @@ func SameFile(a, b string) bool {
 		return true
 	}
 	left, right := asTemplate(a), asTemplate(b)
-	return left != nil && right != nil && jsonvalue.Equal(left.value(), right.value())
+	return left != nil && right != nil && jsonvalue.Equal(left.Value(), right.Value())
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11"
 )
 
 // Endings marks the text at the end of each of a stack's templates. The OpenStack CLI and SDK strip a template
@@ -20,15 +22,15 @@ func EndingsOf(template string, files map[string]string) Endings {
 	endings := Endings{}
 	for _, text := range append(slices.Collect(maps.Values(files)), template) {
 		last, place := asTemplate(text), ""
-		for last != nil && len(last.keys)+len(last.items) > 0 {
-			if last.kind == mapKind {
-				key := last.keys[len(last.keys)-1]
-				last, place = last.fields[key], below(place, key)
+		for last != nil && len(last.Keys)+len(last.Items) > 0 {
+			if last.Kind == yaml11.Map {
+				key := last.Keys[len(last.Keys)-1]
+				last, place = last.Fields[key], below(place, key)
 			} else {
-				last, place = last.items[len(last.items)-1], below(place, "")
+				last, place = last.Items[len(last.Items)-1], below(place, "")
 			}
 		}
-		if text, ok := last.text(); ok && text == stripEnd(text) {
+		if text, ok := last.AsString(); ok && text == stripEnd(text) {
 			endings = append(endings, endingMark(place, text))
 		}
 	}
@@ -68,7 +70,7 @@ type endingKeeper struct {
 
 func (k endingKeeper) template(text string, have map[string]any) string {
 	if root := asTemplate(text); root != nil && k.walk(root, have, "") {
-		return root.json()
+		return root.JSON()
 	}
 	return text
 }
@@ -94,24 +96,24 @@ func (k endingKeeper) registry(want, have map[string]any) {
 }
 
 // walk reports whether it changed want.
-func (k endingKeeper) walk(want *node, have any, place string) (changed bool) {
+func (k endingKeeper) walk(want *yaml11.Node, have any, place string) (changed bool) {
 	switch have := have.(type) {
 	case string:
-		text, ok := want.text()
+		text, ok := want.AsString()
 		if changed = ok && text != have && stripEnd(text) == have && slices.Contains(k.endings, endingMark(place, have)); changed {
-			want.scalar = have
+			want.Text = have
 		}
 	case []any:
-		for i, item := range want.items[:min(len(want.items), len(have))] {
+		for i, item := range want.Items[:min(len(want.Items), len(have))] {
 			changed = k.walk(item, have[i], below(place, "")) || changed
 		}
 	case map[string]any:
-		for _, key := range want.keys {
-			if name, ok := want.fields[key].text(); ok && isReference(key, name) {
+		for _, key := range want.Keys {
+			if name, ok := want.Fields[key].AsString(); ok && isReference(key, name) {
 				haveName, _ := have[key].(string)
 				k.file(name, haveName)
 			}
-			changed = k.walk(want.fields[key], have[key], below(place, key)) || changed
+			changed = k.walk(want.Fields[key], have[key], below(place, key)) || changed
 		}
 	}
 	return changed

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11"
 )
 
 // Environment is a parsed environment. It leaves out the sections that change nothing once files have been merged.
@@ -33,19 +34,19 @@ func ParseEnvironment(text string) (Environment, error) {
 		return Environment{}, err
 	}
 	object := func(name string) map[string]any {
-		section := root.get(name)
+		section := root.Get(name)
 		if section == nil {
 			return map[string]any{}
 		}
-		return section.filter(func(key string) bool { return section.get(key) != nil }).value().(map[string]any)
+		return section.Filter(func(key string) bool { return section.Get(key) != nil }).Value().(map[string]any)
 	}
 	environment := Environment{
 		Parameters:        object(parametersSection),
 		ParameterDefaults: object(defaultsSection),
 		ResourceRegistry:  tidyRegistry(object(registrySection)),
 	}
-	if sinks := root.get(sinksSection); sinks != nil && len(sinks.items) > 0 {
-		environment.EventSinks = sinks.value().([]any)
+	if sinks := root.Get(sinksSection); sinks != nil && len(sinks.Items) > 0 {
+		environment.EventSinks = sinks.Value().([]any)
 	}
 	return environment, nil
 }
@@ -58,26 +59,26 @@ func (e Environment) Text() string {
 	return ""
 }
 
-func parseEnvironment(data []byte) (*node, *Error) {
+func parseEnvironment(data []byte) (*yaml11.Node, *Error) {
 	root, err := parse(data)
 	switch {
 	case err != nil:
 		return nil, err
-	case root.isNull():
-		return newMap(1), nil
-	case root.kind != mapKind:
-		return nil, errorAt(root.line, "an environment must be a map with sections such as parameters")
+	case root.IsNull():
+		return yaml11.NewMap(1), nil
+	case root.Kind != yaml11.Map:
+		return nil, errorAt(root.Line, "an environment must be a map with sections such as parameters")
 	}
-	for _, name := range root.keys {
-		section, wantsList := root.fields[name], name == sinksSection || name == encryptedSection
+	for _, name := range root.Keys {
+		section, wantsList := root.Fields[name], name == sinksSection || name == encryptedSection
 		switch {
 		case !slices.Contains(sections, name):
-			return nil, errorAt(section.line, "an environment has no section %q; %s", name, suggest.Hint(name, sections))
-		case section.isNull():
-		case wantsList && section.kind != listKind:
-			return nil, errorAt(section.line, "%s must be a list", name)
-		case !wantsList && section.kind != mapKind:
-			return nil, errorAt(section.line, "%s must be a map", name)
+			return nil, errorAt(section.Line, "an environment has no section %q; %s", name, suggest.Hint(name, sections))
+		case section.IsNull():
+		case wantsList && section.Kind != yaml11.List:
+			return nil, errorAt(section.Line, "%s must be a list", name)
+		case !wantsList && section.Kind != yaml11.Map:
+			return nil, errorAt(section.Line, "%s must be a map", name)
 		}
 	}
 	return root, nil

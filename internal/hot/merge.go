@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11"
 )
 
 const (
@@ -24,59 +25,59 @@ type merger struct {
 	declared   map[string]Parameter // of all templates
 	hasRemote  bool                 // some templates, and so some declarations, are out of sight
 	strategies map[string]string
-	result     *node
+	result     *yaml11.Node
 	warnings   []string
 }
 
-func (m *merger) add(file string, environment *node) *Error {
-	for _, name := range environment.keys {
-		section := environment.get(name)
+func (m *merger) add(file string, environment *yaml11.Node) *Error {
+	for _, name := range environment.Keys {
+		section := environment.Get(name)
 		if section == nil || name == strategiesSection || name == encryptedSection {
 			continue
 		}
 		if name == parametersSection {
 			section = m.withoutUndeclared(file, section)
 		}
-		merged := m.result.get(name)
-		isFirst := merged == nil || len(merged.keys)+len(merged.items) == 0
+		merged := m.result.Get(name)
+		isFirst := merged == nil || len(merged.Keys)+len(merged.Items) == 0
 		if isFirst {
-			merged = newMap(section.line)
-			merged.kind = section.kind
-			m.result.set(name, merged)
+			merged = yaml11.NewMap(section.Line)
+			merged.Kind = section.Kind
+			m.result.Set(name, merged)
 		}
-		merged.items = append(merged.items, section.items...)
-		for _, key := range section.keys {
-			value := section.get(key)
+		merged.Items = append(merged.Items, section.Items...)
+		for _, key := range section.Keys {
+			value := section.Get(key)
 			if value != nil && name != registrySection {
 				var err *Error
-				if value, err = m.parameter(key, merged.get(key), value, environment.get(strategiesSection), isFirst); err != nil {
+				if value, err = m.parameter(key, merged.Get(key), value, environment.Get(strategiesSection), isFirst); err != nil {
 					return err
 				}
 			}
 			if value != nil {
-				merged.set(key, value)
+				merged.Set(key, value)
 			}
 		}
 	}
 	return nil
 }
 
-func (m *merger) withoutUndeclared(file string, section *node) *node {
-	return section.filter(func(name string) bool {
+func (m *merger) withoutUndeclared(file string, section *yaml11.Node) *yaml11.Node {
+	return section.Filter(func(name string) bool {
 		_, declared := m.own[name]
 		if !declared {
 			problem := fmt.Sprintf("the template has no parameter %q, so its value is left out", name)
 			if nearest := suggest.Nearest(name, slices.Sorted(maps.Keys(m.own))); nearest != "" {
 				problem += fmt.Sprintf("; did you mean %q?", nearest)
 			}
-			m.warnings = append(m.warnings, (&Error{file, section.fields[name].line, problem}).Error())
+			m.warnings = append(m.warnings, (&Error{file, section.Fields[name].Line, problem}).Error())
 		}
 		return declared
 	})
 }
 
 // parameter returns a parameter's merged value, or nil if Heat would pass over it.
-func (m *merger) parameter(name string, old, value, inFile *node, isFirst bool) (*node, *Error) {
+func (m *merger) parameter(name string, old, value, inFile *yaml11.Node, isFirst bool) (*yaml11.Node, *Error) {
 	parameter, declared := m.declared[name]
 	if !declared {
 		if isFirst || m.hasRemote {
@@ -85,19 +86,19 @@ func (m *merger) parameter(name string, old, value, inFile *node, isFirst bool) 
 		return nil, nil
 	}
 	earlier := m.strategies[name]
-	strategy, named := inFile.get(name).text()
+	strategy, named := inFile.Get(name).AsString()
 	if !named {
 		if strategy = earlier; strategy == "" {
-			if strategy, named = inFile.get("default").text(); !named {
+			if strategy, named = inFile.Get("default").AsString(); !named {
 				strategy = overwrite
 			}
 		}
 	}
 	switch {
 	case !slices.Contains(strategies, strategy):
-		return nil, errorAt(inFile.line, "%q is not a merge strategy; %s", strategy, suggest.Hint(strategy, strategies))
+		return nil, errorAt(inFile.Line, "%q is not a merge strategy; %s", strategy, suggest.Hint(strategy, strategies))
 	case earlier != "" && earlier != strategy:
-		return nil, errorAt(inFile.line, "the merge strategy for %s is %s here, but %s in an earlier file", name, strategy, earlier)
+		return nil, errorAt(inFile.Line, "the merge strategy for %s is %s here, but %s in an earlier file", name, strategy, earlier)
 	}
 	m.strategies[name] = strategy
 	if strategy == overwrite || old == nil {
@@ -106,18 +107,18 @@ func (m *merger) parameter(name string, old, value, inFile *node, isFirst bool) 
 	if merged := mergeValues(parameter.Type, old, value, strategy == deepMerge); merged != nil {
 		return merged, nil
 	}
-	return nil, errorAt(value.line, "the values of the %s parameter %s cannot be merged; use the strategy overwrite", parameter.Type, name)
+	return nil, errorAt(value.Line, "the values of the %s parameter %s cannot be merged; use the strategy overwrite", parameter.Type, name)
 }
 
 // mergeValues returns nil for values that cannot be merged.
-func mergeValues(parameterType ParameterType, old, value *node, deep bool) *node {
+func mergeValues(parameterType ParameterType, old, value *yaml11.Node, deep bool) *yaml11.Node {
 	switch parameterType {
 	case JSON:
-		if old, value = decoded(old), decoded(value); old.kind == mapKind && value.kind == mapKind {
+		if old, value = decoded(old), decoded(value); old.Kind == yaml11.Map && value.Kind == yaml11.Map {
 			return mergeMaps(old, value, deep)
 		}
 	case List:
-		if old, value = asList(old), asList(value); old.kind == listKind && value.kind == listKind {
+		if old, value = asList(old), asList(value); old.Kind == yaml11.List && value.Kind == yaml11.List {
 			return concatenate(old, value)
 		}
 	case String:
@@ -128,56 +129,56 @@ func mergeValues(parameterType ParameterType, old, value *node, deep bool) *node
 	return nil
 }
 
-func mergeMaps(old, update *node, deep bool) *node {
-	for _, key := range update.keys {
-		value, earlier := update.get(key), old.get(key)
+func mergeMaps(old, update *yaml11.Node, deep bool) *yaml11.Node {
+	for _, key := range update.Keys {
+		value, earlier := update.Get(key), old.Get(key)
 		if value == nil {
 			continue
 		}
 		if deep && earlier != nil {
-			if earlier.kind == mapKind && value.kind == mapKind {
+			if earlier.Kind == yaml11.Map && value.Kind == yaml11.Map {
 				value = mergeMaps(earlier, value, deep)
 			} else if joined := concatenate(earlier, value); joined != nil {
 				value = joined
 			}
 		}
-		old.set(key, value)
+		old.Set(key, value)
 	}
 	return old
 }
 
 // concatenate joins two lists or two strings, and returns nil for anything else.
-func concatenate(a, b *node) *node {
-	if a.kind == listKind && b.kind == listKind {
-		return &node{kind: listKind, items: slices.Concat(a.items, b.items)}
+func concatenate(a, b *yaml11.Node) *yaml11.Node {
+	if a.Kind == yaml11.List && b.Kind == yaml11.List {
+		return &yaml11.Node{Kind: yaml11.List, Items: slices.Concat(a.Items, b.Items)}
 	}
-	left, leftIsText := a.text()
-	right, rightIsText := b.text()
+	left, leftIsText := a.AsString()
+	right, rightIsText := b.AsString()
 	if leftIsText && rightIsText {
-		return &node{scalar: left + right}
+		return yaml11.FromValue(left + right)
 	}
 	return nil
 }
 
-func sum(a, b *node) *node {
-	left, _ := a.scalar.(json.Number)
-	right, _ := b.scalar.(json.Number)
+func sum(a, b *yaml11.Node) *yaml11.Node {
+	left, _ := a.Value().(json.Number)
+	right, _ := b.Value().(json.Number)
 	x, xIsWhole := new(big.Int).SetString(string(left), 10)
 	y, yIsWhole := new(big.Int).SetString(string(right), 10)
 	if xIsWhole && yIsWhole {
-		return &node{scalar: json.Number(x.Add(x, y).String())}
+		return yaml11.FromValue(json.Number(x.Add(x, y).String()))
 	}
 	p, leftErr := left.Float64()
 	q, rightErr := right.Float64()
-	total, err := floatValue(fmt.Sprint(p + q))
-	if leftErr != nil || rightErr != nil || err != nil {
+	total, finite := yaml11.Scalar("!!float", fmt.Sprint(p+q))
+	if leftErr != nil || rightErr != nil || !finite {
 		return nil
 	}
-	return &node{scalar: total}
+	return total
 }
 
-func decoded(value *node) *node {
-	if text, ok := value.text(); ok {
+func decoded(value *yaml11.Node) *yaml11.Node {
+	if text, ok := value.AsString(); ok {
 		if parsed, err := parse([]byte(text)); err == nil {
 			return parsed
 		}
@@ -185,14 +186,10 @@ func decoded(value *node) *node {
 	return value
 }
 
-func asList(value *node) *node {
-	text, ok := value.text()
+func asList(value *yaml11.Node) *yaml11.Node {
+	text, ok := value.AsString()
 	if !ok {
 		return value
 	}
-	list := &node{kind: listKind}
-	for _, item := range splitList(text) {
-		list.items = append(list.items, &node{scalar: item})
-	}
-	return list
+	return yaml11.FromValue(splitList(text))
 }

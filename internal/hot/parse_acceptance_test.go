@@ -58,7 +58,7 @@ func TestAccParseAgreesWithHeat(t *testing.T) {
 		t.Fatalf("%d results for %d texts: %v", len(theirs), len(texts), err)
 	}
 	for i, text := range texts {
-		if ours, err := parse([]byte(text)); err != nil || !jsonvalue.Equal(ours.value(), theirs[i]) {
+		if ours, err := parse([]byte(text)); err != nil || !jsonvalue.Equal(ours.Value(), theirs[i]) {
 			t.Errorf("%q: Heat reads %s, we read %v (%v)", text, theirs[i], ours, err)
 		}
 	}

@@ -32,8 +32,8 @@ func TestParseFollowsYAML11(t *testing.T) {
 		got, err := parse([]byte(text))
 		if err != nil {
 			t.Errorf("%q: %v", text, err)
-		} else if got.json() != want {
-			t.Errorf("%q:\n got %s\nwant %s", text, got.json(), want)
+		} else if got.JSON() != want {
+			t.Errorf("%q:\n got %s\nwant %s", text, got.JSON(), want)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11"
 )
 
 // Template is a parsed template, in the types of package jsonvalue.
@@ -18,22 +19,22 @@ func ParseTemplate(text string) (Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	return root.value().(map[string]any), nil
+	return root.Value().(map[string]any), nil
 }
 
-func parseTemplate(data []byte) (*node, *Error) {
+func parseTemplate(data []byte) (*yaml11.Node, *Error) {
 	root, err := parse(data)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(versionKeys, func(key string) bool { return root.get(key) != nil }) {
-		return nil, errorAt(root.line, "not a Heat template: heat_template_version is missing")
+	if !slices.ContainsFunc(versionKeys, func(key string) bool { return root.Get(key) != nil }) {
+		return nil, errorAt(root.Line, "not a Heat template: heat_template_version is missing")
 	}
 	return root, nil
 }
 
 // asTemplate returns nil unless a file's text is a template. Most other files are ruled out without parsing.
-func asTemplate(text string) *node {
+func asTemplate(text string) *yaml11.Node {
 	decoded := charset.Decode(text)
 	if !slices.ContainsFunc(versionKeys, func(key string) bool { return strings.Contains(decoded, key) }) {
 		return nil

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11"
 )
 
 // Tree is a template with everything that it needs from disk, as Heat takes it. Templates and the environment are
@@ -48,30 +50,30 @@ func readTree(templatePath string, environmentPaths []string) (Tree, *Error) {
 	if err := r.followTemplate(templatePath, template); err != nil {
 		return Tree{}, err
 	}
-	environments := make([]*node, len(environmentPaths))
+	environments := make([]*yaml11.Node, len(environmentPaths))
 	for i, path := range environmentPaths {
 		if environments[i], err = r.readTop(path, parseEnvironment); err != nil {
 			return Tree{}, err
 		}
-		if registry := environments[i].get(registrySection); registry != nil {
+		if registry := environments[i].Get(registrySection); registry != nil {
 			if registry, err = r.followRegistry(path, filepath.Dir(path), registry); err != nil {
 				return Tree{}, err
 			}
-			environments[i].set(registrySection, registry)
+			environments[i].Set(registrySection, registry)
 		}
 	}
 
-	own := Template(template.value().(map[string]any)).Parameters()
+	own := Template(template.Value().(map[string]any)).Parameters()
 	maps.Copy(r.declared, own)
-	merged := merger{own: own, declared: r.declared, hasRemote: r.hasRemote, strategies: map[string]string{}, result: newMap(1)}
+	merged := merger{own: own, declared: r.declared, hasRemote: r.hasRemote, strategies: map[string]string{}, result: yaml11.NewMap(1)}
 	for i, environment := range environments {
 		if err := merged.add(environmentPaths[i], environment); err != nil {
 			return Tree{}, inFile(environmentPaths[i], err)
 		}
 	}
-	tree := Tree{Template: template.json(), Files: r.files, Warnings: slices.Concat(r.warnings, merged.warnings)}
-	if len(merged.result.keys) > 0 {
-		tree.Environment = merged.result.json()
+	tree := Tree{Template: template.JSON(), Files: r.files, Warnings: slices.Concat(r.warnings, merged.warnings)}
+	if len(merged.result.Keys) > 0 {
+		tree.Environment = merged.result.JSON()
 	}
 	return tree, nil
 }
@@ -104,14 +106,14 @@ func (r *treeReader) charge(size int) *Error {
 }
 
 // readTop reads a file that the user named.
-func (r *treeReader) readTop(path string, parse func([]byte) (*node, *Error)) (*node, *Error) {
+func (r *treeReader) readTop(path string, parse func([]byte) (*yaml11.Node, *Error)) (*yaml11.Node, *Error) {
 	data, readErr := r.read(path)
 	if readErr != nil {
 		return nil, &Error{File: path, Reason: readErr.Error()}
 	}
 	document, err := parse(data)
 	if err == nil {
-		err = r.charge(len(document.json()))
+		err = r.charge(len(document.JSON()))
 	}
 	return document, inFile(path, err)
 }
@@ -124,20 +126,20 @@ func (r *treeReader) read(path string) ([]byte, error) {
 }
 
 // followTemplate reads the files that a template names, and renames them in the template.
-func (r *treeReader) followTemplate(path string, template *node) *Error {
+func (r *treeReader) followTemplate(path string, template *yaml11.Node) *Error {
 	r.chain = append(r.chain, path)
 	defer func() { r.chain = r.chain[:len(r.chain)-1] }()
-	var walk func(*node) *Error
-	walk = func(n *node) *Error {
-		for _, item := range n.items {
+	var walk func(*yaml11.Node) *Error
+	walk = func(n *yaml11.Node) *Error {
+		for _, item := range n.Items {
 			if err := walk(item); err != nil {
 				return err
 			}
 		}
-		for _, key := range n.keys {
-			field := n.fields[key]
+		for _, key := range n.Keys {
+			field := n.Fields[key]
 			err := walk(field)
-			if name, ok := field.text(); ok && isReference(key, name) {
+			if name, ok := field.AsString(); ok && isReference(key, name) {
 				err = r.follow(filepath.Dir(path), field, key == "type")
 			}
 			if err != nil {
@@ -150,18 +152,18 @@ func (r *treeReader) followTemplate(path string, template *node) *Error {
 }
 
 // followRegistry does the same for a resource_registry, and returns it without its base_url.
-func (r *treeReader) followRegistry(path, base string, registry *node) (*node, *Error) {
-	if baseURL, ok := registry.get("base_url").text(); ok {
+func (r *treeReader) followRegistry(path, base string, registry *yaml11.Node) (*yaml11.Node, *Error) {
+	if baseURL, ok := registry.Get("base_url").AsString(); ok {
 		base = resolve(base, baseURL)
 	}
-	registry = registry.filter(func(key string) bool { return key != "base_url" })
-	for _, key := range registry.keys {
-		field := registry.fields[key]
+	registry = registry.Filter(func(key string) bool { return key != "base_url" })
+	for _, key := range registry.Keys {
+		field := registry.Fields[key]
 		var err *Error
-		if name, ok := field.text(); ok && isRegistryReference(key, name) {
+		if name, ok := field.AsString(); ok && isRegistryReference(key, name) {
 			err = r.follow(base, field, true)
-		} else if field.kind == mapKind {
-			registry.fields[key], err = r.followRegistry(path, base, field)
+		} else if field.Kind == yaml11.Map {
+			registry.Fields[key], err = r.followRegistry(path, base, field)
 		}
 		if err != nil {
 			return nil, inFile(path, err)
@@ -171,24 +173,24 @@ func (r *treeReader) followRegistry(path, base string, registry *node) (*node, *
 }
 
 // follow reads the file that reference names, and puts the file's key in its place.
-func (r *treeReader) follow(base string, reference *node, mustBeTemplate bool) *Error {
-	name, _ := reference.text()
+func (r *treeReader) follow(base string, reference *yaml11.Node, mustBeTemplate bool) *Error {
+	name, _ := reference.AsString()
 	path := resolve(base, name)
 	if isRemote(path) {
-		r.hasRemote, reference.scalar = true, path
+		r.hasRemote, reference.Text = true, path
 		return nil
 	}
 	location := absolute(path)
 	if start := slices.IndexFunc(r.chain, func(open string) bool { return absolute(open) == location }); start >= 0 {
-		return errorAt(reference.line, "templates include each other in a cycle: %s -> %s", strings.Join(r.chain[start:], " -> "), path)
+		return errorAt(reference.Line, "templates include each other in a cycle: %s -> %s", strings.Join(r.chain[start:], " -> "), path)
 	}
 	if key, done := r.keys[location]; done {
-		reference.scalar = key
+		reference.Text = key
 		return nil
 	}
 	data, readErr := r.read(path)
 	if readErr != nil {
-		return errorAt(reference.line, "cannot read %q (%s): %s", name, path, readErr)
+		return errorAt(reference.Line, "cannot read %q (%s): %s", name, path, readErr)
 	}
 	text, err := r.content(path, data, mustBeTemplate)
 	if err == nil {
@@ -196,18 +198,18 @@ func (r *treeReader) follow(base string, reference *node, mustBeTemplate bool) *
 	}
 	if err != nil {
 		if err.File == "" {
-			err.Line = reference.line
+			err.Line = reference.Line
 		}
 		return err
 	}
 	key := r.newKey(location)
-	r.keys[location], r.files[key], reference.scalar = key, text, key
+	r.keys[location], r.files[key], reference.Text = key, text, key
 	return nil
 }
 
 // content returns what Heat gets for a file. A template that get_file names is followed too, as OS::Heat::Stack needs.
 func (r *treeReader) content(path string, data []byte, mustBeTemplate bool) (string, *Error) {
-	var template *node
+	var template *yaml11.Node
 	if mustBeTemplate {
 		var err *Error
 		if template, err = parseTemplate(data); err != nil {
@@ -225,8 +227,8 @@ func (r *treeReader) content(path string, data []byte, mustBeTemplate bool) (str
 	if err := r.followTemplate(path, template); err != nil {
 		return "", err
 	}
-	maps.Copy(r.declared, Template(template.value().(map[string]any)).Parameters())
-	return template.json(), nil
+	maps.Copy(r.declared, Template(template.Value().(map[string]any)).Parameters())
+	return template.JSON(), nil
 }
 
 // newKey names a file by its place below the top template. One that lies elsewhere keeps only its base name.

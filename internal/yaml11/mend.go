@@ -31,7 +31,7 @@ func hasMarks(text string) bool {
 }
 
 // decodeMended decodes a copy of the text that the library can read, and returns that copy. Its lines are the text's.
-func decodeMended(text string, loader Loader) (string, *yaml.Node, *SyntaxError) {
+func decodeMended(text string, loader Loader) (string, *yaml.Node, *Error) {
 	text = laterVersion.ReplaceAllString(escapeMender.Replace(text), "${1}1")
 	if loader == PureOrC {
 		text = innerQuestions.ReplaceAllStringFunc(text, func(found string) string { return strings.ReplaceAll(found, "?", questionMark) })

@@ -23,17 +23,16 @@ const (
 	PureOrC
 )
 
-// SecondDocument is the Problem of a text that holds more than one document.
-const SecondDocument = "a second YAML document starts here"
-
-// SyntaxError says why a text cannot be read. It quotes none of the text, which may hold passwords.
-type SyntaxError struct {
+// Error says why a text cannot be read. It quotes no value, as one may be a password.
+type Error struct {
 	Line    int
 	Problem string
+	// SecondDocument says that the text is sound up to Line, where another document starts.
+	SecondDocument bool
 }
 
 // Parse returns the root of the text's one document, or nil if it has none.
-func Parse(text string, loader Loader) (*yaml.Node, *SyntaxError) {
+func Parse(text string, loader Loader) (*yaml.Node, *Error) {
 	root, fault := decode(text)
 	mended := fault != nil && !hasMarks(text)
 	if mended {
@@ -52,7 +51,7 @@ var libraryMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`
 
 // decode puts a line on top, as the library treats errors on the first line differently. restore takes it off again.
 // The line of a fault is often where the enclosing block starts, or 0.
-func decode(text string) (*yaml.Node, *SyntaxError) {
+func decode(text string) (*yaml.Node, *Error) {
 	decoder := yaml.NewDecoder(strings.NewReader("\n" + text))
 	var first, second yaml.Node
 	err := decoder.Decode(&first)
@@ -63,30 +62,30 @@ func decode(text string) (*yaml.Node, *SyntaxError) {
 	}
 	switch {
 	case err == nil:
-		return nil, &SyntaxError{second.Line - 1, SecondDocument}
+		return nil, &Error{Line: second.Line - 1, Problem: "a second YAML document starts here", SecondDocument: true}
 	case errors.Is(err, io.EOF):
 		return first.Content[0], nil
 	}
 	parts := libraryMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
 	if strings.HasPrefix(parts[2], "unknown anchor") { // the library quotes the value
-		return nil, &SyntaxError{line, "a value that starts with * refers to an anchor, and there is none of that name; put the value in quotes"}
+		return nil, &Error{Line: line, Problem: "a value that starts with * refers to an anchor, and there is none of that name; put the value in quotes"}
 	}
-	return nil, &SyntaxError{line, parts[2]}
+	return nil, &Error{Line: line, Problem: parts[2]}
 }
 
 // locate finds the first line by which the text has its fault.
-func locate(text string, fault *SyntaxError) *SyntaxError {
+func locate(text string, fault *Error) *Error {
 	const largestSearched = 1 << 20 // keeps the refusal of a very large text quick
 	lines := strings.SplitAfter(text, "\n")
 	if len(text) > largestSearched {
-		return &SyntaxError{min(max(fault.Line, 1), len(lines)), fault.Problem}
+		return &Error{min(max(fault.Line, 1), len(lines)), fault.Problem, fault.SecondDocument}
 	}
 	index := sort.Search(len(lines)-1, func(last int) bool {
 		_, found := decode(strings.Join(lines[:last+1], ""))
 		return found != nil && *found == *fault
 	})
-	return &SyntaxError{index + 1, fault.Problem}
+	return &Error{index + 1, fault.Problem, fault.SecondDocument}
 }
 
 // restore makes the nodes describe the user's text, and not the copy that was decoded.

@@ -8,18 +8,6 @@ import (
 	"strings"
 )
 
-// Type is what a scalar without quotes or a tag stands for (yaml.org/type). Dates count as strings.
-type Type int
-
-// The types that TypeOf tells apart.
-const (
-	String Type = iota
-	Null
-	Bool
-	Int
-	Float
-)
-
 var (
 	booleans = map[string]bool{
 		"yes": true, "Yes": true, "YES": true, "true": true, "True": true, "TRUE": true, "on": true, "On": true, "ON": true,
@@ -30,31 +18,60 @@ var (
 		`|^[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+\.[0-9_]*$|^[-+]?\.(inf|Inf|INF)$|^\.(nan|NaN|NAN)$`)
 )
 
-// TypeOf returns the type of a plain scalar.
-func TypeOf(text string) Type {
+// TagOf returns the type of a scalar that has no quotes and no tag (yaml.org/type). Dates count as strings.
+func TagOf(text string) string {
 	switch _, isBool := booleans[text]; {
 	case text == "" || text == "~" || text == "null" || text == "Null" || text == "NULL":
-		return Null
+		return "!!null"
 	case isBool:
-		return Bool
+		return "!!bool"
 	case !strings.Contains("+-.0123456789", text[:1]):
-		return String
+		return "!!str"
 	case integerForm.MatchString(text):
-		return Int
+		return "!!int"
 	case floatForm.MatchString(text):
-		return Float
+		return "!!float"
 	}
-	return String
+	return "!!str"
 }
 
-// ParseBool reads a boolean in any mix of upper and lower case.
-func ParseBool(text string) (value, ok bool) {
-	value, ok = booleans[strings.ToLower(text)]
-	return value, ok
+// Scalar reads text as the type that tag names. It fails if the text does not fit, or if JSON cannot hold the value.
+func Scalar(tag, text string) (*Node, bool) {
+	switch tag {
+	case "!!str":
+		return &Node{Kind: String, Text: text}, true
+	case "!!null":
+		return &Node{Kind: Null}, true
+	case "!!bool":
+		if truth, ok := booleans[strings.ToLower(text)]; ok {
+			return FromValue(truth), true
+		}
+	case "!!int":
+		if integer, ok := parseInt(text); ok {
+			return &Node{Kind: Number, Text: integer.String(), Octal: text[0] == '0'}, true
+		}
+	case "!!float":
+		if float, ok := ParseFloat(text); ok {
+			return &Node{Kind: Number, Text: spellFloat(float)}, true
+		}
+	}
+	return nil, false
 }
 
-// ParseInt fails where Python does, as for 0x_ and for very long numbers.
-func ParseInt(text string) (*big.Int, bool) {
+// spellFloat spells as Python does, since that is what a string parameter in Heat makes of the number.
+func spellFloat(float float64) string {
+	if size := math.Abs(float); size != 0 && (size < 1e-4 || size >= 1e16) {
+		return strconv.FormatFloat(float, 'e', -1, 64)
+	}
+	text := strconv.FormatFloat(float, 'f', -1, 64)
+	if !strings.Contains(text, ".") {
+		text += ".0"
+	}
+	return text
+}
+
+// parseInt fails where Python does, as for 0x_ and for very long numbers.
+func parseInt(text string) (*big.Int, bool) {
 	const mostDigits = 4300
 	if len(text) > mostDigits {
 		return nil, false
