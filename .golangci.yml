@@ -57,7 +57,7 @@ linters:
             - github.com/hashicorp/terraform-plugin-log
             - go.yaml.in/yaml/v3
         offline:
-          files: ["**/internal/{bounded,charset,cloudinit,hot,artifact,wire,hookspec,redact,jsonvalue,keyed,suggest,yaml11}/**", "!$test"]
+          files: ["**/internal/{bounded,charset,cloudinit,hot,artifact,atomicfile,wire,hookspec,redact,jsonvalue,keyed,suggest,yaml11}/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
@@ -79,6 +79,7 @@ linters:
           allow:
             - $gostd
             - github.com/terraformproviderheat/terraform-provider-heat/internal/agent
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/atomicfile
             - github.com/terraformproviderheat/terraform-provider-heat/internal/bounded
             - github.com/terraformproviderheat/terraform-provider-heat/internal/charset
             - github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/atomicfile"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -133,7 +134,7 @@ func (b *board) setWaiting(waiting []waitingRun) {
 
 // write neither syncs nor fails: the file is only for people to look at.
 func (b *board) write() {
-	if data, err := wire.Marshal(b.activity); err == nil && os.WriteFile(b.path+".tmp", data, 0o600) == nil {
-		_ = os.Rename(b.path+".tmp", b.path)
+	if data, err := wire.Marshal(b.activity); err == nil {
+		_ = atomicfile.Write(b.path, data, atomicfile.Options{Suffix: ".tmp"})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/atomicfile"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -85,18 +86,13 @@ func replaceFile(path string, content []byte, mode fs.FileMode) error {
 	if exists && !old.Mode().IsRegular() {
 		return errors.New("it is not a regular file")
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".heat-agent-*")
-	if err == nil {
-		defer func() { _ = os.Remove(file.Name()) }()
-		if exists {
-			owner := old.Sys().(*syscall.Stat_t)
-			mode, err = old.Mode().Perm(), file.Chown(int(owner.Uid), int(owner.Gid))
+	err = atomicfile.Write(path, content, atomicfile.Options{Sync: true, Prepare: func(file *os.File) error {
+		if !exists {
+			return file.Chmod(mode)
 		}
-		_, writeErr := file.Write(content)
-		if err = errors.Join(err, writeErr, file.Chmod(mode), file.Sync(), file.Close()); err == nil {
-			err = os.Rename(file.Name(), path)
-		}
-	}
+		owner := old.Sys().(*syscall.Stat_t)
+		return errors.Join(file.Chown(int(owner.Uid), int(owner.Gid)), file.Chmod(old.Mode().Perm()))
+	}})
 	// A file can be writable and yet not replaceable: another user's, or a mount point.
 	if exists && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EBUSY)) {
 		return os.WriteFile(path, content, mode)

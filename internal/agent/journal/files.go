@@ -10,19 +10,15 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/atomicfile"
 )
 
 const temporarySuffix = ".tmp"
 
 // WriteFile replaces a private file so that, whenever power fails, it has either its old content or its new.
 func WriteFile(path string, data []byte) error {
-	temporary := path + temporarySuffix
-	err := writeSynced(temporary, os.O_CREATE|os.O_TRUNC, data)
-	if err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		_ = os.Remove(temporary)
+	if err := atomicfile.Write(path, data, atomicfile.Options{Sync: true, Suffix: temporarySuffix}); err != nil {
 		return err
 	}
 	return SyncDir(filepath.Dir(path))

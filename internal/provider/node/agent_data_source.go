@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/atomicfile"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
 
@@ -96,14 +97,5 @@ func writeExecutable(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".heat-agent-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Chmod(0o755), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return atomicfile.Write(path, content, atomicfile.Options{Prepare: func(file *os.File) error { return file.Chmod(0o755) }})
 }
