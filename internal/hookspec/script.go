@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -22,7 +23,7 @@ func readScript(body field) string {
 	script := body.text()
 	firstLine, _, _ := strings.Cut(withoutShebang(script), "\n")
 	switch {
-	case strings.HasPrefix(firstLine, "\ufeff"):
+	case charset.HasBOM(firstLine):
 		body.refuse("starts with a byte order mark, which hides the script's #! line; save it as UTF-8 without one")
 	case strings.HasSuffix(firstLine, "\r"):
 		body.refuse(`has Windows line ends, which a shell takes as part of each command; save it with LF, or use replace(file("..."), "\r\n", "\n")`)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -74,7 +75,7 @@ func withSavingFault(exit Exit, path string) Exit {
 	}
 	defer func() { _ = file.Close() }()
 	switch firstLine, _ := bufio.NewReader(file).ReadSlice('\n'); {
-	case bytes.HasPrefix(firstLine, []byte("\ufeff")):
+	case charset.HasBOM(firstLine):
 		exit.Reason = path + " starts with a byte order mark, which hides its #! line; save it as UTF-8 without one"
 	case bytes.HasPrefix(firstLine, []byte("#!")) && bytes.HasSuffix(firstLine, []byte("\r\n")):
 		exit.Reason = path + " has Windows line ends, which spoil its #! line; save it with LF"

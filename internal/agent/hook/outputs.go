@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
 	"unicode/utf8"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/bounded"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -52,16 +52,14 @@ func (e Exit) roomForOutputs() int {
 
 func readOutput(path string, limit int) (string, error) {
 	content, err := readRegular(path, limit)
-	if errors.Is(err, errTooLarge) {
-		return "", fmt.Errorf("%w: all outputs together hold %d bytes", err, wire.MaxResultBytes)
+	if errors.Is(err, bounded.ErrTooLarge) {
+		return "", fmt.Errorf("the file is too large: all outputs together hold %d bytes", wire.MaxResultBytes)
 	}
 	if err == nil && !utf8.Valid(content) {
 		return "", errors.New("the file is not UTF-8 text; encode it as base64")
 	}
 	return string(content), err
 }
-
-var errTooLarge = errors.New("the file is too large")
 
 // readRegular reads a file that a job left, which may be a pipe that never ends or a device.
 func readRegular(path string, limit int) ([]byte, error) {
@@ -77,9 +75,5 @@ func readRegular(path string, limit int) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	content, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
-	if len(content) > limit {
-		return nil, errTooLarge
-	}
-	return content, err
+	return bounded.ReadAll(file, int64(limit))
 }

@@ -75,7 +75,7 @@ func LoadConfig(path string) (Config, error) {
 
 func parseConfig(data []byte) (Config, error) {
 	var config Config
-	data = bytes.TrimPrefix(data, byteOrderMark)
+	data = utf8Text(data)
 	switch text := bytes.TrimSpace(data); {
 	case len(text) == 0:
 		return config, errors.New("the file is empty")

@@ -3,7 +3,6 @@
 package source
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -33,7 +32,7 @@ func parseDocument(data []byte) (Document, error) {
 		Settings    *wire.Settings    `json:"heat-agent"`
 		Collect     json.RawMessage   `json:"os-collect-config"`
 	}
-	data = bytes.TrimPrefix(data, byteOrderMark)
+	data = utf8Text(data)
 	if len(data) == 0 { // Heat creates the Swift object before it has anything to say
 		return Document{}, nil
 	}

@@ -8,25 +8,27 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"reflect"
 	"unicode/utf8"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/bounded"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 )
 
-var byteOrderMark = []byte("\ufeff")
-
 func readFile(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s is larger than the limit of %d bytes", path, limit)
+	data, err := bounded.ReadFile(path, limit)
+	if errors.Is(err, bounded.ErrTooLarge) {
+		return nil, fmt.Errorf("%s is %w of %d bytes", path, bounded.ErrTooLarge, limit)
 	}
 	return data, err
+}
+
+// utf8Text drops a byte order mark. It leaves data that has a NUL byte, such as UTF-16, for the caller to refuse.
+func utf8Text(data []byte) []byte {
+	if charset.HasBOM(data) && bytes.IndexByte(data, 0) < 0 {
+		return charset.Decode(data)
+	}
+	return data
 }
 
 // describeJSON says where data is wrong without quoting it, as it may hold secrets.

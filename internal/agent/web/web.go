@@ -17,6 +17,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/bounded"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -144,14 +145,13 @@ func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (ht
 	if request.Limit == 0 {
 		return response.Header, nil
 	}
-	size := response.ContentLength
-	if size <= request.Limit {
-		if size, err = io.Copy(out, io.LimitReader(watchedReader{response.Body, silence, c.patience}, request.Limit+1)); err != nil {
-			return nil, withoutURL(outgoing.URL.Host, err)
-		}
+	if response.ContentLength <= request.Limit {
+		_, err = bounded.Copy(out, watchedReader{response.Body, silence, c.patience}, request.Limit)
 	}
-	if size > request.Limit {
+	if response.ContentLength > request.Limit || errors.Is(err, bounded.ErrTooLarge) {
 		return nil, fmt.Errorf("%s sent more than the limit of %d bytes", outgoing.URL.Host, request.Limit)
+	} else if err != nil {
+		return nil, withoutURL(outgoing.URL.Host, err)
 	}
 	return response.Header, nil
 }
