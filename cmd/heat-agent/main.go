@@ -122,14 +122,10 @@ func run(flags *flag.FlagSet, arguments []string) error {
 	defer stop()
 	// Neither a closed terminal nor a log reader that has gone may end the agent. Ignoring the signals would pass on to scripts.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
-	if !check {
-		return agent.Run(ctx, options)
+	if check {
+		return agent.Check(ctx, options, os.Stdout)
 	}
-	if err := agent.Check(ctx, options); err != nil {
-		return err
-	}
-	fmt.Println(agent.Ready)
-	return nil
+	return agent.Run(ctx, options)
 }
 
 func parseRun(flags *flag.FlagSet, arguments []string) (options agent.Options, check bool, err error) {

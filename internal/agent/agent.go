@@ -99,19 +99,6 @@ func open(options Options) (*agent, error) {
 	return a, nil
 }
 
-// Check does what a start does, up to the first poll, without touching the state directory.
-func Check(ctx context.Context, options Options) error {
-	if err := options.resolve(); err != nil {
-		return err
-	}
-	poller, err := newPoller(options)
-	if err != nil {
-		return err
-	}
-	_, err = poller.source.Fetch(ctx)
-	return err
-}
-
 func (a *agent) loop(ctx context.Context) error {
 	pace := pace{activeAt: time.Now()}
 	for ctx.Err() == nil {

@@ -10,9 +10,7 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -22,13 +20,9 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// Ready is what `run --check` prints when it passes. Every release must keep both, as they are how one tries the next.
-const Ready = "heat-agent is ready"
-
 const (
 	upgradeFile    = "upgrade.json"
 	maxBinaryBytes = 64 << 20
-	checkTimeout   = time.Minute
 	// maxTrialStarts is how often a new agent may start without reporting before the old one comes back.
 	maxTrialStarts = 3
 	// quietFailures is how many failures in a row pass unreported, as the network may be at fault.
@@ -61,8 +55,8 @@ type upgradeState struct {
 	RetryAt  time.Time `json:"retry_at,omitzero"`
 }
 
-// passingError is a failure that may be the network's.
-type passingError struct{ error }
+// transientError is a failure that may be the network's.
+type transientError struct{ error }
 
 func newUpgrader(options Options, client *web.Client, board *board) *upgrader {
 	u := &upgrader{options: options, client: client, board: board}
@@ -136,7 +130,7 @@ func (u *upgrader) fail(digest string, err error) {
 		state.Failures += u.state.Failures
 	}
 	pause := min(firstUpgradeRetry<<min(state.Failures-1, 10), slowestUpgradeRetry)
-	if _, passing := errors.AsType[passingError](err); passing && state.Failures <= quietFailures {
+	if _, transient := errors.AsType[transientError](err); transient && state.Failures <= quietFailures {
 		state.Error, pause = "", time.Second
 	}
 	state.RetryAt = time.Now().Add(pause).UTC()
@@ -159,7 +153,7 @@ func (u *upgrader) install(ctx context.Context, wanted wire.Upgrade) error {
 	if err := u.download(ctx, wanted, candidate); err != nil {
 		return err
 	}
-	if err := tryStart(ctx, candidate); err != nil {
+	if err := checkBinary(ctx, candidate); err != nil {
 		return err
 	}
 	trial := u.state
@@ -192,34 +186,10 @@ func (u *upgrader) download(ctx context.Context, wanted wire.Upgrade, path strin
 	digest := sha256.New()
 	_, err = u.client.Stream(ctx, web.Request{Method: http.MethodGet, URL: wanted.URL, Limit: maxBinaryBytes}, io.MultiWriter(file, digest))
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return passingError{fmt.Errorf("downloading the new agent: %w", err)}
+		return transientError{fmt.Errorf("downloading the new agent: %w", err)}
 	}
 	if got := fmt.Sprintf("%x", digest.Sum(nil)); !strings.EqualFold(got, wanted.SHA256) {
 		return fmt.Errorf("the download has the digest %s, not %s", got, wanted.SHA256)
 	}
 	return nil
-}
-
-// tryStart has a binary read this agent's command line, configuration and document.
-func tryStart(ctx context.Context, path string) error {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
-	defer cancel()
-	output := newCapture(&runLog{}, wire.Result{})
-	command := exec.CommandContext(ctx, path, slices.Insert(slices.Clone(os.Args[1:]), 1, "--check")...)
-	command.Stdout, command.Stderr, command.WaitDelay = output.writer(&output.stdout), output.writer(&output.stderr), time.Second
-	err := command.Run()
-	said := strings.TrimSpace(output.tail())
-	if err == nil && strings.Contains(said, Ready) {
-		return nil
-	} else if err == nil {
-		err = errors.New("it did not say that it is ready")
-	}
-	err = fmt.Errorf("the new agent does not start: %w", err)
-	if said != "" {
-		err = fmt.Errorf("%w: %.1000s", err, said)
-	}
-	if strings.Contains(said, "collector ") { // it ran, and its poll failed
-		return passingError{err}
-	}
-	return err
 }

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
@@ -42,7 +41,7 @@ func (c Config) Authorities() (string, error) {
 type Collect struct {
 	// Collectors names the collectors in use. Empty means all that are configured.
 	Collectors     []string              `json:"collectors"`
-	PollingSeconds json.Number           `json:"polling_interval,omitempty"`
+	PollingSeconds Seconds               `json:"polling_interval,omitempty"`
 	Request        wire.RequestCollector `json:"request"`
 	Heat           web.StackResource     `json:"heat"`
 	CFN            CFN                   `json:"cfn"`
@@ -54,9 +53,23 @@ type Collect struct {
 	} `json:"zaqar"`
 }
 
+// Seconds is polling_interval: a JSON number, or text that holds one.
+type Seconds json.Number
+
+// MarshalJSON writes a number.
+func (s Seconds) MarshalJSON() ([]byte, error) { return json.Marshal(json.Number(s)) }
+
+// UnmarshalJSON fails with an error that names the setting and does not quote the value.
+func (s *Seconds) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*json.Number)(s)) != nil {
+		return errInterval
+	}
+	return nil
+}
+
 // Interval returns polling_interval, or 0 if it is not set.
 func (c Collect) Interval() time.Duration {
-	seconds, _ := c.PollingSeconds.Float64()
+	seconds, _ := json.Number(c.PollingSeconds).Float64()
 	return time.Duration(min(max(seconds, 0), 24*60*60) * float64(time.Second))
 }
 
@@ -86,8 +99,8 @@ func parseConfig(data []byte) (Config, error) {
 	case text[0] != '{':
 		return parseINI(string(data))
 	}
-	if err := json.Unmarshal(data, &config); err != nil && strings.Contains(err.Error(), "into Number") {
-		return config, errInterval
+	if err := json.Unmarshal(data, &config); errors.Is(err, errInterval) {
+		return config, err
 	} else if err != nil {
 		return config, describeJSON(data, err)
 	}

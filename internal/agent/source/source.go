@@ -105,6 +105,7 @@ func (s *Source) Fetch(ctx context.Context) (Document, error) {
 	for i, collector := range s.collectors {
 		document, err := collector.collect(ctx)
 		if err != nil {
+			// During an upgrade, an agent of 0.2.0 tells a failed poll by the word "collector" in what `run --check` prints.
 			failures = append(failures, fmt.Errorf("collector %s: %w", s.Names[i], err))
 		}
 		merged.Runs = append(merged.Runs, document.Runs...)
