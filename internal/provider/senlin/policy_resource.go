@@ -33,18 +33,20 @@ func (*PolicyResource) Metadata(_ context.Context, req resource.MetadataRequest,
 func (r *PolicyResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	const summary = "Cannot create the cluster policy"
 	var model policyModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
-	limited, cancel := tf.WithTimeout(ctx, model.Timeouts.Create, defaultTimeout, &resp.Diagnostics)
-	defer cancel()
-	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
 	properties, err := tf.GoValue(model.Properties)
 	if tf.Failed(&resp.Diagnostics, summary, err) {
 		return
 	}
-	created, err := r.Policies.Create(limited, policy.Wanted{
-		Name: model.Name.ValueString(), Type: model.Type.ValueString(), Properties: properties, Bindings: model.bindings(),
+	wanted := policy.Wanted{Name: model.Name.ValueString(), Type: model.Type.ValueString(), Properties: properties, Bindings: model.bindings()}
+	var created *policy.Policy
+	err = r.Deletes.CreateAfter(ctx, func() (err error) {
+		limited, cancel := tf.WithTimeout(ctx, model.Timeouts.Create, defaultTimeout, &resp.Diagnostics)
+		defer cancel()
+		created, err = r.Policies.Create(limited, wanted)
+		return err
 	})
 	if created == nil {
 		tf.FailedToCreate(&resp.Diagnostics, summary, "heat_cluster_policy", err)
@@ -94,6 +96,7 @@ func (r *PolicyResource) Update(ctx context.Context, req resource.UpdateRequest,
 }
 
 func (r *PolicyResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	defer r.Deletes.Begin()()
 	var model policyModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &model)...)
 	limited, cancel := tf.WithTimeout(ctx, model.Timeouts.Delete, defaultTimeout, &resp.Diagnostics)

@@ -41,9 +41,13 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 		return
 	}
 	spec.Timeout, spec.TimeoutExact = plan.timeout("create")
-	ctx, cancel := context.WithTimeout(ctx, spec.Timeout)
-	defer cancel()
-	result, err := r.Stacks.Create(ctx, spec)
+	var result *stack.Result
+	err = r.Deletes.CreateAfter(ctx, func() (err error) {
+		limited, cancel := context.WithTimeout(ctx, spec.Timeout)
+		defer cancel()
+		result, err = r.Stacks.Create(limited, spec)
+		return err
+	})
 	if result == nil {
 		tf.FailedToCreate(diags, summary, "heat_stack", explainInterrupt(ctx, err))
 		return
@@ -156,6 +160,7 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 
 func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	const summary = "Cannot delete the stack"
+	defer r.Deletes.Begin()()
 	diags := &resp.Diagnostics
 	var state resourceModel
 	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.EnterScope(ctx, &state.Scope, diags) {
