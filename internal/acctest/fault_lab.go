@@ -14,25 +14,27 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 )
 
-// FaultLab is a project behind a proxy, with real agents that note each run in a ledger.
+// FaultLab is a project behind a proxy, with real agents whose runs each add a line to the file Ledger.
 type FaultLab struct {
 	*Workspace
 	T       *testing.T
 	Project *Project
 	Proxy   *Proxy
 	Ledger  string
-	// Unbooted names the nodes that get an agent once they exist. None gets a second, so a twin would never answer.
+	// Unbooted names the nodes that get an agent once they exist. Each name gets one agent, so a duplicate node would never answer.
 	Unbooted []string
 }
 
+// NewFaultLab returns a lab that starts an agent for each named node once Terraform has made it.
 func NewFaultLab(t *testing.T, nodes ...string) *FaultLab {
 	project := NewProject(t)
 	return &FaultLab{NewWorkspace(t), t, project, project.NewProxy(), filepath.Join(t.TempDir(), "ledger"), slices.Clone(nodes)}
 }
 
+// BootNodes starts an agent for each node in Unbooted that exists by now.
 func (l *FaultLab) BootNodes() {
 	l.T.Helper()
-	nodes := node.New(l.Project.Cloud, l.Project.Heat, l.Project.Swift, "")
+	nodes := l.Project.Nodes()
 	l.Unbooted = slices.DeleteFunc(l.Unbooted, func(name string) bool {
 		found, err := nodes.Find(context.Background(), name)
 		if errors.Is(err, node.ErrGone) {
@@ -50,14 +52,15 @@ func (l *FaultLab) BootNodes() {
 // Finish boots nodes while Terraform runs, and returns its output and exit code.
 func (l *FaultLab) Finish(terraform *Process) (string, int) {
 	l.T.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); len(l.Unbooted) > 0 && !terraform.Exited() && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(patience); len(l.Unbooted) > 0 && !terraform.Exited() && time.Now().Before(deadline); {
 		time.Sleep(300 * time.Millisecond)
 		l.BootNodes()
 	}
-	defer l.Proxy.Settle()
+	defer l.Proxy.Drain()
 	return terraform.Wait()
 }
 
+// MustFinish runs "apply" or "destroy" as Finish does. It must succeed.
 func (l *FaultLab) MustFinish(command string) string {
 	l.T.Helper()
 	printed, code := l.Finish(l.Start(command, "-auto-approve"))
@@ -67,6 +70,7 @@ func (l *FaultLab) MustFinish(command string) string {
 	return printed
 }
 
+// NoteScript adds the deployment's name, the action and the input value to the ledger, and outputs that value as seen.
 func (l *FaultLab) NoteScript() string {
 	return fmt.Sprintf(`#!/bin/sh
 echo "$deploy_resource_name $deploy_action $value" >>'%s'
@@ -74,6 +78,7 @@ printf %%s "$value" >"$heat_outputs_path.seen"
 `, l.Ledger)
 }
 
+// NoteConfig is heat_software_config.note, which holds NoteScript. Each version has another text.
 func (l *FaultLab) NoteConfig(version int) string {
 	return fmt.Sprintf(`
 resource "heat_software_config" "note" {
@@ -85,11 +90,13 @@ resource "heat_software_config" "note" {
 `, fmt.Sprint(l.NoteScript(), "# version ", version))
 }
 
+// Runs returns the ledger's lines, sorted.
 func (l *FaultLab) Runs() []string {
 	noted, _ := os.ReadFile(l.Ledger) // missing before the first run
 	return slices.Sorted(strings.FieldsFuncSeq(string(noted), func(r rune) bool { return r == '\n' }))
 }
 
+// AwaitRun boots nodes until the ledger has a line such as "site CREATE 1".
 func (l *FaultLab) AwaitRun(run string) {
 	l.T.Helper()
 	Eventually(l.T, "the ledger has "+run, func() bool {

@@ -9,9 +9,11 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// Holdings counts what a project holds. The project's store counts only with its entries for nodes' names.
+// Holdings counts what a project holds. Derived counts the configs that deployments make. The container that nodes share
+// is not among Containers; Names counts its entries for nodes' names.
 type Holdings struct{ Configs, Derived, Deployments, Containers, Names, Stacks, Policies int }
 
+// Holdings counts what the project holds now.
 func (l *FaultLab) Holdings() (h Holdings) {
 	l.T.Helper()
 	ctx := context.Background()
@@ -48,6 +50,7 @@ func (l *FaultLab) Holdings() (h Holdings) {
 	return h
 }
 
+// ExpectHoldings fails unless the project holds exactly this much.
 func (l *FaultLab) ExpectHoldings(want Holdings) {
 	l.T.Helper()
 	if got := l.Holdings(); got != want {
@@ -55,6 +58,7 @@ func (l *FaultLab) ExpectHoldings(want Holdings) {
 	}
 }
 
+// AllInHeat returns the JSON of the project's configs and deployments, to search for what must not be there.
 func (l *FaultLab) AllInHeat() (all string) {
 	get := func(path ...string) string {
 		return string(l.Project.Do(openstack.Orchestration, openstack.Request{Method: http.MethodGet, Path: path}).Body)

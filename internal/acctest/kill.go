@@ -9,8 +9,9 @@ import (
 	"strings"
 )
 
-// Kill runs Terraform until a matching request, and reports whether one came. With forget, state goes back to what
-// it was before, as with a remote backend, to which Terraform writes only now and then.
+// Kill runs Terraform, kills it at the first matching request, and reports whether one came. With lands, the service still
+// gets that request. With forget, state goes back to what it was before, as with a remote backend, to which Terraform
+// writes only now and then.
 func (l *FaultLab) Kill(command string, at func(Call) bool, lands, forget bool) bool {
 	l.T.Helper()
 	path := filepath.Join(l.Dir, "terraform.tfstate")
@@ -25,6 +26,7 @@ func (l *FaultLab) Kill(command string, at func(Call) bool, lands, forget bool) 
 	return code < 0
 }
 
+// MustKill is Kill at a write with this method and path, which must come.
 func (l *FaultLab) MustKill(command, method, pathPattern string, lands bool) {
 	l.T.Helper()
 	path := regexp.MustCompile(pathPattern)
@@ -43,7 +45,8 @@ func (l *FaultLab) MustKillInAction(command, action string) {
 
 var printedImportBlock = regexp.MustCompile(`(?s)import \{.*?\}`)
 
-// PasteImport applies, and pastes the block that the refusal prints over the last one. The object's name is its label.
+// PasteImport runs an apply that must find the name taken, and writes the import block that it prints to import.tf.
+// The resource's label must be the object's name.
 func (l *FaultLab) PasteImport(kind, name string) {
 	l.T.Helper()
 	printed := l.ApplyFails(fmt.Sprintf("a %s named %q already exists", kind, name))

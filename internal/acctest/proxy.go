@@ -108,8 +108,8 @@ func (p *Proxy) KillAt(matches func(Call) bool, lands bool, start func() *Proces
 	return process
 }
 
-// Settle waits until the services have answered every write that was passed on.
-func (p *Proxy) Settle() {
+// Drain waits until the services have answered every write that was passed on.
+func (p *Proxy) Drain() {
 	p.t.Helper()
 	Eventually(p.t, "no write is in flight", func() bool {
 		p.mu.Lock()

@@ -1,4 +1,5 @@
-// Package provider holds the schemas, plan logic and diagnostics. It makes no HTTP request of its own.
+// Package provider holds the provider block and the list of types. The packages below it hold each type's schema, plan
+// logic and diagnostics. None of them makes an HTTP request of its own.
 package provider
 
 import (

@@ -61,7 +61,7 @@ func TestAccGroupKilledAsItsFirstRolloutEnds(t *testing.T) {
 		return unmarked == 2
 	}, false, func() *acctest.Process { return lab.Start("apply", "-auto-approve") })
 	killed.Wait()
-	proxy.Settle()
+	proxy.Drain()
 	lab.expectUnsaved()
 	acctest.Lacks(t, lab.Apply(), "Warning: Deployment group")
 	lab.ran("a CREATE 1", "b CREATE 1")

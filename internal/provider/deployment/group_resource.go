@@ -18,6 +18,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
 
+// GroupResource is heat_software_deployment_group.
 type GroupResource struct{ runResource }
 
 var (

@@ -1,3 +1,4 @@
+// Package deployment holds the resources heat_software_deployment and heat_software_deployment_group.
 package deployment
 
 import (
@@ -19,6 +20,7 @@ import (
 
 const savedForRetry = "The new arguments are saved, and the next apply tries again."
 
+// Resource is heat_software_deployment.
 type Resource struct{ runResource }
 
 var (

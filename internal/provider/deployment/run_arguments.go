@@ -1,7 +1,6 @@
 package deployment
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -73,12 +72,7 @@ func (a runArguments) spec(diags *diag.Diagnostics) deploy.Spec {
 }
 
 func (a runArguments) actions() []string {
-	var actions []string
-	for _, element := range a.Actions.Elements() {
-		if action, ok := element.(types.String); ok {
-			actions = append(actions, action.ValueString())
-		}
-	}
+	actions := tf.Strings(a.Actions)
 	slices.Sort(actions)
 	return actions
 }
@@ -142,6 +136,5 @@ func actionSet(actions []string) types.Set {
 	if actions == nil {
 		actions = defaultActions
 	}
-	set, _ := types.SetValueFrom(context.Background(), types.StringType, actions)
-	return set
+	return tf.StringSetValue(actions)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
 
+// AgentDataSource is the data source heat_agent.
 type AgentDataSource struct{ tf.DataSourceBase }
 
 type agentModel struct {
@@ -51,10 +52,10 @@ func (d *AgentDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, 
 				Optional: true, MarkdownDescription: "Where you serve this binary, for `boot_script`.",
 				Validators: []validator.String{tf.HTTPURL()},
 			},
-			"version":  schema.StringAttribute{Computed: true, MarkdownDescription: "The agent's version, which is the provider's."},
-			"sha256":   schema.StringAttribute{Computed: true, MarkdownDescription: "The binary's SHA-256 digest, in hex."},
+			"version":  tf.DataString("The agent's version, which is the provider's."),
+			"sha256":   tf.DataString("The binary's SHA-256 digest, in hex."),
 			"size":     schema.Int64Attribute{Computed: true, MarkdownDescription: "The binary's size in bytes."},
-			"artifact": schema.StringAttribute{Computed: true, MarkdownDescription: "A short reference by digest, for the `agent` of `heat_node`."},
+			"artifact": tf.DataString("A short reference by digest, for the `agent` of `heat_node`."),
 			"boot_script": schema.StringAttribute{
 				Computed: true,
 				MarkdownDescription: "A cloud-init part for servers that a Heat template makes. It installs the agent from `url`, or without one starts " +

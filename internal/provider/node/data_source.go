@@ -16,6 +16,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
+// DataSource is the data source heat_node.
 type DataSource struct{ tf.DataSourceBase }
 
 type dataSourceModel struct {

@@ -1,8 +1,8 @@
+// Package node holds the resource and data source heat_node, and the data source heat_agent.
 package node
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -17,6 +17,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
 
+// Resource is heat_node.
 type Resource struct{ tf.ResourceBase }
 
 var (
@@ -63,7 +64,7 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 		return err
 	})
 	if made != nil {
-		model.take(made)
+		model.setFrom(made)
 		model.Claim = types.StringValue(made.Claim)
 		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 	}
@@ -105,7 +106,7 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 		return
 	}
 	warnOfAgentTrouble(&resp.Diagnostics, found, status)
-	model.take(found)
+	model.setFrom(found)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 
@@ -130,7 +131,7 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 	if tf.Failed(&resp.Diagnostics, "Cannot update the node", err) {
 		return
 	}
-	model.take(updated)
+	model.setFrom(updated)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 
@@ -153,22 +154,4 @@ func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp 
 
 func (r *Resource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	resource.ImportStatePassthroughID(ctx, path.Root("id"), req, resp)
-}
-
-func (m resourceModel) spec() node.Spec {
-	name := m.Name.ValueString()
-	if m.Name.IsUnknown() {
-		name = m.NamePrefix.ValueString() + strings.ToLower(rand.Text()[:nameSuffixLength])
-	}
-	return node.Spec{
-		Name: name, Agent: m.Agent.ValueString(), AgentURL: m.AgentURL.ValueString(),
-		UpgradeAgent: m.UpgradeAgent.ValueBool(), PollInterval: m.PollInterval.ValueString(),
-	}
-}
-
-func (m *resourceModel) take(from *node.Node) {
-	m.ID, m.Name = types.StringValue(from.ID), types.StringValue(from.Name)
-	m.Agent, m.AgentURL = tf.OptionalString(from.Agent), tf.OptionalString(from.AgentURL)
-	m.UpgradeAgent, m.PollInterval = types.BoolValue(from.UpgradeAgent), types.StringValue(from.PollInterval)
-	m.UserData, m.AgentConfig, m.Container = types.StringValue(from.UserData), types.StringValue(from.AgentConfig), types.StringValue(from.Container())
 }

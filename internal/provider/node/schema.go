@@ -11,30 +11,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
-
-const nameSuffixLength = 10
-
-type resourceModel struct {
-	ID           types.String `tfsdk:"id"`
-	Name         types.String `tfsdk:"name"`
-	NamePrefix   types.String `tfsdk:"name_prefix"`
-	Agent        types.String `tfsdk:"agent"`
-	AgentURL     types.String `tfsdk:"agent_url"`
-	UpgradeAgent types.Bool   `tfsdk:"upgrade_agent"`
-	PollInterval types.String `tfsdk:"poll_interval"`
-	UserData     types.String `tfsdk:"user_data"`
-	AgentConfig  types.String `tfsdk:"agent_config"`
-	Container    types.String `tfsdk:"container"`
-	Claim        types.String `tfsdk:"claim"`
-	tf.Scope
-}
 
 func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	secret := func(description string) schema.StringAttribute {

@@ -15,9 +15,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
 
-type ClusterDataSource struct {
-	tf.DataSourceBase
-}
+// ClusterDataSource is the data source heat_cluster.
+type ClusterDataSource struct{ tf.DataSourceBase }
 
 var _ datasource.DataSourceWithConfigure = (*ClusterDataSource)(nil)
 
@@ -41,8 +40,8 @@ type clusterBindingModel struct {
 	Enabled    bool   `tfsdk:"enabled"`
 }
 
-func (*ClusterDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_cluster"
+func (*ClusterDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = "heat_cluster"
 }
 
 func (*ClusterDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {

@@ -58,7 +58,8 @@ func (r *PolicyResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 }
 
-// enabledByDefault works from the configuration, as the framework cannot tell which element of a set a default belongs to.
+// enabledByDefault sets enabled in the configured bindings that omit it. A default in the schema would not do, as the
+// framework cannot tell which element of a set it belongs to.
 func enabledByDefault(bindings types.Set) types.Set {
 	if !tf.IsSet(bindings) {
 		return bindings
@@ -72,7 +73,7 @@ func enabledByDefault(bindings types.Set) types.Set {
 	return types.SetValueMust(bindingType, blocks)
 }
 
-// checkPolicySpec checks what is known of a new type or new properties, and reports whether the old policy will do.
+// checkPolicySpec checks what is known of a new type or new properties, and reports whether they mean the same as the state's.
 func (r *PolicyResource) checkPolicySpec(ctx context.Context, plan, state policyModel, diags *diag.Diagnostics) (unchanged bool) {
 	sameType := plan.Type.Equal(state.Type)
 	if sameType && (tf.ByContent{}).Same(plan.Properties, state.Properties) {

@@ -1,3 +1,4 @@
+// Package senlin holds the resource heat_cluster_policy and the data source heat_cluster.
 package senlin
 
 import (
@@ -14,9 +15,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
 
-type PolicyResource struct {
-	tf.ResourceBase
-}
+// PolicyResource is heat_cluster_policy.
+type PolicyResource struct{ tf.ResourceBase }
 
 var (
 	_ resource.ResourceWithConfigure      = (*PolicyResource)(nil)
@@ -26,8 +26,8 @@ var (
 	_ resource.ResourceWithIdentity       = (*PolicyResource)(nil)
 )
 
-func (*PolicyResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_cluster_policy"
+func (*PolicyResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = "heat_cluster_policy"
 }
 
 func (r *PolicyResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -52,7 +52,7 @@ func (r *PolicyResource) Create(ctx context.Context, req resource.CreateRequest,
 		tf.FailedToCreate(&resp.Diagnostics, summary, "heat_cluster_policy", err)
 		return
 	}
-	model.record(created)
+	model.setFrom(created)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, tf.Identity{ID: model.ID})...)
 	if failedOnClusters(&resp.Diagnostics, "Cannot attach the cluster policy", err) {
@@ -72,7 +72,7 @@ func (r *PolicyResource) Read(ctx context.Context, req resource.ReadRequest, res
 	if openstack.IsNotFound(err) {
 		resp.State.RemoveResource(ctx)
 	} else if !tf.Failed(&resp.Diagnostics, "Cannot read the cluster policy", err) {
-		model.record(found)
+		model.setFrom(found)
 		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 	}
 }
@@ -88,7 +88,7 @@ func (r *PolicyResource) Update(ctx context.Context, req resource.UpdateRequest,
 	}
 	updated, err := r.Policies.Update(limited, model.ID.ValueString(), model.Name.ValueString(), model.bindings())
 	if updated != nil {
-		model.record(updated, prior.bindings()...)
+		model.setFrom(updated, prior.bindings()...)
 		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 	}
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, tf.Identity{ID: model.ID})...)
@@ -106,7 +106,7 @@ func (r *PolicyResource) Delete(ctx context.Context, req resource.DeleteRequest,
 	}
 	left, err := r.Policies.Delete(limited, model.ID.ValueString())
 	if failedOnClusters(&resp.Diagnostics, "Cannot delete the cluster policy", err) && left != nil {
-		model.record(left)
+		model.setFrom(left)
 		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 	}
 }
@@ -119,7 +119,7 @@ func (r *PolicyResource) ImportState(ctx context.Context, req resource.ImportSta
 	}
 }
 
-// failedOnClusters is failed with a diagnostic for each cluster that had an error.
+// failedOnClusters is like tf.Failed, but adds a diagnostic for each cluster that had an error.
 func failedOnClusters(diags *diag.Diagnostics, summary string, err error) bool {
 	problems, ok := errors.AsType[policy.ClusterErrors](err)
 	if !ok {

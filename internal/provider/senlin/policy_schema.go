@@ -7,16 +7,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
-	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/senlin"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/policy"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
 
@@ -25,18 +22,6 @@ const (
 	// maxBindings is ten times a project's default quota of clusters.
 	maxBindings = 1000
 )
-
-type policyModel struct {
-	tf.Scope
-	ID         types.String   `tfsdk:"id"`
-	Name       types.String   `tfsdk:"name"`
-	Type       types.String   `tfsdk:"type"`
-	Properties types.Dynamic  `tfsdk:"properties"`
-	Bindings   types.Set      `tfsdk:"binding"`
-	Timeouts   timeouts.Value `tfsdk:"timeouts"`
-}
-
-var bindingType = types.ObjectType{AttrTypes: map[string]attr.Type{"cluster": types.StringType, "enabled": types.BoolType}}
 
 func (*PolicyResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	const timeoutText = "How long to wait for locked clusters and for Senlin's actions, such as `30s` or `1h`. Defaults to `20m`."
@@ -91,33 +76,4 @@ func (*PolicyResource) Schema(ctx context.Context, _ resource.SchemaRequest, res
 
 func (*PolicyResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
 	resp.IdentitySchema = tf.IdentitySchema("policy")
-}
-
-// bindings returns the blocks whose cluster is known.
-func (m *policyModel) bindings() []policy.Binding {
-	var bindings []policy.Binding
-	for _, block := range m.Bindings.Elements() {
-		fields, _ := tf.Fields(block)
-		if cluster, ok := fields["cluster"].(types.String); ok && tf.IsSet(cluster) {
-			bindings = append(bindings, policy.Binding{Cluster: cluster.ValueString(), Enabled: !fields["enabled"].Equal(types.BoolValue(false))})
-		}
-	}
-	return bindings
-}
-
-// record takes over what exists. Clusters keep the name or id by which the model, or else earlier, calls them.
-func (m *policyModel) record(found *policy.Policy, earlier ...policy.Binding) {
-	m.ID, m.Name, m.Type = types.StringValue(found.ID), types.StringValue(found.Name), types.StringValue(found.Type)
-	if !tf.IsSet(m.Properties) { // a spec never changes, so only an import has to read it
-		m.Properties = tf.DynamicValue(found.Spec.Properties)
-	}
-	blocks := []attr.Value{}
-	for _, binding := range found.Bindings(append(m.bindings(), earlier...)) {
-		blocks = append(blocks, bindingValue(types.StringValue(binding.Cluster), types.BoolValue(binding.Enabled)))
-	}
-	m.Bindings = types.SetValueMust(bindingType, blocks)
-}
-
-func bindingValue(cluster, enabled attr.Value) attr.Value {
-	return types.ObjectValueMust(bindingType.AttrTypes, map[string]attr.Value{"cluster": cluster, "enabled": enabled})
 }

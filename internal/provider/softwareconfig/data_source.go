@@ -12,6 +12,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
 
+// DataSource is the data source heat_software_config.
 type DataSource struct{ tf.DataSourceBase }
 
 func (d *DataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
@@ -23,7 +24,7 @@ func (d *DataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp 
 		MarkdownDescription: "A software config that exists in Heat. A lookup by name passes over the copies that deployments make of it.\n\n" +
 			"~> State holds the config in plain text. One that is read by id may be a deployment's copy, with its input values and signed URLs.",
 		Attributes: tf.WithLookup("config", map[string]schema.Attribute{
-			"group":   schema.StringAttribute{Computed: true, MarkdownDescription: "The hook that runs the config."},
+			"group":   tf.DataString("The hook that runs the config."),
 			"config":  schema.DynamicAttribute{Computed: true, MarkdownDescription: "Text, or an object."},
 			"inputs":  schema.DynamicAttribute{Computed: true, MarkdownDescription: "The inputs by name, as the resource takes them; null for none."},
 			"outputs": schema.DynamicAttribute{Computed: true, MarkdownDescription: "The outputs by name, as the resource takes them; null for none."},

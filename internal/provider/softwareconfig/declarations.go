@@ -14,7 +14,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// declaration is one entry of inputs or outputs. Its JSON leaves out all defaults, and so is its meaning.
+// declaration is one entry of inputs or outputs. Its JSON leaves out every default, so two entries that mean the same
+// have the same JSON.
 type declaration struct {
 	Type            string `json:"type,omitempty"`
 	Description     string `json:"description,omitempty"`
@@ -24,7 +25,7 @@ type declaration struct {
 	Sensitive       bool   `json:"sensitive,omitempty"`
 }
 
-// declarationKind is what tells inputs from outputs.
+// declarationKind holds the keys that an entry of inputs, or of outputs, may have, and an example for errors.
 type declarationKind struct {
 	keys    []string
 	example string
@@ -86,7 +87,7 @@ func readDeclaration(value any, keys []string) (d declaration, err error) {
 	if !tf.HasUnknownPart(fields["type"]) {
 		d.Default = read("default", d.Type)
 	}
-	d.Type = omitString(d.Type)
+	d.Type = omitDefaultType(d.Type)
 	d.Description, _ = read("description", wire.TypeString).(string)
 	d.ReplaceOnChange, _ = read("replace_on_change", wire.TypeBoolean).(bool)
 	d.ErrorOutput, _ = read("error_output", wire.TypeBoolean).(bool)
@@ -94,7 +95,8 @@ func readDeclaration(value any, keys []string) (d declaration, err error) {
 	return d, err
 }
 
-func omitString(kind string) string {
+// omitDefaultType returns nothing for String, the type of a declaration that names none.
+func omitDefaultType(kind string) string {
 	if kind == wire.TypeString {
 		return ""
 	}

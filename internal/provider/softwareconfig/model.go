@@ -92,7 +92,7 @@ func (m configModel) source(diags *diag.Diagnostics) deploy.Source {
 	return source
 }
 
-// validate adds the checks that need no cloud.
+// validate makes the checks that need no cloud.
 func (m configModel) validate(diags *diag.Diagnostics) {
 	source := m.source(diags)
 	if diags.HasError() {
@@ -117,7 +117,7 @@ func (m configModel) validate(diags *diag.Diagnostics) {
 func (m configModel) checkUnread(exists bool, diags *diag.Diagnostics) {
 	source := m.source(diags)
 	if diags.HasError() || !tf.IsWhollyKnown(m.Group) || source.Group == wire.GroupComponent && !tf.IsWhollyKnown(m.Config) {
-		return // Terraform plans again in the apply
+		return // checked when Terraform plans again in the apply
 	}
 	add := diags.AddError
 	if exists {
@@ -128,16 +128,16 @@ func (m configModel) checkUnread(exists bool, diags *diag.Diagnostics) {
 	}
 }
 
-// refresh takes in what Heat has, and keeps the model's spelling where that means the same.
+// refresh copies a config from Heat into the model, and keeps the model's spelling where that means the same.
 func (m *configModel) refresh(source deploy.Source) {
 	inputs, outputs := map[string]declaration{}, map[string]declaration{}
 	for _, input := range source.Inputs {
 		value, _ := jsonvalue.Decode(input.Default)
-		inputs[input.Name] = declaration{Type: omitString(input.Type), Description: input.Description, Default: value, ReplaceOnChange: input.ReplaceOnChange}
+		inputs[input.Name] = declaration{Type: omitDefaultType(input.Type), Description: input.Description, Default: value, ReplaceOnChange: input.ReplaceOnChange}
 	}
 	for _, output := range source.Outputs {
 		outputs[output.Name] = declaration{
-			Type: omitString(output.Type), Description: output.Description, ErrorOutput: output.ErrorOutput,
+			Type: omitDefaultType(output.Type), Description: output.Description, ErrorOutput: output.ErrorOutput,
 			Sensitive: slices.Contains(source.SensitiveOutputs, output.Name),
 		}
 	}

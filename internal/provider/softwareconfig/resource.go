@@ -1,3 +1,4 @@
+// Package softwareconfig holds the resource and data source heat_software_config.
 package softwareconfig
 
 import (
@@ -16,6 +17,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
+// Resource is heat_software_config.
 type Resource struct{ tf.ResourceBase }
 
 type resourceModel struct {
@@ -78,7 +80,8 @@ func (r *Resource) ValidateConfig(ctx context.Context, req resource.ValidateConf
 	}
 }
 
-// ModifyPlan is called again for a replacement, with no state.
+// ModifyPlan looks for settings that no hook reads. Terraform plans a replacement a second time with no state, so an
+// edited config is checked as strictly as a new one.
 func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		return
@@ -116,7 +119,7 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	if tf.Failed(&resp.Diagnostics, "Cannot read the software config", err) {
 		return
 	}
-	// A config never changes, so only an import has anything to learn. Heat's spelling of a default is then no drift.
+	// A config never changes, so only an import copies it. Otherwise Heat's spelling of a default could show as drift.
 	if model.Name.IsNull() {
 		model.refresh(source)
 	}

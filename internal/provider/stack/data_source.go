@@ -13,6 +13,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
 )
 
+// DataSource is the data source heat_stack.
 type DataSource struct{ tf.DataSourceBase }
 
 var _ datasource.DataSourceWithConfigure = (*DataSource)(nil)
@@ -34,8 +35,8 @@ type memberModel struct {
 	Status     string       `tfsdk:"status"`
 }
 
-func (*DataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_stack"
+func (*DataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = "heat_stack"
 }
 
 func (*DataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
@@ -84,7 +85,7 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	model = dataSourceModel{
 		ID: types.StringValue(found.ID), Name: types.StringValue(found.Name), Description: types.StringValue(found.Description),
 		Status: types.StringValue(string(found.Status)), StatusReason: types.StringValue(found.StatusReason),
-		Tags: tagsValue(stack.OwnTags(found.Tags)), Outputs: outputsValue(found.Name, found.Status, found.Outputs, diags),
+		Tags: tf.StringSetValue(stack.OwnTags(found.Tags)), Outputs: outputsValue(found.Name, found.Status, found.Outputs, diags),
 		Resources: map[string]memberModel{},
 	}
 	for _, member := range resources {

@@ -31,7 +31,7 @@ func (r *Resource) ImportState(ctx context.Context, req resource.ImportStateRequ
 	diags.Append(resp.Identity.Set(ctx, tf.Identity{ID: state.ID})...)
 }
 
-// importStack fills in a state that only says which stack it is. After a move, its id may be a name.
+// importStack fills in a state that only says which stack it is. After a moved block, its id may be a name.
 func (r *Resource) importStack(ctx context.Context, state *resourceModel, diags *diag.Diagnostics) (stack.Result, error) {
 	found, err := r.Stacks.Find(ctx, state.ID.ValueString())
 	if err != nil {
@@ -54,7 +54,8 @@ func (*Resource) MoveState(context.Context) []resource.StateMover {
 	return []resource.StateMover{{StateMover: moveFromOpenStackStack}}
 }
 
-// moveFromOpenStackStack keeps only what locates the stack: the old state has masks, defaults and no files.
+// moveFromOpenStackStack converts the state of an openstack_orchestration_stack_v1. It keeps only what locates the stack,
+// and Read fetches the rest: that state has asterisks for hidden parameters, defaults among the parameters, and no files.
 func moveFromOpenStackStack(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
 	// Some releases of OpenTofu send only the last part of the address.
 	if req.SourceTypeName != "openstack_orchestration_stack_v1" || req.SourceSchemaVersion != 0 ||

@@ -48,7 +48,7 @@ func TestAccStackImportFromTheCLI(t *testing.T) {
 
 	const environments = `"envs/base.yaml", "envs/prod.yaml", "envs/more.yaml", "envs/more.yaml"`
 	const arguments = "parameters = { port = 8080 }\n" + `tags = ["web", "old"]`
-	lab.Write(stackTreeBlock(environments, arguments), "import {\n to = heat_stack.app\n id = \"app\"\n}")
+	lab.Write(stackTreeBlock(environments, arguments), acctest.ImportBlock(stackAddress, "app"))
 	acctest.Contains(t, lab.Apply(), "1 imported, 0 added, 1 changed, 0 destroyed", "taken on trust")
 	lab.PlanIsEmpty()
 	lab.expectUpdates(0)
@@ -221,7 +221,7 @@ func TestAccStackImportExample(t *testing.T) {
 	generated.Write("import {\n to = heat_stack.shop\n provider = heat\n id = \"shop\"\n}")
 	generated.Run(0, "plan", "-generate-config-out=generated.tf")
 	generated.WriteFile("environment.json", lab.project.OpenStack("stack", "environment", "show", "-f", "json", "shop"))
-	generated.Write("import {\n to = heat_stack.shop\n id = \"shop\"\n}")
+	generated.Write(acctest.ImportBlock("heat_stack.shop", "shop"))
 	generated.WriteFile("generated_override.tf", `resource "heat_stack" "shop" { environment = file("environment.json") }`)
 	acctest.Lacks(t, generated.Apply(), "known after apply")
 	lab.PlanIsEmpty()
@@ -259,7 +259,7 @@ resources:
 	}
 	expectSalt(lab, "run")
 
-	lab.Write(stackTreeBlock(`"env.yaml"`, ""), "import {\n to = heat_stack.app\n id = \"app\"\n}")
+	lab.Write(stackTreeBlock(`"env.yaml"`, ""), acctest.ImportBlock(stackAddress, "app"))
 	acctest.Lacks(t, lab.Apply(), "known after apply")
 	lab.PlanIsEmpty()
 	lab.expectUpdates(0)
@@ -298,7 +298,7 @@ resources:
 	lab := newStackLab(t)
 	lab.createOutside(map[string]any{"stack_name": "app", "template": template, "parameters": map[string]string{"password": "swordfish"}})
 	lab.awaitStatus("CREATE_COMPLETE")
-	lab.Write(stackBlock(""), "import {\n to = heat_stack.app\n id = \"app\"\n}")
+	lab.Write(stackBlock(""), acctest.ImportBlock(stackAddress, "app"))
 	lab.WriteFile("main.yaml", template+"  port: {type: OS::Heat::TestResource, properties: {wait_secs: {get_param: password}}}")
 	acctest.Lacks(t, lab.PlanFails("wait_secs", "the rest is not shown"), "swordfish")
 

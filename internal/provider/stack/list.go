@@ -19,6 +19,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
 )
 
+// ListResource is heat_stack in `terraform query`.
 type ListResource struct{ tf.ResourceBase }
 
 var _ list.ListResourceWithConfigure = (*ListResource)(nil)
@@ -31,8 +32,8 @@ type listModel struct {
 
 var statusForm = regexp.MustCompile(`^((CREATE|UPDATE|DELETE|ROLLBACK|SUSPEND|RESUME|CHECK|ADOPT|SNAPSHOT|RESTORE|INIT)_)?(IN_PROGRESS|COMPLETE|FAILED)$`)
 
-func (*ListResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_stack"
+func (*ListResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = "heat_stack"
 }
 
 func (*ListResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
@@ -69,7 +70,7 @@ func (l *ListResource) List(ctx context.Context, req list.ListRequest, stream *l
 		for found, err := range l.Heat.ListStacks(ctx, filter) {
 			result := req.NewListResult(ctx)
 			if err == nil {
-				err = l.describeStack(ctx, found, scope, req.IncludeResource, &result)
+				err = l.fillResult(ctx, found, scope, req.IncludeResource, &result)
 			}
 			if errors.Is(err, stack.ErrGone) || stack.Deleted(found.Status) {
 				continue
@@ -86,7 +87,7 @@ func (l *ListResource) List(ctx context.Context, req list.ListRequest, stream *l
 	}
 }
 
-func (l *ListResource) describeStack(ctx context.Context, found heat.Stack, scope tf.Scope, whole bool, result *list.ListResult) error {
+func (l *ListResource) fillResult(ctx context.Context, found heat.Stack, scope tf.Scope, whole bool, result *list.ListResult) error {
 	result.DisplayName = found.Name
 	result.Diagnostics.Append(result.Identity.Set(ctx, tf.Identity{ID: types.StringValue(found.ID)})...)
 	if !whole {

@@ -62,7 +62,7 @@ func parameterValues(name string, value types.Dynamic) (map[string]any, error) {
 	return values, nil
 }
 
-// definition returns tf.ErrUnknown until every part is known.
+// definition converts the arguments that Heat stores. It returns tf.ErrUnknown until all of them are known.
 func (m resourceModel) definition() (stack.Definition, error) {
 	for _, value := range []attr.Value{m.Template, m.Files, m.Environment, m.Tags} {
 		if _, err := tf.GoValue(value); err != nil {
@@ -72,11 +72,11 @@ func (m resourceModel) definition() (stack.Definition, error) {
 	parameters, err := parameterValues("parameters", m.Parameters)
 	return stack.Definition{
 		Template: m.Template.ValueString(), Files: tf.StringMap(m.Files), Environment: m.Environment.ValueString(),
-		Parameters: parameters, Tags: tagsOf(m.Tags),
+		Parameters: parameters, Tags: stack.OwnTags(tf.Strings(m.Tags)),
 	}, err
 }
 
-// spec takes the secrets apart, as only the configuration has them.
+// spec converts the arguments. The caller passes parameters_wo as secrets, since only the configuration has its value.
 func (m resourceModel) spec(secrets types.Dynamic) (stack.Spec, error) {
 	definition, err := m.definition()
 	spec := stack.Spec{
@@ -100,6 +100,7 @@ func (m resourceModel) timeout(action string) (time.Duration, bool) {
 	return defaultTimeout, false
 }
 
+// record converts a state, with memory from its private state.
 func (m resourceModel) record(memory stack.Memory) (stack.Record, error) {
 	definition, err := m.definition()
 	return stack.Record{
@@ -131,7 +132,7 @@ func (m *resourceModel) setDefinition(record stack.Record) {
 		m.Parameters = tf.DynamicValue(record.Parameters)
 	}
 	if !slices.Equal(old.Tags, record.Tags) {
-		m.Tags = tagsValue(record.Tags)
+		m.Tags = tf.StringSetValue(record.Tags)
 	}
 }
 
@@ -142,7 +143,7 @@ func (m *resourceModel) setImported(result stack.Result, diags *diag.Diagnostics
 	m.RollbackOnFailure, m.Preview, m.Wait = types.BoolValue(result.Rollback), types.BoolValue(true), types.BoolValue(true)
 }
 
-// outputsValue warns of each output that fails, unless an unfinished action explains it.
+// outputsValue converts a stack's outputs into an object. It warns of each that fails, unless the stack is in progress or has failed.
 func outputsValue(name string, status heat.StackStatus, outputs []heat.StackOutput, diags *diag.Diagnostics) types.Dynamic {
 	values := map[string]any{}
 	for _, output := range outputs {
@@ -154,25 +155,7 @@ func outputsValue(name string, status heat.StackStatus, outputs []heat.StackOutp
 	return tf.DynamicValue(values)
 }
 
-func tagsOf(value types.Set) []string {
-	var tags []string
-	for _, element := range value.Elements() {
-		if tag, ok := element.(types.String); ok {
-			tags = append(tags, tag.ValueString())
-		}
-	}
-	return stack.OwnTags(tags)
-}
-
-func tagsValue(tags []string) types.Set {
-	elements := make([]attr.Value, len(tags))
-	for i, tag := range tags {
-		elements[i] = types.StringValue(tag)
-	}
-	return types.SetValueMust(types.StringType, elements)
-}
-
-// ignoreUnknown drops the error that only puts a check off.
+// ignoreUnknown drops tf.ErrUnknown: Terraform plans again once the value is known, and the check is made then.
 func ignoreUnknown(err error) error {
 	if errors.Is(err, tf.ErrUnknown) {
 		return nil

@@ -21,7 +21,7 @@ import (
 
 const (
 	previewTimeout = 5 * time.Minute
-	invalidStack   = "Invalid stack"
+	invalidSummary = "Invalid stack"
 )
 
 func (*Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
@@ -44,7 +44,7 @@ func (*Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfig
 		err = stack.Check(spec)
 	}
 	if _, unreadable := errors.AsType[*hot.Error](err); !unreadable { // the attribute's own validator reports that
-		tf.Failed(diags, invalidStack, ignoreUnknown(err))
+		tf.Failed(diags, invalidSummary, ignoreUnknown(err))
 	}
 }
 
@@ -67,7 +67,7 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 		r.planCreate(ctx, plan, config, diags)
 	case state.Template.IsNull():
 		diags.AddError("The stack has not been read yet", "A stack that was just moved here must be refreshed once. Plan without -refresh=false.")
-	case plan.Name.Equal(state.Name): // otherwise Terraform asks again, for a create
+	case plan.Name.Equal(state.Name): // a new name replaces the stack, and Terraform then plans that create separately
 		if r.planUpdate(ctx, &plan, config, state, tf.ReadPrivate[stack.Memory](ctx, req.Private, diags), diags) {
 			resp.RequiresReplace.Append(path.Root("status"))
 		}
@@ -83,7 +83,7 @@ func (r *Resource) planCreate(ctx context.Context, plan, config resourceModel, d
 	}
 }
 
-// planUpdate leaves the results as they are unless Heat has work to do. It reports whether the stack must be replaced.
+// planUpdate keeps status and outputs known unless Heat has work to do. It reports whether the stack must be replaced.
 func (r *Resource) planUpdate(ctx context.Context, plan *resourceModel, config, state resourceModel, memory stack.Memory, diags *diag.Diagnostics) bool {
 	if config.Environment.IsNull() && memory.KeepEnvironment {
 		plan.Environment = state.Environment
@@ -105,15 +105,15 @@ func (r *Resource) planUpdate(ctx context.Context, plan *resourceModel, config, 
 	spec, err := plan.spec(config.ParametersWO)
 	secretsUnknown := false
 	if errors.Is(err, tf.ErrUnknown) && plan.ParametersWOVersion.Equal(state.ParametersWOVersion) {
-		spec, err = plan.spec(types.DynamicNull()) // secrets that are not due must not plan a change
+		spec, err = plan.spec(types.DynamicNull()) // with the same version they are not sent, so unknown secrets must not plan a change
 		secretsUnknown = true
 	}
 	if err != nil {
-		tf.Failed(diags, invalidStack, ignoreUnknown(err))
+		tf.Failed(diags, invalidSummary, ignoreUnknown(err))
 		return false
 	}
 	step, err := stack.Decide(prior, spec)
-	if tf.Failed(diags, invalidStack, err) {
+	if tf.Failed(diags, invalidSummary, err) {
 		return false
 	}
 	if len(step.Trusted) > 0 {
@@ -131,7 +131,8 @@ func (r *Resource) planUpdate(ctx context.Context, plan *resourceModel, config, 
 	return false
 }
 
-// canAskHeat is false while the provider block is unknown. Terraform plans again during the apply.
+// canAskHeat signs in, and reports whether a plan can make requests. It cannot while the provider block has unknown
+// arguments; Terraform plans again during the apply.
 func (r *Resource) canAskHeat(ctx context.Context, scope tf.Scope, diags *diag.Diagnostics) bool {
 	if r.Services == nil {
 		return false

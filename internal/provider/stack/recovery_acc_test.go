@@ -129,7 +129,7 @@ func TestAccStackKilledAndTakenOver(t *testing.T) {
 	lab.Expect(stackAddress, "id", id)
 	lab.expectUpdates(1) // the fresh claim
 
-	// Heat does not show a hidden value, so only the mark tells that the killed apply had sent it.
+	// Heat does not show a hidden value, so only the provider's tag tells that the killed apply had sent it.
 	write(lab, owner, "pre-update", "second")
 	apply = lab.Start("apply", "-auto-approve")
 	lab.awaitPause()

@@ -1,3 +1,4 @@
+// Package stack holds the resource, data source and list resource heat_stack, and the data source heat_template.
 package stack
 
 import (
@@ -13,6 +14,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
 )
 
+// Resource is heat_stack.
 type Resource struct{ tf.ResourceBase }
 
 var (
@@ -24,8 +26,8 @@ var (
 	_ resource.ResourceWithMoveState      = (*Resource)(nil)
 )
 
-func (*Resource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_stack"
+func (*Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = "heat_stack"
 }
 
 func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -60,7 +62,7 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 		"The stack is in state as tainted, so the next apply replaces it. To have it updated instead, run `terraform untaint`.")
 }
 
-// explainInterrupt words a Ctrl-C that came before Heat had accepted anything.
+// explainInterrupt replaces the error of a Ctrl-C that came before Heat had accepted anything with one that says so.
 func explainInterrupt(ctx context.Context, err error) error {
 	if errors.Is(ctx.Err(), context.Canceled) && errors.Is(err, context.Canceled) && !errors.Is(err, openstack.ErrOutcomeUnknown) {
 		return errors.New("interrupted before Heat had accepted the change; apply again to make it")
@@ -68,7 +70,8 @@ func explainInterrupt(ctx context.Context, err error) error {
 	return err
 }
 
-// reportEnd only warns after Ctrl-C, since an error would taint a stack that may yet be fine.
+// reportEnd says how the wait for a create or update ended. Ctrl-C is only a warning, since an error would taint a
+// stack that may yet be fine.
 func reportEnd(summary string, result stack.Result, err error, diags *diag.Diagnostics, next string) {
 	switch {
 	case err == nil:

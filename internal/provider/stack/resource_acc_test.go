@@ -186,7 +186,7 @@ outputs:
 	lab.PlanIsEmpty()
 	lab.expectUpdates(3)
 
-	// Somebody's full update resets both, and wipes the provider's marks.
+	// Somebody's full update resets both, and wipes the provider's tags.
 	lab.updateOutside(http.MethodPut, map[string]any{"template": template})
 	apply("secret-2+again")
 }

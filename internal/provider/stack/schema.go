@@ -20,7 +20,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
 )
 
-// documentRules validates a template or an environment, and compares it by what it parses to.
+// documentRules returns what validates a template or an environment, and what compares it by the value that it parses to.
 func documentRules[T any](parse func(string) (T, error)) ([]validator.String, []planmodifier.String) {
 	check := tf.CheckedBy("YAML or JSON that Heat can read", func(text string) error {
 		if _, err := parse(text); err != nil {

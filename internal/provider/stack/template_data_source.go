@@ -14,6 +14,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
 
+// TemplateDataSource is the data source heat_template.
 type TemplateDataSource struct{}
 
 type templateModel struct {
@@ -24,8 +25,8 @@ type templateModel struct {
 	Environment      types.String `tfsdk:"environment"`
 }
 
-func (TemplateDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_template"
+func (TemplateDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = "heat_template"
 }
 
 func (TemplateDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
@@ -41,7 +42,7 @@ func (TemplateDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, 
 				MarkdownDescription: "Environment files, merged in order as `openstack stack create -e` has them merged. Later files win.",
 				Validators:          []validator.List{listvalidator.NoNullValues(), listvalidator.ValueStringsAre(stringvalidator.LengthAtLeast(1))},
 			},
-			"template": schema.StringAttribute{Computed: true, MarkdownDescription: "The template as JSON. It refers to files by their keys in `files`."},
+			"template": tf.DataString("The template as JSON. It refers to files by their keys in `files`."),
 			"files": schema.MapAttribute{
 				Computed: true, ElementType: types.StringType,
 				MarkdownDescription: "The nested templates and `get_file` contents, by their paths below the template's directory.",

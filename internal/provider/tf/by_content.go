@@ -16,8 +16,8 @@ import (
 // same as the state, the plan keeps the state's spelling and so shows nothing.
 // A resource that has computed attributes also calls KeepStateIfUnchanged in its ModifyPlan.
 //
-// A dynamic attribute that is updated in place uses only same and refreshed. If part of it were unknown at plan
-// time and then turned out unchanged, the state's spelling would contradict the plan's, and fail the apply.
+// Do not attach it to a dynamic attribute that is updated in place; call Same and Refreshed there. If part of the value
+// were unknown at plan time and then turned out unchanged, the state's spelling would contradict the plan's and fail the apply.
 type ByContent struct {
 	// Meaning reduces a jsonvalue to what counts, for example by parsing text or by filling in defaults. Nil keeps it.
 	Meaning func(value any) (any, error)
@@ -79,8 +79,8 @@ func Refreshed[V attr.Value](m ByContent, state, cloud V) V {
 	return cloud
 }
 
-// KeepStateIfUnchanged empties a plan in which no argument changed, and reports whether it did. The framework marks
-// computed attributes unknown before ByContent has had its say, which alone would plan an update.
+// KeepStateIfUnchanged empties a plan in which no argument changed, and reports whether it did. The framework makes
+// computed attributes unknown as soon as a spelling differs, before ByContent runs, and that alone would plan an update.
 func KeepStateIfUnchanged(req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) bool {
 	var config, state, plan map[string]tftypes.Value
 	if req.State.Raw.IsNull() || resp.Plan.Raw.IsNull() ||

@@ -8,14 +8,17 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 )
 
-// ClaimAttribute is an attribute because Terraform drops the private state of a tainted resource that it replaces.
+// ClaimAttribute holds the claim: a random token that a create stores on the object and in state, so that a state can
+// tell when another create has taken its object over. Private state would not do, since Terraform drops that of a tainted
+// resource that it replaces.
 func ClaimAttribute() schema.StringAttribute {
 	return FixedString("The mark that this resource's create left on the object. Destroy leaves alone an object that a later create has claimed.")
 }
 
 const claimAdvice = "Check that no two resources share the name, and no two states the owner. To claim it back, remove it from state and import it."
 
-// CheckClaim returns the claim that a refresh leaves in state: its own, or after an import the object's.
+// CheckClaim warns if the claim found on an object is not the state's own. It returns the claim to keep in state:
+// the state's own, or the object's if the state has none, as after an import.
 func CheckClaim(diags *diag.Diagnostics, kind, name, own, found string) string {
 	if own != "" && found != "" && own != found {
 		diags.AddWarning("Another create has taken over the "+kind, fmt.Sprintf(

@@ -5,15 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"math/big"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 )
 
 const (
@@ -154,7 +151,7 @@ func terraformValue(value any) attr.Value {
 	return types.StringNull() // a null inside a collection needs some concrete type
 }
 
-// DynamicFrom converts anything that encoding/json can write.
+// DynamicFrom converts anything that encoding/json can write into a dynamic value.
 func DynamicFrom(value any) types.Dynamic {
 	decoded, _ := jsonvalue.Decode(jsonvalue.Canonical(value))
 	return DynamicValue(decoded)
@@ -171,7 +168,7 @@ func StringMap(value types.Map) map[string]string {
 	return entries
 }
 
-// StringMapValue is never null.
+// StringMapValue converts strings into a map, which is empty and not null for nil.
 func StringMapValue(entries map[string]string) types.Map {
 	elements := make(map[string]attr.Value, len(entries))
 	for key, text := range entries {
@@ -180,20 +177,30 @@ func StringMapValue(entries map[string]string) types.Map {
 	return types.MapValueMust(types.StringType, elements)
 }
 
-// OptionalString is null for empty text.
+// Strings returns the elements of a set of strings. One that is null or unknown is empty.
+func Strings(value types.Set) []string {
+	var texts []string
+	for _, element := range value.Elements() {
+		if text, ok := element.(types.String); ok {
+			texts = append(texts, text.ValueString())
+		}
+	}
+	return texts
+}
+
+// StringSetValue converts strings into a set, which is empty and not null for nil.
+func StringSetValue(texts []string) types.Set {
+	elements := make([]attr.Value, len(texts))
+	for i, text := range texts {
+		elements[i] = types.StringValue(text)
+	}
+	return types.SetValueMust(types.StringType, elements)
+}
+
+// OptionalString converts text into a string, which is null if the text is empty.
 func OptionalString(text string) types.String {
 	if text == "" {
 		return types.StringNull()
 	}
 	return types.StringValue(text)
-}
-
-// CheckKeys refuses the first key of an object that is not a known one, and suggests the right one.
-func CheckKeys[V any](object map[string]V, known ...string) error {
-	for _, key := range slices.Sorted(maps.Keys(object)) {
-		if !slices.Contains(known, key) {
-			return fmt.Errorf("has the unknown key %q; %s", key, suggest.Hint(key, known))
-		}
-	}
-	return nil
 }

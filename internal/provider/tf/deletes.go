@@ -10,22 +10,23 @@ import (
 )
 
 const (
-	// deleteGrace is how long Terraform may take from one delete, or from a create, to the next delete.
-	deleteGrace = 3 * time.Second
-	deleteLook  = 100 * time.Millisecond
+	// deleteGrace is how long a create waits for Terraform to start a delete, when none is running.
+	deleteGrace        = 3 * time.Second
+	deletePollInterval = 100 * time.Millisecond
 )
 
-// Deletes follows the deletes of one provider block. A resource that changes its address with no moved block is
-// created and destroyed at the same time, and Terraform tells neither of the other.
+// Deletes counts the deletes of one provider block, so that a create can wait for a name to be freed. A resource that
+// changes its address with no moved block is created and destroyed at the same time, and Terraform tells neither of the other.
 type Deletes struct{ begun, ended atomic.Int64 }
 
-// Begin starts every Delete of a type with unique names.
+// Begin counts a delete as running until end is called. Every Delete of a type with unique names starts with it.
 func (d *Deletes) Begin() (end func()) {
 	d.begun.Add(1)
 	return func() { d.ended.Add(1) }
 }
 
-// CreateAfter repeats a create that finds its name taken, for as long as a delete may yet free it.
+// CreateAfter calls create. If that finds its name taken, it is called again whenever a delete ends, until no delete
+// is running and none has begun for deleteGrace.
 func (d *Deletes) CreateAfter(ctx context.Context, create func() error) error {
 	for {
 		ended := d.ended.Load()
@@ -34,7 +35,7 @@ func (d *Deletes) CreateAfter(ctx context.Context, create func() error) error {
 			return err
 		}
 		for giveUp := time.Now().Add(deleteGrace); d.ended.Load() == ended; {
-			if d.begun.Load() == ended && time.Now().After(giveUp) || openstack.Sleep(ctx, deleteLook) != nil {
+			if d.begun.Load() == ended && time.Now().After(giveUp) || openstack.Sleep(ctx, deletePollInterval) != nil {
 				return err
 			}
 		}

@@ -22,7 +22,7 @@ func Failed(diags *diag.Diagnostics, summary string, err error) bool {
 	return err != nil
 }
 
-// Describe gives the cause in the service's own words, then what an operator needs to find the request.
+// Describe returns a diagnostic's detail: the cause in the service's own words, then what an operator needs to find the request.
 func Describe(err error) string {
 	detail := err.Error()
 	// Go's own words for these mean nothing to a user.
@@ -56,7 +56,7 @@ func Describe(err error) string {
 	return detail
 }
 
-// FailedToCreate is failed for a create. If that would have made a twin, it gives the import block to paste.
+// FailedToCreate is like Failed. If the error says that the name is taken, it gives the import block to paste.
 func FailedToCreate(diags *diag.Diagnostics, summary, typeName string, err error) bool {
 	exists, ok := errors.AsType[*openstack.ExistsError](err)
 	if !ok {
@@ -70,7 +70,8 @@ func FailedToCreate(diags *diag.Diagnostics, summary, typeName string, err error
 	return true
 }
 
-// Invalid reports an argument's error, if there is one. The error continues a sentence that starts with its name.
+// Invalid adds an argument's error, if there is one, and reports whether it did. The error continues a sentence that
+// starts with the argument's name, as "must be an object" does.
 func Invalid(diags *diag.Diagnostics, at path.Path, err error) bool {
 	if err != nil {
 		diags.AddAttributeError(at, "Invalid "+at.String(), fmt.Sprintf("%s %s", at, SentenceEnd(err.Error())))
@@ -78,6 +79,7 @@ func Invalid(diags *diag.Diagnostics, at path.Path, err error) bool {
 	return err != nil
 }
 
+// SentenceEnd adds a full stop to text that does not end a sentence yet.
 func SentenceEnd(text string) string {
 	if strings.HasSuffix(text, "?") || strings.HasSuffix(text, ".") {
 		return text

@@ -9,11 +9,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
 
-// Identity is the identity of an object that its id alone locates.
+// Identity is the resource identity of an object that its id alone locates.
 type Identity struct {
 	ID types.String `tfsdk:"id"`
 }
 
+// IdentitySchema is the schema of Identity, for a kind of object such as "stack".
 func IdentitySchema(kind string) identityschema.Schema {
 	return identityschema.Schema{Attributes: map[string]identityschema.Attribute{
 		"id": identityschema.StringAttribute{RequiredForImport: true, Description: "The " + kind + "'s id."},

@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 )
 
-// ReadPlan returns the three sides of a planned create or update. For a create, state is the zero value.
+// ReadPlan decodes the configuration, plan and state of a create or update. For a create, exists is false and state is the zero value.
 func ReadPlan[M any](ctx context.Context, req resource.ModifyPlanRequest, diags *diag.Diagnostics) (config, plan, state M, exists bool) {
 	diags.Append(req.Config.Get(ctx, &config)...)
 	diags.Append(req.Plan.Get(ctx, &plan)...)

@@ -11,12 +11,13 @@ import (
 // Its format version is the version of the resource's schema.
 const privateKey = "heat"
 
+// PrivateState is the Private field of the framework's requests and responses, whose own type is not exported.
 type PrivateState interface {
 	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
 	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
 }
 
-// ReadPrivate returns the zero value if nothing was stored.
+// ReadPrivate decodes a resource's private state. It returns the zero value if nothing was stored.
 func ReadPrivate[T any](ctx context.Context, private PrivateState, diags *diag.Diagnostics) (value T) {
 	data, problems := private.GetKey(ctx, privateKey)
 	if diags.Append(problems...); len(data) > 0 {
@@ -25,6 +26,7 @@ func ReadPrivate[T any](ctx context.Context, private PrivateState, diags *diag.D
 	return value
 }
 
+// WritePrivate replaces a resource's private state.
 func WritePrivate[T any](ctx context.Context, private PrivateState, value T, diags *diag.Diagnostics) {
 	data, err := json.Marshal(value)
 	if !Failed(diags, "Cannot write the resource's private state", err) {

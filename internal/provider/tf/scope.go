@@ -6,8 +6,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
 
@@ -24,16 +22,9 @@ func WithScope(attributes map[string]schema.Attribute) map[string]schema.Attribu
 	return attributes
 }
 
-// FixedString is a result that never changes after create.
-func FixedString(description string) schema.StringAttribute {
-	return schema.StringAttribute{
-		Computed: true, MarkdownDescription: description,
-		PlanModifiers: []planmodifier.String{stringplanmodifier.UseStateForUnknown()},
-	}
-}
-
-// EnterScope signs in, and starts every create, read, update and delete. It records the project and region if the
-// model has none yet. It fails if the model has others, where the object would look deleted.
+// EnterScope signs in, and reports whether an operation may go on. Every create, read, update and delete starts with it.
+// It records the project and region in a model that has none yet. It fails if the model has others, since the object would
+// look deleted with these credentials.
 func (s *Services) EnterScope(ctx context.Context, model *Scope, diags *diag.Diagnostics) bool {
 	scope, err := s.Cloud.Scope(ctx)
 	if Failed(diags, "Cannot sign in to OpenStack", err) {

@@ -1,3 +1,5 @@
+// Package tf holds what the provider's types share: the conversion of Terraform values, attributes, validators, plan
+// modifiers, diagnostics, private state, and the services of a provider block.
 package tf
 
 import (

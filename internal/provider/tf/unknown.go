@@ -15,7 +15,8 @@ import (
 // UnknownPart stands for what is not known yet in a value from KnownParts.
 type UnknownPart struct{}
 
-// KnownParts is GoValue for checks that can be made on part of a value.
+// KnownParts is like GoValue, but keeps the known fields of an object that is partly unknown, so that a plan can check
+// them. Whatever else is not wholly known, a list included, becomes UnknownPart.
 func KnownParts(value attr.Value) (any, error) {
 	whole, err := GoValue(value)
 	if !errors.Is(err, ErrUnknown) {
@@ -34,11 +35,13 @@ func KnownParts(value attr.Value) (any, error) {
 	return object, nil
 }
 
+// HasUnknownPart reports whether a value from KnownParts is or holds an UnknownPart.
 func HasUnknownPart(value any) bool {
 	object, _ := value.(map[string]any)
 	return value == (UnknownPart{}) || slices.ContainsFunc(slices.Collect(maps.Values(object)), HasUnknownPart)
 }
 
+// IsWhollyKnown reports whether no part of any of the values is unknown.
 func IsWhollyKnown(values ...attr.Value) bool {
 	return !slices.ContainsFunc(values, func(value attr.Value) bool {
 		_, err := GoValue(value)
@@ -61,10 +64,10 @@ func ObjectEntries(value any) (map[string]any, error) {
 	return entries, nil
 }
 
-// ObjectMeaning is for ByContent: null entries are absent, and null is the same as {}.
+// ObjectMeaning is a ByContent.Meaning for objects: null entries count as absent, and null is the same as {}.
 func ObjectMeaning(value any) (any, error) { return ObjectEntries(value) }
 
-// OptionalObject is null for no entries.
+// OptionalObject converts entries into an object, which is null if there are none.
 func OptionalObject[V any](entries map[string]V) types.Dynamic {
 	if len(entries) == 0 {
 		return types.DynamicNull()

@@ -3,6 +3,8 @@ package tf
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 )
 
 // CheckedBy validates a known string. The check's error continues a sentence that starts with the argument's name.
@@ -33,7 +36,7 @@ func (c stringCheck) ValidateString(_ context.Context, req validator.StringReque
 	Invalid(&resp.Diagnostics, req.Path, c.check(req.ConfigValue.ValueString()))
 }
 
-// OrElse requires either the argument or another. The stock validator's message names only the other one.
+// OrElse requires exactly one of the argument and the named other. The framework's ExactlyOneOf names only the other in its message.
 type OrElse string
 
 func (o OrElse) Description(context.Context) string             { return "give this or " + string(o) }
@@ -50,11 +53,12 @@ func (o OrElse) ValidateString(ctx context.Context, req validator.StringRequest,
 	}
 }
 
-// HeatName validates the name or group of a software config.
+// HeatName validates text that Heat stores as a name, such as the name or group of a software config.
 func HeatName() []validator.String {
 	return []validator.String{CheckedBy("a name that Heat can store", heat.CheckName)}
 }
 
+// DurationBetween validates a duration such as "30s", within inclusive limits.
 func DurationBetween(least, most time.Duration) validator.String {
 	return CheckedBy("a duration", func(text string) error {
 		if value, err := time.ParseDuration(text); err != nil || value < least || value > most {
@@ -79,4 +83,14 @@ func HTTPURL() validator.String {
 		}
 		return nil
 	})
+}
+
+// CheckKeys refuses the first key of an object that is not a known one, and suggests the right one.
+func CheckKeys[V any](object map[string]V, known ...string) error {
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		if !slices.Contains(known, key) {
+			return fmt.Errorf("has the unknown key %q; %s", key, suggest.Hint(key, known))
+		}
+	}
+	return nil
 }

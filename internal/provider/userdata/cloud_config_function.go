@@ -9,6 +9,7 @@ import (
 
 type cloudConfigFunction struct{}
 
+// NewCloudConfigFunction returns provider::heat::cloud_config.
 func NewCloudConfigFunction() function.Function { return cloudConfigFunction{} }
 
 func (cloudConfigFunction) Metadata(_ context.Context, _ function.MetadataRequest, resp *function.MetadataResponse) {

@@ -28,6 +28,7 @@ type cloudConfigModel struct {
 	CloudConfig types.Dynamic `tfsdk:"cloud_config"`
 }
 
+// NewCloudConfigResource returns heat_cloud_config.
 func NewCloudConfigResource() resource.Resource {
 	return &cloudConfigResource{storedResource{storedKind: storedKind{
 		noun: "cloud-config", defaultName: "cloud-config", recognises: cloudinit.IsCloudConfig,
@@ -35,8 +36,8 @@ func NewCloudConfigResource() resource.Resource {
 	}}}
 }
 
-func (r *cloudConfigResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_cloud_config"
+func (r *cloudConfigResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = "heat_cloud_config"
 }
 
 func (r *cloudConfigResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
@@ -52,7 +53,7 @@ func (r *cloudConfigResource) Schema(_ context.Context, _ resource.SchemaRequest
 	}
 }
 
-// renderCloudConfig gives no text for an object that is partly unknown, but checks its keys.
+// renderCloudConfig renders an object. If part of it is unknown, the result has no text, but still warns of unknown keys.
 func renderCloudConfig(value attr.Value) (cloudinit.Result, error) {
 	config, err := tf.GoValue(value)
 	if errors.Is(err, tf.ErrUnknown) {
@@ -102,7 +103,7 @@ func (r *cloudConfigResource) ModifyPlan(ctx context.Context, req resource.Modif
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 }
 
-// Create finds the text in the plan, which Terraform makes again once every value is known.
+// Create stores the text that ModifyPlan rendered. Terraform plans again during the apply, when every value is known.
 func (r *cloudConfigResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var model cloudConfigModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)

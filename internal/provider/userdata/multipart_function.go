@@ -13,6 +13,7 @@ import (
 
 type multipartFunction struct{}
 
+// NewMultipartFunction returns provider::heat::multipart.
 func NewMultipartFunction() function.Function { return multipartFunction{} }
 
 func (multipartFunction) Metadata(_ context.Context, _ function.MetadataRequest, resp *function.MetadataResponse) {

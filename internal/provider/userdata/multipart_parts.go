@@ -67,23 +67,23 @@ func readBundlePart(item attr.Value, allowIDs bool) (part cloudinit.Part, config
 		return part, "", fmt.Errorf("must be a string or an object, not %s", kindOfValue(item))
 	}
 	given := func(key string) bool { return fields[key] != nil && !tf.Underlying(fields[key]).IsNull() }
-	settled := func(key string) bool { return fields[key] != nil && tf.IsSet(fields[key]) }
+	known := func(key string) bool { return fields[key] != nil && tf.IsSet(fields[key]) }
 
 	unknown, err := readStringFields(fields, map[string]*string{
 		"content": &part.Content, "config_id": &configID, "content_type": &part.ContentType, "filename": &part.Filename, "merge_type": &part.MergeType,
 	})
 	switch {
-	case err != nil && !settled("config_id") && !isStringValue(fields["content"]):
+	case err != nil && !known("config_id") && !isStringValue(fields["content"]):
 		return part, "", fmt.Errorf("%w (to use an object as a cloud-config, pass it through provider::heat::cloud_config)", err)
 	case err != nil:
 		return part, "", err
-	case settled("config_id") && !allowIDs:
+	case known("config_id") && !allowIDs:
 		return part, "", errors.New("has a config_id, but a function cannot reach the cloud; pass the config's text as content, or use heat_multipart_mime")
-	case settled("content") && settled("config_id"):
+	case known("content") && known("config_id"):
 		return part, "", errors.New("has both content and config_id; give one")
 	case !given("content") && !given("config_id"):
 		return part, "", errors.New("needs content or config_id; pass null in its place to leave a part out")
-	case settled("config_id") && configID == "":
+	case known("config_id") && configID == "":
 		return part, "", errors.New("has an empty config_id")
 	case unknown:
 		return cloudinit.Part{Unknown: true}, "", nil

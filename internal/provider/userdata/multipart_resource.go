@@ -38,14 +38,15 @@ type multipartModel struct {
 	RenderedGzipBase64 types.String  `tfsdk:"rendered_gzip_base64"`
 }
 
+// NewMultipartResource returns heat_multipart_mime.
 func NewMultipartResource() resource.Resource {
 	return &multipartResource{storedResource{storedKind: storedKind{
 		noun: "bundle", defaultName: "multipart-mime", recognises: cloudinit.IsBundle, compressedForm: "rendered_gzip_base64",
 	}}}
 }
 
-func (r *multipartResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = req.ProviderTypeName + "_multipart_mime"
+func (r *multipartResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = "heat_multipart_mime"
 }
 
 func (r *multipartResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
@@ -88,8 +89,8 @@ func (m multipartModel) spec() (bundleSpec, error) {
 	return spec, err
 }
 
-// deriveForms sets the results that follow from rendered.
-func (m *multipartModel) deriveForms() {
+// setSizeAndGzip sets the results that follow from rendered.
+func (m *multipartModel) setSizeAndGzip() {
 	m.Size, m.RenderedGzipBase64 = types.Int64Unknown(), types.StringUnknown()
 	if text := m.Rendered.ValueString(); text != "" {
 		m.Size, m.RenderedGzipBase64 = types.Int64Value(int64(len(text))), types.StringValue(cloudinit.GzipBase64(text))
@@ -131,7 +132,8 @@ func (r *multipartResource) fetch(ctx context.Context, spec bundleSpec) (bundleS
 	return spec, nil
 }
 
-// render adds only the warnings that ValidateConfig could not give. Its text is empty while some input is unknown.
+// render fetches the parts that name a config, and joins all parts. The text is empty while some input is unknown.
+// It adds only the warnings that ValidateConfig, which fetches nothing, could not give.
 func (r *multipartResource) render(ctx context.Context, model multipartModel, diags *diag.Diagnostics) (bundleSpec, string) {
 	offline, err := model.spec()
 	if r.report(diags, "parts", nil, err) {
@@ -161,7 +163,8 @@ func (r *multipartResource) satisfies(ctx context.Context, state multipartModel,
 	case !tf.IsSet(state.Parts): // just imported
 		return cloudinit.Describes(spec.parts, spec.options, stored)
 	}
-	// Another tool may have written it, and the arguments may only be spelt differently. If the old ones no longer render, they differ.
+	// An imported bundle has another tool's bytes, so compare with what the old arguments render to. If they no longer
+	// render, that text is empty and the bundle is replaced.
 	_, before := r.render(ctx, state, new(diag.Diagnostics))
 	return text == before
 }
@@ -179,13 +182,13 @@ func (r *multipartResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 		plan.Rendered, plan.Size, plan.RenderedGzipBase64 = state.Rendered, state.Size, state.RenderedGzipBase64
 	} else {
 		r.setRendered(&plan.storedModel, config.Name, text, &resp.Diagnostics)
-		plan.deriveForms()
+		plan.setSizeAndGzip()
 		resp.RequiresReplace.Append(path.Root("parts"), path.Root("boundary"), path.Root("merge_type"))
 	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 }
 
-// Create finds the text in the plan, which Terraform makes again once every value is known.
+// Create stores the text that ModifyPlan rendered. Terraform plans again during the apply, when every value is known.
 func (r *multipartResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var model multipartModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
@@ -201,7 +204,7 @@ func (r *multipartResource) Read(ctx context.Context, req resource.ReadRequest, 
 		return
 	}
 	if model.Size.IsNull() {
-		model.deriveForms()
+		model.setSizeAndGzip()
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }

@@ -1,3 +1,5 @@
+// Package userdata holds the resources heat_cloud_config and heat_multipart_mime, and the functions that render the same
+// text without a cloud.
 package userdata
 
 import (
@@ -27,7 +29,7 @@ type storedModel struct {
 	Rendered types.String `tfsdk:"rendered"`
 }
 
-// storedKind is the little that the shared code needs to know of the two.
+// storedKind holds what differs between heat_cloud_config and heat_multipart_mime in the code that they share.
 type storedKind struct {
 	noun        string
 	defaultName string
@@ -55,7 +57,7 @@ func (m storedModel) config() wire.Config {
 	return wire.Config{Name: m.Name.ValueString(), Group: wire.GroupNone, Config: wire.Quote(m.Rendered.ValueString())}
 }
 
-// setRendered puts new text into a plan, and checks its size. Empty text is not known yet.
+// setRendered puts new text into a plan, and checks its size. Empty text stands for text that is not known yet.
 func (k storedKind) setRendered(model *storedModel, configuredName types.String, text string, diags *diag.Diagnostics) {
 	if configuredName.IsNull() {
 		model.Name = types.StringValue(k.defaultName)
@@ -100,6 +102,7 @@ type storedResource struct {
 	storedKind
 }
 
+// store creates the config in Heat, sets the model's id, and reports whether that worked.
 func (r *storedResource) store(ctx context.Context, model *storedModel, diags *diag.Diagnostics) bool {
 	if diags.HasError() || !r.EnterScope(ctx, &model.Scope, diags) {
 		return false
@@ -113,7 +116,8 @@ func (r *storedResource) store(ctx context.Context, model *storedModel, diags *d
 	return !tf.Failed(diags, "Cannot create the "+r.noun, err)
 }
 
-// refresh reports whether there is a model to save. A config in Heat never changes, so only an import takes its text.
+// refresh checks that the config still exists, and reports whether the caller should save the model. A config in Heat
+// never changes, so its text is copied only after an import.
 func (r *storedResource) refresh(ctx context.Context, model *storedModel, resp *resource.ReadResponse) bool {
 	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return false
@@ -155,7 +159,7 @@ func (r *storedResource) Delete(ctx context.Context, req resource.DeleteRequest,
 	}
 }
 
-// ImportState leaves the arguments null. Filled in from Heat they would lose their sensitive marks, and the plan would print them.
+// ImportState leaves the arguments null. Values filled in from Heat would not count as sensitive, and the plan would print them.
 func (r *storedResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	resource.ImportStatePassthroughID(ctx, path.Root("id"), req, resp)
 }

@@ -1,0 +1,48 @@
+package node
+
+import (
+	"crypto/rand"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+)
+
+const nameSuffixLength = 10
+
+type resourceModel struct {
+	ID           types.String `tfsdk:"id"`
+	Name         types.String `tfsdk:"name"`
+	NamePrefix   types.String `tfsdk:"name_prefix"`
+	Agent        types.String `tfsdk:"agent"`
+	AgentURL     types.String `tfsdk:"agent_url"`
+	UpgradeAgent types.Bool   `tfsdk:"upgrade_agent"`
+	PollInterval types.String `tfsdk:"poll_interval"`
+	UserData     types.String `tfsdk:"user_data"`
+	AgentConfig  types.String `tfsdk:"agent_config"`
+	Container    types.String `tfsdk:"container"`
+	Claim        types.String `tfsdk:"claim"`
+	tf.Scope
+}
+
+// spec converts the arguments. A name that is still unknown is made from name_prefix.
+func (m resourceModel) spec() node.Spec {
+	name := m.Name.ValueString()
+	if m.Name.IsUnknown() {
+		name = m.NamePrefix.ValueString() + strings.ToLower(rand.Text()[:nameSuffixLength])
+	}
+	return node.Spec{
+		Name: name, Agent: m.Agent.ValueString(), AgentURL: m.AgentURL.ValueString(),
+		UpgradeAgent: m.UpgradeAgent.ValueBool(), PollInterval: m.PollInterval.ValueString(),
+	}
+}
+
+// setFrom copies all but the claim from a node, since the claim on the node may be that of another state.
+func (m *resourceModel) setFrom(from *node.Node) {
+	m.ID, m.Name = types.StringValue(from.ID), types.StringValue(from.Name)
+	m.Agent, m.AgentURL = tf.OptionalString(from.Agent), tf.OptionalString(from.AgentURL)
+	m.UpgradeAgent, m.PollInterval = types.BoolValue(from.UpgradeAgent), types.StringValue(from.PollInterval)
+	m.UserData, m.AgentConfig, m.Container = types.StringValue(from.UserData), types.StringValue(from.AgentConfig), types.StringValue(from.Container())
+}
