@@ -31,6 +31,13 @@ linters:
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/agent, desc: provider and agent meet only in wire}
             - {pkg: github.com/gophercloud, desc: requests belong in internal/openstack}
+        provider-types:
+          files: ["**/internal/provider/*/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/provider, desc: what the provider's types share belongs in provider/tf}
         domains:
           files: ["**/internal/{fleet,deploy,node,stack,policy}/**", "!$test"]
           deny:
