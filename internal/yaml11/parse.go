@@ -34,22 +34,26 @@ type Error struct {
 // Parse returns the root of the text's one document, or nil if it has none.
 func Parse(text string, loader Loader) (*yaml.Node, *Error) {
 	root, fault := decode(text)
-	mended := fault != nil && !hasMarks(text)
+	mended := fault != nil && canMend(text)
 	if mended {
 		text, root, fault = decodeMended(text, loader)
 	}
 	if fault != nil {
 		return nil, locate(text, fault)
 	}
-	if root != nil {
-		restore(root, mended)
-	}
+	walk(root, func(node *yaml.Node) {
+		trimKeyColons(node) // first, as it goes by the positions in the text that was decoded
+		node.Line = max(node.Line-1, 1)
+		if mended {
+			unmend(node)
+		}
+	})
 	return root, nil
 }
 
 var libraryMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
-// decode puts a line on top, as the library treats errors on the first line differently. restore takes it off again.
+// decode puts a line on top, as the library treats errors on the first line differently. Parse takes it off again.
 // The line of a fault is often where the enclosing block starts, or 0.
 func decode(text string) (*yaml.Node, *Error) {
 	decoder := yaml.NewDecoder(strings.NewReader("\n" + text))
@@ -88,22 +92,13 @@ func locate(text string, fault *Error) *Error {
 	return &Error{index + 1, fault.Problem, fault.SecondDocument}
 }
 
-// restore makes the nodes describe the user's text, and not the copy that was decoded.
-func restore(node *yaml.Node, mended bool) {
-	node.Line = max(node.Line-1, 1)
-	if mended {
-		node.Value = unmend(node)
-	}
-	for _, child := range node.Content {
-		restore(child, mended)
-	}
-	if node.Kind != yaml.MappingNode || node.Style&yaml.FlowStyle == 0 {
+// walk visits a node and all below it. It follows no alias.
+func walk(node *yaml.Node, visit func(*yaml.Node)) {
+	if node == nil {
 		return
 	}
-	// The library takes the colon of {key:} for part of the key.
-	for i := 0; i+1 < len(node.Content); i += 2 {
-		if key, value := node.Content[i], node.Content[i+1]; key.Style == 0 && value.Tag == "!!null" && value.Value == "" {
-			key.Value = strings.TrimSuffix(key.Value, ":")
-		}
+	visit(node)
+	for _, child := range node.Content {
+		walk(child, visit)
 	}
 }

@@ -14,8 +14,11 @@ func TestParseTakesWhatOnlyPyYAMLTakesAndKeepsEveryValue(t *testing.T) {
 		"a: b:[c]\nd: {e: f,\n  g:[h]}\ni: j:[k]\nl: |\n  m:[n]?": `{"a":"b:[c]","d":{"e":"f","g":["h"]},"i":"j:[k]","l":"m:[n]?"}`,
 		"a: [http://b/?c, d??, \"e?\"]\n? f\n: g":                 `{"a":["http://b/?c","d??","e?"],"f":"g"}`,
 		`{a:, "b:", c:d, e:}`:                                     `{"a":null,"b:":null,"c:d":null,"e":null}`,
+		"{x:: , y::, &a z:, &b w:: , v: [u:: ]}":                  `{"v":[{"u:":null}],"w:":null,"x:":null,"y:":null,"z":null}`,
+		"{x:: }":                                                  `{"x:":null}`,
+		"{x :}":                                                   `{"x":null}`,
 		strings.Repeat("- {a:[b]}\n", 50):                         "[" + strings.Repeat(`{"a":["b"]},`, 49) + `{"a":["b"]}]`,
-		"a: " + slashMark + questionMark:                          `{"a":"` + slashMark + questionMark + `"}`,
+		"a: " + slashPlaceholder + questionPlaceholder:            `{"a":"` + slashPlaceholder + questionPlaceholder + `"}`,
 	} {
 		root, fault := Parse(text, PureOrC)
 		if fault != nil {
