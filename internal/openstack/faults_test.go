@@ -102,6 +102,22 @@ func TestRetryAfterIsHonouredUpToALimit(t *testing.T) {
 	})
 }
 
+func TestRetriesEndOnlyWithTheirCountOrTheContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		calls, busy := 0, &APIError{Status: 503, retryAfter: "120"}
+		attempt := func() error { calls++; return busy }
+		cloud := NewCloud(Options{MaxRetries: 20})
+		if err := cloud.retry(t.Context(), attempt); calls != 21 || err.Error() != busy.Error() {
+			t.Errorf("40 minutes of faults: %d calls, %v", calls, err)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		if err := cloud.retry(ctx, attempt); calls != 22 || !errors.Is(err, busy) || !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("a timeout: %d calls, %v", calls, err)
+		}
+	})
+}
+
 func TestWaitStartsFastBacksOffAndEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Minute)

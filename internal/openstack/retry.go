@@ -24,7 +24,7 @@ const (
 	statusRateLimited = 498
 )
 
-// ErrOutcomeUnknown marks a write that failed in a way that does not show whether it took effect.
+// ErrOutcomeUnknown is wrapped by the error for a write that failed in a way that does not show whether it took effect.
 var ErrOutcomeUnknown = errors.New("the request may have taken effect, so it was not repeated")
 
 // lastingFaults are refusals that Heat and Senlin send with status 500.
@@ -57,9 +57,9 @@ func neverArrived(err error) bool {
 
 func (s Service) doWithRetries(ctx context.Context, request Request) (response Response, err error) {
 	repeatable := request.Repeatable || request.Method != http.MethodPost && request.Method != http.MethodPatch
-	inDoubt := false
+	mayHaveLanded := false
 	err = s.Cloud.retry(ctx, func() error {
-		if inDoubt && request.Landed != nil {
+		if mayHaveLanded && request.Landed != nil {
 			landed, err := request.Landed(ctx)
 			if err != nil {
 				return backoff.Permanent(fmt.Errorf("%w: %w", ErrOutcomeUnknown, err))
@@ -75,13 +75,13 @@ func (s Service) doWithRetries(ctx context.Context, request Request) (response R
 			return backoff.Permanent(err) // signing in has had its own retries
 		}
 		if IsTransient(err) && !neverArrived(err) {
-			if inDoubt = true; !repeatable && request.Landed == nil {
+			if mayHaveLanded = true; !repeatable && request.Landed == nil {
 				return backoff.Permanent(fmt.Errorf("%w (%w)", err, ErrOutcomeUnknown))
 			}
 		}
 		return err
 	})
-	if err != nil && inDoubt && request.Landed != nil && ctx.Err() == nil {
+	if err != nil && mayHaveLanded && request.Landed != nil && ctx.Err() == nil {
 		// The last try may have landed, or an earlier one late, which makes the last fail as a duplicate.
 		if landed, _ := request.Landed(ctx); landed {
 			return Response{Lost: true}, nil
@@ -91,36 +91,57 @@ func (s Service) doWithRetries(ctx context.Context, request Request) (response R
 }
 
 // sendPastRefusals repeats a request whose fresh token was refused, as Swift does that while it cannot reach Keystone.
-func (s Service) sendPastRefusals(ctx context.Context, request Request) (Response, error) {
-	for retries := 0; ; retries++ {
-		response, err := s.sendSignedIn(ctx, request)
+func (s Service) sendPastRefusals(ctx context.Context, request Request) (response Response, err error) {
+	delays := &backoff.ExponentialBackOff{InitialInterval: firstRetryDelay, Multiplier: 2, MaxInterval: longestRetryDelay}
+	_ = repeat(ctx, min(refusalRetries, s.Cloud.options.MaxRetries), delays, func() bool {
+		response, err = s.sendSignedIn(ctx, request)
 		_, signingIn := errors.AsType[*SignInError](err)
-		if signingIn || !HasStatus(err, http.StatusUnauthorized) || retries >= min(refusalRetries, s.Cloud.options.MaxRetries) ||
-			Sleep(ctx, firstRetryDelay<<retries) != nil {
-			return response, err
-		}
-	}
+		return !signingIn && HasStatus(err, http.StatusUnauthorized)
+	}) // if ctx ends, the refusal is still the better explanation
+	return response, err
 }
 
-// retry repeats attempt after transient faults, and returns the last fault.
-func (c *Cloud) retry(ctx context.Context, attempt func() error) error {
-	delays := &backoff.ExponentialBackOff{InitialInterval: firstRetryDelay, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: longestRetryDelay}
-	for retries := 0; ; retries++ {
-		err := attempt()
-		if permanent, ok := errors.AsType[*backoff.PermanentError](err); ok {
-			return permanent.Err
+// retry repeats attempt after transient faults, unless it wraps them in backoff.Permanent. It returns the last fault.
+func (c *Cloud) retry(ctx context.Context, attempt func() error) (fault error) {
+	delays := &atLeast{BackOff: &backoff.ExponentialBackOff{InitialInterval: firstRetryDelay, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: longestRetryDelay}}
+	stopped := repeat(ctx, c.options.MaxRetries, delays, func() bool {
+		fault = attempt()
+		if permanent, ok := errors.AsType[*backoff.PermanentError](fault); ok {
+			fault = permanent.Err
+			return false
 		}
-		if !IsTransient(err) || retries >= c.options.MaxRetries {
-			return err
-		}
-		if Sleep(ctx, max(delays.NextBackOff(), retryAfter(err))) != nil {
-			if errors.Is(err, ctx.Err()) {
-				return err
-			}
-			return fmt.Errorf("%w (%w)", err, ctx.Err())
-		}
+		delays.shortest = retryAfter(fault)
+		return IsTransient(fault)
+	})
+	if stopped != nil && !errors.Is(fault, stopped) {
+		return fmt.Errorf("%w (%w)", fault, stopped)
 	}
+	return fault
 }
+
+var errTryAgain = errors.New("try again")
+
+// repeat calls attempt until it asks for no more or the retries are used up. It fails only if ctx ends before that.
+func repeat(ctx context.Context, retries int, delays backoff.BackOff, attempt func() (again bool)) error {
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		if attempt() {
+			return struct{}{}, errTryAgain
+		}
+		return struct{}{}, nil
+	}, backoff.WithBackOff(delays), backoff.WithMaxTries(uint(max(retries, 0))+1), backoff.WithMaxElapsedTime(0))
+	if err == nil || errors.Is(err, errTryAgain) {
+		return nil
+	}
+	return ctx.Err()
+}
+
+// atLeast honours Retry-After. The library's RetryAfterError would also shorten a delay, and start the delays anew.
+type atLeast struct {
+	backoff.BackOff
+	shortest time.Duration
+}
+
+func (a *atLeast) NextBackOff() time.Duration { return max(a.BackOff.NextBackOff(), a.shortest) }
 
 func retryAfter(err error) time.Duration {
 	api, ok := errors.AsType[*APIError](err)
