@@ -95,9 +95,8 @@ type change struct {
 	have, want bindingState
 	// rivals are the other policies of the same type on the cluster, as last seen.
 	rivals []senlin.Binding
-	// following is the action that is being waited for, and refusal the sign that the cluster is busy with another.
+	// following is the id of the action that is being waited for.
 	following string
-	refusal   error
 }
 
 func (c *change) String() string {
@@ -161,15 +160,16 @@ func (c *change) try(ctx context.Context) (done bool, err error) {
 	action, err := c.act(ctx)
 	switch {
 	case senlin.IsLocked(err):
-		c.refusal = err
+		c.shared.refusals.Store(c.target.Cluster.ID, err)
 		return false, nil
 	case action.LostTheLock():
-		c.following, c.refusal = "", &ActionError{Action: action}
+		c.following = ""
+		c.shared.refusals.Store(c.target.Cluster.ID, &ActionError{Action: action})
 		return false, nil
 	case err != nil && !openstack.IsNotFound(err) && !openstack.HasStatus(err, http.StatusBadRequest):
 		return false, err
 	}
-	c.refusal = nil
+	c.shared.refusals.Delete(c.target.Cluster.ID)
 	lookErr := c.look(ctx)
 	if ctx.Err() == nil {
 		c.following = ""

@@ -14,8 +14,18 @@ type Coordinator struct {
 	names            keyed.Locks
 	// policyOf maps a binding's id to its policy's, which never changes.
 	policyOf sync.Map
+	// refusals maps a cluster's id to the error by which Senlin last said that it is locked, until an action gets through.
+	// It is shared because a policy that waits for its turn behind another never hears from Senlin itself.
+	refusals sync.Map
 	// detaching maps a policy's id to a channel that is closed when its resource has detached what it means to.
 	detaching sync.Map
+}
+
+// lockRefusal returns nil unless the cluster was locked when a policy last tried to act on it.
+func (c *Coordinator) lockRefusal(clusterID string) error {
+	stored, _ := c.refusals.Load(clusterID)
+	refusal, _ := stored.(error)
+	return refusal
 }
 
 // announceDetaching makes awaitDetaching wait until done, which may be called more than once.

@@ -48,22 +48,22 @@ func (c *change) explainStop(ctx context.Context, err error) error {
 	if timedOut {
 		message = "timed out"
 	}
-	switch {
+	switch refusal := c.shared.lockRefusal(c.target.Cluster.ID); {
 	case c.following != "":
 		message += fmt.Sprintf(" while waiting for action %s. Senlin may still finish it, which the next plan will show", c.following)
 	case timedOut:
-		message += c.describeLock(ctx)
-	case c.refusal != nil:
+		message += c.describeLock(ctx, refusal)
+	case refusal != nil:
 		message += " while the cluster was locked"
 	}
-	if _, lastFault, found := strings.Cut(err.Error(), ctx.Err().Error()+"; "); found {
-		message += "; " + lastFault
+	if troubled, ok := errors.AsType[*openstack.TroubledWaitError](err); ok {
+		message += fmt.Sprintf("; the last check failed: %v", troubled.LastFault)
 	}
 	return &stoppedError{message, ctx.Err()}
 }
 
 // describeLock names what holds the cluster. Senlin's refusal does not.
-func (c *change) describeLock(ctx context.Context) string {
+func (c *change) describeLock(ctx context.Context, refusal error) string {
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
 	active, err := c.senlin.ActiveActions(ctx, c.target.Cluster.ID)
@@ -74,11 +74,11 @@ func (c *change) describeLock(ctx context.Context) string {
 	switch {
 	case len(holders) > 0:
 		return " waiting for the cluster's lock, which is held by " + strings.Join(holders, " and ") + ". Let it end or cancel it, or raise the timeout"
-	case c.refusal == nil:
+	case refusal == nil:
 		return ""
 	case err != nil:
-		return fmt.Sprintf(" waiting for the cluster's lock (%v)", c.refusal)
+		return fmt.Sprintf(" waiting for the cluster's lock (%v)", refusal)
 	}
 	return fmt.Sprintf(" waiting for the cluster's lock (%v). No action is running, so the lock may be stuck: "+
-		"the cloud's operator can remove it from Senlin's cluster_lock table", c.refusal)
+		"the cloud's operator can remove it from Senlin's cluster_lock table", refusal)
 }

@@ -206,6 +206,33 @@ func TestAccActionsThatDoNotSucceed(t *testing.T) {
 		expectError(t, err, `cluster "old"`, "timed out waiting for the cluster's lock", "ResourceIsLocked", "may be stuck")
 		stillOnOld(t, left)
 	})
+	t.Run("a policy behind another names the lock too", func(t *testing.T) {
+		second := &expiring{Context: context.Background(), expired: make(chan struct{})}
+		var refusals atomic.Int32
+		manager := through(t, project, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if queuesAction(r) {
+				refusals.Add(1)
+				answer(w, http.StatusConflict, `{"error": {"type": "ResourceIsLocked", "message": "the cluster is already locked"}}`)
+				return
+			}
+			if r.Method == http.MethodPost { // a create outlives its timeout, which so ends the wait for the cluster
+				close(second.expired)
+			}
+			next.ServeHTTP(w, r)
+		})
+		first, interrupt := context.WithCancel(t.Context())
+		defer interrupt()
+		result := make(chan error, 1)
+		go func() {
+			_, err := manager.Delete(first, id)
+			result <- err
+		}()
+		acctest.Eventually(t, "the first policy is refused twice", func() bool { return refusals.Load() >= 2 })
+		_, err := manager.Create(second, policy.Wanted{Name: "behind", Type: deletion, Bindings: on("old")})
+		expectError(t, err, `attaching the policy to cluster "old"`, "timed out waiting for the cluster's lock", "ResourceIsLocked", "may be stuck")
+		interrupt()
+		expectError(t, <-result, "interrupted while the cluster was locked")
+	})
 	t.Run("an action that lost the lock is queued again", func(t *testing.T) {
 		var failed atomic.Bool
 		lose := ending("FAILED", "Failed in locking cluster.", func() { failed.Store(true) })

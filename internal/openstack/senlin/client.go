@@ -37,7 +37,7 @@ func New(cloud *openstack.Cloud) *Client {
 func (c *Client) get(ctx context.Context, into any, query url.Values, path ...string) error {
 	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: path, Query: query, Into: into})
 	// Senlin makes a trust at a user's first request, which is always a GET here, and passes on Keystone's refusal.
-	if openstack.HasType(err, "InternalError") && strings.Contains(err.Error(), "(HTTP 403)") {
+	if api, ok := errors.AsType[*openstack.APIError](err); ok && api.Type == "InternalError" && strings.Contains(api.Message, "(HTTP 403)") {
 		return c.api.ExplainTrust(ctx, err)
 	}
 	return err
