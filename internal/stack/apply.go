@@ -29,7 +29,7 @@ func (m Manager) Create(ctx context.Context, spec Spec) (*Result, error) {
 		return nil, err
 	}
 	var inUse bool
-	for range mostRounds {
+	for range mostRounds { // a stack of this name may come or go between the look-up and the request
 		if inUse, err = w.start(ctx, spec, want, &record); !errors.Is(err, ErrGone) && !openstack.HasType(err, "StackExists") {
 			break
 		}
@@ -57,8 +57,7 @@ func (w *watcher) start(ctx context.Context, spec Spec, want content, record *Re
 	defer cancel()
 	existing, err := w.Find(graceful, spec.Name)
 	if errors.Is(err, ErrGone) {
-		record.Status, w.redact.blind = createInProgress, false
-		return false, w.post(ctx, spec, want, ours)
+		return false, w.post(ctx, spec, want, ours, record)
 	} else if err != nil {
 		return false, err
 	}
@@ -68,7 +67,7 @@ func (w *watcher) start(ctx context.Context, spec Spec, want content, record *Re
 	isLeaving := existing.Status.Action() == actionDelete && existing.Status.InProgress()
 	switch {
 	case existing.Status == deleteComplete:
-		return false, w.awaitName(ctx)
+		return false, w.postAfterDelete(ctx, spec, want, ours, record)
 	case theirs.claim == ours.claim: // an earlier round's request landed late
 		record.Status = existing.Status
 		return false, nil
@@ -83,7 +82,10 @@ func (w *watcher) start(ctx context.Context, spec Spec, want content, record *Re
 		return false, &openstack.ExistsError{Kind: "stack", Name: existing.Name, ID: existing.ID, Owner: theirs.owner}
 	}
 	if existing.Status.Action() == actionDelete { // Heat cannot update what it failed to delete
-		return false, w.delete(ctx, theirs.claim)
+		if err := w.delete(ctx, theirs.claim); err != nil {
+			return false, err
+		}
+		return false, w.postAfterDelete(ctx, spec, want, ours, record)
 	}
 	return w.takeOver(ctx, spec, existing, ours, record)
 }
@@ -107,7 +109,17 @@ func (w *watcher) takeOver(ctx context.Context, spec Spec, existing heat.Stack, 
 	return !unfinished, w.send(ctx, spec, want, have, ours, record.Secrets)
 }
 
-func (w *watcher) post(ctx context.Context, spec Spec, want content, ours marks) error {
+// postAfterDelete creates a stack in place of the deleted one that w follows.
+func (w *watcher) postAfterDelete(ctx context.Context, spec Spec, want content, ours marks, record *Record) error {
+	if err := w.awaitName(ctx); err != nil {
+		return err
+	}
+	return w.post(ctx, spec, want, ours, record)
+}
+
+// post asks Heat for a new stack, and makes w follow it.
+func (w *watcher) post(ctx context.Context, spec Spec, want content, ours marks, record *Record) error {
+	record.Status, w.redact.blind = createInProgress, false
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()
 	}

@@ -4,9 +4,8 @@ import "slices"
 
 // Step is what it takes to bring a recorded stack to a Spec. With no field set, only the record changes.
 type Step struct {
-	Replace bool // Heat cannot update the stack, or it was never finished
-	Send    bool // Heat gets an update
-	Await   bool // an action is in progress, and its end is wanted
+	Send  bool // Heat gets an update
+	Await bool // an action is in progress, and its end is wanted
 	// Trusted names the hidden values that are recorded without being sent, as the stack had them at import.
 	Trusted []string
 
@@ -29,7 +28,7 @@ func Decide(prior Record, spec Spec) (Step, error) {
 	if err != nil {
 		return Step{}, err
 	}
-	step := Step{Replace: prior.NeedsReplacing(), Await: spec.Wait && prior.Status.InProgress()}
+	step := Step{Await: spec.Wait && prior.Status.InProgress()}
 	for _, name := range want.changedHidden(have) {
 		if slices.Contains(prior.Unseen, name) {
 			step.Trusted = append(step.Trusted, name)

@@ -45,6 +45,7 @@ func TestDecide(t *testing.T) {
 	secret := func(name string) Spec {
 		return Spec{Definition: define("", nil), Secrets: values{name: "a"}, SecretsVersion: "1"}
 	}
+	replaced := []string{"failed unseen", "create rolled back unseen", "half deleted"}
 	for name, c := range map[string]struct {
 		prior Record
 		spec  Spec
@@ -62,15 +63,18 @@ func TestDecide(t *testing.T) {
 		"in progress":                {with("UPDATE_IN_PROGRESS", Memory{}), bare, Step{Await: true}},
 		"failed update":              {with("UPDATE_FAILED", Memory{}), bare, Step{Send: true}},
 		"failed check":               {with("CHECK_FAILED", Memory{}), bare, Step{}},
-		"failed unseen":              {with("CREATE_FAILED", Memory{Creating: true}), bare, Step{Replace: true, Send: true}},
-		"create rolled back unseen":  {with("ROLLBACK_COMPLETE", Memory{Creating: true}), bare, Step{Replace: true, Send: true}},
+		"failed unseen":              {with("CREATE_FAILED", Memory{Creating: true}), bare, Step{Send: true}},
+		"create rolled back unseen":  {with("ROLLBACK_COMPLETE", Memory{Creating: true}), bare, Step{Send: true}},
 		"update after unseen create": {with("UPDATE_FAILED", Memory{Creating: true}), bare, Step{Send: true}},
 		"untainted":                  {with("CREATE_FAILED", Memory{}), bare, Step{Send: true}},
-		"half deleted":               {with("DELETE_FAILED", Memory{}), bare, Step{Replace: true}},
+		"half deleted":               {with("DELETE_FAILED", Memory{}), bare, Step{}},
 		"imported broken":            {with("UPDATE_FAILED", Memory{ImportedAs: "UPDATE_FAILED then"}), bare, Step{}},
 	} {
 		if got, err := Decide(c.prior, c.spec); err != nil || !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %+v, %v, want %+v", name, got, err, c.want)
+		}
+		if want := slices.Contains(replaced, name); c.prior.NeedsReplacing() != want {
+			t.Errorf("%s: NeedsReplacing is not %t", name, want)
 		}
 	}
 }

@@ -25,7 +25,7 @@ func (m Manager) Delete(ctx context.Context, record Record) error {
 	}
 	defer unlock()
 	w := m.watch(record.StackRef, record.redactor())
-	if err := w.delete(ctx, record.Claim); !errors.Is(err, ErrGone) {
+	if err := w.delete(ctx, record.Claim); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, nameReleaseTime)
@@ -34,7 +34,7 @@ func (m Manager) Delete(ctx context.Context, record Record) error {
 	return nil
 }
 
-// delete always returns an error: ErrGone if all went well.
+// delete returns once the stack is gone. It asks again if another action got in first.
 func (w *watcher) delete(ctx context.Context, claim string) error {
 	stack, err := w.get(ctx, w.ref)
 	for range mostRounds {
@@ -42,7 +42,7 @@ func (w *watcher) delete(ctx context.Context, claim string) error {
 			stack, err = w.idle(ctx)
 		}
 		if err != nil {
-			return err
+			return ignoreGone(err)
 		}
 		if marksOf(stack.Tags).isAnothers(claim) {
 			return openstack.ErrClaimed
@@ -57,10 +57,17 @@ func (w *watcher) delete(ctx context.Context, claim string) error {
 		if err == nil && stack.Status.Action() == actionDelete {
 			return w.failure(ctx, stack)
 		} else if err != nil {
-			return err
+			return ignoreGone(err)
 		}
 	}
 	return errOvertaken
+}
+
+func ignoreGone(err error) error {
+	if errors.Is(err, ErrGone) {
+		return nil
+	}
+	return err
 }
 
 func (w *watcher) deleteLanded(before heat.Stack) heat.Landed {
@@ -73,7 +80,7 @@ func (w *watcher) deleteLanded(before heat.Stack) heat.Landed {
 	}
 }
 
-// awaitName waits until a deleted stack gives up its name, and then returns ErrGone. That happens a moment after
+// awaitName waits until a deleted stack gives up its name. That happens a moment after
 // DELETE_COMPLETE or, if Heat's engine stopped in between, at a second delete.
 func (w *watcher) awaitName(ctx context.Context) error {
 	asked := time.Now()
@@ -84,5 +91,8 @@ func (w *watcher) awaitName(ctx context.Context) error {
 		asked = time.Now()
 		return false, w.Heat.DeleteStack(ctx, w.ref, nil)
 	})
-	return fmt.Errorf("waiting for the deleted stack %s to give up its name: %w", w.ref.ID, err)
+	if ignoreGone(err) != nil {
+		return fmt.Errorf("waiting for the deleted stack %s to give up its name: %w", w.ref.ID, err)
+	}
+	return nil
 }
