@@ -76,3 +76,9 @@ func TestParseRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestANoBreakSpaceInAnEnvironmentIsNamed(t *testing.T) {
+	if _, err := ParseEnvironment("parameters:\n  port:\u00a081\n"); err == nil || !strings.Contains(err.Error(), "line 2: parameters must be a map; there is a no-break space") {
+		t.Errorf("got %v", err)
+	}
+}
