@@ -72,7 +72,7 @@ func detect(content string) string {
 	return ""
 }
 
-// effectiveType is the type that cloud-init settles on. It believes the first line over text/x-shellscript.
+// effectiveType is the type that cloud-init uses. It believes the first line over text/x-shellscript.
 func (l *leaf) effectiveType() string {
 	if l.ContentType == "" || l.ContentType == typeScript {
 		return cmp.Or(detect(l.Content), l.ContentType)
@@ -136,7 +136,8 @@ func looksEncoded(text string) bool {
 	return err == nil && (strings.HasPrefix(head, "H4sI") || detect(string(decoded)) != "" || isMIME(string(decoded)))
 }
 
-// checkFirstBytes is for types whose reader wants the marker at the very start. Mending that would change the user's bytes.
+// checkFirstBytes requires the marker at the very start, as the kernel and some of cloud-init's handlers do.
+// What comes before it is refused and not removed, since parts keep the user's bytes.
 func checkFirstBytes(content, marker string) error {
 	switch {
 	case strings.HasPrefix(content, marker):

@@ -22,7 +22,7 @@ var (
 	templateExpression = regexp.MustCompile(`\{\{.*?\}\}`)
 )
 
-// inspector settles the type of each part in turn, and checks that cloud-init could use the content.
+// inspector works out the type of each part in turn, and checks that cloud-init could use the content.
 type inspector struct {
 	report
 	budget         int  // YAML values that may still be read
@@ -35,7 +35,7 @@ func (in *inspector) inspect(part *leaf) bool {
 		in.mayHaveHandler = true
 		return false
 	}
-	err := in.settleType(part)
+	err := in.resolveType(part)
 	if err == nil {
 		err = in.checkContent(part)
 	}
@@ -45,7 +45,7 @@ func (in *inspector) inspect(part *leaf) bool {
 	return err == nil
 }
 
-func (in *inspector) settleType(part *leaf) error {
+func (in *inspector) resolveType(part *leaf) error {
 	declared, detected := part.ContentType, detect(part.Content)
 	custom := declared != "" && !slices.Contains(knownTypes, declared)
 	switch {
@@ -131,7 +131,7 @@ func (in *inspector) checkScript(part *leaf) error {
 	return in.checkLineEnds(part)
 }
 
-// checkLineEnds knows that cloud-init converts Windows line ends only in a script whose first line has one.
+// checkLineEnds finds carriage returns that would stay in a script. cloud-init converts them only if the first line has one.
 func (in *inspector) checkLineEnds(part *leaf) error {
 	first, rest, _ := strings.Cut(part.Content, "\n")
 	if strings.Contains(strings.TrimSuffix(first, "\r"), "\r") {

@@ -45,7 +45,7 @@ func pitfallsOf(config *yaml11.Node) []pitfall {
 	return all[:min(len(all), maxMessages)]
 }
 
-// commandPitfalls knows that one entry of another type stops the commands of every part.
+// commandPitfalls finds entries that are neither a string nor a list. One of those stops the commands of every part.
 func commandPitfalls(key string, commands *yaml11.Node) []pitfall {
 	switch commands.Kind {
 	case yaml11.List, yaml11.Null, kindUnknown:

@@ -57,7 +57,7 @@ func (b Bundle) UsedFiles() map[string]string {
 	return used
 }
 
-// isEnvironmentFile knows the files in which the OpenStack CLI sends parameter values: JSON, under a URL.
+// isEnvironmentFile recognises the files in which the OpenStack CLI sends parameter values: JSON, under a URL.
 func isEnvironmentFile(name, text string) bool {
 	if !urlScheme.MatchString(name) || !json.Valid([]byte(text)) {
 		return false

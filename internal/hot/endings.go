@@ -12,9 +12,9 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11"
 )
 
-// Endings marks the text at the end of each of a stack's templates. The OpenStack CLI and SDK strip a template
+// Endings identifies the text at the end of each of a stack's templates. The OpenStack CLI and SDK strip a template
 // before they parse it, so a block scalar there loses its last newline. Giving that back would change a property,
-// and so may replace a server. Each mark is a digest of the text and its place. They are stored, and must never change.
+// and so may replace a server. Each entry is a digest of the text and its place. They are stored, and must never change.
 type Endings []string
 
 // EndingsOf takes templates as Heat holds them, which keeps the order of their keys.
@@ -31,7 +31,7 @@ func EndingsOf(template string, files map[string]string) Endings {
 			}
 		}
 		if text, ok := last.AsString(); ok && text == stripEnd(text) {
-			endings = append(endings, endingMark(place, text))
+			endings = append(endings, endingDigest(place, text))
 		}
 	}
 	slices.Sort(endings)
@@ -43,12 +43,12 @@ func below(place, key string) string { return place + strconv.Quote(key) }
 
 func stripEnd(text string) string { return strings.TrimRightFunc(text, unicode.IsSpace) }
 
-func endingMark(place, text string) string {
+func endingDigest(place, text string) string {
 	digest := sha256.Sum256([]byte(place + "\n" + text))
 	return hex.EncodeToString(digest[:8])
 }
 
-// Keep returns the text of want's template, and its files, with each marked ending as have holds it, wherever
+// Keep returns the text of want's template, and its files, with each text that e lists as have holds it, wherever
 // they differ only in white space at the end. A template that needs no such change keeps its bytes.
 func (e Endings) Keep(template string, want, have Bundle) (string, map[string]string) {
 	k := endingKeeper{endings: e, want: want, have: have, files: maps.Clone(want.Files), seen: map[[2]string]bool{}}
@@ -100,7 +100,7 @@ func (k endingKeeper) walk(want *yaml11.Node, have any, place string) (changed b
 	switch have := have.(type) {
 	case string:
 		text, ok := want.AsString()
-		if changed = ok && text != have && stripEnd(text) == have && slices.Contains(k.endings, endingMark(place, have)); changed {
+		if changed = ok && text != have && stripEnd(text) == have && slices.Contains(k.endings, endingDigest(place, have)); changed {
 			want.Text = have
 		}
 	case []any:

@@ -35,7 +35,7 @@ func TestKeepEndings(t *testing.T) {
 	}
 }
 
-// State keeps the marks across releases.
+// State keeps the digests across releases.
 func TestEndingMarks(t *testing.T) {
 	got := EndingsOf(version+"a: [{b: run}]", map[string]string{"script": "run", "number.yaml": version + "a: 1", "whole.yaml": version + "a: |\n  run\n"})
 	if !slices.Equal(got, Endings{"35c5d98f45f9351d"}) {

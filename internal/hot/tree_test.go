@@ -95,14 +95,14 @@ func TestEverySpellingGivesTheSameTree(t *testing.T) {
 	const want = `{"heat_template_version":"2018-08-31","a":{"text":"é\n"},"b":{"text":"é\n"}}`
 	windows := strings.ReplaceAll(plain, "\n", "\r\n")
 	for name, text := range map[string]string{
-		"plain":       plain,
-		"quoted date": strings.Replace(plain, "2018-08-31", "'2018-08-31'", 1),
-		"Notepad":     charset.BOM + windows,
-		"UTF-16 LE":   inUTF16(binary.LittleEndian, windows),
-		"UTF-16 BE":   inUTF16(binary.BigEndian, windows),
-		"JSON":        want,
-		"marked JSON": charset.BOM + strings.ReplaceAll(want, ",", ",\r\n\t"),
-		"anchors":     "# note\n---\n" + version + "a: &a {text: \"é\\n\"}\nb: {<<: *a}\n",
+		"plain":           plain,
+		"quoted date":     strings.Replace(plain, "2018-08-31", "'2018-08-31'", 1),
+		"Notepad":         charset.BOM + windows,
+		"UTF-16 LE":       inUTF16(binary.LittleEndian, windows),
+		"UTF-16 BE":       inUTF16(binary.BigEndian, windows),
+		"JSON":            want,
+		"JSON with a BOM": charset.BOM + strings.ReplaceAll(want, ",", ",\r\n\t"),
+		"anchors":         "# note\n---\n" + version + "a: &a {text: \"é\\n\"}\nb: {<<: *a}\n",
 	} {
 		files := map[string]string{"main.yaml": version + "x: [{type: a.yaml}, {get_file: b.yaml}]", "a.yaml": text, "b.yaml": text}
 		top, topErr := readFiles(t, files, "a.yaml")

@@ -6,7 +6,8 @@ import (
 	"sync"
 )
 
-// Claims makes the marks by which a Create says that an object is now its own. The zero value is ready.
+// Claims issues random tokens. A Create stores one on the object that it makes or takes over, so that a resource which
+// holds an older token can tell that the object is no longer its own. The zero value is ready.
 type Claims struct{ issued sync.Map }
 
 // New returns a fresh claim.

@@ -17,8 +17,8 @@ import (
 	"github.com/gophercloud/gophercloud/v2"
 )
 
-// CutMark ends a service's message or reason that has been cut short.
-const CutMark = " [cut]"
+// CutSuffix ends a service's message or reason that has been cut short.
+const CutSuffix = " [cut]"
 
 const longestMessage = 4000
 
@@ -124,8 +124,8 @@ func IsNotFound(err error) bool {
 	return ok && api.Status == http.StatusNotFound && (api.fromSwift || api.Type != "")
 }
 
-// IsStoreVerdict reports whether the object store itself turned a request down, and not something in front of it.
-func IsStoreVerdict(err error) bool {
+// IsStoreRefusal reports whether the object store itself turned a request down, and not something in front of it.
+func IsStoreRefusal(err error) bool {
 	api, ok := errors.AsType[*APIError](err)
 	return ok && api.fromSwift && !IsTransient(api)
 }
@@ -192,7 +192,7 @@ func readFault(body []byte) (kind, message string) {
 		message, _, _ = strings.Cut(message, "[SQL:")
 	}
 	if len(message) > longestMessage {
-		message = strings.ToValidUTF8(message[:longestMessage], "") + CutMark
+		message = strings.ToValidUTF8(message[:longestMessage], "") + CutSuffix
 	}
 	return fault.Error.Type, strings.TrimSpace(message)
 }

@@ -2,11 +2,11 @@ package openstack
 
 import "fmt"
 
-// ExistsError is a create that was refused because it would make a twin. The provider adds the import block.
+// ExistsError is a create that was refused because an object has that name. The provider adds the import block.
 type ExistsError struct {
 	// Kind is a word such as "stack".
 	Kind, Name, ID string
-	// Owner is the owner that the object is marked with, if any.
+	// Owner is the owner that the existing object names, if any.
 	Owner string
 }
 

@@ -115,7 +115,7 @@ func (s Service) endpoint(session *session) (string, error) {
 	return base, nil
 }
 
-// Do sends a request under the retry rule. A reply that is no success gives an *APIError.
+// Do sends a request and repeats it as Request describes. A reply that is no success gives an *APIError.
 func (s Service) Do(ctx context.Context, request Request) (Response, error) {
 	if request.JSON != nil {
 		body, err := wire.Marshal(request.JSON)

@@ -38,7 +38,7 @@ func (s Service) SendSigned(ctx context.Context, method string, signed *url.URL,
 	}
 }
 
-// DoSigned is SendSigned under the retry rule.
+// DoSigned is SendSigned, repeated after transient faults.
 func (s Service) DoSigned(ctx context.Context, method string, signed *url.URL, body []byte) error {
 	return s.Cloud.retry(ctx, func() error { return s.SendSigned(ctx, method, signed, body, s.Cloud.options.RequestTimeout) })
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/senlin"
 )
 
-// lastLookTime is the most that Ctrl-C waits for one more request.
-const lastLookTime = 2 * time.Second
+// finalCheckTime is the most that Ctrl-C waits for one more request.
+const finalCheckTime = 2 * time.Second
 
 // bindingState is how a policy stands on one cluster.
 type bindingState int
@@ -93,8 +93,8 @@ type change struct {
 	policy     senlin.Policy
 	target     Attachment
 	have, want bindingState
-	// rivals are the other policies of the same type on the cluster, as last seen.
-	rivals []senlin.Binding
+	// sameType holds the other policies of the same type on the cluster, as last seen.
+	sameType []senlin.Binding
 	// following is the id of the action that is being waited for.
 	following string
 }
@@ -116,30 +116,30 @@ func (c *change) run(ctx context.Context) error {
 	for {
 		err := c.runInTurn(ctx)
 		if err != nil && ctx.Err() != nil {
-			if c.following != "" && c.lastLook(ctx) {
+			if c.following != "" && c.finalCheck(ctx) {
 				return nil
 			}
 			return c.explainStop(ctx, err)
 		}
 		failure, ok := errors.AsType[*ActionError](err)
-		if !ok || len(failure.rivals) == 0 {
+		if !ok || len(failure.sameType) == 0 {
 			return err
 		}
 		// Terraform does not order unrelated resources, so the policy in the way may be about to leave.
-		for _, rival := range failure.rivals {
-			c.shared.awaitDetaching(ctx, rival.PolicyID)
+		for _, other := range failure.sameType {
+			c.shared.awaitDetaching(ctx, other.PolicyID)
 		}
-		if c.look(ctx) != nil || len(c.rivals) >= len(failure.rivals) {
+		if c.readBinding(ctx) != nil || len(c.sameType) >= len(failure.sameType) {
 			return err
 		}
 	}
 }
 
-// lastLook reports whether the action that ctx cut us off from has done its work since the last poll.
-func (c *change) lastLook(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLookTime)
+// finalCheck reports whether the action that ctx cut us off from has done its work since the last poll.
+func (c *change) finalCheck(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finalCheckTime)
 	defer cancel()
-	return c.look(ctx) == nil && c.have == c.want
+	return c.readBinding(ctx) == nil && c.have == c.want
 }
 
 func (c *change) runInTurn(ctx context.Context) error {
@@ -153,10 +153,10 @@ func (c *change) runInTurn(ctx context.Context) error {
 
 // try runs at most one action. It is tried again while the cluster is locked, or if the action left more to do.
 func (c *change) try(ctx context.Context) (done bool, err error) {
-	if err := c.look(ctx); err != nil || c.have == c.want {
+	if err := c.readBinding(ctx); err != nil || c.have == c.want {
 		return err == nil, err
 	}
-	before, rivals := c.have, c.rivals
+	before, sameType := c.have, c.sameType
 	action, err := c.act(ctx)
 	switch {
 	case senlin.IsLocked(err):
@@ -170,7 +170,7 @@ func (c *change) try(ctx context.Context) (done bool, err error) {
 		return false, err
 	}
 	c.shared.refusals.Delete(c.target.Cluster.ID)
-	lookErr := c.look(ctx)
+	readErr := c.readBinding(ctx)
 	if ctx.Err() == nil {
 		c.following = ""
 	}
@@ -179,20 +179,20 @@ func (c *change) try(ctx context.Context) (done bool, err error) {
 		return true, nil
 	case action.Ended() && action.Status != senlin.Succeeded:
 		failure := &ActionError{Action: action}
-		for _, rival := range rivals {
-			if strings.Contains(action.StatusReason, rival.PolicyID) {
-				failure.rivals = rivals
+		for _, other := range sameType {
+			if strings.Contains(action.StatusReason, other.PolicyID) {
+				failure.sameType = sameType
 			}
 		}
 		return false, failure
-	case lookErr == nil && c.have == before: // the refusal, if there was one, did not come from someone else's change
+	case readErr == nil && c.have == before: // nobody else changed the binding, so an error from Senlin stands
 		return false, err
 	}
-	return c.have == c.want, lookErr
+	return c.have == c.want, readErr
 }
 
-// look reads how the policy stands on the cluster.
-func (c *change) look(ctx context.Context) error {
+// readBinding reads how the policy stands on the cluster.
+func (c *change) readBinding(ctx context.Context) error {
 	bindings, err := c.senlin.Bindings(ctx, c.target.Cluster.ID)
 	if openstack.IgnoreNotFound(err) != nil {
 		return err
@@ -201,7 +201,7 @@ func (c *change) look(ctx context.Context) error {
 	if binding := bindingOf(bindings, c.policy.ID); binding != nil {
 		c.have = attachedState(binding.Enabled)
 	}
-	c.rivals = slices.DeleteFunc(bindings, func(b senlin.Binding) bool { return b.PolicyType != c.policy.Type || b.PolicyID == c.policy.ID })
+	c.sameType = slices.DeleteFunc(bindings, func(b senlin.Binding) bool { return b.PolicyType != c.policy.Type || b.PolicyID == c.policy.ID })
 	if err != nil && c.want != absent {
 		return errors.New("the cluster has been deleted")
 	}

@@ -10,8 +10,8 @@ import (
 
 var sampleClusters = directory{all: []senlin.Cluster{
 	{ID: "db01", Name: "web", Project: "ours"},
-	{ID: "aa01", Name: "twin", Project: "ours"},
-	{ID: "aa02", Name: "twin", Project: "ours"},
+	{ID: "aa01", Name: "duplicate", Project: "ours"},
+	{ID: "aa02", Name: "duplicate", Project: "ours"},
 }}
 
 func attachedTo(ids ...string) (attachments []Attachment) {
@@ -31,10 +31,10 @@ func bindingsTo(clusters ...string) (bindings []Binding) {
 func TestResolve(t *testing.T) {
 	for _, c := range []struct{ bindings, attached, want, refusal string }{
 		{bindings: "web AA02", want: "db01 aa02"},
-		{bindings: "twin", attached: "aa02", want: "aa02"},
-		{bindings: "twin aa01", attached: "aa01 aa02", want: "aa02 aa01"},
-		{bindings: "twin", refusal: `2 clusters are named "twin"; give one of their ids: aa01, aa02`},
-		{bindings: "twin", attached: "aa01 aa02", refusal: "2 clusters are named"},
+		{bindings: "duplicate", attached: "aa02", want: "aa02"},
+		{bindings: "duplicate aa01", attached: "aa01 aa02", want: "aa02 aa01"},
+		{bindings: "duplicate", refusal: `2 clusters are named "duplicate"; give one of their ids: aa01, aa02`},
+		{bindings: "duplicate", attached: "aa01 aa02", refusal: "2 clusters are named"},
 		{bindings: "db", refusal: `no cluster with the name or id "db"`},
 		{bindings: "Web", refusal: `did you mean "web"?`},
 		{bindings: "web db01", refusal: "has two bindings"},
@@ -56,9 +56,9 @@ func TestBindingsKeepTheUsersWords(t *testing.T) {
 		{"db01", "DB01 web", "DB01"},
 		{"db01", "web db01", "web"},
 		{"db01", "old-name", "web"},
-		{"aa02", "twin", "twin"},
-		{"aa01 aa02", "twin", "twin aa02"},
-		{"aa01 aa02", "twin aa01", "aa01 twin"},
+		{"aa02", "duplicate", "duplicate"},
+		{"aa01 aa02", "duplicate", "duplicate aa02"},
+		{"aa01 aa02", "duplicate aa01", "aa01 duplicate"},
 	} {
 		got := (&Policy{Attachments: attachedTo(strings.Fields(c.attached)...)}).Bindings(bindingsTo(strings.Fields(c.known)...))
 		if !slices.Equal(got, bindingsTo(strings.Fields(c.want)...)) {

@@ -20,14 +20,14 @@ func (e ClusterErrors) Unwrap() []error { return e }
 // ActionError is an action that failed or was cancelled.
 type ActionError struct {
 	senlin.Action
-	// rivals are the policies of the same type, if Senlin gave one as its reason.
-	rivals []senlin.Binding
+	// sameType holds the cluster's policies of the same type, if Senlin gave one of them as its reason.
+	sameType []senlin.Binding
 }
 
 func (e *ActionError) Error() string {
 	message := fmt.Sprintf("action %s ended as %s: %s", e.ID, e.Status, cmp.Or(e.StatusReason, "Senlin gave no reason"))
-	for _, rival := range e.rivals {
-		message += fmt.Sprintf("\n\nDetach policy %q from the cluster first.", rival.PolicyName)
+	for _, other := range e.sameType {
+		message += fmt.Sprintf("\n\nDetach policy %q from the cluster first.", other.PolicyName)
 	}
 	return message
 }

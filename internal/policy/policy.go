@@ -71,7 +71,7 @@ func (m *Manager) Create(ctx context.Context, wanted Wanted) (*Policy, error) {
 	return policy, m.attach(ctx, policy, targets)
 }
 
-// store makes the policy unless its name is taken. Senlin itself would allow a twin.
+// store makes the policy unless its name is taken. Senlin itself would allow two of one name.
 func (m *Manager) store(ctx context.Context, name string, spec senlin.Spec) (senlin.Policy, error) {
 	release, err := m.reserveName(ctx, name)
 	if err != nil {
@@ -82,9 +82,9 @@ func (m *Manager) store(ctx context.Context, name string, spec senlin.Spec) (sen
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
 	var copies []senlin.Policy
-	inDoubt := false
+	replyLost := false
 	findCopies := func(ctx context.Context) (bool, error) {
-		inDoubt = true
+		replyLost = true
 		named, err := m.senlin.PoliciesNamed(ctx, name)
 		copies = slices.DeleteFunc(named, func(p senlin.Policy) bool {
 			return p.Type != spec.Type+"-"+spec.Version || !jsonvalue.Equal(p.Spec.Properties, spec.Properties)
@@ -92,7 +92,7 @@ func (m *Manager) store(ctx context.Context, name string, spec senlin.Spec) (sen
 		return len(copies) > 0, err
 	}
 	stored, err := m.senlin.CreatePolicy(ctx, name, spec, findCopies)
-	if err != nil || !inDoubt {
+	if err != nil || !replyLost {
 		return stored, err
 	}
 	if stored.ID == "" {
@@ -101,10 +101,10 @@ func (m *Manager) store(ctx context.Context, name string, spec senlin.Spec) (sen
 		return stored, fmt.Errorf("checking that a repeated request made only one policy: %w", err)
 	}
 	// A request that was given up for lost can land after its repeat.
-	for _, twin := range copies {
-		if twin.ID != stored.ID {
-			if err := m.senlin.DeletePolicy(ctx, twin.ID); err != nil {
-				return stored, fmt.Errorf("deleting policy %s, which a repeated request made as well: %w", twin.ID, err)
+	for _, duplicate := range copies {
+		if duplicate.ID != stored.ID {
+			if err := m.senlin.DeletePolicy(ctx, duplicate.ID); err != nil {
+				return stored, fmt.Errorf("deleting policy %s, which a repeated request made as well: %w", duplicate.ID, err)
 			}
 		}
 	}

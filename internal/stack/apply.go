@@ -16,14 +16,14 @@ import (
 )
 
 // Create makes the stack, or takes over the one with the same name and owner.
-// Whenever the result is not nil the stack exists and must be recorded, even with an error. A take-over that fails has none.
+// Whenever the result is not nil the stack exists and must be recorded, even with an error. A take-over that fails gives nil.
 func (m Manager) Create(ctx context.Context, spec Spec) (*Result, error) {
 	want, err := parseSpec(spec)
 	if err != nil {
 		return nil, err
 	}
 	w := m.watch(heat.StackRef{Name: spec.Name}, newRedactor(want, spec.Secrets))
-	record := Record{Claim: m.Claims.New(), Memory: Memory{Key: uuid.NewString()}}.Recording(spec)
+	record := Record{Claim: m.Claims.New(), Private: Private{Key: uuid.NewString()}}.Recording(spec)
 	unlock, err := m.Names.Lock(ctx, spec.Name)
 	if err != nil {
 		return nil, err
@@ -45,14 +45,14 @@ func (m Manager) Create(ctx context.Context, spec Spec) (*Result, error) {
 		// Terraform taints what a failed create records, and would destroy a stack that only failed to update.
 		return nil, fmt.Errorf("%w\n\nThe stack existed before, so it is kept out of state, where it would be replaced. The next apply takes it over again", err)
 	}
-	result.Creating = result.Creating && (err == nil || errors.Is(err, context.Canceled)) // after an error, tainting decides
+	result.Creating = result.Creating && (err == nil || errors.Is(err, context.Canceled)) // after an error Terraform taints the stack, and the user may untaint it
 	return result, err
 }
 
 // start gets the create or the take-over under way, and notes in record the status that it gives the stack.
 // It reports whether the stack may be in use: it was there before, and its create had not failed.
 func (w *watcher) start(ctx context.Context, spec Spec, want content, record *Record) (inUse bool, err error) {
-	ours := marks{claim: record.Claim, owner: ownerMark(w.Owner)}
+	ours := providerTags{claim: record.Claim, owner: ownerTagValue(w.Owner)}
 	graceful, cancel := openstack.Grace(ctx)
 	defer cancel()
 	existing, err := w.Find(graceful, spec.Name)
@@ -62,19 +62,19 @@ func (w *watcher) start(ctx context.Context, spec Spec, want content, record *Re
 		return false, err
 	}
 	w.ref = existing.StackRef
-	theirs := marksOf(existing.Tags)
+	theirs := providerTagsOf(existing.Tags)
 	isOwned := w.Claims.MayTakeOver(ours.owner, theirs.owner, theirs.claim) && existing.Name == spec.Name
 	isLeaving := existing.Status.Action() == actionDelete && existing.Status.InProgress()
 	switch {
 	case existing.Status == deleteComplete:
 		return false, w.postAfterDelete(ctx, spec, want, ours, record)
-	case theirs.claim == ours.claim: // an earlier round's request landed late
+	case theirs.claim == ours.claim: // an earlier try of this very create took effect late
 		record.Status = existing.Status
 		return false, nil
 	case !isOwned && !isLeaving:
 		return false, &openstack.ExistsError{Kind: "stack", Name: existing.Name, ID: existing.ID, Owner: theirs.owner}
 	}
-	w.redact.blind = true // until its hidden values are known
+	w.redact.incomplete = true // until its hidden values are known
 	if existing, err = w.idle(ctx); err != nil {
 		return false, err
 	}
@@ -90,7 +90,7 @@ func (w *watcher) start(ctx context.Context, spec Spec, want content, record *Re
 	return w.takeOver(ctx, spec, existing, ours, record)
 }
 
-func (w *watcher) takeOver(ctx context.Context, spec Spec, existing heat.Stack, ours marks, record *Record) (inUse bool, err error) {
+func (w *watcher) takeOver(ctx context.Context, spec Spec, existing heat.Stack, ours providerTags, record *Record) (inUse bool, err error) {
 	have, err := w.fetch(ctx, existing)
 	if err != nil {
 		return false, err
@@ -105,12 +105,12 @@ func (w *watcher) takeOver(ctx context.Context, spec Spec, existing heat.Stack, 
 		return false, err
 	}
 	w.redact = record.redactorFor(want, spec.Secrets)
-	ours.update = hiddenDigest(record.Memory, want, spec.SecretsVersion) + "." + newToken()
+	ours.update = hiddenDigest(record.Private, want, spec.SecretsVersion) + "." + newToken()
 	return !unfinished, w.send(ctx, spec, want, have, ours, record.Secrets)
 }
 
 // postAfterDelete creates a stack in place of the deleted one that w follows.
-func (w *watcher) postAfterDelete(ctx context.Context, spec Spec, want content, ours marks, record *Record) error {
+func (w *watcher) postAfterDelete(ctx context.Context, spec Spec, want content, ours providerTags, record *Record) error {
 	if err := w.awaitName(ctx); err != nil {
 		return err
 	}
@@ -118,8 +118,8 @@ func (w *watcher) postAfterDelete(ctx context.Context, spec Spec, want content, 
 }
 
 // post asks Heat for a new stack, and makes w follow it.
-func (w *watcher) post(ctx context.Context, spec Spec, want content, ours marks, record *Record) error {
-	record.Status, w.redact.blind = createInProgress, false
+func (w *watcher) post(ctx context.Context, spec Spec, want content, ours providerTags, record *Record) error {
+	record.Status, w.redact.incomplete = createInProgress, false
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()
 	}
@@ -131,7 +131,7 @@ func (w *watcher) post(ctx context.Context, spec Spec, want content, ours marks,
 		if found, err = w.Find(ctx, spec.Name); errors.Is(err, ErrGone) {
 			return false, nil
 		}
-		return marksOf(found.Tags).claim == ours.claim, err
+		return providerTagsOf(found.Tags).claim == ours.claim, err
 	}
 	err := gracefully(ctx, landed, func(ctx context.Context) (err error) {
 		id, err = w.Heat.CreateStack(ctx, request, landed)
@@ -149,7 +149,7 @@ func (w *watcher) finish(ctx context.Context, spec Spec, want content, result *R
 		result.Aliases = names(only(environment.ResourceRegistry, func(key string) bool { return want.Registry[key] == nil && strings.Contains(key, "::") }))
 	}
 	if spec.Wait {
-		stack, err := w.settle(ctx, heat.Stack{Status: result.Status})
+		stack, err := w.awaitEnd(ctx, heat.Stack{Status: result.Status})
 		if result.Status = stack.Status; err != nil {
 			return err
 		}
@@ -204,7 +204,7 @@ func (m Manager) Update(ctx context.Context, prior Record, spec Spec) (*Result, 
 	if err != nil {
 		return nil, err
 	}
-	if marksOf(stack.Tags).isAnothers(prior.Claim) {
+	if providerTagsOf(stack.Tags).claimedByOther(prior.Claim) {
 		return nil, openstack.ErrClaimed
 	}
 	if err := w.observe(ctx, result, stack); err != nil {
@@ -219,13 +219,13 @@ func (m Manager) Update(ctx context.Context, prior Record, spec Spec) (*Result, 
 	}
 	w.redact = w.redact.forStack(have.hiddenNames())
 	have.forgetAliases(prior.Aliases, want)
-	digest := hiddenDigest(prior.Memory, want, spec.SecretsVersion)
-	hiddenSent := !step.hiddenChanged || strings.HasPrefix(have.marks.update, digest+".")
+	digest := hiddenDigest(prior.Private, want, spec.SecretsVersion)
+	hiddenSent := !step.hiddenChanged || strings.HasPrefix(have.added.update, digest+".")
 	if hiddenSent && want.satisfiedBy(have.content) && !Broken(stack.Status) {
 		return result, w.conclude(ctx, spec, result)
 	}
 	secrets := slices.Concat(step.secrets, result.Unconfirmed)
-	ours := marks{owner: cmp.Or(ownerMark(m.Owner), have.marks.owner), claim: prior.Claim, update: digest + "." + newToken()}
+	ours := providerTags{owner: cmp.Or(ownerTagValue(m.Owner), have.added.owner), claim: prior.Claim, update: digest + "." + newToken()}
 	if err := w.send(ctx, spec, want, have, ours, secrets); err != nil {
 		return nil, w.redact.err(err)
 	}

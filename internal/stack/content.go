@@ -45,7 +45,7 @@ func parse(definition Definition) (content, error) {
 	return c, nil
 }
 
-// parseSpec leaves out Heat's mask, which is no value, and what the secrets override.
+// parseSpec parses what the user asks for. It drops values that a secret overrides, and those that are only Heat's mask.
 func parseSpec(spec Spec) (content, error) {
 	c, err := parse(spec.Definition)
 	isMask := func(name string, value any) bool { return c.declared[name].Hidden && holdsMask(value) }
@@ -54,7 +54,8 @@ func parseSpec(spec Spec) (content, error) {
 	return c, err
 }
 
-// parseFor is parseSpec for a stack that exists. It also returns the spec with the endings that the stack has.
+// parseFor is parseSpec for a stack that exists. Where the tool that made the stack stripped the end of a template,
+// the spec that it returns is stripped too, so that the white space causes no update.
 func parseFor(spec Spec, have content, endings hot.Endings) (Spec, content, error) {
 	want, err := parseSpec(spec)
 	if err != nil || len(endings) == 0 {

@@ -13,7 +13,8 @@ func mayBeOfCreate(status heat.StackStatus) bool {
 	return status.Action() == actionCreate || status.Action() == actionRollback
 }
 
-// observe notes what Heat shows, and forgets a create that was left running if the failure is a later action's.
+// observe updates result from the stack. If a create was left running and the stack is now broken, it finds out whether
+// the create failed, which calls for a replacement, or a later action did.
 func (m Manager) observe(ctx context.Context, result *Result, stack heat.Stack) (err error) {
 	if result.observe(stack); result.Creating && Broken(stack.Status) {
 		result.Creating, err = m.createHasFailed(ctx, stack)
@@ -33,7 +34,8 @@ func (m Manager) createHasFailed(ctx context.Context, stack heat.Stack) (bool, e
 	return rolledBackCreate(stack.ID, events), nil
 }
 
-// rolledBackCreate says no if Heat has purged the events that would tell, since a yes destroys the stack.
+// rolledBackCreate reports whether the last rollback undid the stack's create. It says no if Heat has purged the events
+// that would tell, since a yes destroys the stack.
 func rolledBackCreate(stackID string, events []heat.StackEvent) bool {
 	for _, event := range slices.Backward(events) {
 		if event.PhysicalID == stackID && event.Status.Action() != actionRollback {

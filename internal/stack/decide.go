@@ -18,7 +18,7 @@ func (r Record) NeedsReplacing() bool {
 	return r.ImportedAs == "" && (r.Status.Action() == actionDelete || r.Creating && Broken(r.Status) && mayBeOfCreate(r.Status))
 }
 
-// Decide uses no cloud, so that a plan and its apply agree.
+// Decide works out what an apply has to do. It uses no cloud, so that a plan and its apply agree.
 func Decide(prior Record, spec Spec) (Step, error) {
 	have, err := parse(prior.Definition)
 	if err != nil {

@@ -26,9 +26,9 @@ func define(environment string, parameters values) Definition {
 	return Definition{Template: testTemplate, Environment: environment, Parameters: parameters}
 }
 
-func mustHold(t *testing.T, environment string) held {
+func mustRemote(t *testing.T, environment string) remote {
 	t.Helper()
-	have, err := newHeld(heat.Stack{}, define(environment, nil))
+	have, err := newRemote(heat.Stack{}, define(environment, nil))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,10 +37,10 @@ func mustHold(t *testing.T, environment string) held {
 
 func TestDecide(t *testing.T) {
 	plain := Record{Definition: define("", values{"port": "81", "password": "a"}), Status: "CREATE_COMPLETE"}
-	with := func(status heat.StackStatus, memory Memory) Record {
-		return Record{Definition: define("", nil), Status: status, Memory: memory}
+	with := func(status heat.StackStatus, private Private) Record {
+		return Record{Definition: define("", nil), Status: status, Private: private}
 	}
-	imported := with("CREATE_COMPLETE", Memory{Unseen: []string{"password"}})
+	imported := with("CREATE_COMPLETE", Private{Unseen: []string{"password"}})
 	bare := Spec{Definition: define("", nil), Wait: true}
 	secret := func(name string) Spec {
 		return Spec{Definition: define("", nil), Secrets: values{name: "a"}, SecretsVersion: "1"}
@@ -60,15 +60,15 @@ func TestDecide(t *testing.T) {
 		"first value after import":   {imported, Spec{Definition: define("", values{"password": "a"})}, Step{Trusted: []string{"password"}}},
 		"first version":              {imported, secret("password"), Step{Trusted: []string{"password"}}},
 		"secret that Heat lacks":     {imported, secret("keys"), Step{Send: true, hiddenChanged: true, secrets: []string{"keys"}}},
-		"in progress":                {with("UPDATE_IN_PROGRESS", Memory{}), bare, Step{Await: true}},
-		"failed update":              {with("UPDATE_FAILED", Memory{}), bare, Step{Send: true}},
-		"failed check":               {with("CHECK_FAILED", Memory{}), bare, Step{}},
-		"failed unseen":              {with("CREATE_FAILED", Memory{Creating: true}), bare, Step{Send: true}},
-		"create rolled back unseen":  {with("ROLLBACK_COMPLETE", Memory{Creating: true}), bare, Step{Send: true}},
-		"update after unseen create": {with("UPDATE_FAILED", Memory{Creating: true}), bare, Step{Send: true}},
-		"untainted":                  {with("CREATE_FAILED", Memory{}), bare, Step{Send: true}},
-		"half deleted":               {with("DELETE_FAILED", Memory{}), bare, Step{}},
-		"imported broken":            {with("UPDATE_FAILED", Memory{ImportedAs: "UPDATE_FAILED then"}), bare, Step{}},
+		"in progress":                {with("UPDATE_IN_PROGRESS", Private{}), bare, Step{Await: true}},
+		"failed update":              {with("UPDATE_FAILED", Private{}), bare, Step{Send: true}},
+		"failed check":               {with("CHECK_FAILED", Private{}), bare, Step{}},
+		"failed unseen":              {with("CREATE_FAILED", Private{Creating: true}), bare, Step{Send: true}},
+		"create rolled back unseen":  {with("ROLLBACK_COMPLETE", Private{Creating: true}), bare, Step{Send: true}},
+		"update after unseen create": {with("UPDATE_FAILED", Private{Creating: true}), bare, Step{Send: true}},
+		"untainted":                  {with("CREATE_FAILED", Private{}), bare, Step{Send: true}},
+		"half deleted":               {with("DELETE_FAILED", Private{}), bare, Step{}},
+		"imported broken":            {with("UPDATE_FAILED", Private{ImportedAs: "UPDATE_FAILED then"}), bare, Step{}},
 	} {
 		if got, err := Decide(c.prior, c.spec); err != nil || !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %+v, %v, want %+v", name, got, err, c.want)
@@ -80,14 +80,14 @@ func TestDecide(t *testing.T) {
 }
 
 func TestUpdateRequest(t *testing.T) {
-	have := mustHold(t, `{parameters: {port: 1, name: a, password: shown-by-an-old-heat}, event_sinks: [{type: zaqar-queue}],
+	have := mustRemote(t, `{parameters: {port: 1, name: a, password: shown-by-an-old-heat}, event_sinks: [{type: zaqar-queue}],
 resource_registry: {"A::*": "B::*", resources: {web: {hooks: pre-create}}}}`)
 	request := func(spec Spec) (heat.StackRequest, error) {
 		want, err := parseSpec(spec)
 		if err != nil {
 			t.Fatal(err)
 		}
-		return updateRequest(spec, want, have, marks{}, nil)
+		return updateRequest(spec, want, have, providerTags{}, nil)
 	}
 	patch, err := request(Spec{Definition: define("{parameters: {password: '******'}, event_sinks: [{type: zaqar-queue}]}", values{"name": true}), Secrets: values{"keys": "k"}})
 	got := string(jsonvalue.Canonical([]any{patch.Full, patch.Parameters, patch.ClearParameters, patch.Environment}))
@@ -103,12 +103,12 @@ resource_registry: {"A::*": "B::*", resources: {web: {hooks: pre-create}}}}`)
 }
 
 func TestDriftGoesWhereTheValueWasGiven(t *testing.T) {
-	known := Record{Definition: define("parameters: {port: 1, password: a} # ours", values{"name": "a"}), Memory: Memory{Aliases: []string{"OS::Old"}}}
-	same, err := known.withDrift(mustHold(t, "{parameters: {port: '1', name: a, password: '******'}, resource_registry: {OS::Old: OS::New}}"))
+	known := Record{Definition: define("parameters: {port: 1, password: a} # ours", values{"name": "a"}), Private: Private{Aliases: []string{"OS::Old"}}}
+	same, err := known.withDrift(mustRemote(t, "{parameters: {port: '1', name: a, password: '******'}, resource_registry: {OS::Old: OS::New}}"))
 	if err != nil || !reflect.DeepEqual(same.Definition, known.Definition) {
 		t.Errorf("no drift: %+v, %v", same, err)
 	}
-	drifted, err := known.withDrift(mustHold(t, "parameters: {port: 2, name: b, keys: shown-by-an-old-heat}"))
+	drifted, err := known.withDrift(mustRemote(t, "parameters: {port: 2, name: b, keys: shown-by-an-old-heat}"))
 	if want := define(`{"parameters":{"port":2}}`, values{"name": "b"}); err != nil || !reflect.DeepEqual(drifted.Definition, want) {
 		t.Errorf("drift: %+v, %v", drifted, err)
 	}
@@ -116,9 +116,9 @@ func TestDriftGoesWhereTheValueWasGiven(t *testing.T) {
 
 func TestDriftNeverPutsASecretInState(t *testing.T) {
 	shown := Definition{Template: strings.ReplaceAll(testTemplate, "hidden: true", "hidden: false")}
-	record := Record{Definition: shown, Memory: Memory{Secrets: []string{"password"}}}
+	record := Record{Definition: shown, Private: Private{Secrets: []string{"password"}}}
 	shown.Environment = "parameters: {password: swordfish, name: b}"
-	have, _ := newHeld(heat.Stack{}, shown)
+	have, _ := newRemote(heat.Stack{}, shown)
 	if got, err := record.withDrift(have); err != nil || !reflect.DeepEqual(got.Parameters, values{"name": "b"}) {
 		t.Errorf("%v, %v", got.Parameters, err)
 	}
@@ -127,7 +127,7 @@ func TestDriftNeverPutsASecretInState(t *testing.T) {
 func TestEndingsAreKeptOnlyForAnotherToolsStack(t *testing.T) {
 	const template = testTemplate + "description: |\n  text\n"
 	for claim, wantsSend := range map[string]bool{"": false, "ours": true} {
-		have, _ := newHeld(heat.Stack{Tags: []string{claimPrefix + claim, updatePrefix + "a.b"}}, Definition{Template: strings.TrimSpace(template)})
+		have, _ := newRemote(heat.Stack{Tags: []string{claimPrefix + claim, updatePrefix + "a.b"}}, Definition{Template: strings.TrimSpace(template)})
 		older := have.record()
 		older.Endings = nil // as 0.2.0 stored it
 		older, _ = older.withDrift(have)
@@ -155,23 +155,23 @@ func TestCheck(t *testing.T) {
 	}
 }
 
-// Stacks keep their marks, and state its memory, across releases.
+// Stacks keep their tags, and state its private part, across releases.
 func TestStoredFormats(t *testing.T) {
 	const tags = "a,terraform-heat:owner=prod/net,terraform-heat:claim=c,terraform-heat:update=d.t"
 	own, found := splitTags(append(strings.Split(tags, ","), "", "terraform-heat:later=1"))
-	if !slices.Equal(own, []string{"a"}) || found != (marks{ownerMark("prod/net"), "c", "d.t"}) || found.joinTags(own) != tags {
+	if !slices.Equal(own, []string{"a"}) || found != (providerTags{ownerTagValue("prod/net"), "c", "d.t"}) || found.joinTags(own) != tags {
 		t.Errorf("%q, %+v", own, found)
 	}
-	if got := ownerMark("a,b"); got != "sha256:1eb7c54d52831bbfe8942af0b1c56b74" {
-		t.Errorf("owner mark: %s", got)
+	if got := ownerTagValue("a,b"); got != "sha256:1eb7c54d52831bbfe8942af0b1c56b74" {
+		t.Errorf("owner tag: %s", got)
 	}
-	if tag := updatePrefix + hiddenDigest(Memory{}, content{}, "") + "." + newToken(); CheckTagText(tag) != nil {
+	if tag := updatePrefix + hiddenDigest(Private{}, content{}, "") + "." + newToken(); CheckTagText(tag) != nil {
 		t.Errorf("Heat cannot store %q", tag)
 	}
 	const stored = `{"key":"k","serial":2,"creating":true,"secrets":["a"],"unconfirmed":["b"],"aliases":["c"],"hidden":["f"],"unseen":["d"],"keep_environment":true,"imported_as":"e","endings":[]}`
-	var memory Memory
-	err := json.Unmarshal([]byte(stored), &memory)
-	if again, _ := json.Marshal(memory); err != nil || string(again) != stored {
-		t.Errorf("memory: %s, %v", again, err)
+	var private Private
+	err := json.Unmarshal([]byte(stored), &private)
+	if again, _ := json.Marshal(private); err != nil || string(again) != stored {
+		t.Errorf("private: %s, %v", again, err)
 	}
 }

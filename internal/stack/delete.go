@@ -38,22 +38,23 @@ func (m Manager) Delete(ctx context.Context, record Record) error {
 func (w *watcher) delete(ctx context.Context, claim string) error {
 	stack, err := w.get(ctx, w.ref)
 	for range mostRounds {
-		if err == nil && !marksOf(stack.Tags).isAnothers(claim) {
+		if err == nil && !providerTagsOf(stack.Tags).claimedByOther(claim) {
 			stack, err = w.idle(ctx)
 		}
 		if err != nil {
 			return ignoreGone(err)
 		}
-		if marksOf(stack.Tags).isAnothers(claim) {
+		if providerTagsOf(stack.Tags).claimedByOther(claim) {
 			return openstack.ErrClaimed
 		}
 		if err := w.Heat.DeleteStack(ctx, w.ref, w.deleteLanded(stack)); err != nil {
 			return err
 		}
-		// A lagging poll may still show an earlier delete's failure. Whatever stops this wait stops the next as well.
+		// Wait for the status to move, or an earlier delete's failure would be taken for this one's.
+		// An error here comes again in awaitEnd.
 		before := statusAndTime(stack)
-		_, _ = w.awaitTrace(ctx, func(stack heat.Stack) bool { return statusAndTime(stack) != before })
-		stack, err = w.settle(ctx, heat.Stack{Status: deleteInProgress})
+		_, _ = w.awaitVisible(ctx, func(stack heat.Stack) bool { return statusAndTime(stack) != before })
+		stack, err = w.awaitEnd(ctx, heat.Stack{Status: deleteInProgress})
 		if err == nil && stack.Status.Action() == actionDelete {
 			return w.failure(ctx, stack)
 		} else if err != nil {

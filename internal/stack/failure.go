@@ -28,7 +28,7 @@ func (w *watcher) failure(ctx context.Context, stack heat.Stack) error {
 
 // wholeReason restores the end of an event's reason, where the cause is, if the stack or the resource still has it.
 func wholeReason(event heat.StackEvent, stack heat.Stack, resources []heat.StackResource) string {
-	start, isCut := strings.CutSuffix(event.Reason, openstack.CutMark)
+	start, isCut := strings.CutSuffix(event.Reason, openstack.CutSuffix)
 	if !isCut {
 		return event.Reason
 	}

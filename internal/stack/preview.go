@@ -11,40 +11,40 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
-// Forecast is what Heat expects of a create or an update.
-type Forecast struct {
+// Preview is what Heat expects of a create or an update.
+type Preview struct {
 	// Replaced and Deleted describe the stack's resources that would not stay.
 	Replaced, Deleted []string
-	// Unsure describes those that Heat gives up even if nothing changes. Its preview takes most attributes for null.
+	// Unsure describes those that Heat's preview lists even if nothing changes, because it takes most attributes for null.
 	Unsure []string
-	// Doubt is why there is no forecast, when the change may work all the same.
-	Doubt error
+	// Unavailable is why Heat gave no preview, when the change may work all the same.
+	Unavailable error
 }
 
 // PreviewCreate returns an error if Heat would refuse the stack.
-func (m Manager) PreviewCreate(ctx context.Context, spec Spec) (Forecast, error) {
+func (m Manager) PreviewCreate(ctx context.Context, spec Spec) (Preview, error) {
 	want, err := parseSpec(spec)
 	if err != nil {
-		return Forecast{}, err
+		return Preview{}, err
 	}
-	request := fullRequest(spec, want, marks{})
+	request := fullRequest(spec, want, providerTags{})
 	request.Name = "preview-" + newToken() // the real name may be in use until a replacement frees it
-	return m.judge(ctx, request, newRedactor(want, spec.Secrets), m.Heat.PreviewCreate(ctx, request))
+	return m.classifyRefusal(ctx, request, newRedactor(want, spec.Secrets), m.Heat.PreviewCreate(ctx, request))
 }
 
 // PreviewUpdate returns an error if the update would reset a hidden parameter, or, with askHeat, if Heat would refuse it.
-func (m Manager) PreviewUpdate(ctx context.Context, prior Record, spec Spec, step Step, askHeat bool) (Forecast, error) {
+func (m Manager) PreviewUpdate(ctx context.Context, prior Record, spec Spec, step Step, askHeat bool) (Preview, error) {
 	have, err := m.fetch(ctx, heat.Stack{StackRef: prior.StackRef})
 	if err != nil {
-		return Forecast{Doubt: err}, nil
+		return Preview{Unavailable: err}, nil
 	}
 	spec, want, err := parseFor(spec, have.content, prior.Endings)
 	if err != nil {
-		return Forecast{}, err
+		return Preview{}, err
 	}
-	request, err := updateRequest(spec, want, have, marks{}, slices.Concat(step.secrets, prior.Unconfirmed))
+	request, err := updateRequest(spec, want, have, providerTags{}, slices.Concat(step.secrets, prior.Unconfirmed))
 	if err != nil || !askHeat {
-		return Forecast{}, err
+		return Preview{}, err
 	}
 	nested := true
 	losses, err := m.Heat.PreviewUpdate(ctx, prior.StackRef, request, nested)
@@ -53,15 +53,15 @@ func (m Manager) PreviewUpdate(ctx context.Context, prior Record, spec Spec, ste
 		losses, err = m.Heat.PreviewUpdate(ctx, prior.StackRef, request, nested)
 	}
 	if err != nil {
-		return m.judge(ctx, request, prior.redactorFor(want, spec.Secrets).forStack(have.hiddenNames()), err)
+		return m.classifyRefusal(ctx, request, prior.redactorFor(want, spec.Secrets).forStack(have.hiddenNames()), err)
 	}
 	var anyway heat.StackLosses
-	if len(losses.Replaced)+len(losses.Deleted) > 0 { // if this fails, the forecast is only less precise
+	if len(losses.Replaced)+len(losses.Deleted) > 0 { // if this fails, the preview is only less precise
 		anyway, _ = m.Heat.PreviewUpdate(ctx, prior.StackRef, heat.StackRequest{Template: have.template}, nested)
 	}
 	replaced, mayBeReplaced := sortLosses(losses.Replaced, anyway.Replaced)
 	deleted, mayBeDeleted := sortLosses(losses.Deleted, anyway.Deleted)
-	return Forecast{Replaced: replaced, Deleted: deleted, Unsure: slices.Concat(mayBeReplaced, mayBeDeleted)}, nil
+	return Preview{Replaced: replaced, Deleted: deleted, Unsure: slices.Concat(mayBeReplaced, mayBeDeleted)}, nil
 }
 
 func sortLosses(losses, anyway []heat.StackResource) (sure, unsure []string) {
@@ -80,18 +80,19 @@ func sortLosses(losses, anyway []heat.StackResource) (sure, unsure []string) {
 // mayPass matches Heat's words for a quota, or for a key pair, network or the like that the same apply may yet create.
 var mayPass = regexp.MustCompile(`(?i)error validating value|not (be )?found|unable to find|no \S+ matching|maximum stacks`)
 
-// judge tells a refusal of the stack itself from one that depends on the rest of the cloud.
-func (m Manager) judge(ctx context.Context, request heat.StackRequest, redact redactor, err error) (Forecast, error) {
+// classifyRefusal returns an error if the stack itself is at fault. A failure that depends on the rest of the cloud
+// only makes the preview unavailable.
+func (m Manager) classifyRefusal(ctx context.Context, request heat.StackRequest, redact redactor, err error) (Preview, error) {
 	api, ok := errors.AsType[*openstack.APIError](err)
 	if !ok || !openstack.HasStatus(err, http.StatusBadRequest, http.StatusRequestEntityTooLarge) && api.Type != "NotFound" {
-		return Forecast{Doubt: redact.err(err)}, nil
+		return Preview{Unavailable: redact.err(err)}, nil
 	}
 	if mayPass.MatchString(api.Message) {
 		// Validation looks nothing up, so what it refuses too is the template's own fault.
-		verdict, _ := errors.AsType[*openstack.APIError](m.Heat.ValidateTemplate(ctx, request))
-		if verdict == nil || verdict.Status != http.StatusBadRequest && verdict.Type != "NotFound" {
-			return Forecast{Doubt: redact.err(err)}, nil
+		refusal, _ := errors.AsType[*openstack.APIError](m.Heat.ValidateTemplate(ctx, request))
+		if refusal == nil || refusal.Status != http.StatusBadRequest && refusal.Type != "NotFound" {
+			return Preview{Unavailable: redact.err(err)}, nil
 		}
 	}
-	return Forecast{}, redact.err(err)
+	return Preview{}, redact.err(err)
 }

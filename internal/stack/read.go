@@ -66,7 +66,7 @@ func (m Manager) getWithOutputs(ctx context.Context, ref heat.StackRef, redact r
 	}
 	have, err := m.fetch(ctx, stack)
 	redact = redact.forStack(have.hiddenNames())
-	redact.blind = redact.blind || err != nil
+	redact.incomplete = redact.incomplete || err != nil
 	for i, output := range stack.Outputs {
 		stack.Outputs[i].Error = redact.reason(output.Error)
 	}
@@ -81,30 +81,30 @@ func unlessGone(stack heat.Stack, err error) (heat.Stack, error) {
 	return stack, err
 }
 
-// held is what Heat has. Its hidden values are all the mask, even where an old Heat shows them.
-type held struct {
+// remote is a stack as Heat has it. Each hidden value is replaced by the mask, even where an old Heat shows it.
+type remote struct {
 	content
 	stack    heat.Stack
-	marks    marks
+	added    providerTags
 	template string
 }
 
-// reason gives the reason for a failure to someone who has none of the hidden values.
-func (h held) reason() string {
-	redact := redactor{}.forStack(h.hiddenNames())
-	redact.blind = redact.blind || h.stack.Status.Action() == actionDelete // Heat no longer shows what was hidden
-	return redact.reason(h.stack.StatusReason)
+// reason gives the reason for a failure, or withholds it if it could quote a hidden value.
+func (r remote) reason() string {
+	redact := redactor{}.forStack(r.hiddenNames())
+	redact.incomplete = redact.incomplete || r.stack.Status.Action() == actionDelete // Heat no longer shows what was hidden
+	return redact.reason(r.stack.StatusReason)
 }
 
-// endings gives none for a stack that this provider made, which has every byte that it was given.
-func (h held) endings() hot.Endings {
-	if h.marks.claim != "" {
+// endings finds the texts that the tool which made the stack may have stripped. This provider strips nothing.
+func (r remote) endings() hot.Endings {
+	if r.added.claim != "" {
 		return nil
 	}
-	return hot.EndingsOf(h.template, h.UsedFiles())
+	return hot.EndingsOf(r.template, r.UsedFiles())
 }
 
-func (m Manager) fetch(ctx context.Context, stack heat.Stack) (held, error) {
+func (m Manager) fetch(ctx context.Context, stack heat.Stack) (remote, error) {
 	definition := Definition{Tags: stack.Tags}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { definition.Template, err = m.Heat.StackTemplate(ctx, stack.StackRef); return err })
@@ -114,24 +114,24 @@ func (m Manager) fetch(ctx context.Context, stack heat.Stack) (held, error) {
 	})
 	group.Go(func() (err error) { definition.Files, err = m.Heat.StackFiles(ctx, stack.StackRef); return err })
 	if err := group.Wait(); err != nil {
-		return held{}, err
+		return remote{}, err
 	}
-	return newHeld(stack, definition)
+	return newRemote(stack, definition)
 }
 
-func newHeld(stack heat.Stack, definition Definition) (held, error) {
+func newRemote(stack heat.Stack, definition Definition) (remote, error) {
 	c, err := parse(definition)
 	for _, values := range []map[string]any{c.values, c.defaults} {
 		for name := range c.hidden(values) {
 			values[name] = mask
 		}
 	}
-	return held{c, stack, marksOf(stack.Tags), definition.Template}, err
+	return remote{c, stack, providerTagsOf(stack.Tags), definition.Template}, err
 }
 
 // forgetAliases drops the registry entries that Heat added by itself.
-func (h held) forgetAliases(aliases []string, want content) {
-	maps.DeleteFunc(h.Registry, func(key string, _ any) bool { return want.Registry[key] == nil && slices.Contains(aliases, key) })
+func (r remote) forgetAliases(aliases []string, want content) {
+	maps.DeleteFunc(r.Registry, func(key string, _ any) bool { return want.Registry[key] == nil && slices.Contains(aliases, key) })
 }
 
 // Import reads a stack for which there is no record, and changes nothing.
@@ -155,27 +155,27 @@ func (m Manager) Import(ctx context.Context, ref heat.StackRef) (Result, error) 
 	return result, nil
 }
 
-func (h held) record() Record {
-	visible := func(name string) bool { return !h.declared[name].Hidden }
-	environment := hot.Environment{ParameterDefaults: only(h.defaults, visible), ResourceRegistry: h.Registry, EventSinks: h.sinks}.Text()
+func (r remote) record() Record {
+	visible := func(name string) bool { return !r.declared[name].Hidden }
+	environment := hot.Environment{ParameterDefaults: only(r.defaults, visible), ResourceRegistry: r.Registry, EventSinks: r.sinks}.Text()
 	return Record{
-		StackRef: h.stack.StackRef, Status: h.stack.Status, Claim: h.marks.claim,
-		Definition: Definition{Template: h.template, Files: h.UsedFiles(), Environment: environment, Parameters: only(h.values, visible), Tags: h.tags},
-		Memory: Memory{
-			Key: uuid.NewString(), Unseen: h.hiddenNames(), Hidden: h.hiddenNames(), Endings: h.endings(),
-			KeepEnvironment: environment != "", ImportedAs: statusAndTime(h.stack),
+		StackRef: r.stack.StackRef, Status: r.stack.Status, Claim: r.added.claim,
+		Definition: Definition{Template: r.template, Files: r.UsedFiles(), Environment: environment, Parameters: only(r.values, visible), Tags: r.tags},
+		Private: Private{
+			Key: uuid.NewString(), Unseen: r.hiddenNames(), Hidden: r.hiddenNames(), Endings: r.endings(),
+			KeepEnvironment: environment != "", ImportedAs: statusAndTime(r.stack),
 		},
 	}
 }
 
-// Refresh returns the record with whatever has changed in Heat, and its own spelling of the rest.
+// Refresh returns the record with whatever has changed in Heat. What has not changed keeps the user's spelling.
 // It returns openstack.ErrClaimed if the stack has been taken over.
 func (m Manager) Refresh(ctx context.Context, record Record) (Result, error) {
 	stack, err := m.getWithOutputs(ctx, record.StackRef, record.redactor())
 	if err != nil {
 		return Result{}, err
 	}
-	if marksOf(stack.Tags).isAnothers(record.Claim) {
+	if providerTagsOf(stack.Tags).claimedByOther(record.Claim) {
 		return Result{}, openstack.ErrClaimed
 	}
 	result := Result{Record: record}
@@ -193,8 +193,9 @@ func (m Manager) Refresh(ctx context.Context, record Record) (Result, error) {
 	return result, err
 }
 
-func (r Record) withDrift(have held) (Record, error) {
-	if r.Claim == "" && (r.Endings == nil || have.marks == marks{}) { // with no marks, only other tools have written to it
+// withDrift writes each difference from Heat into the place where the user gave the value, so that the plan shows it there.
+func (r Record) withDrift(have remote) (Record, error) {
+	if r.Claim == "" && (r.Endings == nil || have.added == providerTags{}) { // without the provider's tags, only other tools have written to it
 		r.Endings = have.endings()
 	}
 	_, known, err := parseFor(Spec{Definition: r.Definition}, have.content, r.Endings)

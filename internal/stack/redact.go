@@ -27,8 +27,8 @@ type redactor struct {
 	values []any
 	// parameters names those whose values it knows.
 	parameters []string
-	// blind says that the stack has hidden values that it does not know.
-	blind bool
+	// incomplete says that the stack has hidden values that are not among values, and so cannot be masked.
+	incomplete bool
 	// public is the configuration as JSON. What a refusal quotes from there is either no secret, or among the values.
 	public string
 }
@@ -41,7 +41,7 @@ func newRedactor(want content, secrets map[string]any) redactor {
 
 // forStack returns the redactor for a stack that holds the named hidden values.
 func (r redactor) forStack(hidden []string) redactor {
-	r.blind = slices.ContainsFunc(hidden, func(name string) bool { return !slices.Contains(r.parameters, name) })
+	r.incomplete = slices.ContainsFunc(hidden, func(name string) bool { return !slices.Contains(r.parameters, name) })
 	return r
 }
 
@@ -60,12 +60,12 @@ func (r Record) redactorFor(want content, secrets map[string]any) redactor {
 }
 
 func (r redactor) text(text string) string {
-	return redact.Quoted(r.values, mask, openstack.CutMark).Text(text)
+	return redact.Quoted(r.values, mask, openstack.CutSuffix).Text(text)
 }
 
 // reason masks Heat's reason for a failure, or withholds it, as a resource can put a value anywhere in one.
 func (r redactor) reason(text string) string {
-	if r.blind && text != "" && !plainReason.MatchString(text) {
+	if r.incomplete && text != "" && !plainReason.MatchString(text) {
 		return withheld
 	}
 	return r.text(text)
@@ -75,7 +75,7 @@ func (r redactor) reason(text string) string {
 // it ends before the first quotation that is not from the configuration.
 func (r redactor) refusal(text string) string {
 	text = r.text(text)
-	if !r.blind {
+	if !r.incomplete {
 		return text
 	}
 	for _, at := range quotation.FindAllStringSubmatchIndex(text, -1) {

@@ -42,32 +42,32 @@ func TestRedactionOfAWrappedError(t *testing.T) {
 }
 
 func TestRedactorKnowsWhatItCannotMask(t *testing.T) {
-	have := mustHold(t, "{parameters: {password: a, name: b}, parameter_defaults: {keys: c}}").content
+	have := mustRemote(t, "{parameters: {password: a, name: b}, parameter_defaults: {keys: c}}").content
 	for environment, want := range map[string]bool{
 		"{parameters: {password: a}, parameter_defaults: {keys: c}}":        true,
 		"{parameters: {password: '******'}, parameter_defaults: {keys: c}}": false,
 		"parameters: {password: a}":                                         false,
 	} {
-		if got := !(Record{Definition: define(environment, nil)}).redactor().forStack(have.hiddenNames()).blind; got != want {
+		if got := !(Record{Definition: define(environment, nil)}).redactor().forStack(have.hiddenNames()).incomplete; got != want {
 			t.Errorf("%s: got %t", environment, got)
 		}
 	}
 }
 
 func TestWhatCannotBeMaskedIsWithheld(t *testing.T) {
-	record := Record{Definition: define("", values{"keys": "old-key"}), Memory: Memory{Hidden: []string{"password"}}}
+	record := Record{Definition: define("", values{"keys": "old-key"}), Private: Private{Hidden: []string{"password"}}}
 	want, _ := parse(define("", values{"keys": "new-key"}))
-	blind, seeing := record.redactorFor(want, nil), record.redactorFor(want, values{"password": "swordfish"})
+	incomplete, seeing := record.redactorFor(want, nil), record.redactorFor(want, values{"password": "swordfish"})
 	const rest = "****** (the rest is not shown, as it may quote a hidden parameter)"
 	for _, c := range [][2]string{
-		{blind.reason("no flavor swordfish"), withheld},
-		{Record{Definition: define("", nil), Memory: Memory{Secrets: []string{"password"}}}.redactor().reason("no flavor swordfish"), withheld},
-		{blind.reason("Timed out"), "Timed out"},
+		{incomplete.reason("no flavor swordfish"), withheld},
+		{Record{Definition: define("", nil), Private: Private{Secrets: []string{"password"}}}.redactor().reason("no flavor swordfish"), withheld},
+		{incomplete.reason("Timed out"), "Timed out"},
 		{seeing.reason("no flavor swordfish, old-key or new-key in 'nova'"), "no flavor ******, ****** or ****** in 'nova'"},
-		{blind.refusal(`'port' can't be "new-key"`), `'port' can't be "******"`},
-		{blind.refusal(`'port': value 'swordfish': no flavor (swordfish)`), "'port': value " + rest},
-		{blind.refusal(`value "pass"`), "value " + rest},
-		{blind.refusal(`value "port`), "value " + rest},
+		{incomplete.refusal(`'port' can't be "new-key"`), `'port' can't be "******"`},
+		{incomplete.refusal(`'port': value 'swordfish': no flavor (swordfish)`), "'port': value " + rest},
+		{incomplete.refusal(`value "pass"`), "value " + rest},
+		{incomplete.refusal(`value "port`), "value " + rest},
 		{seeing.refusal(`no zone 'nova'`), "no zone 'nova'"},
 	} {
 		if c[0] != c[1] {

@@ -14,19 +14,19 @@ import (
 )
 
 // fullRequest gives Heat everything, the secrets too.
-func fullRequest(spec Spec, want content, m marks) heat.StackRequest {
+func fullRequest(spec Spec, want content, ours providerTags) heat.StackRequest {
 	parameters := want.natural(spec.Secrets)
 	maps.Copy(parameters, want.values)
 	return heat.StackRequest{
-		Template: charset.Decode(spec.Template), Files: spec.Files, Parameters: parameters, Tags: m.joinTags(want.tags),
+		Template: charset.Decode(spec.Template), Files: spec.Files, Parameters: parameters, Tags: ours.joinTags(want.tags),
 		Environment:    hot.Environment{ParameterDefaults: want.defaults, ResourceRegistry: want.Registry, EventSinks: want.sinks},
 		TimeoutMinutes: int((spec.Timeout + time.Minute - 1) / time.Minute), DisableRollback: !spec.Rollback, Full: true,
 	}
 }
 
 // updateRequest is a PATCH, which keeps hidden values, unless the change is one that only a PUT can make.
-func updateRequest(spec Spec, want content, have held, m marks, secrets []string) (heat.StackRequest, error) {
-	request := fullRequest(spec, want, m)
+func updateRequest(spec Spec, want content, have remote, ours providerTags, secrets []string) (heat.StackRequest, error) {
+	request := fullRequest(spec, want, ours)
 	if !spec.TimeoutExact {
 		request.TimeoutMinutes = max(request.TimeoutMinutes, have.stack.TimeoutMinutes)
 	}

@@ -14,19 +14,19 @@ import (
 const (
 	// mostRounds bounds how often an action starts again after another one got in first.
 	mostRounds = 5
-	// traceTime is how long an accepted action may stay out of sight before it counts as dropped.
-	traceTime = 5 * time.Second
+	// visibleWithin is how long an accepted action may stay out of sight before it counts as dropped.
+	visibleWithin = 5 * time.Second
 	// clockSlack allows for Heat's API and its engines running on different machines.
 	clockSlack = 5 * time.Second
 )
 
-// Both are possible because Heat accepts, and then silently drops, an action that loses a race.
+// These errors are possible because Heat accepts, and then silently drops, an action that loses a race.
 var (
 	errOvertaken = errors.New("other actions on the stack kept getting in first")
 	errDisplaced = errors.New("somebody else's action on the stack took the place of this update; apply again to make it")
 )
 
-// gracefully lets a write outlive Ctrl-C or a timeout. If Heat is too slow even for that, it takes a last look.
+// gracefully lets a write outlive Ctrl-C or a timeout. If Heat does not reply even then, it asks landed whether the write took effect.
 func gracefully(ctx context.Context, landed heat.Landed, write func(context.Context) error) error {
 	graceful, cancel := openstack.Grace(ctx)
 	defer cancel()
@@ -42,7 +42,7 @@ func gracefully(ctx context.Context, landed heat.Landed, write func(context.Cont
 }
 
 // send makes an update once, even if a reply is lost.
-func (w *watcher) send(ctx context.Context, spec Spec, want content, have held, ours marks, secrets []string) error {
+func (w *watcher) send(ctx context.Context, spec Spec, want content, have remote, ours providerTags, secrets []string) error {
 	request, err := updateRequest(spec, want, have, ours, secrets)
 	if err == nil && justUpdated(have.stack) {
 		err = openstack.Sleep(ctx, time.Second)
@@ -52,22 +52,22 @@ func (w *watcher) send(ctx context.Context, spec Spec, want content, have held, 
 	}
 	landed := func(graceful context.Context) (bool, error) {
 		stack, err := w.get(graceful, w.ref)
-		if err == nil && marksOf(stack.Tags).update != ours.update && stack.Status.InProgress() {
+		if err == nil && providerTagsOf(stack.Tags).update != ours.update && stack.Status.InProgress() {
 			// Heat stores the status before the tags, so this may be our update. If not, it must not be superseded.
-			stack, err = w.settle(ctx, stack)
+			stack, err = w.awaitEnd(ctx, stack)
 		}
-		return marksOf(stack.Tags).update == ours.update, err
+		return providerTagsOf(stack.Tags).update == ours.update, err
 	}
 	for range mostRounds {
 		err := gracefully(ctx, landed, func(ctx context.Context) error { return w.Heat.UpdateStack(ctx, w.ref, request, landed) })
 		if err != nil {
 			return err
 		}
-		// Only an update that left no trace is sent again. The legacy engine stores tags late, and rolls them back.
-		traced, err := w.awaitTrace(ctx, func(stack heat.Stack) bool {
-			return marksOf(stack.Tags).update == ours.update || statusAndTime(stack) != statusAndTime(have.stack)
+		// Only an update that changed neither tags nor status is sent again. The legacy engine stores tags late, and rolls them back.
+		visible, err := w.awaitVisible(ctx, func(stack heat.Stack) bool {
+			return providerTagsOf(stack.Tags).update == ours.update || statusAndTime(stack) != statusAndTime(have.stack)
 		})
-		if traced || err != nil {
+		if visible || err != nil {
 			w.before, w.update = statusAndTime(have.stack), ours.update
 			return nil
 		}
@@ -82,15 +82,15 @@ func justUpdated(stack heat.Stack) bool {
 	return stack.UpdatedTime != "" && (err != nil || stack.ShownAt.Sub(updated) < clockSlack)
 }
 
-// awaitTrace reports whether an action that Heat has accepted comes to show on the stack.
-func (w *watcher) awaitTrace(ctx context.Context, shows func(heat.Stack) bool) (traced bool, err error) {
+// awaitVisible reports whether an action that Heat has accepted comes to show on the stack.
+func (w *watcher) awaitVisible(ctx context.Context, shows func(heat.Stack) bool) (visible bool, err error) {
 	accepted := time.Now()
 	err = openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
 		stack, err := w.get(ctx, w.ref)
-		traced = err == nil && shows(stack)
-		return traced || time.Since(accepted) > traceTime, err
+		visible = err == nil && shows(stack)
+		return visible || time.Since(accepted) > visibleWithin, err
 	})
-	return traced, err
+	return visible, err
 }
 
 // lags reports whether a poll shows the stack as it was before the update. The tags cannot tell: Heat reads them
@@ -99,5 +99,5 @@ func (w *watcher) lags(stack heat.Stack) bool { return statusAndTime(stack) == w
 
 // showsOurs reports whether the stack's last update is the one that was sent, if any was.
 func (w *watcher) showsOurs(stack heat.Stack) bool {
-	return w.update == "" || marksOf(stack.Tags).update == w.update
+	return w.update == "" || providerTagsOf(stack.Tags).update == w.update
 }

@@ -27,7 +27,7 @@ type Spec struct {
 	Secrets        map[string]any
 	SecretsVersion string
 	Rollback, Wait bool
-	// Timeout is Heat's limit for the action. Unless it is Exact, a longer one that the stack has stays.
+	// Timeout is Heat's limit for the action. Without TimeoutExact, a stack that has a longer one keeps it.
 	Timeout      time.Duration
 	TimeoutExact bool
 }
@@ -38,34 +38,37 @@ type Record struct {
 	Definition
 	SecretsVersion string
 	Status         heat.StackStatus
-	// Claim is the mark of the create that made or took over the stack. An imported stack may have none.
+	// Claim names the create that made or took over the stack, and is in its tags too. An imported stack may have none.
 	Claim string
-	Memory
+	Private
 }
 
-// Memory is the part of a Record that users do not see. It is stored as JSON, so fields are only ever added.
-type Memory struct {
-	// Key and Serial go into the update mark.
+// Private is the part of a Record that is kept in Terraform's private state. It is stored as JSON, so fields are only ever added.
+type Private struct {
+	// Key is a random secret, and Serial counts the applies. Both go into the digest of the hidden values that an update
+	// leaves in a tag, by which the next apply can tell whether a killed one has sent those values.
 	Key    string `json:"key,omitempty"`
 	Serial int    `json:"serial,omitempty"`
 	// Creating says that the create was left running, and that neither its success nor a later action has been seen.
 	Creating bool `json:"creating,omitempty"`
 	// Secrets names the parameters that have their values from Spec.Secrets.
 	Secrets []string `json:"secrets,omitempty"`
-	// Unconfirmed names the secrets sent with an action that has not been seen to succeed. A rollback drops them.
+	// Unconfirmed names the secrets sent with an action that has not been seen to succeed. A rollback would drop them,
+	// so the next update sends them again.
 	Unconfirmed []string `json:"unconfirmed,omitempty"`
-	// Aliases names the registry entries that Heat copied in from the cloud's global environment.
+	// Aliases names the resource_registry entries that Heat copied in from the cloud's global environment. They are no drift.
 	Aliases []string `json:"aliases,omitempty"`
-	// Hidden names the hidden values that Heat holds, which it goes on doing when they are no longer given.
+	// Hidden names the hidden parameters that have a value in Heat, which keeps one even when it is no longer given.
 	Hidden []string `json:"hidden,omitempty"`
 
-	// Unseen names the hidden values that the stack had at import. The first value given for each is taken on trust.
+	// Unseen names the hidden parameters that had a value at import. Heat does not show it, so the first value that is
+	// configured for each is assumed to be the same, and is not sent.
 	Unseen []string `json:"unseen,omitempty"`
 	// KeepEnvironment says that the environment came with an import and has not been configured since.
 	KeepEnvironment bool `json:"keep_environment,omitempty"`
-	// ImportedAs is the status and time at import, while they last. A failure that old is not ours to retry.
+	// ImportedAs is the stack's status and time at import, until either changes. A failure from before the import is not retried.
 	ImportedAs string `json:"imported_as,omitempty"`
-	// Endings marks the texts that may have lost their last newline to the tool that made the stack.
+	// Endings identifies the texts that may have lost their last newline to the tool that made the stack.
 	// It is nil if they have not been looked for.
 	Endings hot.Endings `json:"endings,omitzero"`
 }
@@ -79,7 +82,7 @@ type Result struct {
 	Failure string
 }
 
-// Manager does the work, on behalf of an owner if there is one.
+// Manager works on one project's stacks. With an Owner, a create takes over a stack that has the same name and owner.
 type Manager struct {
 	Heat   *heat.Client
 	Owner  string
@@ -109,9 +112,10 @@ func Broken(status heat.StackStatus) bool {
 // Deleted reports whether a stack is gone, though Heat still shows it.
 func Deleted(status heat.StackStatus) bool { return status == deleteComplete }
 
+// statusAndTime changes with each action on a stack, so it tells one action's status from the same status of the next.
 func statusAndTime(stack heat.Stack) string { return string(stack.Status) + " " + stack.UpdatedTime }
 
-// observe notes what Heat shows.
+// observe copies the stack's status and outputs, and drops the notes that its status has made obsolete.
 func (r *Result) observe(stack heat.Stack) {
 	r.Status, r.Rollback = stack.Status, !stack.DisableRollback
 	if stack.Outputs != nil {

@@ -26,7 +26,7 @@ type watcher struct {
 	// lastEvent is the newest event that has been logged or passed over.
 	lastEvent string
 	logged    map[string]bool
-	// before is the stack's status and time before the update that was sent, and update is that update's mark.
+	// before is the stack's status and time before the update that was sent, and update is the value of that update's tag.
 	before, update string
 }
 
@@ -54,15 +54,15 @@ func (w *watcher) idle(ctx context.Context) (heat.Stack, error) {
 		return stack, nil
 	}
 	tflog.Info(ctx, "Waiting for the stack's action in progress", map[string]any{"stack": w.ref.Name, "status": stack.Status})
-	return w.settle(ctx, stack)
+	return w.awaitEnd(ctx, stack)
 }
 
 func mayRollBack(stack heat.Stack) bool {
 	return !stack.DisableRollback && (stack.Status == createFailed || stack.Status == updateFailed)
 }
 
-// settle waits for the end of an action, and of its rollback. With an error it still returns the stack as last seen.
-func (w *watcher) settle(ctx context.Context, last heat.Stack) (heat.Stack, error) {
+// awaitEnd waits for the end of an action, and of its rollback. With an error it still returns the stack as last seen.
+func (w *watcher) awaitEnd(ctx context.Context, last heat.Stack) (heat.Stack, error) {
 	lastLogged, lastBusy := time.Now(), time.Now()
 	err := openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
 		stack, err := w.get(ctx, w.ref)
@@ -113,7 +113,7 @@ func (w *watcher) logEvents(ctx context.Context, nested bool) bool {
 func (w *watcher) timedOut(ctx context.Context, last heat.Stack, cause error) error {
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
-	resources, _ := w.Heat.StackResources(ctx, w.ref, true) // the timeout is the news, with or without these
+	resources, _ := w.Heat.StackResources(ctx, w.ref, true) // the timeout is reported even if this fails
 	var busy []string
 	for _, resource := range resources {
 		if resource.Status.InProgress() {

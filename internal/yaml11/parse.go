@@ -1,5 +1,5 @@
 // Package yaml11 reads YAML 1.1 as PyYAML does, for Heat and cloud-init. The Go library differs from it in a few
-// spots of syntax, and gives plain scalars the types of YAML 1.2.
+// spots of syntax, which Parse mends, and gives plain scalars the types of YAML 1.2, which Build leaves aside.
 package yaml11
 
 import (

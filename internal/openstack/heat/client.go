@@ -69,7 +69,7 @@ func StorableReason(text string) string {
 		return r
 	}, text)
 	if len(text) > maxReasonBytes {
-		return strings.ToValidUTF8(text[:maxReasonBytes-len(openstack.CutMark)], "") + openstack.CutMark
+		return strings.ToValidUTF8(text[:maxReasonBytes-len(openstack.CutSuffix)], "") + openstack.CutSuffix
 	}
 	return text
 }

@@ -75,7 +75,7 @@ func (c *Client) stackEvents(ctx context.Context, ref StackRef, query url.Values
 	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: ref.path("events"), Query: query, Into: &reply})
 	for i, event := range reply.Events {
 		if utf8.RuneCountInString(event.Reason) == longestEventReason {
-			reply.Events[i].Reason += openstack.CutMark
+			reply.Events[i].Reason += openstack.CutSuffix
 		}
 	}
 	return reply.Events, err

@@ -95,7 +95,8 @@ func (c *Client) ChangeBinding(ctx context.Context, change BindingChange) (actio
 	return reply.Action, err
 }
 
-// traceChange looks for the action before it looks for the effect, so that one that ends in between is not missed.
+// traceChange finds out whether a request whose reply was lost took effect. It looks for the action before it looks
+// for the effect, so that one that ends in between is not missed.
 // An action that has already failed counts as not landed: it changed nothing, and a second try gives its reason.
 func (c *Client) traceChange(ctx context.Context, change BindingChange) (actionID string, landed bool, err error) {
 	actions, err := c.ActiveActions(ctx, change.ClusterID)

@@ -114,7 +114,7 @@ func (c *Client) sendSigned(ctx context.Context, method, signed string, body []b
 	}
 	if !strings.HasPrefix(signed, own+"/") && !c.outOfReach.Load() {
 		err := c.api.SendSigned(ctx, method, target, body, reachTime)
-		if err == nil || openstack.IsStoreVerdict(err) {
+		if err == nil || openstack.IsStoreRefusal(err) {
 			return err
 		}
 		tflog.Warn(ctx, "The machines' address for the object store could not be checked from here", map[string]any{"host": target.Host, "error": err.Error()})

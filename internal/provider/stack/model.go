@@ -100,13 +100,13 @@ func (m resourceModel) timeout(action string) (time.Duration, bool) {
 	return defaultTimeout, false
 }
 
-// record converts a state, with memory from its private state.
-func (m resourceModel) record(memory stack.Memory) (stack.Record, error) {
+// record converts a state and its private part.
+func (m resourceModel) record(private stack.Private) (stack.Record, error) {
 	definition, err := m.definition()
 	return stack.Record{
 		StackRef: heat.StackRef{Name: m.Name.ValueString(), ID: m.ID.ValueString()}, Definition: definition,
 		SecretsVersion: m.ParametersWOVersion.ValueString(), Status: heat.StackStatus(m.Status.ValueString()),
-		Claim: m.Claim.ValueString(), Memory: memory,
+		Claim: m.Claim.ValueString(), Private: private,
 	}, err
 }
 

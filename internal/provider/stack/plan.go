@@ -68,7 +68,7 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 	case state.Template.IsNull():
 		diags.AddError("The stack has not been read yet", "A stack that was just moved here must be refreshed once. Plan without -refresh=false.")
 	case plan.Name.Equal(state.Name): // a new name replaces the stack, and Terraform then plans that create separately
-		if r.planUpdate(ctx, &plan, config, state, tf.ReadPrivate[stack.Memory](ctx, req.Private, diags), diags) {
+		if r.planUpdate(ctx, &plan, config, state, tf.ReadPrivate[stack.Private](ctx, req.Private, diags), diags) {
 			resp.RequiresReplace.Append(path.Root("status"))
 		}
 	}
@@ -78,14 +78,14 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 func (r *Resource) planCreate(ctx context.Context, plan, config resourceModel, diags *diag.Diagnostics) {
 	spec, err := plan.spec(config.ParametersWO)
 	if err == nil && plan.Preview.ValueBool() && r.canAskHeat(ctx, plan.Scope, diags) {
-		forecast, err := r.Stacks.PreviewCreate(ctx, spec)
-		reportPreview(spec.Name, forecast, err, diags)
+		preview, err := r.Stacks.PreviewCreate(ctx, spec)
+		reportPreview(spec.Name, preview, err, diags)
 	}
 }
 
 // planUpdate keeps status and outputs known unless Heat has work to do. It reports whether the stack must be replaced.
-func (r *Resource) planUpdate(ctx context.Context, plan *resourceModel, config, state resourceModel, memory stack.Memory, diags *diag.Diagnostics) bool {
-	if config.Environment.IsNull() && memory.KeepEnvironment {
+func (r *Resource) planUpdate(ctx context.Context, plan *resourceModel, config, state resourceModel, private stack.Private, diags *diag.Diagnostics) bool {
+	if config.Environment.IsNull() && private.KeepEnvironment {
 		plan.Environment = state.Environment
 	}
 	if tf.IsWhollyKnown(plan.Files) && tf.IsSet(plan.Files) && tf.IsSet(state.Files) &&
@@ -93,7 +93,7 @@ func (r *Resource) planUpdate(ctx context.Context, plan *resourceModel, config, 
 		plan.Files = state.Files
 	}
 	plan.Claim, plan.Status, plan.Outputs = state.Claim, types.StringUnknown(), types.DynamicUnknown()
-	prior, err := state.record(memory)
+	prior, err := state.record(private)
 	if tf.Failed(diags, "Cannot read the stack's state", err) {
 		return false
 	}
@@ -125,8 +125,8 @@ func (r *Resource) planUpdate(ctx context.Context, plan *resourceModel, config, 
 	case !step.Send && !step.Await:
 		plan.Status, plan.Outputs = state.Status, state.Outputs
 	case step.Send && !secretsUnknown && r.canAskHeat(ctx, state.Scope, diags):
-		forecast, err := r.Stacks.PreviewUpdate(ctx, prior, spec, step, plan.Preview.ValueBool())
-		reportPreview(prior.Name, forecast, err, diags)
+		preview, err := r.Stacks.PreviewUpdate(ctx, prior, spec, step, plan.Preview.ValueBool())
+		reportPreview(prior.Name, preview, err, diags)
 	}
 	return false
 }
@@ -141,28 +141,28 @@ func (r *Resource) canAskHeat(ctx context.Context, scope tf.Scope, diags *diag.D
 	return !errors.Is(err, openstack.ErrSettingsUnknown) && r.EnterScope(ctx, &scope, diags)
 }
 
-func reportPreview(name string, forecast stack.Forecast, err error, diags *diag.Diagnostics) {
+func reportPreview(name string, preview stack.Preview, err error, diags *diag.Diagnostics) {
 	if tf.Failed(diags, fmt.Sprintf("The stack %s cannot be applied", name), err) {
 		return
 	}
-	if forecast.Doubt != nil {
+	if preview.Unavailable != nil {
 		diags.AddWarning(fmt.Sprintf("Heat could not preview the stack %s", name),
-			"The apply may still work, for example if it first creates what is missing. `preview = false` turns this check off.\n\n"+tf.Describe(forecast.Doubt))
+			"The apply may still work, for example if it first creates what is missing. `preview = false` turns this check off.\n\n"+tf.Describe(preview.Unavailable))
 	}
 	var losses []string
-	if len(forecast.Replaced) > 0 {
-		losses = append(losses, "Heat would replace:\n"+stack.List(forecast.Replaced))
+	if len(preview.Replaced) > 0 {
+		losses = append(losses, "Heat would replace:\n"+stack.List(preview.Replaced))
 	}
-	if len(forecast.Deleted) > 0 {
-		losses = append(losses, "Heat would delete:\n"+stack.List(forecast.Deleted))
+	if len(preview.Deleted) > 0 {
+		losses = append(losses, "Heat would delete:\n"+stack.List(preview.Deleted))
 	}
 	verb := "destroys"
 	if len(losses) == 0 {
 		verb = "may destroy"
 	}
-	if len(forecast.Unsure) > 0 {
+	if len(preview.Unsure) > 0 {
 		losses = append(losses, "Heat cannot tell whether these would stay. It gives them up even in a preview of no change, "+
-			"as it does when a resource has failed or uses another's attributes:\n"+stack.List(forecast.Unsure))
+			"as it does when a resource has failed or uses another's attributes:\n"+stack.List(preview.Unsure))
 	}
 	if len(losses) > 0 {
 		diags.AddWarning(fmt.Sprintf("Updating the stack %s %s some of its resources", name, verb), strings.Join(losses, "\n\n"))

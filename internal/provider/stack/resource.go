@@ -55,7 +55,7 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 		return
 	}
 	plan.setResults(*result, diags)
-	tf.WritePrivate(ctx, resp.Private, result.Memory, diags)
+	tf.WritePrivate(ctx, resp.Private, result.Private, diags)
 	diags.Append(resp.State.Set(ctx, plan)...)
 	diags.Append(resp.Identity.Set(ctx, tf.Identity{ID: plan.ID})...)
 	reportEnd(summary, *result, err, diags,
@@ -89,7 +89,7 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.EnterScope(ctx, &state.Scope, diags) {
 		return
 	}
-	result, err := r.refresh(ctx, &state, tf.ReadPrivate[stack.Memory](ctx, req.Private, diags), diags)
+	result, err := r.refresh(ctx, &state, tf.ReadPrivate[stack.Private](ctx, req.Private, diags), diags)
 	diags.Append(resp.Identity.Set(ctx, tf.Identity{ID: state.ID})...)
 	if errors.Is(err, openstack.ErrClaimed) {
 		warnTakenOver(state, diags)
@@ -97,16 +97,16 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	if errors.Is(err, stack.ErrGone) || errors.Is(err, openstack.ErrClaimed) {
 		resp.State.RemoveResource(ctx)
 	} else if !tf.Failed(diags, "Cannot read the stack", err) {
-		tf.WritePrivate(ctx, resp.Private, result.Memory, diags)
+		tf.WritePrivate(ctx, resp.Private, result.Private, diags)
 		diags.Append(resp.State.Set(ctx, state)...)
 	}
 }
 
-func (r *Resource) refresh(ctx context.Context, state *resourceModel, memory stack.Memory, diags *diag.Diagnostics) (stack.Result, error) {
+func (r *Resource) refresh(ctx context.Context, state *resourceModel, private stack.Private, diags *diag.Diagnostics) (stack.Result, error) {
 	if state.Template.IsNull() { // just imported or moved
 		return r.importStack(ctx, state, diags)
 	}
-	record, err := state.record(memory)
+	record, err := state.record(private)
 	if err != nil {
 		return stack.Result{}, err
 	}
@@ -132,7 +132,7 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.EnterScope(ctx, &plan.Scope, diags) {
 		return
 	}
-	prior, priorErr := state.record(tf.ReadPrivate[stack.Memory](ctx, req.Private, diags))
+	prior, priorErr := state.record(tf.ReadPrivate[stack.Private](ctx, req.Private, diags))
 	spec, err := plan.spec(config.ParametersWO)
 	if tf.Failed(diags, summary, errors.Join(priorErr, err)) {
 		return
@@ -151,7 +151,7 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 		plan.Outputs = state.Outputs
 		plan.setResults(*result, diags)
 	}
-	tf.WritePrivate(ctx, resp.Private, result.Memory, diags)
+	tf.WritePrivate(ctx, resp.Private, result.Private, diags)
 	diags.Append(resp.State.Set(ctx, plan)...)
 	diags.Append(resp.Identity.Set(ctx, tf.Identity{ID: plan.ID})...)
 	next := "The stack stays in state, and the next apply tries again."
@@ -169,7 +169,7 @@ func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp 
 	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.EnterScope(ctx, &state.Scope, diags) {
 		return
 	}
-	record, err := state.record(tf.ReadPrivate[stack.Memory](ctx, req.Private, diags))
+	record, err := state.record(tf.ReadPrivate[stack.Private](ctx, req.Private, diags))
 	if tf.Failed(diags, summary, err) {
 		return
 	}
