@@ -130,7 +130,7 @@ func run(flags *flag.FlagSet, arguments []string) error {
 
 func parseRun(flags *flag.FlagSet, arguments []string) (options agent.Options, check bool, err error) {
 	const rebootFlag = "reboot-command"
-	options = agent.Options{Version: version, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	options = agent.Options{Parts: parts, Version: version, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 	flags.StringVar(&options.ConfigPath, "config", "", "read the configuration from `FILE` (default: the agent's own, Heat's boot metadata or os-collect-config's)")
 	flags.BoolVar(&options.Once, "once", false, "run what is pending, deliver the results and stop")
 	flags.BoolVar(&check, "check", false, "read the configuration, poll once and stop, running nothing")

@@ -121,7 +121,7 @@ func (a *agent) runHook(ctx context.Context, run wire.Config, record journal.Rec
 	job.Stdout, job.Stderr, job.Started = stdout, stderr, a.rememberProcess
 
 	stopProgress := a.sendProgress(ctx, run.InputText(wire.InputProgressURL), record.StartedAt, output)
-	exit := hook.Run(ctx, job)
+	exit := a.Hooks.Run(ctx, job)
 	cause := context.Cause(ctx)
 	_, _ = stdout.Close(), stderr.Close() // a capture takes every write
 	stopProgress()

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 )
 
 // Where the agent looks unless it is told otherwise.
@@ -41,6 +43,12 @@ type Options struct {
 	Once    bool
 	Version string
 	Log     *slog.Logger
+	Parts
+}
+
+// Parts are what the loop works with, and does not know the inside of.
+type Parts struct {
+	Hooks hook.Table
 }
 
 // DefaultStateDir returns the system's directory for root, and the XDG one for other users.

@@ -23,42 +23,43 @@ const localInventory = `{"all": {"hosts": {"localhost": {"ansible_connection": "
 // stockAnsibleDir is where the stock hook looks for an inventory with a relative path.
 const stockAnsibleDir = "/var/lib/heat-config/heat-config-ansible"
 
-func runAnsible(ctx context.Context, job Job) Exit {
-	config, err := job.withResolvedOptions()
+// Ansible is the hook that runs a playbook with ansible-playbook.
+func Ansible(ctx context.Context, job Job) Exit {
+	config, err := job.WithResolvedOptions()
 	if err != nil {
-		return failed(err)
+		return Failed(err)
 	}
 	ansible, err := hookspec.ParseAnsible(config)
 	if err != nil {
-		return failed(err)
+		return Failed(err)
 	}
 	if ansible.Playbook == "" && len(ansible.Plays) == 0 {
 		job.note("the playbook is empty")
 		return Exit{}
 	}
 	env := job.ansibleEnvironment(ansible)
-	program, found := env.find("ansible-playbook", filepath.Join(env["HOME"], ".local/bin"))
+	program, found := env.Find("ansible-playbook", filepath.Join(env["HOME"], ".local/bin"))
 	if !found {
-		return notInstalled("ansible-playbook", `group "ansible"`, env)
+		return NotInstalled("ansible-playbook", `group "ansible"`, env)
 	}
 	args, err := job.ansibleArguments(ansible)
 	if err != nil {
-		return failed(err)
+		return Failed(err)
 	}
-	log := &playLog{errors: errorList{hide: job.Mask}}
-	exit := job.run(ctx, command{path: program, args: args, env: env, stdout: io.MultiWriter(log, job.Stdout)})
+	log := &playLog{errors: job.NewErrorList()}
+	exit := job.Exec(ctx, Command{Path: program, Args: args, Env: env, Stdout: io.MultiWriter(log, job.Stdout)})
 	log.settle()
 	switch {
-	case exit.Code != 0 && len(log.errors.listed) > 0:
-		exit = exit.failing("Ansible failed:" + log.errors.String())
+	case exit.Code != 0 && log.errors.Len() > 0:
+		exit = exit.Failing("Ansible failed:" + log.errors.String())
 	case exit.Code == 0 && ansible.Inventory == "" && log.plays > 0 && log.plays == log.unmatched:
-		exit = exit.failing(`no play matches this node, which is "localhost" in the inventory`)
+		exit = exit.Failing(`no play matches this node, which is "localhost" in the inventory`)
 	}
-	return job.withOutputFiles(exit)
+	return job.WithOutputFiles(exit)
 }
 
-func (j Job) ansibleEnvironment(ansible hookspec.Ansible) environment {
-	env := toolEnvironment()
+func (j Job) ansibleEnvironment(ansible hookspec.Ansible) Environment {
+	env := ToolEnvironment()
 	env["ANSIBLE_NOCOLOR"], env["ANSIBLE_NOCOWS"], env["ANSIBLE_RETRY_FILES_ENABLED"] = "1", "1", "0"
 	env["PYTHONUNBUFFERED"] = "1"
 	env["ANSIBLE_LOCAL_TEMP"] = filepath.Join(j.WorkDir, "local")
@@ -80,9 +81,9 @@ func (j Job) ansibleEnvironment(ansible hookspec.Ansible) environment {
 }
 
 func (j Job) ansibleArguments(ansible hookspec.Ansible) ([]string, error) {
-	variables := j.inputValues()
-	variables["heat_config_id"], variables[outputsVariable] = j.Config.ID, j.outputsPath()
-	variablesPath, err := j.writeJSON("variables.json", mapTexts(variables, untemplated))
+	variables := j.InputValues()
+	variables["heat_config_id"], variables[OutputsVariable] = j.Config.ID, j.OutputsPath()
+	variablesPath, err := j.WriteJSON("variables.json", mapTexts(variables, untemplated))
 	if err != nil {
 		return nil, err
 	}
@@ -101,14 +102,14 @@ func (j Job) ansibleArguments(ansible hookspec.Ansible) ([]string, error) {
 			return nil, err
 		}
 	}
-	playbookPath, err := j.write("playbook.yaml", playbook)
+	playbookPath, err := j.WriteFile("playbook.yaml", playbook)
 	if err != nil {
 		return nil, err
 	}
 
 	inventory := ansible.Inventory
 	if inventory == "" {
-		if inventory, err = j.write("inventory.json", fmt.Appendf(nil, localInventory, wire.Quote(filepath.Join(j.WorkDir, "remote")))); err != nil {
+		if inventory, err = j.WriteFile("inventory.json", fmt.Appendf(nil, localInventory, wire.Quote(filepath.Join(j.WorkDir, "remote")))); err != nil {
 			return nil, err
 		}
 	} else if !filepath.IsAbs(inventory) && !strings.Contains(inventory, ",") {
@@ -142,7 +143,7 @@ type playLog struct {
 	plays, unmatched int
 	// failures are the current task's, which may yet be ignored.
 	failures []string
-	errors   errorList
+	errors   *ErrorList
 }
 
 func (l *playLog) Write(data []byte) (int, error) {
@@ -167,14 +168,14 @@ func (l *playLog) read(line string) {
 		l.task = strings.TrimRight(line, "* ")
 	case line == "...ignoring":
 		l.failures = nil
-	case (strings.HasPrefix(line, "fatal: [") || strings.HasPrefix(line, "failed: [")) && len(l.failures) < maxListedErrors:
+	case (strings.HasPrefix(line, "fatal: [") || strings.HasPrefix(line, "failed: [")) && len(l.failures) < MaxListedErrors:
 		l.failures = append(l.failures, l.task+": "+failureMessage(line))
 	}
 }
 
 func (l *playLog) settle() {
 	for _, failure := range l.failures {
-		l.errors.add(failure)
+		l.errors.Add(failure)
 	}
 	l.failures = nil
 }

@@ -19,11 +19,12 @@ const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 // maxVariableBytes is Linux's limit on one NAME=value, with its closing NUL.
 const maxVariableBytes = 128 << 10
 
-type environment map[string]string
+// Environment holds the variables of a Command.
+type Environment map[string]string
 
-// baseEnvironment is the agent's own, with what a login would have set and a service lacks.
-func baseEnvironment() environment {
-	env := environment{}
+// BaseEnvironment is the agent's own, with what a login would have set and a service lacks.
+func BaseEnvironment() Environment {
+	env := Environment{}
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		env[name] = value
@@ -42,9 +43,9 @@ func baseEnvironment() environment {
 	return env
 }
 
-// toolEnvironment also has a UTF-8 locale, without which Ansible refuses to start and Puppet misreads text.
-func toolEnvironment() environment {
-	env := baseEnvironment()
+// ToolEnvironment also has a UTF-8 locale, without which Ansible refuses to start and Puppet misreads text.
+func ToolEnvironment() Environment {
+	env := BaseEnvironment()
 	locale := strings.ToUpper(cmp.Or(env["LC_ALL"], env["LC_CTYPE"], env["LANG"]))
 	if !strings.Contains(strings.ReplaceAll(locale, "-", ""), "UTF8") {
 		env["LC_ALL"] = "C.UTF-8"
@@ -52,12 +53,12 @@ func toolEnvironment() environment {
 	return env
 }
 
-func (e environment) setDefault(name, value string) {
+func (e Environment) setDefault(name, value string) {
 	e[name] = cmp.Or(e[name], value)
 }
 
-// setInput sets the variable prefix+name to the input's text.
-func (e environment) setInput(prefix string, input wire.Input) error {
+// SetInput sets the variable prefix+name to the input's text.
+func (e Environment) SetInput(prefix string, input wire.Input) error {
 	name, value := prefix+input.Name, wire.Text(input.Value)
 	room := maxVariableBytes - len(name+"=\x00")
 	switch {
@@ -72,7 +73,7 @@ func (e environment) setInput(prefix string, input wire.Input) error {
 	return nil
 }
 
-func (e environment) list() []string {
+func (e Environment) list() []string {
 	entries := make([]string, 0, len(e))
 	for name, value := range e {
 		entries = append(entries, name+"="+value)
@@ -81,19 +82,19 @@ func (e environment) list() []string {
 	return entries
 }
 
-// find looks for a program on this environment's PATH, and then in more directories.
-func (e environment) find(program string, more ...string) (string, bool) {
+// Find looks for a program on this environment's PATH, and then in more directories.
+func (e Environment) Find(program string, more ...string) (string, bool) {
 	if strings.Contains(program, "/") {
 		return program, isExecutable(program)
 	}
-	if paths := e.findAll(program, more...); len(paths) > 0 {
+	if paths := e.FindAll(program, more...); len(paths) > 0 {
 		return paths[0], true
 	}
 	return "", false
 }
 
-// findAll returns each program of that name once, however many links lead to it.
-func (e environment) findAll(program string, more ...string) (paths []string) {
+// FindAll returns each program of that name once, however many links lead to it.
+func (e Environment) FindAll(program string, more ...string) (paths []string) {
 	seen := map[string]bool{}
 	for _, dir := range append(filepath.SplitList(e["PATH"]), more...) {
 		path := filepath.Join(dir, program)

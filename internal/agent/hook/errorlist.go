@@ -7,20 +7,27 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
 )
 
-const (
-	maxListedErrors = 20
-	maxErrorBytes   = 1500
-)
+// MaxListedErrors is how many errors an ErrorList shows. It only counts the rest.
+const MaxListedErrors = 20
 
-// errorList gathers a tool's errors for a Reason.
-type errorList struct {
+const maxErrorBytes = 1500
+
+// ErrorList gathers a tool's errors for a Reason.
+type ErrorList struct {
 	hide   redact.Mask
 	listed []string
 	more   int
 }
 
-func (l *errorList) add(message string) {
-	if len(l.listed) == maxListedErrors {
+// NewErrorList returns an empty list that knows the job's secrets.
+func (j Job) NewErrorList() *ErrorList { return &ErrorList{hide: j.Mask} }
+
+// Len returns how many errors the list shows.
+func (l *ErrorList) Len() int { return len(l.listed) }
+
+// Add lists an error, and cuts a long one short.
+func (l *ErrorList) Add(message string) {
+	if len(l.listed) == MaxListedErrors {
 		l.more++
 		return
 	}
@@ -33,7 +40,7 @@ func (l *errorList) add(message string) {
 	l.listed = append(l.listed, message)
 }
 
-func (l *errorList) String() string {
+func (l *ErrorList) String() string {
 	var out strings.Builder
 	for _, message := range l.listed {
 		out.WriteString("\n- " + message)

@@ -1,4 +1,4 @@
-package hook
+package hook_test
 
 import (
 	"encoding/json"
@@ -9,21 +9,21 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook/hooktest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
+type object = map[string]any
+
+var hooks = hook.Table{wire.GroupScript: hook.Script, wire.GroupAnsible: hook.Ansible, wire.GroupJSONFile: hook.JSONFile}
+
 func TestMissingToolsAreNamed(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	t.Setenv("HOME", t.TempDir())
-	runJob(t.Context(), newJob(t, "ansible", "- hosts: all", nil)).want(t, 127, "needs ansible-playbook")
-	runJob(t.Context(), newJob(t, "pupet", "", nil)).want(t, 127, `no hook for group "pupet"`, `did you mean "puppet"?`)
-	if !exists("/opt/puppetlabs/bin/puppet") {
-		runJob(t.Context(), newJob(t, "puppet", "", nil)).want(t, 127, "needs puppet")
-	}
-	exit := newJob(t, "puppet", "", nil).checkOut(t.Context(), hookspec.PuppetModule{Name: "a"}, t.TempDir())
-	outcome{Exit: exit}.want(t, 127, "needs git")
+	hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "ansible", "- hosts: all", nil)).Want(t, 127, "needs ansible-playbook")
+	hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "pupet", "", nil)).Want(t, 127, `no hook for group "pupet"`, `did you mean "puppet"?`)
 }
 
 func TestComponentPicksTheConfigForTheAction(t *testing.T) {
@@ -31,45 +31,34 @@ func TestComponentPicksTheConfigForTheAction(t *testing.T) {
 		{"actions": []string{"CREATE", "UPDATE"}, "tool": "script", "config": `printf "set up $name" >"$heat_outputs_path.did"`},
 		{"actions": []string{"DELETE"}, "tool": "no-such-tool", "config": object{}},
 	}}
-	run := func(action string) outcome {
-		return runJob(t.Context(), newJob(t, "component", config, object{wire.InputAction: action, "name": "db"}, "did"))
+	run := func(action string) hooktest.Outcome {
+		return hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "component", config, object{wire.InputAction: action, "name": "db"}, "did"))
 	}
-	run("UPDATE").want(t, 0).wantOutput(t, "did", "set up db")
-	run("DELETE").want(t, 127, `"no-such-tool"`)
-	if got := run("SUSPEND").want(t, 0); len(got.Outputs) > 0 || !strings.Contains(got.stderr, "no config for SUSPEND") {
+	run("UPDATE").Want(t, 0).WantOutput(t, "did", "set up db")
+	run("DELETE").Want(t, 127, `"no-such-tool"`)
+	if got := run("SUSPEND").Want(t, 0); len(got.Outputs) > 0 || !strings.Contains(got.Stderr, "no config for SUSPEND") {
 		t.Errorf("got %+v", got)
-	}
-}
-
-func wantFile(t *testing.T, path, content string, mode fs.FileMode) {
-	t.Helper()
-	info, err := os.Stat(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got := readFile(t, path); got != content || info.Mode().Perm() != mode {
-		t.Errorf("%s has mode %o and holds %q, want %o and %q", path, info.Mode().Perm(), got, mode, content)
 	}
 }
 
 func TestJSONFile(t *testing.T) {
 	dir := t.TempDir()
-	writeFile(t, dir+"/old.json", "old", 0o640)
+	hooktest.WriteFile(t, dir+"/old.json", "old", 0o640)
 	if err := os.Symlink("old.json", dir+"/link.json"); err != nil {
 		t.Fatal(err)
 	}
-	runJob(t.Context(), newJob(t, "json-file", object{
+	hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "json-file", object{
 		dir + "/new/a.json": json.RawMessage(`{"z": 12345678901234567890, "a": ["<é>"]}`), dir + "/link.json": nil,
-	}, nil)).want(t, 0)
-	wantFile(t, dir+"/new/a.json", "{\n    \"a\": [\n        \"<é>\"\n    ],\n    \"z\": 12345678901234567890\n}", 0o644)
-	wantFile(t, dir+"/old.json", "null", 0o640)
+	}, nil)).Want(t, 0)
+	hooktest.WantFile(t, dir+"/new/a.json", "{\n    \"a\": [\n        \"<é>\"\n    ],\n    \"z\": 12345678901234567890\n}", 0o644)
+	hooktest.WantFile(t, dir+"/old.json", "null", 0o640)
 
-	secret := newJob(t, "json-file", object{dir + "/secret.json": "hunter2"}, object{"password": "hunter2"})
+	secret := hooktest.NewJob(t, "json-file", object{dir + "/secret.json": "hunter2"}, object{"password": "hunter2"})
 	secret.Secrets = []string{"password"}
-	runJob(t.Context(), secret).want(t, 0)
-	wantFile(t, dir+"/secret.json", `"hunter2"`, 0o600)
+	hooktest.Run(t.Context(), hooks, secret).Want(t, 0)
+	hooktest.WantFile(t, dir+"/secret.json", `"hunter2"`, 0o600)
 
-	runJob(t.Context(), newJob(t, "json-file", object{dir + "/new": 1}, nil)).want(t, 1, dir+"/new", "not a regular file")
+	hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "json-file", object{dir + "/new": 1}, nil)).Want(t, 1, dir+"/new", "not a regular file")
 }
 
 func TestJSONFileKeepsSecretsOutOfFilesThatAllCanRead(t *testing.T) {
@@ -78,28 +67,28 @@ func TestJSONFileKeepsSecretsOutOfFilesThatAllCanRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	run := func(dirMode, fileMode fs.FileMode, value string) outcome {
-		writeFile(t, dir+"/app.json", "old", fileMode)
+	run := func(dirMode, fileMode fs.FileMode, value string) hooktest.Outcome {
+		hooktest.WriteFile(t, dir+"/app.json", "old", fileMode)
 		if err := os.Chmod(dir, dirMode); err != nil {
 			t.Fatal(err)
 		}
-		job := newJob(t, "json-file", object{dir + "/app.json": value}, object{"password": "hunter2"})
+		job := hooktest.NewJob(t, "json-file", object{dir + "/app.json": value}, object{"password": "hunter2"})
 		job.Secrets = []string{"password"}
-		return runJob(t.Context(), job)
+		return hooktest.Run(t.Context(), hooks, job)
 	}
-	run(0o755, 0o644, "hunter2").want(t, 1, "every user can read", `"password"`)
-	wantFile(t, dir+"/app.json", "old", 0o644)
-	run(0o755, 0o644, "public").want(t, 0)
-	run(0o755, 0o640, "hunter2").want(t, 0)
-	run(0o750, 0o644, "hunter2").want(t, 0)
+	run(0o755, 0o644, "hunter2").Want(t, 1, "every user can read", `"password"`)
+	hooktest.WantFile(t, dir+"/app.json", "old", 0o644)
+	run(0o755, 0o644, "public").Want(t, 0)
+	run(0o755, 0o640, "hunter2").Want(t, 0)
+	run(0o750, 0o644, "hunter2").Want(t, 0)
 }
 
 func TestInstalledHookMayIgnoreOptionsButABuiltInOneSaysSo(t *testing.T) {
 	installHook(t, "mine", "#!/bin/sh\n")
 	for group, warned := range map[string]bool{"script": true, "mine": false} {
-		got := runJob(t.Context(), withOptions(t, newJob(t, group, "true", nil), object{"user": "nobody"})).want(t, 0)
-		if strings.Contains(got.stderr, `"user"`) != warned {
-			t.Errorf("%s printed %q", group, got.stderr)
+		got := hooktest.Run(t.Context(), hooks, hooktest.WithOptions(t, hooktest.NewJob(t, group, "true", nil), object{"user": "nobody"})).Want(t, 0)
+		if strings.Contains(got.Stderr, `"user"`) != warned {
+			t.Errorf("%s printed %q", group, got.Stderr)
 		}
 	}
 }
@@ -108,20 +97,20 @@ func installHook(t *testing.T, name, script string) {
 	t.Helper()
 	dir := t.TempDir()
 	t.Setenv("HEAT_CONFIG_HOOKS", dir)
-	writeFile(t, filepath.Join(dir, name), script, 0o755)
+	hooktest.WriteFile(t, filepath.Join(dir, name), script, 0o755)
 }
 
 func TestInstalledHookGetsTheStockRequest(t *testing.T) {
 	installHook(t, "my-hook_2", "#!/bin/sh\ncat >&2")
-	job := newJob(t, "../my-hook_2!", object{"a": 1}, nil)
+	job := hooktest.NewJob(t, "../my-hook_2!", object{"a": 1}, nil)
 	job.Config.Inputs = []wire.Input{
-		{Name: "port", Type: "String", Value: encode(t, 80)}, {Name: "size", Type: "Number"}, wire.TextInput(wire.InputSealed, "x"),
+		{Name: "port", Type: "String", Value: hooktest.Encode(t, 80)}, {Name: "size", Type: "Number"}, wire.TextInput(wire.InputSealed, "x"),
 	}
-	got := runJob(t.Context(), job).want(t, 0)
+	got := hooktest.Run(t.Context(), hooks, job).Want(t, 0)
 	want := `{"id": "run-1", "name": "site", "group": "../my-hook_2!", "config": {"a": 1}, "outputs": [], "options": {},
 		"inputs": [{"name": "port", "type": "String", "value": "80"}, {"name": "size", "type": "Number", "value": null}]}`
-	if !jsonvalue.Equal(json.RawMessage(got.stderr), json.RawMessage(want)) {
-		t.Errorf("the hook read %s", got.stderr)
+	if !jsonvalue.Equal(json.RawMessage(got.Stderr), json.RawMessage(want)) {
+		t.Errorf("the hook read %s", got.Stderr)
 	}
 }
 
@@ -146,11 +135,11 @@ func TestInstalledHookReplies(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			installHook(t, "mine", "#!/bin/sh\n"+test.script)
-			got := runJob(t.Context(), newJob(t, "mine", "", nil, "url")).want(t, test.code, test.reason)
+			got := hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "mine", "", nil, "url")).Want(t, test.code, test.reason)
 			if got.Code == 0 && got.Reason != "" {
 				t.Errorf("the reason %q would fail the run", got.Reason)
 			}
-			if got.stdout != test.stdout || got.stderr != test.stderr || string(got.Outputs["url"]) != test.outputs || len(got.Outputs) > 1 {
+			if got.Stdout != test.stdout || got.Stderr != test.stderr || string(got.Outputs["url"]) != test.outputs || len(got.Outputs) > 1 {
 				t.Errorf("got %+v", got)
 			}
 		})
@@ -159,60 +148,48 @@ func TestInstalledHookReplies(t *testing.T) {
 
 func TestInstalledHookFaults(t *testing.T) {
 	installHook(t, "mine", "#!/no/such/python\n")
-	runJob(t.Context(), newJob(t, "mine", "", nil)).want(t, 127, "mine, or the interpreter")
+	hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "mine", "", nil)).Want(t, 127, "mine, or the interpreter")
 
 	installHook(t, "mine", "#!/bin/sh\r\ntrue\r\n")
-	runJob(t.Context(), newJob(t, "mine", "", nil)).want(t, 127, "Windows line ends")
+	hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "mine", "", nil)).Want(t, 127, "Windows line ends")
 
 	installHook(t, "mine", "\ufeff#!/bin/sh\ntrue\n")
-	runJob(t.Context(), newJob(t, "mine", "", nil)).want(t, 126, "byte order mark")
+	hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "mine", "", nil)).Want(t, 126, "byte order mark")
 
 	installHook(t, "mine", "#!/bin/sh\nprintf '{'; head -c 5000000 /dev/zero")
-	runJob(t.Context(), newJob(t, "mine", "", nil)).want(t, 1, "larger than 4 MiB")
+	hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "mine", "", nil)).Want(t, 1, "larger than 4 MiB")
 
 	installHook(t, "mine", "#!/bin/sh\nhead -c 5000000 /dev/zero")
-	if got := runJob(t.Context(), newJob(t, "mine", "", nil)).want(t, 0); len(got.stdout) != 5000000 {
-		t.Errorf("%d bytes of plain text came through", len(got.stdout))
+	if got := hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "mine", "", nil)).Want(t, 0); len(got.Stdout) != 5000000 {
+		t.Errorf("%d bytes of plain text came through", len(got.Stdout))
 	}
 
 	pidFile := filepath.Join(t.TempDir(), "pid")
 	installHook(t, "mine", fmt.Sprintf("#!/bin/sh\necho '{\"deploy_status_code\": 0}'; echo $$ >'%s'; exec sleep 600", pidFile))
-	cancelOnceStarted(t, newJob(t, "mine", "", nil), pidFile)
+	hooktest.CancelOnceStarted(t, hooks, hooktest.NewJob(t, "mine", "", nil), pidFile)
 }
 
 func TestInstalledHookResultCountsAfterAnyAmountOfText(t *testing.T) {
-	for _, size := range []int{maxReplyBytes - 10, maxReplyBytes + 2, 2*maxReplyBytes + 2} {
+	for _, size := range []int{hook.MaxReplyBytes - 10, hook.MaxReplyBytes + 2, 2*hook.MaxReplyBytes + 2} {
 		for _, text := range []string{"yes | head -c %d", "head -c $((%d - 1)) /dev/zero; echo"} {
 			installHook(t, "mine", "#!/bin/sh\n"+fmt.Sprintf(text, size)+`; echo '{"deploy_status_code": 5, "url": "a"}'`)
-			got := runJob(t.Context(), newJob(t, "mine", "", nil, "url")).want(t, 5)
-			if got.wantOutput(t, "url", "a"); len(got.stdout) != size {
-				t.Errorf("%d of %d bytes of text came through", len(got.stdout), size)
+			got := hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "mine", "", nil, "url")).Want(t, 5)
+			if got.WantOutput(t, "url", "a"); len(got.Stdout) != size {
+				t.Errorf("%d of %d bytes of text came through", len(got.Stdout), size)
 			}
 		}
 	}
 	installHook(t, "mine", "#!/bin/sh\necho pulling; printf '{'; head -c 5000000 /dev/zero")
-	runJob(t.Context(), newJob(t, "mine", "", nil)).want(t, 1, "larger than 4 MiB")
+	hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "mine", "", nil)).Want(t, 1, "larger than 4 MiB")
 }
 
 func TestOptionsCannotPutASecretOnACommandLine(t *testing.T) {
-	job := newJob(t, "ansible", "- hosts: all", object{"password": "hunter2"})
+	job := hooktest.NewJob(t, "ansible", "- hosts: all", object{"password": "hunter2"})
 	job.Secrets = []string{"password"}
-	runJob(t.Context(), withOptions(t, job, object{"tags": object{"get_input": "password"}})).want(t, 1, `options.tags cannot take the secret input "password"`)
-	runJob(t.Context(), withOptions(t, job, object{"tags": object{"get_input": "other"}})).want(t, 1, `needs the input "other"`)
+	hooktest.Run(t.Context(), hooks, hooktest.WithOptions(t, job, object{"tags": object{"get_input": "password"}})).Want(t, 1, `options.tags cannot take the secret input "password"`)
+	hooktest.Run(t.Context(), hooks, hooktest.WithOptions(t, job, object{"tags": object{"get_input": "other"}})).Want(t, 1, `needs the input "other"`)
 
 	// The provider keeps the unresolved config in an option of its own.
-	job.Config.Config = encode(t, "")
-	runJob(t.Context(), withOptions(t, job, object{"not_for_the_hook": object{"get_input": "password"}})).want(t, 0)
-}
-
-func TestLongErrorsAreCutWithoutSplittingASecret(t *testing.T) {
-	var list errorList
-	list.hide.Add(wire.Quote("hunter2 hunter2"))
-	for i := range maxListedErrors + 2 {
-		spelling := []string{"hunter2 hunter2", "hunter2%20hunter2"}[i%2]
-		list.add(strings.Repeat("x", maxErrorBytes-10) + spelling + strings.Repeat("y", 100))
-	}
-	if text := list.String(); strings.Contains(text, "hunter") || !strings.HasSuffix(text, "[cut]\n- and 2 more") {
-		t.Errorf("the list ends with %q", text[len(text)-80:])
-	}
+	job.Config.Config = hooktest.Encode(t, "")
+	hooktest.Run(t.Context(), hooks, hooktest.WithOptions(t, job, object{"not_for_the_hook": object{"get_input": "password"}})).Want(t, 0)
 }

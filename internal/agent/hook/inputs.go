@@ -10,8 +10,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// inputs returns the inputs that a hook passes on. Of several with one name the last wins, as in Heat's agents.
-func (j Job) inputs() []wire.Input {
+// Inputs returns the inputs that a hook passes on. Of several with one name the last wins, as in Heat's agents.
+func (j Job) Inputs() []wire.Input {
 	seen := map[string]bool{}
 	var inputs []wire.Input
 	for _, input := range slices.Backward(j.Config.Inputs) {
@@ -24,11 +24,11 @@ func (j Job) inputs() []wire.Input {
 	return inputs
 }
 
-// inputValues returns the inputs as decoded JSON, for tools that print and cache their variables.
+// InputValues returns the inputs as decoded JSON, for tools that print and cache their variables.
 // So it leaves out the credentials with which the agent reports.
-func (j Job) inputValues() map[string]any {
+func (j Job) InputValues() map[string]any {
 	values := map[string]any{}
-	for _, input := range j.inputs() {
+	for _, input := range j.Inputs() {
 		if !wire.IsCredentialInput(input.Name) {
 			values[input.Name], _ = jsonvalue.Decode(input.Value) // it was decoded once already, with the document
 		}
@@ -36,14 +36,14 @@ func (j Job) inputValues() map[string]any {
 	return values
 }
 
-// withResolvedOptions returns the config with get_input resolved in the options that its hook reads; Heat resolves none.
+// WithResolvedOptions returns the config with get_input resolved in the options that its hook reads; Heat resolves none.
 // Options go on command lines, so only those named may hold a secret.
-func (j Job) withResolvedOptions(maySeeSecrets ...string) (wire.Config, error) {
+func (j Job) WithResolvedOptions(maySeeSecrets ...string) (wire.Config, error) {
 	config := j.Config
 	config.Options = map[string]json.RawMessage{}
 	for _, name := range hookspec.Options(config.Group) {
 		values := map[string]json.RawMessage{}
-		for _, input := range j.inputs() {
+		for _, input := range j.Inputs() {
 			if !slices.Contains(j.Secrets, input.Name) || slices.Contains(maySeeSecrets, name) {
 				values[input.Name] = input.Value
 			}
@@ -64,23 +64,24 @@ func (j Job) withResolvedOptions(maySeeSecrets ...string) (wire.Config, error) {
 
 // mapTexts returns decoded JSON with each string value replaced.
 func mapTexts(value any, replace func(string) any) any {
-	return mapKeysAndTexts(value, func(key string) string { return key }, replace)
+	return MapKeysAndTexts(value, func(key string) string { return key }, replace)
 }
 
-func mapKeysAndTexts(value any, rename func(string) string, replace func(string) any) any {
+// MapKeysAndTexts returns decoded JSON with each key renamed and each string value replaced.
+func MapKeysAndTexts(value any, rename func(string) string, replace func(string) any) any {
 	switch value := value.(type) {
 	case string:
 		return replace(value)
 	case []any:
 		list := make([]any, len(value))
 		for i, item := range value {
-			list[i] = mapKeysAndTexts(item, rename, replace)
+			list[i] = MapKeysAndTexts(item, rename, replace)
 		}
 		return list
 	case map[string]any:
 		object := make(map[string]any, len(value))
 		for key, item := range value {
-			object[rename(key)] = mapKeysAndTexts(item, rename, replace)
+			object[rename(key)] = MapKeysAndTexts(item, rename, replace)
 		}
 		return object
 	}

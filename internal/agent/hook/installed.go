@@ -27,22 +27,22 @@ func runInstalledHook(ctx context.Context, job Job) Exit {
 	if !found {
 		return noHook(job.Config.Group)
 	}
-	requestPath, err := job.writeJSON("request.json", job.hookRequest())
+	requestPath, err := job.WriteJSON("request.json", job.hookRequest())
 	if err != nil {
-		return failed(err)
+		return Failed(err)
 	}
 	request, err := os.Open(requestPath)
 	if err != nil {
-		return failed(err)
+		return Failed(err)
 	}
 	defer func() { _ = request.Close() }()
 
 	reply := &reply{overflow: job.Stdout}
-	exit := job.run(ctx, command{path: path, env: baseEnvironment(), stdin: request, stdout: reply})
+	exit := job.Exec(ctx, Command{Path: path, Env: BaseEnvironment(), Stdin: request, Stdout: reply})
 	if reply.lost {
-		return exit.failing(fmt.Sprintf("the result of %s is larger than %d MiB", path, maxReplyBytes>>20))
+		return exit.Failing(fmt.Sprintf("the result of %s is larger than %d MiB", path, maxReplyBytes>>20))
 	}
-	if exit.Reason != "" && (exit.Code == codeNotFound || exit.Code == codeCannotRun) {
+	if exit.Reason != "" && (exit.Code == CodeNotFound || exit.Code == codeCannotRun) {
 		return withSavingFault(exit, path)
 	}
 	before, result, hasCode := reply.split()
@@ -107,14 +107,14 @@ func noHook(group string) Exit {
 			known = append(known, entry.Name())
 		}
 	}
-	return Exit{Code: codeNotFound, Reason: fmt.Sprintf("this node has no hook for group %q, built in or in %s; %s",
+	return Exit{Code: CodeNotFound, Reason: fmt.Sprintf("this node has no hook for group %q, built in or in %s; %s",
 		group, strings.Join(hookDirs(), ", "), suggest.Hint(group, known))}
 }
 
 // hookRequest is the config as stock hooks count on it: nothing is null or missing, and a String is text.
 func (j Job) hookRequest() any {
 	config := j.Config
-	config.Inputs, config.Outputs = append([]wire.Input{}, j.inputs()...), append([]wire.Output{}, config.Outputs...)
+	config.Inputs, config.Outputs = append([]wire.Input{}, j.Inputs()...), append([]wire.Output{}, config.Outputs...)
 	for i, input := range config.Inputs {
 		switch {
 		case input.Type == wire.TypeString || input.Type == "":

@@ -3,7 +3,10 @@ package hook
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
@@ -30,7 +33,7 @@ type Job struct {
 
 // SecretIn names a secret input that the value gives away, if there is one.
 func (j Job) SecretIn(value json.RawMessage) (name string, found bool) {
-	for _, input := range j.inputs() {
+	for _, input := range j.Inputs() {
 		if slices.Contains(j.Secrets, input.Name) && redact.NewFinder(input.Value).FoundIn(value) {
 			return input.Name, true
 		}
@@ -38,11 +41,25 @@ func (j Job) SecretIn(value json.RawMessage) (name string, found bool) {
 	return "", false
 }
 
-// Exit is how a job ended.
-type Exit struct {
-	// Code is 0 for success.
-	Code    int
-	Outputs map[string]json.RawMessage
-	// Reason explains a failure where the code does not.
-	Reason string
+// note tells the user something between the lines that the job's tools print.
+func (j Job) note(format string, args ...any) {
+	_, _ = fmt.Fprintf(j.Stderr, "heat-agent: "+format+"\n", args...)
+}
+
+// WriteFile makes a private file in WorkDir and returns its path.
+func (j Job) WriteFile(name string, content []byte) (string, error) {
+	path := filepath.Join(j.WorkDir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	return path, os.WriteFile(path, content, 0o600)
+}
+
+// WriteJSON is WriteFile for a value as JSON.
+func (j Job) WriteJSON(name string, value any) (string, error) {
+	content, err := wire.Marshal(value)
+	if err != nil {
+		return "", fmt.Errorf("writing %s: %w", name, err)
+	}
+	return j.WriteFile(name, content)
 }

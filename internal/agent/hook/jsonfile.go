@@ -16,10 +16,11 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-func writeJSONFiles(ctx context.Context, job Job) Exit {
+// JSONFile is the hook that writes values to JSON files.
+func JSONFile(ctx context.Context, job Job) Exit {
 	files, err := hookspec.ParseJSONFiles(job.Config)
 	if err != nil {
-		return failed(err)
+		return Failed(err)
 	}
 	mode := fs.FileMode(0o644)
 	if len(job.Secrets) > 0 {
@@ -29,17 +30,17 @@ func writeJSONFiles(ctx context.Context, job Job) Exit {
 		path := filepath.Join("/", file.Path)
 		content, _ := wire.Marshal(file.Value) // it came from JSON
 		if input, found := job.SecretIn(content); found && isReadableByAll(path) {
-			return failed(fmt.Errorf("no file was written, as every user can read %s and it would hold the secret input %q; "+
+			return Failed(fmt.Errorf("no file was written, as every user can read %s and it would hold the secret input %q; "+
 				"give it the owner or group that needs it, and run chmod o-r on it", path, input))
 		}
 	}
 	for _, file := range files {
 		if ctx.Err() != nil {
-			return stopped
+			return Stopped
 		}
 		path := filepath.Join("/", file.Path)
-		if err := writeJSONFile(path, file.Value, mode); err != nil {
-			return failed(fmt.Errorf("writing %s: %w", path, err))
+		if err := WriteJSONFile(path, file.Value, mode); err != nil {
+			return Failed(fmt.Errorf("writing %s: %w", path, err))
 		}
 		_, _ = fmt.Fprintln(job.Stdout, "wrote", path)
 	}
@@ -60,7 +61,8 @@ func isReadableByAll(path string) bool {
 	return false
 }
 
-func writeJSONFile(path string, value any, mode fs.FileMode) error {
+// WriteJSONFile replaces a file anywhere on the machine with a value as indented JSON. mode is for a new file.
+func WriteJSONFile(path string, value any, mode fs.FileMode) error {
 	compact, err := wire.Marshal(value)
 	if err != nil {
 		return err

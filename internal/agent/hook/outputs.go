@@ -14,28 +14,30 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// outputsVariable names the prefix of the files from which outputs are read.
-const outputsVariable = "heat_outputs_path"
+// OutputsVariable names the prefix of the files from which outputs are read.
+const OutputsVariable = "heat_outputs_path"
 
-func (j Job) outputsPath() string {
+// OutputsPath is the value of OutputsVariable. An output's file is this, a dot and the output's name.
+func (j Job) OutputsPath() string {
 	return filepath.Join(j.WorkDir, "output")
 }
 
-// withOutputFiles adds each declared output that has a file. A failed job has outputs too: error outputs, for one.
-func (j Job) withOutputFiles(exit Exit) Exit {
+// WithOutputFiles adds each declared output that has a file. A failed job has outputs too: error outputs, for one.
+func (j Job) WithOutputFiles(exit Exit) Exit {
 	for _, output := range j.Config.Outputs {
-		text, err := readOutput(j.outputsPath()+"."+output.Name, exit.roomForOutputs())
+		text, err := exit.ReadOutput(j.OutputsPath() + "." + output.Name)
 		switch {
 		case err == nil:
-			exit.setOutput(output.Name, text)
+			exit.SetOutput(output.Name, text)
 		case !errors.Is(err, fs.ErrNotExist):
-			exit = exit.failing(fmt.Sprintf("output %q: %v", output.Name, err))
+			exit = exit.Failing(fmt.Sprintf("output %q: %v", output.Name, err))
 		}
 	}
 	return exit
 }
 
-func (e *Exit) setOutput(name, text string) {
+// SetOutput gives an output its text.
+func (e *Exit) SetOutput(name, text string) {
 	if e.Outputs == nil {
 		e.Outputs = map[string]json.RawMessage{}
 	}
@@ -50,8 +52,9 @@ func (e Exit) roomForOutputs() int {
 	return max(room, 0)
 }
 
-func readOutput(path string, limit int) (string, error) {
-	content, err := readRegular(path, limit)
+// ReadOutput reads the text of one more output from a file, if it fits beside those that the exit has.
+func (e Exit) ReadOutput(path string) (string, error) {
+	content, err := readRegular(path, e.roomForOutputs())
 	if errors.Is(err, bounded.ErrTooLarge) {
 		return "", fmt.Errorf("the file is too large: all outputs together hold %d bytes", wire.MaxResultBytes)
 	}

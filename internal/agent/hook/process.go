@@ -16,40 +16,40 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// command is a program to run. Its arguments are public, so they never hold an input's value.
-type command struct {
-	path string
-	args []string
-	env  environment
-	// stdin is /dev/null if nil.
-	stdin *os.File
-	// stdout and stderr are the job's if nil.
-	stdout, stderr io.Writer
+// Command is a program to run. Its arguments are public, so they never hold an input's value.
+type Command struct {
+	Path string
+	Args []string
+	Env  Environment
+	// Stdin is /dev/null if nil.
+	Stdin *os.File
+	// Stdout and Stderr are the job's if nil.
+	Stdout, Stderr io.Writer
 }
 
-// run runs a command to its exit. Children that it leaves behind go on running, unless ctx ended first.
-func (j Job) run(ctx context.Context, c command) Exit {
+// Exec runs a command to its exit. Children that it leaves behind go on running, unless ctx ended first.
+func (j Job) Exec(ctx context.Context, c Command) Exit {
 	if ctx.Err() != nil {
-		return stopped
+		return Stopped
 	}
-	name := filepath.Base(c.path)
-	output, err := newCapture(cmp.Or(c.stdout, j.Stdout), cmp.Or(c.stderr, j.Stderr))
+	name := filepath.Base(c.Path)
+	output, err := newCapture(cmp.Or(c.Stdout, j.Stdout), cmp.Or(c.Stderr, j.Stderr))
 	if err != nil {
-		return failed(fmt.Errorf("capturing the output of %s: %w", name, err))
+		return Failed(fmt.Errorf("capturing the output of %s: %w", name, err))
 	}
 	defer output.finish()
 
 	cmd := &exec.Cmd{
-		Path: c.path, Args: append([]string{c.path}, c.args...), Env: c.env.list(), Dir: "/",
+		Path: c.Path, Args: append([]string{c.Path}, c.Args...), Env: c.Env.list(), Dir: "/",
 		Stdout: output.stdout.write, Stderr: output.stderr.write,
 		// A session of its own is also a process group, and has no terminal to prompt on.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	if c.stdin != nil {
-		cmd.Stdin = c.stdin
+	if c.Stdin != nil {
+		cmd.Stdin = c.Stdin
 	}
 	if err := cmd.Start(); err != nil {
-		return notStarted(c.path, err)
+		return notStarted(c.Path, err)
 	}
 	if j.Started != nil {
 		j.Started(cmd.Process.Pid)
@@ -70,7 +70,7 @@ func notStarted(path string, err error) Exit {
 	case errors.Is(err, syscall.E2BIG):
 		return Exit{Code: codeCannotRun, Reason: "the inputs together are too large for the environment of " + path}
 	case errors.Is(err, fs.ErrNotExist):
-		return Exit{Code: codeNotFound, Reason: fmt.Sprintf("%s, or the interpreter that it names, is not installed on this node", path)}
+		return Exit{Code: CodeNotFound, Reason: fmt.Sprintf("%s, or the interpreter that it names, is not installed on this node", path)}
 	default:
 		return Exit{Code: codeCannotRun, Reason: fmt.Sprintf("starting %s: %v", path, cmp.Or(errors.Unwrap(err), err))}
 	}
@@ -82,7 +82,7 @@ func exitOf(name string, waitErr error) Exit {
 	}
 	var exit *exec.ExitError
 	if !errors.As(waitErr, &exit) {
-		return failed(fmt.Errorf("waiting for %s: %w", name, waitErr))
+		return Failed(fmt.Errorf("waiting for %s: %w", name, waitErr))
 	}
 	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		reason := fmt.Sprintf("%s was ended by %s", name, cmp.Or(unix.SignalName(status.Signal()), status.Signal().String()))
@@ -94,20 +94,20 @@ func exitOf(name string, waitErr error) Exit {
 	return Exit{Code: exit.ExitCode()}
 }
 
-// notInstalled is the exit of a job that needs a program which this node lacks.
-func notInstalled(program, neededBy string, env environment) Exit {
+// NotInstalled is the exit of a job that needs a program which this node lacks.
+func NotInstalled(program, neededBy string, env Environment) Exit {
 	reason := fmt.Sprintf("%s needs %s, which is not installed on this node", neededBy, program)
 	if !filepath.IsAbs(program) {
 		reason += " (PATH is " + env["PATH"] + ")"
 	}
-	return Exit{Code: codeNotFound, Reason: reason}
+	return Exit{Code: CodeNotFound, Reason: reason}
 }
 
-// ask runs a command whose short answer is for the agent.
-func (j Job) ask(ctx context.Context, c command) (stdout, stderr string, exit Exit) {
+// Output runs a command and returns the start of what it printed, which does not go to the job's streams.
+func (j Job) Output(ctx context.Context, c Command) (stdout, stderr string, exit Exit) {
 	var out, errOut shortBuffer
-	c.stdout, c.stderr = &out, &errOut
-	exit = j.run(ctx, c)
+	c.Stdout, c.Stderr = &out, &errOut
+	exit = j.Exec(ctx, c)
 	return string(bytes.TrimSpace(out)), string(bytes.TrimSpace(errOut)), exit
 }
 

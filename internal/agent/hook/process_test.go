@@ -1,4 +1,4 @@
-package hook
+package hook_test
 
 import (
 	"cmp"
@@ -10,14 +10,17 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook/hooktest"
 )
 
 // scriptVariable makes the test binary stand in for an agent that runs one script.
 const scriptVariable = "HOOK_TEST_SCRIPT"
 
 func TestAsAgent(t *testing.T) {
-	job := newJob(t, "script", cmp.Or(os.Getenv(scriptVariable), "true"), nil)
-	runJob(t.Context(), job).want(t, 0)
+	job := hooktest.NewJob(t, "script", cmp.Or(os.Getenv(scriptVariable), "true"), nil)
+	hooktest.Run(t.Context(), hooks, job).Want(t, 0)
 }
 
 func agentProcess(t *testing.T, dir, script string) *exec.Cmd {
@@ -35,30 +38,30 @@ func TestBackgroundChildOutlivesTheAgent(t *testing.T) {
 			if err := agentProcess(t, dir, "("+printsLater+") &\n"+ending).Run(); (err == nil) != (ending == "") {
 				t.Fatalf("the agent ended with %v", err)
 			}
-			writeFile(t, dir+"/go", "", 0o600)
-			eventually(t, "the child to print", func() bool { return exists(dir + "/done") })
+			hooktest.WriteFile(t, dir+"/go", "", 0o600)
+			hooktest.Eventually(t, "the child to print", func() bool { return hooktest.Exists(dir + "/done") })
 		})
 	}
 }
 
 func TestChildThatNeverStopsPrintingDoesNotHoldTheRun(t *testing.T) {
 	pidFile := t.TempDir() + "/pid"
-	job := newJob(t, "script", `yes & echo $! >"$file"`, object{"file": pidFile})
-	exit := Run(t.Context(), job)
-	child := pidIn(t, pidFile)
+	job := hooktest.NewJob(t, "script", `yes & echo $! >"$file"`, object{"file": pidFile})
+	exit := hooks.Run(t.Context(), job)
+	child := hooktest.PIDIn(t, pidFile)
 	defer func() { _ = syscall.Kill(child, syscall.SIGKILL) }()
-	if exit.Code != 0 || !alive(child) {
-		t.Errorf("got %+v, and the child lives: %v", exit, alive(child))
+	if exit.Code != 0 || !hooktest.Alive(child) {
+		t.Errorf("got %+v, and the child lives: %v", exit, hooktest.Alive(child))
 	}
 }
 
 func TestScriptThatIgnoresTermIsKilled(t *testing.T) {
-	defer func(grace time.Duration) { termGrace = grace }(termGrace)
-	termGrace = 100 * time.Millisecond
+	defer func(grace time.Duration) { *hook.TermGrace = grace }(*hook.TermGrace)
+	*hook.TermGrace = 100 * time.Millisecond
 	pidFile := t.TempDir() + "/pid"
 	// The script itself goes at TERM; its child stays.
-	job := newJob(t, "script", `sh -c 'trap "" TERM; echo $$ >"$file"; exec sleep 600' & wait`, object{"file": pidFile})
-	cancelOnceStarted(t, job, pidFile).want(t, 137)
+	job := hooktest.NewJob(t, "script", `sh -c 'trap "" TERM; echo $$ >"$file"; exec sleep 600' & wait`, object{"file": pidFile})
+	hooktest.CancelOnceStarted(t, hooks, job, pidFile).Want(t, 137)
 }
 
 func TestInputsTooLargeTogether(t *testing.T) {
@@ -66,12 +69,12 @@ func TestInputsTooLargeTogether(t *testing.T) {
 	for i := range 64 { // Linux takes 6 MiB at most
 		inputs[fmt.Sprint("input", i)] = strings.Repeat("x", 100<<10)
 	}
-	runJob(t.Context(), newJob(t, "script", "true", inputs)).want(t, 126, "the inputs together are too large")
+	hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "script", "true", inputs)).Want(t, 126, "the inputs together are too large")
 }
 
 func TestRunsLeaveNoFilesOpen(t *testing.T) {
 	count := func() int {
-		runJob(t.Context(), newJob(t, "script", "true", nil)).want(t, 0)
+		hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "script", "true", nil)).Want(t, 0)
 		open, err := os.ReadDir("/dev/fd")
 		if err != nil {
 			t.Fatal(err)
@@ -82,7 +85,7 @@ func TestRunsLeaveNoFilesOpen(t *testing.T) {
 	for range 20 {
 		count()
 	}
-	eventually(t, "files to be closed", func() bool { return count() <= before })
+	hooktest.Eventually(t, "files to be closed", func() bool { return count() <= before })
 }
 
 // BenchmarkScript shows the cost of a run, and that its memory does not grow with its output.
@@ -90,11 +93,11 @@ func BenchmarkScript(b *testing.B) {
 	for _, size := range []int64{0, 1 << 30} {
 		script := fmt.Sprintf("head -c %d /dev/zero", size)
 		b.Run(fmt.Sprintf("bytes=%d/hook", size), func(b *testing.B) {
-			job := newJob(b, "script", script, nil)
+			job := hooktest.NewJob(b, "script", script, nil)
 			b.SetBytes(size)
 			b.ReportAllocs()
 			for b.Loop() {
-				outcome{Exit: Run(b.Context(), job)}.want(b, 0)
+				hooktest.Outcome{Exit: hooks.Run(b.Context(), job)}.Want(b, 0)
 			}
 		})
 		b.Run(fmt.Sprintf("bytes=%d/baseline-exec", size), func(b *testing.B) {

@@ -11,43 +11,44 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 )
 
-func runScript(ctx context.Context, job Job) Exit {
+// Script is the hook that runs a script, with the inputs in its environment.
+func Script(ctx context.Context, job Job) Exit {
 	script, err := hookspec.ParseScript(job.Config)
 	if err != nil {
-		return failed(err)
+		return Failed(err)
 	}
-	env := baseEnvironment()
-	for _, input := range job.inputs() {
-		if err := env.setInput("", input); err != nil {
-			return failed(err)
+	env := BaseEnvironment()
+	for _, input := range job.Inputs() {
+		if err := env.SetInput("", input); err != nil {
+			return Failed(err)
 		}
 	}
-	env[outputsVariable] = job.outputsPath()
+	env[OutputsVariable] = job.OutputsPath()
 
 	path := filepath.Join(job.WorkDir, "script")
 	if err := os.WriteFile(path, []byte(script), 0o700); err != nil {
-		return failed(fmt.Errorf("writing the script: %w", err))
+		return Failed(fmt.Errorf("writing the script: %w", err))
 	}
 	// The kernel is not asked to execute the file: WorkDir may be mounted noexec, and a file that was just written
 	// can still be open in a process that another goroutine forked (ETXTBSY).
 	interpreter, args := interpreterOf(script)
-	program, found := env.find(interpreter)
+	program, found := env.Find(interpreter)
 	if found && filepath.Base(program) == "env" && len(args) == 1 && !strings.HasPrefix(args[0], "-") {
 		interpreter = args[0]
-		_, found = env.find(interpreter)
+		_, found = env.Find(interpreter)
 	}
 	lineEnds := describeWindowsLineEnd(script)
 	switch {
 	case !found && strings.HasSuffix(interpreter, "\r") && lineEnds != "":
-		return Exit{Code: codeNotFound, Reason: lineEnds}
+		return Exit{Code: CodeNotFound, Reason: lineEnds}
 	case !found && strings.ContainsAny(interpreter, " \t"):
-		return Exit{Code: codeNotFound, Reason: fmt.Sprintf("env takes %q in the script's #! line for one program's name; write env -S to give options", interpreter)}
+		return Exit{Code: CodeNotFound, Reason: fmt.Sprintf("env takes %q in the script's #! line for one program's name; write env -S to give options", interpreter)}
 	case !found:
-		return notInstalled(interpreter, "the script", baseEnvironment())
+		return NotInstalled(interpreter, "the script", BaseEnvironment())
 	case lineEnds != "" && slices.Contains(shells, filepath.Base(interpreter)):
 		job.note("warning: %s", lineEnds) // no refusal, as a heredoc may hold them on purpose
 	}
-	return job.withOutputFiles(job.run(ctx, command{path: program, args: append(args, path), env: env}))
+	return job.WithOutputFiles(job.Exec(ctx, Command{Path: program, Args: append(args, path), Env: env}))
 }
 
 var shells = []string{"sh", "ash", "bash", "dash", "ksh", "zsh"}

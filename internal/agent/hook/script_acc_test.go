@@ -1,6 +1,6 @@
 //go:build acceptance
 
-package hook
+package hook_test
 
 import (
 	"testing"

@@ -1,4 +1,4 @@
-package hook
+package hook_test
 
 import (
 	"context"
@@ -7,12 +7,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook/hooktest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 func TestScriptGetsInputsAndGivesOutputs(t *testing.T) {
 	const text = "a \"b\" $(c) `d` \\ é\n\n"
-	job := newJob(t, "script", `
+	job := hooktest.NewJob(t, "script", `
 		printf %s "$text" >"$heat_outputs_path.text"
 		: >"$heat_outputs_path.empty"
 		echo no >"$heat_outputs_path.undeclared"
@@ -24,16 +26,16 @@ func TestScriptGetsInputsAndGivesOutputs(t *testing.T) {
 		}, "text", "empty", "unwritten")
 	job.Config.Inputs = append(job.Config.Inputs, wire.TextInput("twice", "last"))
 
-	got := runJob(t.Context(), job).want(t, 0)
-	got.wantOutput(t, "text", text)
-	got.wantOutput(t, "empty", "")
-	if want := `8080 true [] [1,"<"] {"k":null} last hidden` + "\n"; got.stdout != want || got.stderr != "warned\n" || len(got.Outputs) != 2 {
+	got := hooktest.Run(t.Context(), hooks, job).Want(t, 0)
+	got.WantOutput(t, "text", text)
+	got.WantOutput(t, "empty", "")
+	if want := `8080 true [] [1,"<"] {"k":null} last hidden` + "\n"; got.Stdout != want || got.Stderr != "warned\n" || len(got.Outputs) != 2 {
 		t.Errorf("got %+v, want stdout %q", got, want)
 	}
 }
 
 func TestScriptEndings(t *testing.T) {
-	const largest = maxVariableBytes - len("big=") - 1
+	const largest = hook.MaxVariableBytes - len("big=") - 1
 	for name, test := range map[string]struct {
 		script any
 		inputs object
@@ -41,7 +43,7 @@ func TestScriptEndings(t *testing.T) {
 		reason string
 	}{
 		"exit code":           {script: "exit 3", code: 3},
-		"reboot":              {script: "exit 194", code: RebootCode},
+		"reboot":              {script: "exit 194", code: hook.RebootCode},
 		"no #! line":          {script: "false\nexit 0", code: 1},
 		"empty #! line":       {script: "#!\nfalse\nexit 0", code: 1},
 		"#! line without -e":  {script: "#!/bin/sh\nfalse\nexit 0"},
@@ -66,7 +68,7 @@ func TestScriptEndings(t *testing.T) {
 		"output too large":    {script: `yes | head -c 1000000 >"$heat_outputs_path.out"; exit 7`, code: 7, reason: "too large"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			runJob(t.Context(), newJob(t, "script", test.script, test.inputs, "out")).want(t, test.code, test.reason)
+			hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "script", test.script, test.inputs, "out")).Want(t, test.code, test.reason)
 		})
 	}
 }
@@ -77,48 +79,48 @@ func TestLaterWindowsLineEndsAreNamedWhereAShellReadsThem(t *testing.T) {
 		"#!/bin/sh\n" + pasted: true, "# plain\n" + pasted: true, "#!/usr/bin/env sh\n" + pasted: true,
 		"#!/bin/cat\n" + pasted: false, "#!/bin/sh\ntrue\n": false,
 	} {
-		got := runJob(t.Context(), newJob(t, "script", script, nil)).want(t, 0)
-		if strings.Contains(got.stderr, "line 2 of the script has a Windows line end") != warned || got.Reason != "" {
+		got := hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "script", script, nil)).Want(t, 0)
+		if strings.Contains(got.Stderr, "line 2 of the script has a Windows line end") != warned || got.Reason != "" {
 			t.Errorf("%q gave %+v", script, got)
 		}
 	}
 }
 
 func TestFailedScriptKeepsItsOutputs(t *testing.T) {
-	job := newJob(t, "script", `printf full >"$heat_outputs_path.error"; exit 2`, nil, "error")
-	runJob(t.Context(), job).want(t, 2).wantOutput(t, "error", "full")
+	job := hooktest.NewJob(t, "script", `printf full >"$heat_outputs_path.error"; exit 2`, nil, "error")
+	hooktest.Run(t.Context(), hooks, job).Want(t, 2).WantOutput(t, "error", "full")
 }
 
 func TestScriptHasHomeAndPathUnderAService(t *testing.T) {
 	t.Setenv("HOME", "")
 	t.Setenv("PATH", "")
 	t.Setenv("NOTIFY_SOCKET", "/run/notify")
-	runJob(t.Context(), newJob(t, "script", `test -n "$HOME" && test -z "$NOTIFY_SOCKET" && env | grep -q ^PATH=/`, nil)).want(t, 0)
+	hooktest.Run(t.Context(), hooks, hooktest.NewJob(t, "script", `test -n "$HOME" && test -z "$NOTIFY_SOCKET" && env | grep -q ^PATH=/`, nil)).Want(t, 0)
 }
 
 func TestBackgroundChildOutlivesTheScript(t *testing.T) {
 	dir := t.TempDir()
 	// The child prints more than a pipe holds, and only after the run has ended.
-	job := newJob(t, "script", `
+	job := hooktest.NewJob(t, "script", `
 		(until test -e "$dir/go"; do test -d "$dir" || exit; sleep 0.05; done
 		 head -c 3000000 /dev/zero && head -c 3000000 /dev/zero >&2 && touch "$dir/done") &
 		head -c 200000 /dev/zero; echo end`, object{"dir": dir})
-	got := runJob(t.Context(), job).want(t, 0)
-	if len(got.stdout) != 200004 || !strings.HasSuffix(got.stdout, "end\n") {
-		t.Errorf("captured %d bytes, want 200004", len(got.stdout))
+	got := hooktest.Run(t.Context(), hooks, job).Want(t, 0)
+	if len(got.Stdout) != 200004 || !strings.HasSuffix(got.Stdout, "end\n") {
+		t.Errorf("captured %d bytes, want 200004", len(got.Stdout))
 	}
 	if err := os.WriteFile(filepath.Join(dir, "go"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the child to print", func() bool { return exists(filepath.Join(dir, "done")) })
+	hooktest.Eventually(t, "the child to print", func() bool { return hooktest.Exists(filepath.Join(dir, "done")) })
 }
 
 func TestCancelledScriptGetsTerm(t *testing.T) {
 	pidFile := filepath.Join(t.TempDir(), "pid")
-	job := newJob(t, "script", `trap 'echo tidied; exit 0' TERM; sh -c 'echo $$ >"$file"; exec sleep 600' & wait`, object{"file": pidFile})
+	job := hooktest.NewJob(t, "script", `trap 'echo tidied; exit 0' TERM; sh -c 'echo $$ >"$file"; exec sleep 600' & wait`, object{"file": pidFile})
 	var groups []int
 	job.Started = func(group int) { groups = append(groups, group) }
-	if got := cancelOnceStarted(t, job, pidFile); got.stdout != "tidied\n" || got.Code != 143 || len(groups) != 1 {
+	if got := hooktest.CancelOnceStarted(t, hooks, job, pidFile); got.Stdout != "tidied\n" || got.Code != 143 || len(groups) != 1 {
 		t.Errorf("got %+v and process groups %v", got, groups)
 	}
 }
@@ -126,7 +128,7 @@ func TestCancelledScriptGetsTerm(t *testing.T) {
 func TestCancelledJobDoesNotStart(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	job := newJob(t, "script", "true", nil)
+	job := hooktest.NewJob(t, "script", "true", nil)
 	job.Started = func(int) { t.Error("a process was started") }
-	runJob(ctx, job).want(t, 143)
+	hooktest.Run(ctx, hooks, job).Want(t, 143)
 }

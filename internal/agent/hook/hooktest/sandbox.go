@@ -1,4 +1,4 @@
-// Package hooktest lets tests run the host's Puppet and Ansible without touching the host or the network.
+// Package hooktest runs hooks in tests, and keeps the host's Puppet and Ansible from touching the host or the network.
 package hooktest
 
 import (
@@ -63,4 +63,14 @@ func New(t testing.TB) Sandbox {
 		t.Fatal(err)
 	}
 	return Sandbox{Dir: dir, Path: filepath.Join(dir, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")}
+}
+
+// UseSandbox gives the test's own process a sandbox and no locale, as a service has. It returns the sandbox's Dir.
+func UseSandbox(t *testing.T) string {
+	sandbox := New(t)
+	t.Setenv("PATH", sandbox.Path)
+	for _, name := range []string{"LANG", "LC_ALL", "LC_CTYPE"} {
+		t.Setenv(name, "")
+	}
+	return sandbox.Dir
 }

@@ -1,6 +1,6 @@
 //go:build acceptance
 
-package hook
+package puppet
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook/hooktest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 )
 
@@ -25,7 +26,7 @@ func newRepository(t *testing.T) repository {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("no_proxy", "127.0.0.1")
 	r := repository{t, filepath.Join(t.TempDir(), `a "module" #1`)}
-	writeFile(t, r.dir+"/README", "", 0o644)
+	hooktest.WriteFile(t, r.dir+"/README", "", 0o644)
 	r.git("init", "--initial-branch=trunk")
 	return r
 }
@@ -40,32 +41,32 @@ func (r repository) git(args ...string) string {
 }
 
 func (r repository) commit(name, content string) string {
-	writeFile(r.t, filepath.Join(r.dir, name), content, 0o644)
+	hooktest.WriteFile(r.t, filepath.Join(r.dir, name), content, 0o644)
 	r.git("add", ".")
 	r.git("commit", "--message=Change")
 	return r.git("rev-parse", "HEAD")
 }
 
-func checkOutModule(ctx context.Context, t *testing.T, module hookspec.PuppetModule, dir string) outcome {
-	job := newJob(t, "puppet", "", nil)
+func checkOutModule(ctx context.Context, t *testing.T, module hookspec.PuppetModule, dir string) hooktest.Outcome {
+	job := hooktest.NewJob(t, "puppet", "", nil)
 	job.Stdout, job.Stderr, module.Name = io.Discard, io.Discard, "app"
-	return outcome{Exit: job.checkOut(ctx, module, dir)}
+	return hooktest.Outcome{Exit: checkOut(ctx, job, module, dir)}
 }
 
 func TestAccModuleCheckout(t *testing.T) {
 	repo, dir := newRepository(t), filepath.Join(t.TempDir(), "app")
 	expect := func(module hookspec.PuppetModule, want string) {
 		t.Helper()
-		checkOutModule(t.Context(), t, module, dir).want(t, 0)
-		if got := readFile(t, dir+"/version"); got != want || exists(dir+"/stray") {
+		checkOutModule(t.Context(), t, module, dir).Want(t, 0)
+		if got := hooktest.ReadFile(t, dir+"/version"); got != want || hooktest.Exists(dir+"/stray") {
 			t.Errorf("%+v gave version %s, want %s and no stray file", module, got, want)
 		}
-		writeFile(t, dir+"/version", "edited on the node", 0o644)
-		writeFile(t, dir+"/stray", "", 0o644)
+		hooktest.WriteFile(t, dir+"/version", "edited on the node", 0o644)
+		hooktest.WriteFile(t, dir+"/stray", "", 0o644)
 	}
 	fails := func(module hookspec.PuppetModule, reason string) {
 		t.Helper()
-		if got := checkOutModule(t.Context(), t, module, dir); got.Code == 0 || !strings.Contains(got.Reason, `module "app"`) || !strings.Contains(got.Reason, reason) || exists(dir) {
+		if got := checkOutModule(t.Context(), t, module, dir); got.Code == 0 || !strings.Contains(got.Reason, `module "app"`) || !strings.Contains(got.Reason, reason) || hooktest.Exists(dir) {
 			t.Errorf("%+v gave %+v, want %q and no checkout", module, got.Exit, reason)
 		}
 	}
@@ -85,7 +86,7 @@ func TestAccModuleCheckout(t *testing.T) {
 	expect(hookspec.PuppetModule{Source: repo.dir, SHA: first[:8]}, "1")
 	fails(hookspec.PuppetModule{Source: repo.dir, SHA: "abcdef12"}, "has no commit abcdef12")
 	expect(hookspec.PuppetModule{Source: repo.dir, Branch: "trunk", SHA: first}, "1")
-	writeFile(t, dir+"/.git/index.lock", "", 0o644)
+	hooktest.WriteFile(t, dir+"/.git/index.lock", "", 0o644)
 	fails(hookspec.PuppetModule{Source: repo.dir}, "index.lock")
 	expect(hookspec.PuppetModule{Source: repo.dir}, "3")
 }
@@ -110,24 +111,24 @@ func TestAccModuleOverHTTP(t *testing.T) {
 	}))
 	defer server.Close()
 	home := os.Getenv("HOME")
-	writeFile(t, home+"/ask", "#!/bin/sh\ntouch \"$0.asked\"", 0o755)
-	writeFile(t, home+"/.gitconfig", "[credential]\nhelper = store\n[core]\naskPass = "+home+"/ask\n", 0o644)
+	hooktest.WriteFile(t, home+"/ask", "#!/bin/sh\ntouch \"$0.asked\"", 0o755)
+	hooktest.WriteFile(t, home+"/.gitconfig", "[credential]\nhelper = store\n[core]\naskPass = "+home+"/ask\n", 0o644)
 	as := func(login string) hookspec.PuppetModule {
 		return hookspec.PuppetModule{Source: strings.Replace(server.URL, "//", "//"+login, 1)}
 	}
 
-	checkOutModule(ctx, t, as(""), dir).want(t, 128, "terminal prompts disabled")
-	if got := checkOutModule(ctx, t, as("me:s3cr3t-wrong@"), dir).want(t, 128, "Authentication failed"); strings.Contains(got.Reason, "s3cr3t") {
+	checkOutModule(ctx, t, as(""), dir).Want(t, 128, "terminal prompts disabled")
+	if got := checkOutModule(ctx, t, as("me:s3cr3t-wrong@"), dir).Want(t, 128, "Authentication failed"); strings.Contains(got.Reason, "s3cr3t") {
 		t.Errorf("the reason shows the password: %s", got.Reason)
 	}
-	checkOutModule(ctx, t, as("me:s3cr3t%2F%40@"), dir).want(t, 0)
-	wantNowhere(t, "s3cr3t", dir, home)
-	if exists(home + "/ask.asked") {
+	checkOutModule(ctx, t, as("me:s3cr3t%2F%40@"), dir).Want(t, 0)
+	hooktest.WantNowhere(t, "s3cr3t", dir, home)
+	if hooktest.Exists(home + "/ask.asked") {
 		t.Error("git prompted")
 	}
 
-	checkOutModule(ctx, t, hookspec.PuppetModule{Source: server.URL + "/stalls"}, dir).want(t, 143)
-	if exists(dir) {
+	checkOutModule(ctx, t, hookspec.PuppetModule{Source: server.URL + "/stalls"}, dir).Want(t, 143)
+	if hooktest.Exists(dir) {
 		t.Error("the cancelled checkout was kept")
 	}
 }

@@ -1,4 +1,4 @@
-package hook
+package puppet
 
 import (
 	"encoding/json"
@@ -20,7 +20,7 @@ type manifest struct {
 	position string
 }
 
-func (p *puppetRun) manifests() []manifest {
+func (p *run) manifests() []manifest {
 	var manifests []manifest
 	if len(p.config.Components) > 0 {
 		manifests = append(manifests, manifest{dir: "components", files: componentFiles(p.config.Components)})
@@ -57,7 +57,7 @@ func componentCode(component hookspec.PuppetComponent, number int) string {
 	if number > 1 {
 		fmt.Fprintf(&code, "Stage['heat_component_%d'] -> Stage['%s']\n", number-1, stage)
 	}
-	attributes := puppetLiteral(component.Attributes, func(variable hookspec.PuppetVariable) {
+	attributes := literal(component.Attributes, func(variable hookspec.PuppetVariable) {
 		// Before Puppet 8, an unknown variable is silently undef.
 		fmt.Fprintf(&code, "unless defined('$::%[1]s') { fail('__ref names $%[1]s, which no earlier component sets') }\n", variable)
 	})
@@ -67,7 +67,7 @@ func componentCode(component hookspec.PuppetComponent, number int) string {
 	}
 	titles := make([]string, len(component.Titles))
 	for i, title := range component.Titles {
-		titles[i] = puppetString(title)
+		titles[i] = stringLiteral(title)
 	}
 	// Only a class can have a stage.
 	fmt.Fprintf(&code, "class %s { Resource['%s'] { [%s]: * => %s } }\n", stage, component.Name, strings.Join(titles, ", "), attributes)
@@ -75,12 +75,12 @@ func componentCode(component hookspec.PuppetComponent, number int) string {
 	return code.String()
 }
 
-// puppetLiteral spells decoded JSON in Puppet's language, and tells uses of each variable in it.
-func puppetLiteral(value any, uses func(hookspec.PuppetVariable)) string {
+// literal spells decoded JSON in Puppet's language, and tells uses of each variable in it.
+func literal(value any, uses func(hookspec.PuppetVariable)) string {
 	var parts []string
 	switch value := value.(type) {
 	case string:
-		return puppetString(value)
+		return stringLiteral(value)
 	case bool:
 		return strconv.FormatBool(value)
 	case json.Number:
@@ -90,20 +90,20 @@ func puppetLiteral(value any, uses func(hookspec.PuppetVariable)) string {
 		return "$::" + string(value)
 	case []any:
 		for _, item := range value {
-			parts = append(parts, puppetLiteral(item, uses))
+			parts = append(parts, literal(item, uses))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			parts = append(parts, puppetString(key)+" => "+puppetLiteral(value[key], uses))
+			parts = append(parts, stringLiteral(key)+" => "+literal(value[key], uses))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}
 	return "undef"
 }
 
-var puppetEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+var quoteEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
 
-func puppetString(text string) string {
-	return "'" + puppetEscaper.Replace(text) + "'"
+func stringLiteral(text string) string {
+	return "'" + quoteEscaper.Replace(text) + "'"
 }

@@ -1,4 +1,4 @@
-package hook
+package puppet
 
 import (
 	"encoding/json"
@@ -8,50 +8,52 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 )
 
-// puppetLogEntry is an entry of Puppet's report.
-type puppetLogEntry struct {
+// logEntry is an entry of Puppet's report.
+type logEntry struct {
 	Level, Message, Source, File string
 	Line                         json.Number
 }
 
-func (p *puppetRun) loggedErrors(log, code string) string {
+func (p *run) loggedErrors(log, code string) string {
 	file, err := os.Open(log)
 	if err != nil {
 		return ""
 	}
 	defer func() { _ = file.Close() }()
-	list := puppetErrors(p.Job, file, code)
-	if len(list.listed) == 0 {
+	list := readErrors(p.Job, file, code)
+	if list.Len() == 0 {
 		return ""
 	}
 	return ":" + list.String()
 }
 
-// puppetErrors reads a JSON log, which is a list that Puppet never closes. Paths lose the directory code.
-func puppetErrors(job Job, log io.Reader, code string) *errorList {
-	list := &errorList{hide: job.Mask}
+// readErrors reads a JSON log, which is a list that Puppet never closes. Paths lose the directory code.
+func readErrors(job hook.Job, log io.Reader, code string) *hook.ErrorList {
+	list := job.NewErrorList()
 	decoder := json.NewDecoder(log)
 	_, err := decoder.Token()
 	// A resource's failure may be logged bare, once or twice, before it is logged with the resource's name.
-	var held []puppetLogEntry
+	var held []logEntry
 	flush := func() {
 		for _, entry := range held {
-			list.add(strings.ReplaceAll(entry.String(), code+"/", ""))
+			list.Add(strings.ReplaceAll(entry.String(), code+"/", ""))
 		}
 		held = nil
 	}
 	for err == nil && decoder.More() {
-		var entry puppetLogEntry
+		var entry logEntry
 		if err = decoder.Decode(&entry); err != nil || !entry.isFailure() {
 			continue
 		}
-		held = append(slices.DeleteFunc(held, func(bare puppetLogEntry) bool {
+		held = append(slices.DeleteFunc(held, func(bare logEntry) bool {
 			firstLine, _, _ := strings.Cut(bare.Message, "\n")
 			return strings.Contains(entry.Message, firstLine)
 		}), entry)
-		if entry.Source != "Puppet" || len(held) == maxListedErrors {
+		if entry.Source != "Puppet" || len(held) == hook.MaxListedErrors {
 			flush()
 		}
 	}
@@ -60,14 +62,14 @@ func puppetErrors(job Job, log io.Reader, code string) *errorList {
 }
 
 // isFailure leaves out Facter's errors, which fail no run and can be many.
-func (e puppetLogEntry) isFailure() bool {
+func (e logEntry) isFailure() bool {
 	return slices.Contains([]string{"err", "alert", "emerg", "crit"}, e.Level) && e.Source != "Facter" && !strings.HasPrefix(e.Message, "Facter: ")
 }
 
 // resourceInPath finds the last resource in a path such as /Stage[main]/Main/Exec[a/b]/returns.
 var resourceInPath = regexp.MustCompile(`(?s)^.*/([A-Z][\w:]*\[.*\])(/\w+)?$`)
 
-func (e puppetLogEntry) String() string {
+func (e logEntry) String() string {
 	var place []string
 	if match := resourceInPath.FindStringSubmatch(e.Source); match != nil {
 		place = append(place, match[1])

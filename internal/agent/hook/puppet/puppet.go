@@ -1,4 +1,5 @@
-package hook
+// Package puppet is the hook that runs `puppet apply`.
+package puppet
 
 import (
 	"context"
@@ -7,31 +8,40 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 )
 
-// puppetChanged is the detailed exit code of a run that changed something and did not fail.
-const puppetChanged = 2
+// exitChanged is the detailed exit code of a run that changed something and did not fail.
+const exitChanged = 2
 
-// puppetRun is one job of group "puppet".
-type puppetRun struct {
-	Job
-	config hookspec.Puppet
-	env    environment
+// run is one job of group "puppet".
+type run struct {
+	hook.Job
+	config     hookspec.Puppet
+	env        hook.Environment
+	hieraLevel HieraLevel
 	// program is Puppet's path, and any argument that selects a version.
 	program []string
 	// settings go on the command line of each apply.
 	settings []string
 }
 
-func runPuppet(ctx context.Context, job Job) Exit {
-	config, err := job.withResolvedOptions("modules")
+// Hook runs configs of the group "puppet".
+type Hook struct {
+	// HieraLevel takes the inputs on a node whose hierarchy lists it. On any other, a level is added for the run.
+	HieraLevel HieraLevel
+}
+
+// Run applies the job's manifests or components.
+func (h Hook) Run(ctx context.Context, job hook.Job) hook.Exit {
+	config, err := job.WithResolvedOptions("modules")
 	if err != nil {
-		return failed(err)
+		return hook.Failed(err)
 	}
-	p := &puppetRun{Job: job, env: toolEnvironment()}
+	p := &run{Job: job, env: hook.ToolEnvironment(), hieraLevel: h.HieraLevel}
 	if p.config, err = hookspec.ParsePuppet(config); err != nil {
-		return failed(err)
+		return hook.Failed(err)
 	}
 	if exit := p.findPuppet(ctx); exit.Code != 0 {
 		return exit
@@ -44,32 +54,32 @@ func runPuppet(ctx context.Context, job Job) Exit {
 		return exit
 	}
 	if err := p.prepareFacts(); err != nil {
-		return failed(err)
+		return hook.Failed(err)
 	}
-	tidy, err := p.prepareHiera(node.hieraConfig)
+	cleanUp, err := p.prepareHiera(node.hieraConfig)
 	if err != nil {
-		return failed(fmt.Errorf("giving the inputs to hiera: %w", err))
+		return hook.Failed(fmt.Errorf("giving the inputs to hiera: %w", err))
 	}
 	exit = p.applyAll(ctx)
-	if err := tidy(); err != nil {
-		exit = exit.failing(fmt.Sprintf("writing the hiera data: %v", err))
+	if err := cleanUp(); err != nil {
+		exit = exit.Failing(fmt.Sprintf("writing the hiera data: %v", err))
 	}
 	return exit
 }
 
 // findPuppet picks the first Puppet that has the wanted version.
-func (p *puppetRun) findPuppet(ctx context.Context) Exit {
+func (p *run) findPuppet(ctx context.Context) hook.Exit {
 	var candidates [][]string
-	for _, path := range p.env.findAll("puppet", "/opt/puppetlabs/bin") {
+	for _, path := range p.env.FindAll("puppet", "/opt/puppetlabs/bin") {
 		candidates = append(candidates, []string{path})
 	}
 	if len(candidates) == 0 {
-		return notInstalled("puppet", `group "puppet"`, p.env)
+		return hook.NotInstalled("puppet", `group "puppet"`, p.env)
 	}
 	wanted := p.config.Version
 	if wanted == "" {
 		p.program = candidates[0]
-		return Exit{}
+		return hook.Exit{}
 	}
 	if strings.Count(wanted, ".") == 2 {
 		for _, candidate := range candidates {
@@ -81,9 +91,9 @@ func (p *puppetRun) findPuppet(ctx context.Context) Exit {
 		version, _, exit := p.ask(ctx, "--version")
 		switch {
 		case ctx.Err() != nil:
-			return stopped
+			return hook.Stopped
 		case exit.Code == 0 && strings.HasPrefix(version+".", wanted+"."):
-			return Exit{}
+			return hook.Exit{}
 		case len(p.program) > 1:
 		case exit.Code == 0:
 			found = append(found, fmt.Sprintf("%s (%s)", version, p.program[0]))
@@ -91,27 +101,27 @@ func (p *puppetRun) findPuppet(ctx context.Context) Exit {
 			found = append(found, fmt.Sprintf("one that does not start (%s)", p.program[0]))
 		}
 	}
-	return Exit{Code: codeNotFound, Reason: fmt.Sprintf("options.puppet_version asks for Puppet %s, and this node has %s", wanted, strings.Join(found, " and "))}
+	return hook.Exit{Code: hook.CodeNotFound, Reason: fmt.Sprintf("options.puppet_version asks for Puppet %s, and this node has %s", wanted, strings.Join(found, " and "))}
 }
 
-func (p *puppetRun) command(args ...string) command {
-	return command{path: p.program[0], args: slices.Concat(p.program[1:], args), env: p.env}
+func (p *run) command(args ...string) hook.Command {
+	return hook.Command{Path: p.program[0], Args: slices.Concat(p.program[1:], args), Env: p.env}
 }
 
-func (p *puppetRun) ask(ctx context.Context, args ...string) (stdout, stderr string, exit Exit) {
-	return p.Job.ask(ctx, p.command(args...))
+func (p *run) ask(ctx context.Context, args ...string) (stdout, stderr string, exit hook.Exit) {
+	return p.Output(ctx, p.command(args...))
 }
 
 type nodeSettings struct{ modulePath, hieraConfig string }
 
 // readNodeSettings asks for the settings that this run adds to, if it adds to any.
-func (p *puppetRun) readNodeSettings(ctx context.Context) (node nodeSettings, exit Exit) {
+func (p *run) readNodeSettings(ctx context.Context) (node nodeSettings, exit hook.Exit) {
 	if !p.config.Hiera && (len(p.config.Modules) == 0 || p.config.ModulePath != "") {
-		return node, Exit{}
+		return node, hook.Exit{}
 	}
 	stdout, stderr, exit := p.ask(ctx, "config", "print", "--color=false", "--section=user", "modulepath", "hiera_config")
 	if exit.Code != 0 {
-		return node, exit.failing("reading Puppet's settings: " + stderr)
+		return node, exit.Failing("reading Puppet's settings: " + stderr)
 	}
 	for line := range strings.Lines(stdout) {
 		switch name, value, _ := strings.Cut(strings.TrimSpace(line), " = "); name {
@@ -121,33 +131,33 @@ func (p *puppetRun) readNodeSettings(ctx context.Context) (node nodeSettings, ex
 			node.hieraConfig = value
 		}
 	}
-	return node, Exit{}
+	return node, hook.Exit{}
 }
 
-func (p *puppetRun) applyAll(ctx context.Context) Exit {
+func (p *run) applyAll(ctx context.Context) hook.Exit {
 	exported := map[string]exportValue{}
 	for _, manifest := range p.manifests() {
 		exit := p.apply(ctx, manifest)
 		if exit.Code != 0 {
-			return p.withOutputFiles(exit)
+			return p.WithOutputFiles(exit)
 		}
 		if err := p.readCatalogExports(manifest, exported); err != nil {
-			return p.withOutputFiles(failed(fmt.Errorf("reading Puppet's catalog for options.exports: %w", err)))
+			return p.WithOutputFiles(hook.Failed(fmt.Errorf("reading Puppet's catalog for options.exports: %w", err)))
 		}
 	}
-	return p.withExports(p.withOutputFiles(Exit{}), exported)
+	return p.withExports(p.WithOutputFiles(hook.Exit{}), exported)
 }
 
-func (p *puppetRun) apply(ctx context.Context, m manifest) Exit {
+func (p *run) apply(ctx context.Context, m manifest) hook.Exit {
 	for name, text := range m.files {
-		if _, err := p.write(filepath.Join(m.dir, "code", name), []byte(text)); err != nil {
-			return failed(err)
+		if _, err := p.WriteFile(filepath.Join(m.dir, "code", name), []byte(text)); err != nil {
+			return hook.Failed(err)
 		}
 	}
 	// The log has the entries of the report, and also the errors of a manifest that does not compile, which has none.
-	log, err := p.write(filepath.Join(m.dir, "log.json"), nil)
+	log, err := p.WriteFile(filepath.Join(m.dir, "log.json"), nil)
 	if err != nil {
-		return failed(err)
+		return hook.Failed(err)
 	}
 	dir := filepath.Dir(log)
 	args := slices.Concat([]string{"apply", "--color=false", "--detailed-exitcodes", "--logdest=console", "--logdest=" + log}, p.settings)
@@ -171,12 +181,12 @@ func (p *puppetRun) apply(ctx context.Context, m manifest) Exit {
 		}
 	}
 	code := filepath.Join(dir, "code")
-	exit := p.run(ctx, p.command(append(args, code)...))
-	if exit.Code == 0 || exit.Code == puppetChanged {
-		return Exit{}
+	exit := p.Exec(ctx, p.command(append(args, code)...))
+	if exit.Code == 0 || exit.Code == exitChanged {
+		return hook.Exit{}
 	}
 	if ctx.Err() != nil {
 		return exit
 	}
-	return exit.failing("Puppet failed" + m.position + p.loggedErrors(log, code))
+	return exit.Failing("Puppet failed" + m.position + p.loggedErrors(log, code))
 }

@@ -1,4 +1,4 @@
-package hook
+package puppet
 
 import (
 	"cmp"
@@ -11,24 +11,25 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 )
 
 // prepareModules checks out the run's modules, and puts them, and no other run's, first on the module path.
-func (p *puppetRun) prepareModules(ctx context.Context, nodePath string) Exit {
+func (p *run) prepareModules(ctx context.Context, nodePath string) hook.Exit {
 	modulePath := p.config.ModulePath
 	if len(p.config.Modules) > 0 {
 		links := filepath.Join(p.WorkDir, "modules")
 		if err := os.Mkdir(links, 0o700); err != nil {
-			return failed(err)
+			return hook.Failed(err)
 		}
 		for _, module := range p.config.Modules {
 			dir := filepath.Join(p.CacheDir, "puppet-modules", module.Name)
-			if exit := p.checkOut(ctx, module, dir); exit.Code != 0 {
+			if exit := checkOut(ctx, p.Job, module, dir); exit.Code != 0 {
 				return exit
 			}
 			if err := os.Symlink(dir, filepath.Join(links, module.Name)); err != nil {
-				return failed(err)
+				return hook.Failed(err)
 			}
 		}
 		modulePath = strings.TrimSuffix(links+":"+cmp.Or(modulePath, nodePath), ":")
@@ -36,28 +37,28 @@ func (p *puppetRun) prepareModules(ctx context.Context, nodePath string) Exit {
 	if modulePath != "" {
 		p.settings = append(p.settings, "--modulepath="+modulePath)
 	}
-	return Exit{}
+	return hook.Exit{}
 }
 
 // checkout is a module's working tree.
 type checkout struct {
-	job Job
-	git command
+	job hook.Job
+	git hook.Command
 }
 
 // checkOut makes dir hold exactly the module's commit, or else not exist.
-func (j Job) checkOut(ctx context.Context, module hookspec.PuppetModule, dir string) Exit {
-	env := baseEnvironment()
-	git, found := env.find("git")
+func checkOut(ctx context.Context, job hook.Job, module hookspec.PuppetModule, dir string) hook.Exit {
+	env := hook.BaseEnvironment()
+	git, found := env.Find("git")
 	if !found {
-		return notInstalled("git", "options.modules", env)
+		return hook.NotInstalled("git", "options.modules", env)
 	}
-	settings, err := j.writeGitSettings(module)
+	settings, err := writeGitSettings(job, module)
 	if err == nil {
 		err = os.MkdirAll(dir, 0o755)
 	}
 	if err != nil {
-		return failed(fmt.Errorf("checking out module %q: %w", module.Name, err))
+		return hook.Failed(fmt.Errorf("checking out module %q: %w", module.Name, err))
 	}
 	// An empty GIT_ASKPASS also overrides core.askPass. With no terminal, ssh cannot prompt either.
 	env["GIT_TERMINAL_PROMPT"], env["GIT_ASKPASS"], env["SSH_ASKPASS_REQUIRE"], env["GCM_INTERACTIVE"] = "0", "", "never", "never"
@@ -65,37 +66,37 @@ func (j Job) checkOut(ctx context.Context, module hookspec.PuppetModule, dir str
 	for _, name := range []string{"SSH_ASKPASS", "DISPLAY", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"} {
 		delete(env, name)
 	}
-	c := checkout{j, command{path: git, args: []string{"-C", dir, "-c", "include.path=" + settings}, env: env}}
+	c := checkout{job, hook.Command{Path: git, Args: []string{"-C", dir, "-c", "include.path=" + settings}, Env: env}}
 	commit, exit := c.update(ctx, module)
 	if exit.Code != 0 {
 		exit.Reason = fmt.Sprintf("checking out module %q: %s", module.Name, cmp.Or(exit.Reason, "git was stopped"))
 		if err := os.RemoveAll(dir); err != nil {
-			exit = exit.failing(err.Error())
+			exit = exit.Failing(err.Error())
 		}
 		return exit
 	}
-	_, _ = fmt.Fprintf(j.Stdout, "module %s is at %s\n", module.Name, commit)
-	return Exit{}
+	_, _ = fmt.Fprintf(job.Stdout, "module %s is at %s\n", module.Name, commit)
+	return hook.Exit{}
 }
 
-func (c checkout) update(ctx context.Context, module hookspec.PuppetModule) (commit string, exit Exit) {
-	if _, exit := c.run(ctx, "init", "--quiet"); exit.Code != 0 {
+func (c checkout) update(ctx context.Context, module hookspec.PuppetModule) (commit string, exit hook.Exit) {
+	if _, exit := c.runGit(ctx, "init", "--quiet"); exit.Code != 0 {
 		return "", exit
 	}
 	if commit, exit = c.fetch(ctx, module); exit.Code != 0 {
 		return "", exit
 	}
-	if _, exit := c.run(ctx, "checkout", "--quiet", "--force", "--detach", commit); exit.Code != 0 {
+	if _, exit := c.runGit(ctx, "checkout", "--quiet", "--force", "--detach", commit); exit.Code != 0 {
 		return "", exit
 	}
-	_, exit = c.run(ctx, "clean", "--quiet", "-ffdx")
+	_, exit = c.runGit(ctx, "clean", "--quiet", "-ffdx")
 	return commit, exit
 }
 
 // fetch returns the commit to check out. One that is pinned and already here needs no network.
-func (c checkout) fetch(ctx context.Context, module hookspec.PuppetModule) (string, Exit) {
-	resolve := func(revision string) (string, Exit) {
-		return c.run(ctx, "rev-parse", "--quiet", "--verify", revision+"^{commit}")
+func (c checkout) fetch(ctx context.Context, module hookspec.PuppetModule) (string, hook.Exit) {
+	resolve := func(revision string) (string, hook.Exit) {
+		return c.runGit(ctx, "rev-parse", "--quiet", "--verify", revision+"^{commit}")
 	}
 	if module.SHA != "" {
 		if commit, exit := resolve(module.SHA); exit.Code == 0 {
@@ -106,7 +107,7 @@ func (c checkout) fetch(ctx context.Context, module hookspec.PuppetModule) (stri
 	if module.SHA != "" && module.Branch == "" {
 		refspecs = []string{"--prune", "+refs/heads/*:refs/heat/heads/*", "+refs/tags/*:refs/heat/tags/*"}
 	}
-	if _, exit := c.run(ctx, append([]string{"fetch", "--quiet", "--no-tags", "origin"}, refspecs...)...); exit.Code != 0 {
+	if _, exit := c.runGit(ctx, append([]string{"fetch", "--quiet", "--no-tags", "origin"}, refspecs...)...); exit.Code != 0 {
 		return "", exit
 	}
 	commit, exit := resolve(cmp.Or(module.SHA, "refs/heat/wanted"))
@@ -116,10 +117,10 @@ func (c checkout) fetch(ctx context.Context, module hookspec.PuppetModule) (stri
 	return commit, exit
 }
 
-func (c checkout) run(ctx context.Context, args ...string) (string, Exit) {
+func (c checkout) runGit(ctx context.Context, args ...string) (string, hook.Exit) {
 	git := c.git
-	git.args = slices.Concat(git.args, args)
-	stdout, stderr, exit := c.job.ask(ctx, git)
+	git.Args = slices.Concat(git.Args, args)
+	stdout, stderr, exit := c.job.Output(ctx, git)
 	exit.Reason = cmp.Or(exit.Reason, stderr)
 	return stdout, exit
 }
@@ -138,8 +139,8 @@ url = %s
 
 var gitEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
-// writeGitSettings keeps the source out of the lasting checkout, and its password out of git's messages and arguments.
-func (j Job) writeGitSettings(module hookspec.PuppetModule) (string, error) {
+// writeGitSettings keeps the source out of the cached checkout, and its password out of git's messages and arguments.
+func writeGitSettings(job hook.Job, module hookspec.PuppetModule) (string, error) {
 	quote := func(text string) string { return `"` + gitEscaper.Replace(text) + `"` }
 	source, more := module.Source, ""
 	if strings.HasPrefix(source, "http://") || strings.HasPrefix(source, "https://") {
@@ -150,7 +151,7 @@ func (j Job) writeGitSettings(module hookspec.PuppetModule) (string, error) {
 		if address.User != nil {
 			password, _ := address.User.Password()
 			login := url.URL{Scheme: address.Scheme, Host: address.Host, User: url.UserPassword(address.User.Username(), password)}
-			store, err := j.write("git/"+module.Name+".login", []byte(login.String()+"\n"))
+			store, err := job.WriteFile("git/"+module.Name+".login", []byte(login.String()+"\n"))
 			if err != nil {
 				return "", err
 			}
@@ -160,5 +161,5 @@ func (j Job) writeGitSettings(module hookspec.PuppetModule) (string, error) {
 			source, more = address.String(), "[credential]\nhelper =\nuseHttpPath = false\nhelper = "+quote(helper)+"\n"
 		}
 	}
-	return j.write("git/"+module.Name+".config", fmt.Appendf(nil, gitSettings+"%s", quote(source), more))
+	return job.WriteFile("git/"+module.Name+".config", fmt.Appendf(nil, gitSettings+"%s", quote(source), more))
 }

@@ -1,4 +1,4 @@
-package hook
+package puppet
 
 import (
 	"encoding/base64"
@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -36,7 +37,7 @@ func exportCode(exports []hookspec.PuppetExport) string {
 	var reads strings.Builder
 	for _, export := range exports {
 		if export.Variable != "" {
-			fmt.Fprintf(&reads, "    if defined('$::%[1]s') { %[2]s { %[3]s: value => $::%[1]s } }\n", export.Variable, outputType, puppetString(export.Output))
+			fmt.Fprintf(&reads, "    if defined('$::%[1]s') { %[2]s { %[3]s: value => $::%[1]s } }\n", export.Variable, outputType, stringLiteral(export.Output))
 		}
 	}
 	if reads.Len() == 0 {
@@ -45,7 +46,7 @@ func exportCode(exports []hookspec.PuppetExport) string {
 	return fmt.Sprintf(exportTemplate, &reads)
 }
 
-func (p *puppetRun) readsCatalog() bool {
+func (p *run) readsCatalog() bool {
 	return slices.ContainsFunc(p.config.Exports, func(export hookspec.PuppetExport) bool { return export.File == "" })
 }
 
@@ -63,7 +64,7 @@ type exportValue struct {
 
 // readCatalogExports adds the variables and exported resources that the manifest's catalog has.
 // Puppet caches a catalog before it drops the exported resources from it, so they need no PuppetDB.
-func (p *puppetRun) readCatalogExports(m manifest, exported map[string]exportValue) error {
+func (p *run) readCatalogExports(m manifest, exported map[string]exportValue) error {
 	if !p.readsCatalog() {
 		return nil
 	}
@@ -116,7 +117,7 @@ func readCatalog(dir string) ([]catalogResource, error) {
 }
 
 func exportedBy(resources []catalogResource, export hookspec.PuppetExport) (matches []catalogResource) {
-	pattern := regexp.MustCompile(export.Title) // wire has checked it
+	pattern := regexp.MustCompile(export.Title) // hookspec has checked it
 	for _, resource := range resources {
 		switch {
 		case export.Variable != "" && strings.EqualFold(resource.Type, outputType) && resource.Title == export.Output:
@@ -152,7 +153,7 @@ func plainData(value any) any {
 func unwrap(kind, inner any) any {
 	switch inner := inner.(type) {
 	case string:
-		// Ruby marks much ordinary text as bytes, such as the host's name, and Puppet then writes it in base64.
+		// Ruby tags much ordinary text as bytes, such as the host's name, and Puppet then writes it in base64.
 		if text, err := base64.StdEncoding.DecodeString(inner); kind == "Binary" && err == nil && utf8.Valid(text) {
 			return string(text)
 		}
@@ -174,22 +175,22 @@ func textOf(value any) string {
 }
 
 // withExports adds each export to the outputs, or fails the run for the lack of it.
-func (p *puppetRun) withExports(exit Exit, exported map[string]exportValue) Exit {
+func (p *run) withExports(exit hook.Exit, exported map[string]exportValue) hook.Exit {
 	for _, wanted := range p.config.Exports {
 		got, found := exported[wanted.Output]
 		switch {
 		case found:
 		case wanted.File != "":
-			got.text, got.err = readOutput(wanted.File, exit.roomForOutputs())
+			got.text, got.err = exit.ReadOutput(wanted.File)
 		case wanted.Variable != "":
 			got.err = fmt.Errorf("no manifest sets $%s", wanted.Variable)
 		default:
 			got.err = fmt.Errorf("no manifest exports (with @@) a %s whose title matches %q", wanted.Resource, wanted.Title)
 		}
 		if got.err != nil {
-			exit = exit.failing(fmt.Sprintf("output %q: %v", wanted.Output, got.err))
+			exit = exit.Failing(fmt.Sprintf("output %q: %v", wanted.Output, got.err))
 		} else {
-			exit.setOutput(wanted.Output, got.text)
+			exit.SetOutput(wanted.Output, got.text)
 		}
 	}
 	return exit

@@ -1,0 +1,8 @@
+package hook
+
+const (
+	MaxReplyBytes    = maxReplyBytes
+	MaxVariableBytes = maxVariableBytes
+)
+
+var TermGrace = &termGrace
