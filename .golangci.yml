@@ -80,6 +80,11 @@ linters:
             - go.yaml.in/yaml/v3
           deny:
             - {pkg: net/http, desc: these packages use no network}
+        agent-core:
+          files: ["**/internal/agent/**", "!$test"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/agent/stock, desc: cmd/heat-agent hands it to the agent as a part}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook/puppet, desc: cmd/heat-agent hands it to the agent as a part}
         agent:
           files: ["**/internal/agent/**", "**/cmd/heat-agent/**", "!$test"]
           list-mode: strict

@@ -17,6 +17,7 @@ import (
 	"syscall"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/stock"
 )
 
 // version is set by the linker.
@@ -124,6 +125,9 @@ func run(flags *flag.FlagSet, arguments []string) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
 	if check {
 		return agent.Check(ctx, options, os.Stdout)
+	}
+	if options.ConfigPath == "" {
+		stock.ProtectBootMetadata(options.Root)
 	}
 	return agent.Run(ctx, options)
 }

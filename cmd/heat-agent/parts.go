@@ -11,6 +11,9 @@ import (
 )
 
 var parts = agent.Parts{
+	ConfigPaths: append([]string{agent.DefaultConfigPath}, stock.ConfigPaths...),
+	OpenSource:  stock.Open,
+	Reporter:    stock.Signals{},
 	Hooks: hook.Table{
 		wire.GroupScript:   hook.Script,
 		wire.GroupPuppet:   puppet.Hook{HieraLevel: stock.Hiera{}}.Run,

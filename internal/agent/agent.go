@@ -74,22 +74,16 @@ func Run(ctx context.Context, options Options) error {
 }
 
 func open(options Options) (*agent, error) {
-	if options.ConfigPath == "" {
-		options.protectBootMetadata()
-	}
-	if err := options.resolve(); err != nil {
-		return nil, err
-	}
-	poller, err := newPoller(options)
+	from, client, err := options.openSource()
 	if err != nil {
 		return nil, err
 	}
-	a := &agent{Options: options, client: poller.client, poller: poller, doubts: map[string]*doubt{}}
+	a := &agent{Options: options, client: client, doubts: map[string]*doubt{}}
 	if a.journal, err = journal.Open(a.StateDir, a.backupPath()); err != nil {
 		return nil, err
 	}
 	a.board = newBoard(options, a.journal.InstallID)
-	poller.board = a.board
+	a.poller = &poller{source: from, board: a.board}
 	a.upgrader = newUpgrader(options, a.client, a.board)
 	a.status = newStatusSender(a.client, a.board, wire.Status{
 		Format: wire.Format, AgentVersion: a.Version, AgentSHA256: a.upgrader.running,

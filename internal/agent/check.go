@@ -27,15 +27,12 @@ const checkTimeout = time.Minute
 
 // Check does what a start does, up to the first poll, without touching the state directory. It prints its verdict to out.
 func Check(ctx context.Context, options Options, out io.Writer) error {
-	if err := options.resolve(); err != nil {
-		return err
-	}
-	poller, err := newPoller(options)
+	from, _, err := options.openSource()
 	if err != nil {
 		return err
 	}
 	verdict := verdictReady
-	if _, err = poller.source.Fetch(ctx); err != nil {
+	if _, err = from.Fetch(ctx); err != nil {
 		verdict = verdictPollFailed
 	}
 	_, _ = fmt.Fprintln(out, verdict) // the exit code says much the same

@@ -123,10 +123,10 @@ func (c *courier) send(ctx context.Context, record journal.Record) (final bool, 
 			return errors.Is(err, errSuperseded), err
 		}
 	}
-	if record.Target.Dated {
+	if record.Target.HoldOneSecond {
 		sleep(ctx, min(time.Second, time.Until(record.StartedAt.Add(time.Second))))
 	}
-	err = record.Target.Send(ctx, c.client, *record.Result)
+	err = c.Reporter.Send(ctx, c.client, record.Target, *record.Result)
 	return web.Hopeless(err), err
 }
 
@@ -138,7 +138,7 @@ func (c *courier) checkCurrent(ctx context.Context, record journal.Record) error
 		if run.ID == record.ID {
 			return nil
 		}
-		replaced = replaced || report.TargetOf(run.Config).Resource == record.Target.Resource
+		replaced = replaced || c.Reporter.TargetOf(run.Config).Resource == record.Target.Resource
 	}
 	if replaced {
 		return errSuperseded

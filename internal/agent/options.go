@@ -8,30 +8,28 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/report"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/source"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
 )
 
 // Where the agent looks unless it is told otherwise.
 const (
 	SystemStateDir        = "/var/lib/heat-agent"
+	DefaultConfigPath     = "/etc/heat-agent/config.json"
 	DefaultInstanceIDFile = "/var/lib/cloud/data/instance-id"
-)
-
-var (
-	bootMetadataPaths = []string{"/var/lib/heat-cfntools/cfn-init-data", "/var/lib/cloud/data/cfn-init-data"}
-	configPaths       = slices.Concat([]string{"/etc/heat-agent/config.json"}, bootMetadataPaths, []string{"/etc/os-collect-config.conf"})
 )
 
 // Options are the agent's command line.
 type Options struct {
-	// ConfigPath is empty to search the usual places.
+	// ConfigPath is empty to search ConfigPaths.
 	ConfigPath     string
 	StateDir       string
 	InstanceIDFile string
-	// Root is the directory under which the agent looks for its configuration and for the stock agent's files.
+	// Root is the directory under which the agent looks for its configuration and for what an earlier agent has left.
 	Root string
 	// SecretDir is a directory in memory for runs that have secrets. Empty lets the agent find one.
 	SecretDir string
@@ -46,9 +44,13 @@ type Options struct {
 	Parts
 }
 
-// Parts are what the loop works with, and does not know the inside of.
+// Parts are how the agent gets runs, runs them and reports them.
 type Parts struct {
-	Hooks hook.Table
+	// ConfigPaths lists the places where a configuration file may be, the preferred first.
+	ConfigPaths []string
+	OpenSource  source.Opener
+	Reporter    report.Reporter
+	Hooks       hook.Table
 }
 
 // DefaultStateDir returns the system's directory for root, and the XDG one for other users.
@@ -79,20 +81,13 @@ func (o *Options) resolve() (err error) {
 	if o.ConfigPath != "" {
 		return nil
 	}
-	for _, path := range configPaths {
+	for _, path := range o.ConfigPaths {
 		if info, err := os.Stat(filepath.Join(o.Root, path)); err == nil && info.Size() > 0 {
 			o.ConfigPath = filepath.Join(o.Root, path)
 			return nil
 		}
 	}
-	return fmt.Errorf("found no configuration in %s; pass --config", strings.Join(configPaths, ", "))
-}
-
-// protectBootMetadata keeps other users from the credential in those files, which cloud-init leaves readable.
-func (o *Options) protectBootMetadata() {
-	for _, path := range bootMetadataPaths {
-		_ = os.Chmod(filepath.Join(o.Root, path), 0o600) // it may be missing, or not this user's
-	}
+	return fmt.Errorf("found no configuration in %s; pass --config", strings.Join(o.ConfigPaths, ", "))
 }
 
 // backupPath is beside the configuration, unless that is a pipe or the like.
@@ -101,4 +96,16 @@ func (o *Options) backupPath() string {
 		return ""
 	}
 	return o.ConfigPath + ".journal"
+}
+
+func (o Options) statePath(elements ...string) string {
+	return filepath.Join(o.StateDir, filepath.Join(elements...))
+}
+
+// openSource resolves the options, and reads the configuration file.
+func (o *Options) openSource() (source.Source, *web.Client, error) {
+	if err := o.resolve(); err != nil {
+		return nil, nil, err
+	}
+	return o.OpenSource(source.Options{ConfigPath: o.ConfigPath, StateDir: o.StateDir, Root: o.Root, UserAgent: "heat-agent/" + o.Version, Log: o.Log})
 }

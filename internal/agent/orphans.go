@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -29,7 +30,7 @@ func (a *agent) rememberProcess(group int) {
 func (a *agent) stopOrphans() {
 	defer func() { _ = os.Remove(a.statePath(processFile)) }()
 	var leader process
-	if readJSON(a.statePath(processFile), &leader) != nil || leader.PID <= 1 || leader.BootID != a.bootID() {
+	if journal.ReadJSON(a.statePath(processFile), &leader) != nil || leader.PID <= 1 || leader.BootID != a.bootID() {
 		return
 	}
 	if leader.Start != "" && processStart(leader.PID) == leader.Start {

@@ -72,7 +72,7 @@ func (a *agent) sort(document source.Document, complete bool, instanceID string)
 	for _, run := range document.Runs {
 		listed = append(listed, run.ID)
 		phase := a.journal.Phase(run.ID)
-		if (phase != journal.New && phase != journal.Lost) || isOnlyData(run.Config) || (document.Settings == nil && a.adoptFromStockAgent(run.Config)) {
+		if (phase != journal.New && phase != journal.Lost) || a.isOnlyData(run.Config) || (document.Settings == nil && a.adopt(run.Config)) {
 			continue
 		}
 		wanted := run.InputText(wire.InputInstanceID)
@@ -84,7 +84,7 @@ func (a *agent) sort(document source.Document, complete bool, instanceID string)
 		waiting = append(waiting, waitingRun{ID: run.ID, Name: run.Name})
 		queue = append(queue, task{run, journal.Record{
 			Phase: phase, ID: run.ID, Name: run.Name, Group: run.Group, Action: run.InputText(wire.InputAction),
-			InstanceID: wanted, Target: report.TargetOf(run.Config),
+			InstanceID: wanted, Target: a.Reporter.TargetOf(run.Config),
 		}})
 	}
 	if complete {
@@ -97,6 +97,19 @@ func (a *agent) sort(document source.Document, complete bool, instanceID string)
 		}
 	}
 	return queue, skipped
+}
+
+// adopt reports whether an earlier agent on the machine has taken a run, and then records the run as done: Heat goes
+// on listing it, and that agent's own record may be cleaned away.
+func (a *agent) adopt(run wire.Config) bool {
+	at, taken := a.poller.source.TakenEarlier(run.ID)
+	if taken {
+		a.save(journal.Record{
+			Phase: journal.Done, ID: run.ID, Name: run.Name, Group: run.Group, Action: run.InputText(wire.InputAction),
+			StartedAt: at, Adopted: true,
+		})
+	}
+	return taken
 }
 
 // takeNext takes the first run that can be taken, and reports whether there was one.
@@ -135,7 +148,7 @@ func (a *agent) takeNext(ctx context.Context, queue []task) bool {
 // refusal returns the failure to report for a run that must not start.
 func (a *agent) refusal(task task) (wire.Result, bool) {
 	var result wire.Result
-	switch {
+	switch cannotReport := a.Reporter.Check(task.Config); {
 	case task.record.Phase == journal.Lost:
 		result.Outcome, result.Stderr = wire.Interrupted, logTail(a.StateDir, task.ID)
 		result.Reason = "the run was started, but the agent's record of it is damaged, so how it ended is unknown"
@@ -145,8 +158,8 @@ func (a *agent) refusal(task task) (wire.Result, bool) {
 		result.Reason = task.Fault
 	case isOtherInstance(task.InputText(wire.InputInstallID), a.journal.InstallID):
 		result.Outcome, result.Reason = wire.Rebuilt, "the machine was rebuilt, so it needs CREATE and not UPDATE"
-	case report.WantsZaqar(task.Config):
-		result.Reason = "ZAQAR_SIGNAL is not supported; set signal_transport to TEMP_URL_SIGNAL, HEAT_SIGNAL or CFN_SIGNAL"
+	case cannotReport != nil:
+		result.Reason = cannotReport.Error()
 	case runsNoHook(task.Group):
 		result.Reason = fmt.Sprintf("the config's group is %q, which runs nothing; give it a group such as \"script\"", task.Group)
 	}
@@ -208,8 +221,8 @@ func runsNoHook(group string) bool {
 }
 
 // isOnlyData reports whether an entry has nothing to run and nobody waiting for it.
-func isOnlyData(run wire.Config) bool {
-	return runsNoHook(run.Group) && report.TargetOf(run) == report.Target{}
+func (a *agent) isOnlyData(run wire.Config) bool {
+	return runsNoHook(run.Group) && a.Reporter.TargetOf(run) == report.Target{}
 }
 
 func isOtherInstance(wanted, actual string) bool {

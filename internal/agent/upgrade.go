@@ -68,7 +68,7 @@ func newUpgrader(options Options, client *web.Client, board *board) *upgrader {
 		}
 		_ = file.Close()
 	}
-	_ = readJSON(options.statePath(upgradeFile), &u.state) // most agents have never upgraded
+	_ = journal.ReadJSON(options.statePath(upgradeFile), &u.state) // most agents have never upgraded
 	return u
 }
 
@@ -77,7 +77,7 @@ func (u *upgrader) previous() string { return u.path + ".previous" }
 func (u *upgrader) store(state upgradeState) error {
 	state.Format = journal.Format
 	u.state = state
-	return writeJSON(u.options.statePath(upgradeFile), state)
+	return journal.WriteJSON(u.options.statePath(upgradeFile), state)
 }
 
 // reviewTrial counts the starts of a new agent, and goes back to the old one if it keeps dying.

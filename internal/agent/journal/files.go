@@ -3,6 +3,7 @@
 package journal
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/atomicfile"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const temporarySuffix = ".tmp"
@@ -22,6 +24,24 @@ func WriteFile(path string, data []byte) error {
 		return err
 	}
 	return SyncDir(filepath.Dir(path))
+}
+
+// ReadJSON reads a file that the agent has written.
+func ReadJSON(path string, value any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, value)
+}
+
+// WriteJSON is WriteFile for a value as JSON.
+func WriteJSON(path string, value any) error {
+	data, err := wire.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return WriteFile(path, data)
 }
 
 func writeSynced(path string, flags int, data []byte) error {

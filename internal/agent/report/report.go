@@ -1,65 +1,46 @@
-// Package report sends a run's result by the signal transport that its inputs name.
+// Package report says where a run's result goes.
 package report
 
 import (
-	"cmp"
 	"context"
-	"net/http"
-	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// Target is where a result goes. The zero Target, for NO_SIGNAL, takes any result and sends nothing.
+// Reporter sends a run's result in the way that the run's inputs ask for.
+type Reporter interface {
+	// TargetOf reads a run's signal inputs.
+	TargetOf(run wire.Config) Target
+	// Check refuses a run that asks for a way of reporting that this agent lacks.
+	Check(run wire.Config) error
+	// Send makes one attempt to deliver a result.
+	Send(ctx context.Context, client *web.Client, target Target, result wire.Result) error
+}
+
+// Target is where a result goes. The journal stores it. The zero Target, for NO_SIGNAL, takes any result and sends nothing.
 type Target struct {
-	URL  string             `json:"url,omitempty"`
-	Verb string             `json:"verb,omitempty"`
-	Heat *web.StackResource `json:"heat,omitempty"`
-	// Resource is set when the signal names a stack resource and no run, so that it would end whichever run is current.
+	URL  string `json:"url,omitempty"`
+	Verb string `json:"verb,omitempty"`
+	// Heat is set, in place of a URL, when the result goes to Heat's own API.
+	Heat *StackResource `json:"heat,omitempty"`
+	// Resource names a stack resource whose runs all share this target. Heat takes a result for that of the
+	// resource's latest run, so an earlier run's must not be sent.
 	Resource string `json:"resource,omitempty"`
-	// Dated is set when Heat heeds the result only if it is stored in a later second than the deployment's last change.
-	Dated bool `json:"dated,omitempty"`
+	// HoldOneSecond is set when the result is an object in Swift that Heat polls. Heat compares the object's time, in
+	// whole seconds, with that of the deployment's last change, and ignores a result that is not newer. So the result
+	// must not be sent within a second of the run's start.
+	HoldOneSecond bool `json:"dated,omitempty"`
 }
 
-// TargetOf reads a run's signal inputs.
-func TargetOf(run wire.Config) Target {
-	stack, name := run.InputText(wire.InputStackID), run.InputText(wire.InputResourceName)
-	target := Target{URL: run.InputText(wire.InputSignalID)}
-	switch authURL := run.InputText(wire.InputAuthURL); {
-	case target.URL != "":
-		target.Verb = cmp.Or(strings.ToUpper(run.InputText(wire.InputSignalVerb)), http.MethodPost)
-	case authURL != "":
-		target.Heat = &web.StackResource{
-			AuthURL: authURL, UserID: run.InputText(wire.InputUserID), Password: run.InputText(wire.InputPassword),
-			ProjectID: run.InputText(wire.InputProjectID), Region: run.InputText(wire.InputRegion), StackID: stack, Name: name,
-		}
-	default:
-		return Target{}
-	}
-	if stack != "" && target.Verb != http.MethodPut {
-		target.Resource = stack + "/" + name
-	}
-	readByHeat := stack != "" && target.Verb == http.MethodPut && run.InputText(wire.InputProgressURL) == ""
-	target.Dated = readByHeat && run.InputText(wire.InputAction) != wire.ActionCreate
-	return target
-}
-
-// WantsZaqar reports whether the run asks for ZAQAR_SIGNAL. Its credentials still let a refusal go straight to Heat.
-func WantsZaqar(run wire.Config) bool {
-	return run.InputText(wire.InputQueueID) != "" && run.InputText(wire.InputSignalID) == ""
-}
-
-// Send makes one attempt to deliver a result.
-func (t Target) Send(ctx context.Context, client *web.Client, result wire.Result) error {
-	body, err := result.MarshalJSON()
-	switch {
-	case err != nil:
-	case t.URL != "":
-		_, err = client.Do(ctx, web.Request{Method: t.Verb, URL: t.URL, Body: body})
-	case t.Heat != nil:
-		session := web.HeatSession{Client: client, Resource: *t.Heat}
-		_, err = session.Do(ctx, web.Request{Method: http.MethodPost, URL: "signal", Body: body})
-	}
-	return err
+// StackResource is a resource of a Heat stack, with the user that Heat made for it.
+type StackResource struct {
+	AuthURL   string `json:"auth_url"`
+	UserID    string `json:"user_id"`
+	Password  string `json:"password"`
+	ProjectID string `json:"project_id"`
+	Region    string `json:"region_name,omitempty"`
+	// StackID is "name/id".
+	StackID string `json:"stack_id"`
+	Name    string `json:"resource_name"`
 }

@@ -14,8 +14,8 @@ import (
 type Document struct {
 	Runs     []Run
 	Settings *wire.Settings
-	// Collect is how Heat wants the server to poll from now on.
-	Collect *Collect
+	// Transport is how Heat wants the server to poll from now on, if it says. Only a Source reads it.
+	Transport json.RawMessage
 }
 
 // Run is one entry of a document.
@@ -25,28 +25,25 @@ type Run struct {
 	Fault string
 }
 
-// parseDocument reads each entry on its own, so that a bad one does not hold up the others.
-func parseDocument(data []byte) (Document, error) {
+// Parse reads each entry on its own, so that a bad one does not hold up the others.
+func Parse(data []byte) (Document, error) {
 	var outline struct {
 		Deployments []json.RawMessage `json:"deployments"`
 		Settings    *wire.Settings    `json:"heat-agent"`
-		Collect     json.RawMessage   `json:"os-collect-config"`
+		Transport   json.RawMessage   `json:"os-collect-config"`
 	}
-	data = utf8Text(data)
+	data = UTF8Text(data)
 	if len(data) == 0 { // Heat creates the Swift object before it has anything to say
 		return Document{}, nil
 	}
 	if err := json.Unmarshal(data, &outline); err != nil {
-		return Document{}, fmt.Errorf("reading the document: %w", describeJSON(data, err))
+		return Document{}, fmt.Errorf("reading the document: %w", DescribeJSON(data, err))
 	}
-	document := Document{Settings: outline.Settings}
-	if json.Unmarshal(outline.Collect, &document.Collect) != nil {
-		document.Collect = nil
-	}
+	document := Document{Settings: outline.Settings, Transport: outline.Transport}
 	for _, entry := range outline.Deployments {
 		var run Run
 		if err := json.Unmarshal(entry, &run.Config); err != nil {
-			run.Fault = "the agent cannot read this deployment: " + describeJSON(entry, err).Error()
+			run.Fault = "the agent cannot read this deployment: " + DescribeJSON(entry, err).Error()
 		}
 		if settings := outline.Settings; settings != nil && settings.Format > wire.Format {
 			run.Fault = fmt.Sprintf("the node's document has format %d, and its agent reads up to %d; upgrade the agent", settings.Format, wire.Format)

@@ -15,7 +15,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 )
 
-func readFile(path string, limit int64) ([]byte, error) {
+// ReadFile reads a file of at most limit bytes.
+func ReadFile(path string, limit int64) ([]byte, error) {
 	data, err := bounded.ReadFile(path, limit)
 	if errors.Is(err, bounded.ErrTooLarge) {
 		return nil, fmt.Errorf("%s is %w of %d bytes", path, bounded.ErrTooLarge, limit)
@@ -23,16 +24,16 @@ func readFile(path string, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// utf8Text drops a byte order mark. It leaves data that has a NUL byte, such as UTF-16, for the caller to refuse.
-func utf8Text(data []byte) []byte {
+// UTF8Text drops a byte order mark. It leaves data that has a NUL byte, such as UTF-16, for the caller to refuse.
+func UTF8Text(data []byte) []byte {
 	if charset.HasBOM(data) && bytes.IndexByte(data, 0) < 0 {
 		return charset.Decode(data)
 	}
 	return data
 }
 
-// describeJSON says where data is wrong without quoting it, as it may hold secrets.
-func describeJSON(data []byte, err error) error {
+// DescribeJSON says where data is wrong without quoting it, as it may hold secrets.
+func DescribeJSON(data []byte, err error) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		before := data[:max(syntax.Offset-1, 0)]
 		column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -39,13 +38,12 @@ func TestErrorsSayWhyAndHideTheURL(t *testing.T) {
 		}
 	})
 	for address, want := range map[string]string{
-		"/reset?":                           "EOF",
-		"/bad-location?":                    "Location",
-		"/loop?":                            "302 Found",
-		"/endless?":                         "more than the limit of 100 bytes",
-		"/%zz?":                             "not a valid",
-		"/?temp_url_expires=1&":             "expired at 1970-01-01T00:00:01Z",
-		"/?Timestamp=2020-01-01T00:00:00Z&": "CFN_SIGNAL allows 15 minutes",
+		"/reset?":               "EOF",
+		"/bad-location?":        "Location",
+		"/loop?":                "302 Found",
+		"/endless?":             "more than the limit of 100 bytes",
+		"/%zz?":                 "not a valid",
+		"/?temp_url_expires=1&": "expired at 1970-01-01T00:00:01Z",
 	} {
 		_, err := client.Do(t.Context(), Request{Method: http.MethodGet, URL: base + address + "sig=SECRET", Limit: 100})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
@@ -76,29 +74,5 @@ func TestARedirectDoesNotPassTheSignedURLOn(t *testing.T) {
 	reply, err := client.Do(t.Context(), Request{Method: http.MethodGet, URL: base + "/first?sig=SECRET", Limit: 100})
 	if err != nil || string(reply.Body) != "from " {
 		t.Errorf("got %q, %v", reply.Body, err)
-	}
-}
-
-func TestAnExpiredTokenIsRenewedOnce(t *testing.T) {
-	signIns := 0
-	client, base := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/v3/auth/tokens" {
-			signIns++
-			w.Header().Set("X-Subject-Token", fmt.Sprint(signIns))
-			_, _ = fmt.Fprintf(w, `{"token": {"catalog": [{"type": "orchestration", "endpoints": [
-				{"interface": "public", "region": "far", "url": "http://%[1]s/far"}, {"interface": "internal", "region": "near", "url": "http://%[1]s/internal"},
-				{"interface": "public", "region": "near", "url": "http://%[1]s/near"}]}]}}`, r.Host)
-		} else if r.Header.Get(tokenHeader) == "1" || r.URL.Path != "/near/stacks/s/1/resources/my server/metadata" {
-			w.WriteHeader(http.StatusUnauthorized)
-		}
-	})
-	session := HeatSession{Client: client, Resource: StackResource{AuthURL: base + "/v2.0/", Region: "near", StackID: "s/1", Name: "my server"}}
-	for i, want := range []int{http.StatusUnauthorized, 0, 0} {
-		if _, err := session.Do(t.Context(), Request{Method: http.MethodGet, URL: "metadata"}); Code(err) != want || (want == 0 && err != nil) {
-			t.Errorf("request %d: %v", i, err)
-		}
-	}
-	if signIns != 2 {
-		t.Errorf("signed in %d times", signIns)
 	}
 }

@@ -1,6 +1,6 @@
 //go:build linux
 
-package source
+package stock
 
 import (
 	"encoding/json"

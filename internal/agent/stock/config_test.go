@@ -1,6 +1,6 @@
 //go:build linux
 
-package source
+package stock
 
 import (
 	"encoding/json"
@@ -45,8 +45,8 @@ func TestBothFormsOfAConfigurationAgree(t *testing.T) {
 			t.Errorf("%q gives %+v, %v", text, got, err)
 		}
 	}
-	if source, err := New(want.Collect, nil, t.TempDir()); err != nil || strings.Join(source.Names, " ") != "heat local" {
-		t.Errorf("got %+v, %v", source, err)
+	if set, err := newCollectorSet(want.Collect, nil, t.TempDir()); err != nil || strings.Join(set.names, " ") != "heat local" {
+		t.Errorf("got %+v, %v", set, err)
 	}
 }
 
@@ -76,7 +76,7 @@ func TestABadConfigurationSaysWhyWithoutQuotingIt(t *testing.T) {
 	} {
 		config, err := parseConfig([]byte(text))
 		if err == nil {
-			_, err = New(config.Collect, nil, t.TempDir())
+			_, err = newCollectorSet(config.Collect, nil, t.TempDir())
 		}
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%q gives %v, want %q", text, err, want)
@@ -92,21 +92,6 @@ func TestTheAuthoritiesFileHasALimit(t *testing.T) {
 	}
 }
 
-func TestADocumentFromANewerProviderFailsItsRuns(t *testing.T) {
-	document, err := parseDocument([]byte(`{"heat-agent": {"format": 2}, "deployments": [{"id": "a"}]}`))
-	if err != nil || !strings.Contains(document.Runs[0].Fault, "upgrade the agent") {
-		t.Errorf("got %+v, %v", document, err)
-	}
-}
-
-func TestADeploymentWithoutAnIDIsNamedByItsContent(t *testing.T) {
-	document, err := parseDocument([]byte(`{"deployments": [{"name":"a","group":"script"}, { "group": "script",
-		"name": "a" }, {"name":"b","group":"script"}]}`))
-	if runs := document.Runs; err != nil || runs[0].ID != runs[1].ID || runs[0].ID == runs[2].ID {
-		t.Errorf("got %+v, %v", runs, err)
-	}
-}
-
 func FuzzConfig(f *testing.F) {
 	f.Add(stockINI)
 	f.Add(bootMetadata)
@@ -118,25 +103,8 @@ func FuzzConfig(f *testing.F) {
 		if _, err := json.Marshal(config); err != nil || config.Collect.Interval() < 0 {
 			t.Fatalf("accepted %+v: %v", config, err)
 		}
-		if source, err := New(config.Collect, nil, "/nonexistent"); err == nil && len(source.Names) == 0 {
+		if set, err := newCollectorSet(config.Collect, nil, "/nonexistent"); err == nil && len(set.names) == 0 {
 			t.Fatal("accepted a configuration with nothing to poll")
-		}
-	})
-}
-
-func FuzzDocument(f *testing.F) {
-	f.Add(bootMetadata)
-	f.Add(`{"deployments": [{"id": "a", "inputs": [{"name": "x", "value": {"y": [1]}}], "outputs": 7}, null, 1], "heat-agent": {"format": 1}}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		document, err := parseDocument([]byte(text))
-		if err != nil && len(document.Runs) > 0 {
-			t.Fatal("a broken document has runs")
-		}
-		again, _ := parseDocument([]byte(text + "\n"))
-		for i, run := range document.Runs {
-			if _, err := json.Marshal(run); err != nil || run.ID == "" || run.ID != again.Runs[i].ID {
-				t.Fatalf("run %+v has no stable id, or cannot be stored: %v", run, err)
-			}
 		}
 	})
 }

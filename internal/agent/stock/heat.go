@@ -1,4 +1,6 @@
-package web
+//go:build linux
+
+package stock
 
 import (
 	"context"
@@ -8,55 +10,45 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/report"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/source"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-const (
-	tokenHeader   = "X-Auth-Token"
-	maxTokenBytes = 4 << 20
-)
+const maxTokenBytes = 4 << 20
 
-// StackResource is a resource of a Heat stack, with the user that Heat made for it.
-type StackResource struct {
-	AuthURL   string `json:"auth_url"`
-	UserID    string `json:"user_id"`
-	Password  string `json:"password"`
-	ProjectID string `json:"project_id"`
-	Region    string `json:"region_name,omitempty"`
-	// StackID is "name/id".
-	StackID string `json:"stack_id"`
-	Name    string `json:"resource_name"`
-}
-
-// HeatSession makes requests about one resource. It is not safe for concurrent use.
-type HeatSession struct {
-	Client   *Client
-	Resource StackResource
+// heatSession makes requests about one resource. It is not safe for concurrent use.
+type heatSession struct {
+	Client   *web.Client
+	Resource report.StackResource
 
 	token, endpoint string
 }
 
 // Do sends a request whose URL is relative to the resource. It signs in at first use, and again when the token is refused.
-func (s *HeatSession) Do(ctx context.Context, request Request) (Reply, error) {
+func (s *heatSession) Do(ctx context.Context, request web.Request) (web.Reply, error) {
 	if s.token != "" {
-		if reply, err := s.send(ctx, request); Code(err) != http.StatusUnauthorized {
+		if reply, err := s.send(ctx, request); web.Code(err) != http.StatusUnauthorized {
 			return reply, err
 		}
 		s.token = ""
 	}
 	if err := s.signIn(ctx); err != nil {
-		return Reply{}, fmt.Errorf("signing in to Keystone: %w", err)
+		return web.Reply{}, fmt.Errorf("signing in to Keystone: %w", err)
 	}
 	return s.send(ctx, request)
 }
 
-func (s *HeatSession) send(ctx context.Context, request Request) (Reply, error) {
+func (s *heatSession) send(ctx context.Context, request web.Request) (web.Reply, error) {
 	stack := (&url.URL{Path: s.Resource.StackID}).EscapedPath()
 	request.URL = s.endpoint + "/stacks/" + stack + "/resources/" + url.PathEscape(s.Resource.Name) + "/" + request.URL
-	request.Header = map[string]string{tokenHeader: s.token, "Accept": "application/json"}
+	request.Header = map[string]string{web.TokenHeader: s.token, "Accept": "application/json"}
 	return s.Client.Do(ctx, request)
 }
 
-func (s *HeatSession) signIn(ctx context.Context) error {
+func (s *heatSession) signIn(ctx context.Context) error {
 	type object = map[string]any
 	body, err := json.Marshal(object{"auth": object{
 		"identity": object{
@@ -69,7 +61,7 @@ func (s *HeatSession) signIn(ctx context.Context) error {
 		return err
 	}
 	root := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(s.Resource.AuthURL, "/"), "/v3"), "/v2.0")
-	reply, err := s.Client.Do(ctx, Request{Method: http.MethodPost, URL: root + "/v3/auth/tokens", Body: body, Limit: maxTokenBytes})
+	reply, err := s.Client.Do(ctx, web.Request{Method: http.MethodPost, URL: root + "/v3/auth/tokens", Body: body, Limit: maxTokenBytes})
 	if err != nil {
 		return err
 	}
@@ -94,4 +86,15 @@ func (s *HeatSession) signIn(ctx context.Context) error {
 		}
 	}
 	return fmt.Errorf("the catalog has no public orchestration endpoint in region %q", s.Resource.Region)
+}
+
+// heatCollector reads a server's metadata from Heat's own API.
+type heatCollector struct{ session heatSession }
+
+func (c *heatCollector) Fetch(ctx context.Context) (source.Document, error) {
+	reply, err := c.session.Do(ctx, web.Request{Method: http.MethodGet, URL: "metadata", Limit: wire.MaxDocumentBytes, Fresh: true})
+	if err != nil {
+		return source.Document{}, err
+	}
+	return parseNested(reply.Body, "metadata")
 }

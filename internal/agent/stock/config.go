@@ -1,16 +1,22 @@
 //go:build linux
 
-// Package source reads the agent's configuration and fetches its document, as os-collect-config's collectors do.
-package source
+// Package stock holds what lets the agent stand in for Heat's Python agents: os-collect-config's configuration and
+// collectors, heat-config's signals and its files of finished runs, and the hiera data of its Puppet hook.
+// A node's configuration is a subset of Heat's boot metadata, so it is read here too.
+package stock
 
 import (
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/report"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/source"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -18,6 +24,18 @@ import (
 const maxConfigBytes = 8 << 20
 
 var errInterval = errors.New("polling_interval must be a number of seconds")
+
+var bootMetadataPaths = []string{"/var/lib/heat-cfntools/cfn-init-data", "/var/lib/cloud/data/cfn-init-data"}
+
+// ConfigPaths lists the files that configure a machine for Heat's agents, the preferred first.
+var ConfigPaths = append(slices.Clone(bootMetadataPaths), "/etc/os-collect-config.conf")
+
+// ProtectBootMetadata keeps other users from the credential in Heat's boot metadata, which cloud-init leaves readable.
+func ProtectBootMetadata(root string) {
+	for _, path := range bootMetadataPaths {
+		_ = os.Chmod(filepath.Join(root, path), 0o600) // it may be missing, or not this user's
+	}
+}
 
 // Config is the agent's configuration file.
 type Config struct {
@@ -30,7 +48,7 @@ func (c Config) Authorities() (string, error) {
 	if c.Collect.CFN.CAFile == "" {
 		return c.Bootstrap.CAPEM, nil
 	}
-	more, err := readFile(c.Collect.CFN.CAFile, maxConfigBytes)
+	more, err := source.ReadFile(c.Collect.CFN.CAFile, maxConfigBytes)
 	if err != nil {
 		return "", fmt.Errorf("reading ca_certificate: %w", err)
 	}
@@ -43,7 +61,7 @@ type Collect struct {
 	Collectors     []string              `json:"collectors"`
 	PollingSeconds Seconds               `json:"polling_interval,omitempty"`
 	Request        wire.RequestCollector `json:"request"`
-	Heat           web.StackResource     `json:"heat"`
+	Heat           report.StackResource  `json:"heat"`
 	CFN            CFN                   `json:"cfn"`
 	Local          struct {
 		Path []string `json:"path"`
@@ -73,9 +91,9 @@ func (c Collect) Interval() time.Duration {
 	return time.Duration(min(max(seconds, 0), 24*60*60) * float64(time.Second))
 }
 
-// LoadConfig reads a configuration file: JSON like Heat's boot metadata, or os-collect-config's INI.
-func LoadConfig(path string) (Config, error) {
-	data, err := readFile(path, maxConfigBytes)
+// loadConfig reads a configuration file: JSON like Heat's boot metadata, or os-collect-config's INI.
+func loadConfig(path string) (Config, error) {
+	data, err := source.ReadFile(path, maxConfigBytes)
 	if err != nil {
 		return Config{}, err
 	}
@@ -88,7 +106,7 @@ func LoadConfig(path string) (Config, error) {
 
 func parseConfig(data []byte) (Config, error) {
 	var config Config
-	data = utf8Text(data)
+	data = source.UTF8Text(data)
 	switch text := bytes.TrimSpace(data); {
 	case len(text) == 0:
 		return config, errors.New("the file is empty")
@@ -102,7 +120,7 @@ func parseConfig(data []byte) (Config, error) {
 	if err := json.Unmarshal(data, &config); errors.Is(err, errInterval) {
 		return config, err
 	} else if err != nil {
-		return config, describeJSON(data, err)
+		return config, source.DescribeJSON(data, err)
 	}
 	if config.Bootstrap.Format > wire.Format {
 		return config, fmt.Errorf("the file has format %d, and this agent reads up to %d", config.Bootstrap.Format, wire.Format)

@@ -1,6 +1,6 @@
 //go:build linux
 
-package source
+package stock
 
 import (
 	"context"
@@ -12,14 +12,15 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/source"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // localCollector reads the deployments in the JSON files of some directories.
 type localCollector []string
 
-func (c localCollector) collect(context.Context) (Document, error) {
-	var merged Document
+func (c localCollector) Fetch(context.Context) (source.Document, error) {
+	var merged source.Document
 	var failures []error
 	for _, dir := range c {
 		entries, err := os.ReadDir(dir)
@@ -44,17 +45,17 @@ func (c localCollector) collect(context.Context) (Document, error) {
 	return merged, errors.Join(failures...)
 }
 
-func readLocal(path string) (Document, error) {
+func readLocal(path string) (source.Document, error) {
 	if err := checkTrusted(path, 0); err != nil {
-		return Document{}, err
+		return source.Document{}, err
 	}
-	data, err := readFile(path, wire.MaxDocumentBytes)
+	data, err := source.ReadFile(path, wire.MaxDocumentBytes)
 	if err != nil {
-		return Document{}, err
+		return source.Document{}, err
 	}
-	document, err := parseDocument(data)
+	document, err := source.Parse(data)
 	if err != nil {
-		return Document{}, fmt.Errorf("%s: %w", path, err)
+		return source.Document{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return document, nil
 }
