@@ -88,7 +88,7 @@ func dispatch(arguments []string) error {
 	return nil
 }
 
-// parse adds the option that all commands have, and takes a name before or after the options.
+// parse adds --state-dir, which all commands have, and reads the arguments. With takesName, one name may stand among them.
 func parse(flags *flag.FlagSet, arguments []string, takesName bool) (stateDir, name string, err error) {
 	flags.StringVar(&stateDir, "state-dir", "", "keep the journal and logs in `DIR` (default "+agent.SystemStateDir+" for root, else ~/.local/state/heat-agent)")
 	flags.SetOutput(io.Discard)
@@ -121,7 +121,8 @@ func run(flags *flag.FlagSet, arguments []string) error {
 	runtime.GOMAXPROCS(min(2, runtime.NumCPU()))
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()
-	// Neither a closed terminal nor a log reader that has gone may end the agent. Ignoring the signals would pass on to scripts.
+	// Neither a closed terminal nor a log reader that has gone may end the agent.
+	// The signals are caught, since scripts would inherit their being ignored.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
 	if check {
 		return agent.Check(ctx, options, os.Stdout)
@@ -146,7 +147,7 @@ func parseRun(flags *flag.FlagSet, arguments []string) (options agent.Options, c
 	if options.StateDir, _, err = parse(flags, arguments, false); err != nil {
 		return options, false, err
 	}
-	// An agent with a state directory of its own is a guest on the machine, and must not reboot it unasked.
+	// An agent with another state directory is not the machine's own service, and must not reboot it unasked.
 	given := false
 	flags.Visit(func(f *flag.Flag) { given = given || f.Name == rebootFlag })
 	if !given && options.StateDir == agent.SystemStateDir {

@@ -18,23 +18,23 @@ import (
 )
 
 const (
-	// stopPatience is how long a stopping agent tries to deliver what it owes.
-	stopPatience = 3 * time.Second
-	// oncePatience is the same for --once, which has no next start to rely on.
-	oncePatience = 30 * time.Second
+	// stopTimeout is how long a stopping agent tries to deliver its unsent results.
+	stopTimeout = 3 * time.Second
+	// onceTimeout is how long --once tries to deliver them. It is longer, as no later start may follow.
+	onceTimeout = 30 * time.Second
 )
 
 type agent struct {
 	Options
 	client   *web.Client
 	journal  *journal.Journal
-	board    *board
+	recorder *activityRecorder
 	poller   *poller
 	status   *statusSender
-	courier  *courier
+	results  *resultSender
 	upgrader *upgrader
-	// doubts holds the runs whose cancel URL gave no clear answer, by id.
-	doubts map[string]*doubt
+	// blocked holds the runs whose cancel URL gave no clear answer, by id.
+	blocked map[string]*blockedRun
 }
 
 // Run is the agent. It returns nil when ctx ends or, with Once, when all is run and delivered.
@@ -53,22 +53,22 @@ func Run(ctx context.Context, options Options) error {
 	sending, stopSending := context.WithCancel(ctx)
 	defer stopSending()
 	var workers sync.WaitGroup
-	workers.Go(func() { a.courier.run(sending, background.Done()) })
+	workers.Go(func() { a.results.run(sending, background.Done()) })
 	workers.Go(func() { a.status.run(background) })
 	err = a.loop(ctx)
 	stopBackground()
 	// A result in flight may finish, since one that is cut off has to be sent again.
-	patience, cancel := context.WithTimeout(ctx, oncePatience)
+	delivering, cancel := context.WithTimeout(ctx, onceTimeout)
 	defer cancel()
-	context.AfterFunc(patience, stopSending)
+	context.AfterFunc(delivering, stopSending)
 	workers.Wait()
 
 	if a.Once && ctx.Err() == nil {
-		return errors.Join(err, a.courier.drain(patience), a.status.flush(ctx))
+		return errors.Join(err, a.results.drain(delivering), a.status.flush(ctx))
 	}
-	lastChance, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopPatience)
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
-	_ = a.courier.drain(lastChance) // the next start sends the rest
+	_ = a.results.drain(stopping) // the next start sends the rest
 	a.Log.Info("stopped")
 	return nil
 }
@@ -78,18 +78,18 @@ func open(options Options) (*agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &agent{Options: options, client: client, doubts: map[string]*doubt{}}
+	a := &agent{Options: options, client: client, blocked: map[string]*blockedRun{}}
 	if a.journal, err = journal.Open(a.StateDir, a.backupPath()); err != nil {
 		return nil, err
 	}
-	a.board = newBoard(options, a.journal.InstallID)
-	a.poller = &poller{source: from, board: a.board}
-	a.upgrader = newUpgrader(options, a.client, a.board)
-	a.status = newStatusSender(a.client, a.board, wire.Status{
+	a.recorder = newActivityRecorder(options, a.journal.InstallID)
+	a.poller = &poller{source: from, recorder: a.recorder}
+	a.upgrader = newUpgrader(options, a.client, a.recorder)
+	a.status = newStatusSender(a.client, a.recorder, wire.Status{
 		Format: wire.Format, AgentVersion: a.Version, AgentSHA256: a.upgrader.running,
 		InstallID: a.journal.InstallID, PublicKey: wire.EncodePublicKey(a.journal.PrivateKey.PublicKey()),
 	})
-	a.courier = &courier{agent: a, wake: make(chan struct{}, 1), attempts: map[string]*attempts{}}
+	a.results = &resultSender{agent: a, wake: make(chan struct{}, 1), attempts: map[string]*attempts{}}
 	return a, nil
 }
 
@@ -109,14 +109,14 @@ func (a *agent) loop(ctx context.Context) error {
 				continue
 			}
 		} else if a.Once {
-			return errors.Join(pollErr, err, a.doubtError())
+			return errors.Join(pollErr, err, a.blockedError())
 		}
 		sleep(ctx, jitter(pace.delay(time.Now(), a.poller.interval())))
 	}
 	return nil
 }
 
-// recoverRuns ends the runs that a stopped agent left in the middle.
+// recoverRuns reports the runs that were in progress when the agent last stopped as interrupted, and cleans up after them.
 func (a *agent) recoverRuns() {
 	a.stopOrphans()
 	a.clearWorkDirs()
@@ -128,7 +128,7 @@ func (a *agent) recoverRuns() {
 	}
 }
 
-// finish records a run's result, which the courier then delivers.
+// finish records a run's result, which the resultSender then delivers.
 func (a *agent) finish(record journal.Record, result wire.Result) {
 	if result.ExitCode == 0 && (result.Outcome != "" || result.Reason != "") {
 		result.ExitCode = 1
@@ -138,12 +138,13 @@ func (a *agent) finish(record journal.Record, result wire.Result) {
 	record.Phase, record.EndedAt, record.Result, record.Resume = journal.Unsent, time.Now().UTC(), &result, nil
 	a.save(record)
 	a.logFor(record).Info("run ended", "result", describeResult(record))
-	notify(a.courier.wake)
+	notify(a.results.wake)
 }
 
-// save is for changes that must take effect even on a full disk.
+// save records a change that must take effect even on a full disk: the journal then holds it in memory, and the
+// failure shows as a problem in `heat-agent status`.
 func (a *agent) save(record journal.Record) {
-	a.board.setProblem("journal", a.journal.Save(record))
+	a.recorder.setProblem("journal", a.journal.Save(record))
 }
 
 func (a *agent) logFor(record journal.Record) *slog.Logger {

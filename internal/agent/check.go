@@ -35,7 +35,7 @@ func Check(ctx context.Context, options Options, out io.Writer) error {
 	if _, err = from.Fetch(ctx); err != nil {
 		verdict = verdictPollFailed
 	}
-	_, _ = fmt.Fprintln(out, verdict) // the exit code says much the same
+	_, _ = fmt.Fprintln(out, verdict) // a reader that has gone needs no verdict
 	return err
 }
 

@@ -27,7 +27,7 @@ func (e timeoutError) Error() string {
 	return fmt.Sprintf("the run did not end within its timeout of %s", e.limit)
 }
 
-// execute takes a run to its result, or to a reboot.
+// execute runs a task until it has a result or the machine reboots.
 func (a *agent) execute(ctx context.Context, task task) {
 	record := task.record
 	a.status.setRunning(record.Name)
@@ -94,7 +94,7 @@ func agentIsStopping(ctx context.Context) bool {
 	return ctx.Err() != nil && endedBy(context.Cause(ctx), wire.Result{}).Outcome == wire.Interrupted
 }
 
-// endedBy marks a result with the reason that its run was stopped.
+// endedBy sets the outcome and reason of a run whose context ended with cause.
 func endedBy(cause error, result wire.Result) wire.Result {
 	result.Outcome, result.Reason = wire.Interrupted, "the agent was stopped during the run, which may be partly done"
 	if errors.Is(cause, errCancelled) {
@@ -123,14 +123,15 @@ func (a *agent) runHook(ctx context.Context, run wire.Config, record journal.Rec
 	stopProgress := a.sendProgress(ctx, run.InputText(wire.InputProgressURL), record.StartedAt, output)
 	exit := a.Hooks.Run(ctx, job)
 	cause := context.Cause(ctx)
-	_, _ = stdout.Close(), stderr.Close() // a capture takes every write
+	_, _ = stdout.Close(), stderr.Close() // writing to a capture cannot fail
 	stopProgress()
 
 	result := wire.Result{ExitCode: exit.Code}
 	result.Stdout, result.Stderr = output.close()
 	var refusals []string
 	result.Outputs, refusals = screenOutputs(job, exit.Outputs)
-	// The exit code stays, as an attempt that asks for a reboot gives no outputs. Any other fails for having a reason.
+	// A refused output leaves the exit code alone, so that a request for a reboot still counts.
+	// Otherwise finish fails the run, as it does any that has a reason.
 	result.Reason = strings.TrimSpace(hide.Text(exit.Reason) + "\n" + strings.Join(refusals, "\n"))
 	if cause != nil {
 		return endedBy(cause, result)

@@ -32,7 +32,7 @@ func PrintStatus(out io.Writer, stateDir string) error {
 		return err
 	}
 	var seen activity
-	_ = journal.ReadJSON(filepath.Join(stateDir, activityFile), &seen) // the journal still says much
+	_ = journal.ReadJSON(filepath.Join(stateDir, activityFile), &seen) // without it, the runs are still listed
 	running := journal.InUse(stateDir)
 
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)

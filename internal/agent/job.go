@@ -16,7 +16,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// newJob opens a run's secrets and makes its directories. The job's Mask also serves for an error.
+// newJob opens a run's secrets and makes its directories. With an error it still returns the job's Mask, to apply to that error.
 func (a *agent) newJob(run wire.Config, attempt int) (hook.Job, error) {
 	secrets, err := wire.Open(a.journal.PrivateKey, run)
 	if err != nil {
@@ -58,7 +58,8 @@ func setInput(config *wire.Config, name string, value json.RawMessage) {
 	}
 }
 
-// credentials returns what lets its holder answer for the run. Hooks get it, as from the stock agent, and `env` prints it.
+// credentials returns the secrets with which anyone could report the run's result. They need masking: hooks get them
+// among the inputs, as from Heat's agents, so a script that runs `env` prints them.
 func credentials(run wire.Config) []string {
 	all := []string{run.InputText(wire.InputPassword)}
 	if signal, err := url.Parse(run.InputText(wire.InputSignalID)); err == nil {

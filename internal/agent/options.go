@@ -90,7 +90,7 @@ func (o *Options) resolve() (err error) {
 	return fmt.Errorf("found no configuration in %s; pass --config", strings.Join(o.ConfigPaths, ", "))
 }
 
-// backupPath is beside the configuration, unless that is a pipe or the like.
+// backupPath returns where the journal keeps its backup: beside the configuration file, or nowhere if that is a pipe or a device.
 func (o *Options) backupPath() string {
 	if info, err := os.Stat(o.ConfigPath); err != nil || !info.Mode().IsRegular() || strings.HasPrefix(o.ConfigPath, "/dev/") {
 		return ""

@@ -19,7 +19,8 @@ type process struct {
 	Start  string `json:"start"`
 }
 
-// rememberProcess does not sync, as the process will not outlive a power failure either.
+// rememberProcess records the process group that a run has started, for the next agent if this one is killed.
+// It does not sync, as the process would not outlive a power failure either.
 func (a *agent) rememberProcess(group int) {
 	data, _ := wire.Marshal(process{BootID: a.bootID(), PID: group, Start: processStart(group)})
 	_ = os.WriteFile(a.statePath(processFile), data, 0o600)

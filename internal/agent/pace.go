@@ -11,11 +11,12 @@ import (
 )
 
 const (
-	quickestPoll = 150 * time.Millisecond
-	firstRetry   = 200 * time.Millisecond
-	slowestRetry = 15 * time.Second
-	// crowdingFactor turns a slow answer into a longer pause, so that a fleet that finishes together eases off together.
-	crowdingFactor = 8
+	shortestPollDelay = 150 * time.Millisecond
+	firstRetry        = 200 * time.Millisecond
+	longestRetry      = 15 * time.Second
+	// latencyFactor times the rise in a poll's latency is the least pause before the next, so that many agents that
+	// finish together do not overload the server.
+	latencyFactor = 8
 )
 
 // pace decides how long to wait between polls.
@@ -41,11 +42,11 @@ func (p *pace) observe(latency time.Duration, err error) {
 // delay grows with the square of the quiet time: 0.15 s at first, 0.2 s after a second, 3 s after four.
 func (p *pace) delay(now time.Time, interval time.Duration) time.Duration {
 	if p.failures > 0 {
-		return retryDelay(p.failures, max(interval, slowestRetry), p.lastErr)
+		return retryDelay(p.failures, max(interval, longestRetry), p.lastErr)
 	}
 	quiet := min(now.Sub(p.activeAt), time.Hour).Seconds()
 	decayed := time.Duration(quiet * quiet / 5 * float64(time.Second))
-	return min(interval, max(quickestPoll, decayed, crowdingFactor*(p.latency-p.best)))
+	return min(interval, max(shortestPollDelay, decayed, latencyFactor*(p.latency-p.best)))
 }
 
 // retryDelay doubles with each failure up to a limit, and is never shorter than the server asked for.

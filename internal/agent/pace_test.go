@@ -10,7 +10,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
 )
 
-func TestTheFastSpellIsQuickAndShort(t *testing.T) {
+func TestPollsAreFastOnlyBrieflyAfterARun(t *testing.T) {
 	const interval = 3 * time.Second
 	p := pace{activeAt: time.Unix(0, 0)}
 	polls := 0
@@ -22,7 +22,7 @@ func TestTheFastSpellIsQuickAndShort(t *testing.T) {
 		quiet += delay
 	}
 	if extra := polls - int(time.Minute/interval); extra > 12 {
-		t.Errorf("the spell costs %d polls", extra)
+		t.Errorf("fast polling costs %d polls", extra)
 	}
 	if got := p.delay(p.activeAt.AddDate(5, 0, 0), interval); got != interval {
 		t.Errorf("after years the delay is %s", got)
@@ -38,12 +38,12 @@ func TestPollsSlowDownForABusyOrFailingServerButNotADistantOne(t *testing.T) {
 		times   int
 		want    time.Duration
 	}{
-		{200 * time.Millisecond, nil, 2, quickestPoll},
+		{200 * time.Millisecond, nil, 2, shortestPollDelay},
 		{400 * time.Millisecond, nil, 1, 1600 * time.Millisecond},
 		{0, down, 3, 800 * time.Millisecond},
-		{0, down, 100, slowestRetry},
+		{0, down, 100, longestRetry},
 		{0, &web.StatusError{Code: 429, RetryAfter: 40 * time.Second}, 1, 50 * time.Second},
-		{200 * time.Millisecond, nil, 1, quickestPoll},
+		{200 * time.Millisecond, nil, 1, shortestPollDelay},
 	} {
 		for range step.times {
 			p.observe(step.latency, step.err)

@@ -18,7 +18,7 @@ const (
 
 // poller lets the main loop and the sender of results share the source, and records how each poll went.
 type poller struct {
-	board *board
+	recorder *activityRecorder
 
 	mu       sync.Mutex
 	source   source.Source
@@ -36,10 +36,10 @@ func (p *poller) poll(ctx context.Context) (source.Document, error) {
 	if err == nil || document.Settings != nil {
 		p.settings = document.Settings
 	}
-	p.board.setProblem("poll", err)
-	p.board.polled(p.source.Names(), p.settings, err == nil)
+	p.recorder.setProblem("poll", err)
+	p.recorder.polled(p.source.Names(), p.settings, err == nil)
 	if document.Transport != nil {
-		p.board.setProblem("transport", p.source.Move(document.Transport))
+		p.recorder.setProblem("transport", p.source.Move(document.Transport))
 	}
 	return document, err
 }

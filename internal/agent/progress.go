@@ -15,8 +15,8 @@ const (
 	progressTimeout  = 5 * time.Second
 )
 
-// sendProgress reports the start, and then the output as it changes. The returned function waits for a request in
-// flight, which could otherwise land after the result and leave an object that nobody removes.
+// sendProgress reports a run's start to address, and then its output as it changes. The returned function waits for
+// a request in flight, which could otherwise land after the result and leave an object that nobody removes.
 func (a *agent) sendProgress(ctx context.Context, address string, startedAt time.Time, output *capture) (stop func()) {
 	if address == "" {
 		return func() {}

@@ -4,9 +4,7 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -19,11 +17,11 @@ import (
 )
 
 const (
-	// orderPatience is how long a run whose cancel URL gives no clear answer holds up those behind it.
-	orderPatience  = 5 * time.Second
-	requestTimeout = 10 * time.Second
-	// mostSkipped keeps a Status within its size limit.
-	mostSkipped = 500
+	// blockedQueueTimeout is how long a run whose cancel URL gives no clear answer holds up those behind it.
+	blockedQueueTimeout = 5 * time.Second
+	requestTimeout      = 10 * time.Second
+	// maxSkipped keeps a Status within its size limit.
+	maxSkipped = 500
 )
 
 // task is a run that has not ended, with its record so far.
@@ -32,20 +30,14 @@ type task struct {
 	record journal.Record
 }
 
-// doubt is a run that cannot start because the agent cannot tell whether it is cancelled.
-type doubt struct {
-	since, retryAt time.Time
-	failures       int
-	err            error
-}
-
-// prepare acts on a document's settings and returns the runs to take, in order. With an error, none may start.
+// prepare sends the node's status, upgrades the agent if the document asks, and returns the runs to take, in order.
+// complete is false if part of the poll failed. With an error, no run may start.
 func (a *agent) prepare(ctx context.Context, document source.Document, complete bool) ([]task, error) {
 	instanceID := a.instanceID()
-	queue, skipped := a.sort(document, complete, instanceID)
+	queue, skipped := a.selectRuns(document, complete, instanceID)
 	if settings := document.Settings; settings != nil {
 		a.status.update(settings.StatusURL, func(status *wire.Status) {
-			status.Hostname, status.InstanceID, status.Skipped = hostname(), instanceID, skipped[:min(len(skipped), mostSkipped)]
+			status.Hostname, status.InstanceID, status.Skipped = hostname(), instanceID, skipped[:min(len(skipped), maxSkipped)]
 		})
 		if err := a.status.announce(ctx); err != nil {
 			return nil, fmt.Errorf("sending the node's status: %w", err)
@@ -59,9 +51,9 @@ func (a *agent) prepare(ctx context.Context, document source.Document, complete 
 	return queue, nil
 }
 
-// sort returns the runs for this machine, and the ids of those for another.
-func (a *agent) sort(document source.Document, complete bool, instanceID string) (queue []task, skipped []string) {
-	// What was interrupted by a reboot comes before what is new. It waits only for a sign that the network is back.
+// selectRuns returns the runs for this machine, and the ids of those for another.
+func (a *agent) selectRuns(document source.Document, complete bool, instanceID string) (queue []task, skipped []string) {
+	// A run that goes on after a reboot comes first, as soon as a poll shows that the network is back.
 	if complete || len(document.Runs) > 0 {
 		for _, record := range a.journal.In(journal.Rebooting) {
 			queue = append(queue, task{source.Run{Config: record.Resume.Run}, record})
@@ -89,10 +81,10 @@ func (a *agent) sort(document source.Document, complete bool, instanceID string)
 	}
 	if complete {
 		a.journal.Prune(listed)
-		a.board.setWaiting(waiting)
-		for id := range a.doubts {
+		a.recorder.setWaiting(waiting)
+		for id := range a.blocked {
 			if !slices.ContainsFunc(queue, func(t task) bool { return t.ID == id }) {
-				a.settle(id)
+				a.unblock(id)
 			}
 		}
 	}
@@ -112,7 +104,7 @@ func (a *agent) adopt(run wire.Config) bool {
 	return taken
 }
 
-// takeNext takes the first run that can be taken, and reports whether there was one.
+// takeNext runs or refuses the first run that is not blocked, and reports whether there was one.
 func (a *agent) takeNext(ctx context.Context, queue []task) bool {
 	for _, task := range queue {
 		if task.record.StartedAt.IsZero() {
@@ -122,13 +114,13 @@ func (a *agent) takeNext(ctx context.Context, queue []task) bool {
 			a.finish(task.record, refusal)
 			return true
 		}
-		cancelled, unsure := a.checkBeforeStart(ctx, task)
+		cancelled, blocked := a.checkBeforeStart(ctx, task)
 		switch {
 		case ctx.Err() != nil:
 			return false
-		case unsure != nil && time.Since(unsure.since) < orderPatience && !web.Hopeless(unsure.err) && !a.Once:
+		case blocked != nil && time.Since(blocked.since) < blockedQueueTimeout && !web.Permanent(blocked.err) && !a.Once:
 			return false
-		case unsure != nil:
+		case blocked != nil:
 			continue
 		case cancelled && task.record.Phase == journal.New:
 			a.finish(task.record, wire.Result{Outcome: wire.Cancelled, Reason: "the run was cancelled before it started"})
@@ -164,56 +156,6 @@ func (a *agent) refusal(task task) (wire.Result, bool) {
 		result.Reason = fmt.Sprintf("the config's group is %q, which runs nothing; give it a group such as \"script\"", task.Group)
 	}
 	return result, result.Reason != ""
-}
-
-func (a *agent) checkBeforeStart(ctx context.Context, task task) (cancelled bool, unsure *doubt) {
-	unsure = a.doubts[task.ID]
-	if unsure != nil && time.Now().Before(unsure.retryAt) {
-		return false, unsure
-	}
-	// A stale "not found" from one replica would start a cancelled run.
-	cancelled, err := a.isCancelled(ctx, task.Config, map[string]string{"X-Newest": "true"})
-	if err == nil || ctx.Err() != nil {
-		a.settle(task.ID)
-		return cancelled, nil
-	}
-	if unsure == nil {
-		unsure = &doubt{since: time.Now()}
-		a.doubts[task.ID] = unsure
-	}
-	unsure.failures++
-	unsure.err = fmt.Errorf("%q has not started, as the agent cannot tell whether it is cancelled: %w", task.Name, err)
-	unsure.retryAt = time.Now().Add(retryDelay(unsure.failures, slowestRetry, err))
-	a.board.setProblem("run "+task.ID, unsure.err)
-	return false, unsure
-}
-
-func (a *agent) settle(id string) {
-	delete(a.doubts, id)
-	a.board.setProblem("run "+id, nil)
-}
-
-func (a *agent) doubtError() error {
-	var all []error
-	for _, unsure := range a.doubts {
-		all = append(all, unsure.err)
-	}
-	return errors.Join(all...)
-}
-
-func (a *agent) isCancelled(ctx context.Context, run wire.Config, header map[string]string) (bool, error) {
-	address := run.InputText(wire.InputCancelURL)
-	if address == "" {
-		return false, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	_, err := a.client.Do(ctx, web.Request{Method: http.MethodGet, URL: address, Header: header, Fresh: true})
-	// Only 404 says that the run is wanted. A 401 or 403 may be a container that was removed to withdraw it.
-	if web.Code(err) == http.StatusNotFound {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 func runsNoHook(group string) bool {

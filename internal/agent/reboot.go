@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	maxReboots     = 10
-	rebootPatience = 10 * time.Minute
-	// shutdownRace is how long to wait for the agent's own TERM when the reboot command was ended by a signal.
-	shutdownRace = 30 * time.Second
+	maxReboots    = 10
+	rebootTimeout = 10 * time.Minute
+	// shutdownWait is how long to wait for the agent's own TERM when the reboot command was ended by a signal.
+	shutdownWait = 30 * time.Second
 )
 
 // beginReboot records that a run goes on after the next boot, and brings that about.
@@ -42,12 +42,13 @@ func (a *agent) beginReboot(ctx context.Context, run wire.Config, record journal
 	a.finish(record, result)
 }
 
-// reboot returns when the agent is stopping, or after it has ended the run because the machine stayed up.
+// reboot runs the reboot command and waits. It returns when the agent is stopping, or after it has failed the run
+// because the machine stayed up.
 func (a *agent) reboot(ctx context.Context, record journal.Record) {
 	a.logFor(record).Info("rebooting, as the run asks", "count", record.Reboots)
 	result := *record.Result
-	result.Reason = fmt.Sprintf("the run asked for a reboot, and the machine was still up %s later", rebootPatience)
-	waiting, cancel := context.WithDeadline(ctx, record.Resume.AskedAt.Add(rebootPatience))
+	result.Reason = fmt.Sprintf("the run asked for a reboot, and the machine was still up %s later", rebootTimeout)
+	waiting, cancel := context.WithDeadline(ctx, record.Resume.AskedAt.Add(rebootTimeout))
 	defer cancel()
 
 	command := exec.CommandContext(waiting, "/bin/sh", "-c", a.RebootCommand)
@@ -58,7 +59,7 @@ func (a *agent) reboot(ctx context.Context, record journal.Record) {
 	} else {
 		result.Reason = fmt.Sprintf("the run asked for a reboot, and %q failed: %v: %s", a.RebootCommand, err, strings.TrimSpace(string(output)))
 		if code < 0 || code > 128 {
-			sleep(waiting, shutdownRace)
+			sleep(waiting, shutdownWait)
 		}
 	}
 	switch {

@@ -22,10 +22,10 @@ const (
 
 // runLog is a run's output on disk. A run goes on when its log cannot be written.
 type runLog struct {
-	path  string
-	file  *os.File
-	size  int64
-	board *board
+	path     string
+	file     *os.File
+	size     int64
+	recorder *activityRecorder
 }
 
 func logPath(stateDir, id string) string {
@@ -33,9 +33,9 @@ func logPath(stateDir, id string) string {
 }
 
 func (a *agent) openRunLog(id string) *runLog {
-	log := &runLog{path: logPath(a.StateDir, id), board: a.board}
+	log := &runLog{path: logPath(a.StateDir, id), recorder: a.recorder}
 	dir := filepath.Dir(log.path)
-	_ = journal.MakeDir(dir) // open reports the consequence
+	_ = journal.MakeDir(dir) // if this fails, so does open, which reports it
 	pruneLogs(dir, filepath.Base(log.path))
 	log.open()
 	latest := filepath.Join(dir, "latest")
@@ -49,7 +49,7 @@ func (l *runLog) open() {
 	if l.file, err = os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
 		l.size, err = l.file.Seek(0, io.SeekEnd)
 	}
-	l.board.setProblem("run log", err)
+	l.recorder.setProblem("run log", err)
 }
 
 func (l *runLog) add(data []byte) {
@@ -66,7 +66,7 @@ func (l *runLog) add(data []byte) {
 		written, err := l.file.Write(data[:min(len(data), int(maxLogBytes-l.size))])
 		l.size, data = l.size+int64(written), data[written:]
 		if err != nil {
-			l.board.setProblem("run log", err)
+			l.recorder.setProblem("run log", err)
 			l.close()
 		}
 	}
@@ -81,7 +81,7 @@ func (l *runLog) close() {
 
 // pruneLogs makes room for one more log.
 func pruneLogs(dir, current string) {
-	entries, _ := os.ReadDir(dir) // then there is nothing to prune
+	entries, _ := os.ReadDir(dir) // what cannot be listed cannot be pruned
 	var names []string
 	written := map[string]time.Time{}
 	for _, entry := range entries {
@@ -103,6 +103,7 @@ func readLog(stateDir, id string) ([]byte, error) {
 	return append(older, newer...), err
 }
 
+// logTail returns the end of a run's log, for the result of a run whose output is otherwise lost.
 func logTail(stateDir, id string) string {
 	tail := tailBuffer{limit: 64 << 10}
 	data, _ := readLog(stateDir, id) // the run may have ended before its log began

@@ -17,7 +17,7 @@ import (
 
 func TestOnlyTheNewestLogsAreKept(t *testing.T) {
 	a := &agent{Options: Options{StateDir: t.TempDir(), Log: slog.New(slog.DiscardHandler)}}
-	a.board = newBoard(a.Options, "")
+	a.recorder = newActivityRecorder(a.Options, "")
 	for i := range keptLogs + 5 {
 		log := a.openRunLog(fmt.Sprint(i))
 		if i == 0 {

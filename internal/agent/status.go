@@ -13,17 +13,17 @@ import (
 )
 
 const (
-	// statusSettle lets a change pass that is undone at once, so that a short run costs no Status.
-	statusSettle = 300 * time.Millisecond
+	// statusDelay is the wait before a change is sent, so that a run that ends within it causes no request.
+	statusDelay = 300 * time.Millisecond
 	// statusRefresh leaves room for jitter and a retry within wire.StatusInterval.
 	statusRefresh = wire.StatusInterval * 3 / 4
 )
 
 // statusSender keeps the node's Status object current.
 type statusSender struct {
-	client *web.Client
-	board  *board
-	wake   chan struct{}
+	client   *web.Client
+	recorder *activityRecorder
+	wake     chan struct{}
 
 	mu      sync.Mutex
 	current addressedStatus
@@ -38,8 +38,8 @@ type addressedStatus struct {
 	status wire.Status
 }
 
-func newStatusSender(client *web.Client, board *board, status wire.Status) *statusSender {
-	return &statusSender{client: client, board: board, wake: make(chan struct{}, 1), current: addressedStatus{status: status}}
+func newStatusSender(client *web.Client, recorder *activityRecorder, status wire.Status) *statusSender {
+	return &statusSender{client: client, recorder: recorder, wake: make(chan struct{}, 1), current: addressedStatus{status: status}}
 }
 
 func (s *statusSender) update(url string, change func(*wire.Status)) {
@@ -62,8 +62,8 @@ func (s *statusSender) snapshot() addressedStatus {
 	return s.current
 }
 
-// announce returns nil once the current URL has accepted a Status from this process.
-// The provider takes a result whose install id differs from the Status's for a sign of a rebuild.
+// announce returns nil once the current URL has accepted a Status from this process. That must come before any result:
+// the provider takes a result whose install id differs from the Status's for a sign that the machine was rebuilt.
 func (s *statusSender) announce(ctx context.Context) error {
 	s.mu.Lock()
 	announced := s.current.url == s.accepted.url
@@ -84,7 +84,7 @@ func (s *statusSender) flush(ctx context.Context) error {
 	}
 	err := s.client.PutJSON(ctx, current.url, current.status, requestTimeout)
 	if ctx.Err() == nil {
-		s.board.setProblem("status report", err)
+		s.recorder.setProblem("status report", err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -97,20 +97,20 @@ func (s *statusSender) flush(ctx context.Context) error {
 }
 
 func (s *statusSender) run(ctx context.Context) {
-	const look = wire.StatusInterval / 10
-	for failures, pause := 0, look; ; {
+	const checkInterval = wire.StatusInterval / 10
+	for failures, pause := 0, checkInterval; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-s.wake:
-			sleep(ctx, statusSettle)
+			sleep(ctx, statusDelay)
 		case <-time.After(jitter(pause)):
 		}
 		if err := s.flush(ctx); err != nil {
 			failures++
-			pause = retryDelay(failures, look, err)
+			pause = retryDelay(failures, checkInterval, err)
 		} else {
-			failures, pause = 0, look
+			failures, pause = 0, checkInterval
 		}
 	}
 }

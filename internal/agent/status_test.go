@@ -21,7 +21,7 @@ func TestTheStatusIsSentWhenItChangesOrGrowsOld(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sender := newStatusSender(client, newBoard(Options{StateDir: t.TempDir(), Log: slog.New(slog.DiscardHandler)}, ""), wire.Status{})
+	sender := newStatusSender(client, newActivityRecorder(Options{StateDir: t.TempDir(), Log: slog.New(slog.DiscardHandler)}, ""), wire.Status{})
 	for _, step := range []struct {
 		name   string
 		change func()

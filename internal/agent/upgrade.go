@@ -25,17 +25,17 @@ const (
 	maxBinaryBytes = 64 << 20
 	// maxTrialStarts is how often a new agent may start without reporting before the old one comes back.
 	maxTrialStarts = 3
-	// quietFailures is how many failures in a row pass unreported, as the network may be at fault.
-	quietFailures       = 2
+	// unreportedFailures is how many transient failures in a row are retried at once, and left out of the status.
+	unreportedFailures  = 2
 	firstUpgradeRetry   = 30 * time.Second
-	slowestUpgradeRetry = time.Hour
+	longestUpgradeRetry = time.Hour
 )
 
 // upgrader replaces the agent's own binary.
 type upgrader struct {
-	options Options
-	client  *web.Client
-	board   *board
+	options  Options
+	client   *web.Client
+	recorder *activityRecorder
 	// path and running are the binary's place and digest.
 	path, running string
 	state         upgradeState
@@ -43,12 +43,14 @@ type upgrader struct {
 	offeredAt string
 }
 
+// upgradeState is the content of upgradeFile, which the agents before and after an upgrade both read.
 type upgradeState struct {
 	Format int `json:"format"`
-	// Trial is the digest of a new agent that has not yet reported.
+	// Trial is the digest of a new agent that has not yet sent a status, and Starts is how often it has started.
 	Trial  string `json:"trial,omitempty"`
 	Starts int    `json:"starts,omitempty"`
 
+	// Failed is the digest of the agent that could not be installed. Error is empty while the failures go unreported.
 	Failed   string    `json:"failed,omitempty"`
 	Error    string    `json:"error,omitempty"`
 	Failures int       `json:"failures,omitempty"`
@@ -58,8 +60,8 @@ type upgradeState struct {
 // transientError is a failure that may be the network's.
 type transientError struct{ error }
 
-func newUpgrader(options Options, client *web.Client, board *board) *upgrader {
-	u := &upgrader{options: options, client: client, board: board}
+func newUpgrader(options Options, client *web.Client, recorder *activityRecorder) *upgrader {
+	u := &upgrader{options: options, client: client, recorder: recorder}
 	u.path, _ = os.Executable() // without /proc, install says so
 	if file, err := os.Open("/proc/self/exe"); err == nil {
 		digest := sha256.New()
@@ -97,20 +99,21 @@ func (u *upgrader) reviewTrial() {
 	u.options.Log.Error("cannot go back to the old agent", "error", err)
 }
 
-// confirm ends a trial, as this agent has polled and reported.
+// confirm removes the old binary after an upgrade. Call it once this agent has polled and sent its status.
 func (u *upgrader) confirm() {
 	if u.state.Trial != "" && u.state.Trial == u.running && u.store(upgradeState{}) == nil {
 		_ = os.Remove(u.previous())
 	}
 }
 
-// consider does not return if it upgrades.
+// consider installs the wanted agent, unless that is the running one or a retry is not due.
+// If it succeeds it does not return, as the new agent takes over the process.
 func (u *upgrader) consider(ctx context.Context, wanted *wire.Upgrade) {
 	if wanted == nil || strings.EqualFold(wanted.SHA256, u.running) {
 		if u.state.Failed != "" {
 			_ = u.store(upgradeState{})
 		}
-		u.board.setProblem("upgrade", nil)
+		u.recorder.setProblem("upgrade", nil)
 		return
 	}
 	corrected := u.offeredAt != "" && u.offeredAt != wanted.URL
@@ -120,21 +123,22 @@ func (u *upgrader) consider(ctx context.Context, wanted *wire.Upgrade) {
 		}
 	}
 	if u.state.Error != "" {
-		u.board.setProblem("upgrade", errors.New(u.state.Error))
+		u.recorder.setProblem("upgrade", errors.New(u.state.Error))
 	}
 }
 
+// fail records a failed upgrade, and when to try again.
 func (u *upgrader) fail(digest string, err error) {
 	state := upgradeState{Failed: digest, Error: err.Error(), Failures: 1}
 	if u.state.Failed == digest {
 		state.Failures += u.state.Failures
 	}
-	pause := min(firstUpgradeRetry<<min(state.Failures-1, 10), slowestUpgradeRetry)
-	if _, transient := errors.AsType[transientError](err); transient && state.Failures <= quietFailures {
+	pause := min(firstUpgradeRetry<<min(state.Failures-1, 10), longestUpgradeRetry)
+	if _, transient := errors.AsType[transientError](err); transient && state.Failures <= unreportedFailures {
 		state.Error, pause = "", time.Second
 	}
 	state.RetryAt = time.Now().Add(pause).UTC()
-	_ = u.store(state) // it still holds in memory
+	_ = u.store(state) // if this fails, the state is still in memory
 }
 
 func (u *upgrader) describe(status *wire.Status) {
@@ -143,7 +147,7 @@ func (u *upgrader) describe(status *wire.Status) {
 	}
 }
 
-// install returns only if it fails, with the old binary in place.
+// install downloads, checks and executes the new agent. It returns only if it fails, with the old binary in place.
 func (u *upgrader) install(ctx context.Context, wanted wire.Upgrade) error {
 	if u.path == "" || u.running == "" {
 		return errors.New("the agent cannot find its own binary, as /proc is not mounted")

@@ -58,7 +58,7 @@ func (a *agent) workPrefix() string {
 	return fmt.Sprintf("heat-agent-%.6x-", sha256.Sum256([]byte(a.StateDir)))
 }
 
-// clearWorkDirs removes what a crash left.
+// clearWorkDirs removes the work directories that a crash of this agent left.
 func (a *agent) clearWorkDirs() {
 	for _, parent := range append(a.secretParents(), a.statePath("work")) {
 		entries, _ := os.ReadDir(parent) // not all of them exist
@@ -84,5 +84,5 @@ func (a *agent) removeWorkDir(dir string) {
 		})
 		err = os.RemoveAll(dir)
 	}
-	a.board.setProblem("work directory", err)
+	a.recorder.setProblem("work directory", err)
 }

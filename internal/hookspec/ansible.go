@@ -23,7 +23,7 @@ func readAnsible(body, options field) Ansible {
 		Tags: options.get("tags").joined(","), SkipTags: options.get("skip_tags").joined(","),
 		ModulePath: options.get("modulepath").joined(":"), CallbackPlugins: options.get("callback_plugins").joined(":"),
 	}
-	if inventory := options.get("inventory"); !inventory.blank() {
+	if inventory := options.get("inventory"); !inventory.falsy() {
 		ansible.Inventory = inventory.text()
 	}
 	switch value := body.value.(type) {
@@ -35,7 +35,7 @@ func readAnsible(body, options field) Ansible {
 		}
 		ansible.Plays = value
 	default:
-		if !body.blank() && !body.pending() {
+		if !body.falsy() && !body.fromInput() {
 			body.mustBe("the text of a playbook or a list of plays")
 		}
 	}

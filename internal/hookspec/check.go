@@ -15,11 +15,11 @@ import (
 // Check reports what is sure to fail in the hook that the config's group names.
 // The provider calls it at plan time, before get_input is resolved. Errors never quote the config's values.
 func Check(config wire.Config) error {
-	return readEarly(config).err()
+	return readForPlan(config).err()
 }
 
-func readEarly(config wire.Config) *reading {
-	r := &reading{early: true}
+func readForPlan(config wire.Config) *reading {
+	r := &reading{planning: true}
 	body, options := r.root("config", config.Config), r.options(config)
 	if config.Group != wire.GroupComponent {
 		readHook(config.Group, body, options, config.Outputs)
@@ -44,13 +44,13 @@ func readHook(group string, body, options field, outputs []wire.Output) {
 	}
 }
 
-// ErrReferenceInValue continues a sentence about an input that InputWithReference has found.
+// ErrReferenceInValue is the error for an input that InputWithReference has found. Its text follows the input's name.
 var ErrReferenceInValue = errors.New(`holds an object with the key "__ref", which a Puppet component would take for a variable; ` +
 	`write the reference in the config, where its name can come from an input`)
 
 // InputWithReference names an input, if there is one, whose value would be evaluated as a Puppet component's attribute.
 func InputWithReference(config wire.Config, values map[string]json.RawMessage) (name string, found bool) {
-	for _, name := range readEarly(config).attributeInputs {
+	for _, name := range readForPlan(config).attributeInputs {
 		if value, _ := jsonvalue.Decode(values[name]); holdsReference(value) {
 			return name, true
 		}

@@ -33,7 +33,7 @@ func SelectComponent(config wire.Config, action string) (selected wire.Config, f
 
 var notEmpty = regexp.MustCompile(`\S`)
 
-// readComponent leaves other keys to CheckUnread. A misspelt key shows as a missing one.
+// readComponent reads the entries of a component config. It ignores unknown keys, which CheckUnread reports.
 func readComponent(body field) []componentEntry {
 	actions := []string{wire.ActionCreate, wire.ActionUpdate, wire.ActionDelete, wire.ActionSuspend, wire.ActionResume}
 	if !hasKeys(body.required(), "configs") {

@@ -18,8 +18,8 @@ const maxProblems = 10
 
 // reading collects what is wrong with one config, so that the user sees it all at once.
 type reading struct {
-	// early is set at plan time, when a get_input may stand for any value.
-	early    bool
+	// planning is set at plan time, when a get_input may stand for any value.
+	planning bool
 	problems []error
 	// attributeInputs names the inputs that stand in the attributes of Puppet components.
 	attributeInputs []string
@@ -62,15 +62,15 @@ func (f field) mustBe(what string) {
 	f.refuse("must be %s, not %s", what, jsonvalue.Kind(f.value))
 }
 
-// pending reports whether the value will come from an input.
-func (f field) pending() bool {
+// fromInput reports whether the value will come from an input.
+func (f field) fromInput() bool {
 	_, isReference := inputNamedBy(f.value)
-	return f.reading.early && isReference
+	return f.reading.planning && isReference
 }
 
 func (f field) given() bool { return f.value != nil }
 
-func (f field) known() bool { return f.given() && !f.pending() }
+func (f field) known() bool { return f.given() && !f.fromInput() }
 
 func (f field) required() field {
 	if !f.given() {
@@ -153,23 +153,24 @@ func (f field) matching(pattern *regexp.Regexp, what string) string {
 	return f.text()
 }
 
-// blank reports whether Python, and so a stock hook, takes the value for false.
-func (f field) blank() bool {
+// falsy reports whether Python, and so Heat's own hooks, would take the value for false.
+func (f field) falsy() bool {
 	return slices.Contains([]string{"null", "false", "0", `""`, "[]", "{}"}, string(jsonvalue.Canonical(f.value)))
 }
 
-// flag reads a stock option, which may be anything. Terraform turns a bool into text in a map that also holds text.
+// flag reads an option as Heat's hooks do, where any value is true or false. The text "false" is false too,
+// as Terraform turns a bool into text in a map that also holds text.
 func (f field) flag(absent bool) bool {
 	if !f.known() {
 		return absent
 	}
 	text, _ := f.value.(string)
-	return !f.blank() && !strings.EqualFold(text, "false")
+	return !f.falsy() && !strings.EqualFold(text, "false")
 }
 
-// joined reads a stock option that is text, or a list to be joined into it.
+// joined reads an option that is text, or a list of texts to be joined with the separator.
 func (f field) joined(separator string) string {
-	if f.blank() {
+	if f.falsy() {
 		return ""
 	}
 	var texts []string

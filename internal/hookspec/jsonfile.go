@@ -20,7 +20,7 @@ func ParseJSONFiles(config wire.Config) ([]JSONFile, error) {
 }
 
 func readJSONFiles(body field) []JSONFile {
-	if body.blank() {
+	if body.falsy() {
 		return nil
 	}
 	var files []JSONFile

@@ -8,7 +8,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// hookOptions has every built-in hook that runs something. Each reads all the options of Heat's hook of that name.
+// hookOptions lists the options of each built-in hook. They include all that Heat's hook of the same name reads.
 var hookOptions = map[string][]string{
 	wire.GroupScript:   nil,
 	wire.GroupJSONFile: nil,
@@ -25,7 +25,7 @@ func Options(group string) []string { return slices.Clone(hookOptions[group]) }
 // CheckUnread reports the options, and the keys of a component's entries, that no built-in hook would read.
 // It is apart from Check because a config that has them still runs.
 func CheckUnread(config wire.Config) error {
-	r := &reading{early: true}
+	r := &reading{planning: true}
 	tools := []string{config.Group}
 	if config.Group == wire.GroupComponent {
 		tools = componentTools(r.root("config", config.Config))

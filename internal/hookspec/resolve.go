@@ -47,7 +47,7 @@ func ResolveInputs(config json.RawMessage, values map[string]json.RawMessage) (r
 	return resolved, missing, err
 }
 
-// ResolveAll is ResolveInputs with null for a name that values lacks, as in Heat. Only the names in spared stay.
+// ResolveAll is ResolveInputs with null for a name that values lacks, as in Heat. A reference to a name in spared is left in place.
 func ResolveAll(config json.RawMessage, values map[string]json.RawMessage, spared []string) (json.RawMessage, error) {
 	all := map[string]json.RawMessage{}
 	for _, name := range InputsNamedIn(config) {

@@ -9,7 +9,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// addedShebang has two spaces, which tell it from a line that a user wrote.
+// addedShebang is the #! line that a script without one is given. Its two spaces tell it from a line that a user wrote.
 const addedShebang = "#!/bin/sh  -e\n"
 
 // ParseScript returns the text of a script config as the user wrote it, so that errors name the right lines.
@@ -35,7 +35,7 @@ func readScript(body field) string {
 // Blank space before it, which an indented heredoc leaves, does not hide it.
 func Shebang(script string) string {
 	line, _, _ := strings.Cut(strings.TrimLeft(script, " \t\n"), "\n")
-	if line, marked := strings.CutPrefix(line, "#!"); marked {
+	if line, found := strings.CutPrefix(line, "#!"); found {
 		return strings.Trim(line, " \t")
 	}
 	return ""

@@ -9,8 +9,9 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// shortestTellingPart lets an output hold what a secret merely shares with it, such as "admin" or 5432.
-const shortestTellingPart = 8
+// shortestFoundPart is the length from which a part of a secret gives it away. A value may well share a shorter
+// one with it, such as "admin" or 5432.
+const shortestFoundPart = 8
 
 // pemBoilerplate is the lines that say what kind of thing a PEM file holds.
 var pemBoilerplate = regexp.MustCompile(`^(-----(BEGIN|END) [A-Z0-9 ]+-----|Proc-Type: 4,ENCRYPTED)$`)
@@ -21,7 +22,7 @@ type Finder struct {
 	byStart map[string][]string
 }
 
-// NewFinder looks for the whole secret at any length, and for its parts from shortestTellingPart bytes up:
+// NewFinder looks for the whole secret at any length, and for its parts from shortestFoundPart bytes up:
 // the values in a list or map, and the lines of a text. Each counts in all the spellings that a Mask hides.
 func NewFinder(secret json.RawMessage) Finder {
 	var patterns []string
@@ -29,7 +30,7 @@ func NewFinder(secret json.RawMessage) Finder {
 		patterns = append(patterns, escapings(text)...)
 		patterns = append(patterns, inBase64(text), inBase64(text+"\n"))
 		for _, fragment := range withinBase64(text) {
-			if len(fragment) >= shortestTellingPart { // a shorter one turns up by chance
+			if len(fragment) >= shortestFoundPart { // a shorter one turns up by chance
 				patterns = append(patterns, fragment)
 			}
 		}
@@ -40,10 +41,10 @@ func NewFinder(secret json.RawMessage) Finder {
 	}
 	add(whole)
 	add(strings.TrimSpace(whole))
-	add(respelt(whole))
+	add(canonical(whole))
 	for _, value := range leaves(secret) {
 		for _, part := range append(strings.Split(value, "\n"), value) {
-			if part = strings.TrimSpace(part); len(part) >= shortestTellingPart && !pemBoilerplate.MatchString(part) {
+			if part = strings.TrimSpace(part); len(part) >= shortestFoundPart && !pemBoilerplate.MatchString(part) {
 				add(part)
 			}
 		}
@@ -51,16 +52,16 @@ func NewFinder(secret json.RawMessage) Finder {
 	slices.Sort(patterns)
 	finder := Finder{map[string][]string{}}
 	for _, pattern := range slices.Compact(patterns) {
-		start := pattern[:min(len(pattern), shortestTellingPart)]
+		start := pattern[:min(len(pattern), shortestFoundPart)]
 		finder.byStart[start] = append(finder.byStart[start], pattern)
 	}
 	return finder
 }
 
-// FoundIn looks in a value's text and, where that is JSON, in what it spells.
+// FoundIn reports whether the secret is in the value's text or, where that is JSON, in any value within it.
 func (f Finder) FoundIn(value json.RawMessage) bool {
 	whole := wire.Text(value)
-	texts := append(leaves(value), whole, respelt(whole))
+	texts := append(leaves(value), whole, canonical(whole))
 	for _, text := range texts {
 		texts = append(texts, unwrap.Replace(text))
 	}
@@ -70,7 +71,7 @@ func (f Finder) FoundIn(value json.RawMessage) bool {
 
 func (f Finder) foundInText(text string) bool {
 	for ; text != ""; text = text[1:] {
-		for length := 1; length <= min(len(text), shortestTellingPart); length++ {
+		for length := 1; length <= min(len(text), shortestFoundPart); length++ {
 			for _, pattern := range f.byStart[text[:length]] {
 				if strings.HasPrefix(text, pattern) {
 					return true

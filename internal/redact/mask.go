@@ -36,7 +36,7 @@ func (m *Mask) Add(value json.RawMessage) {
 	text := wire.Text(value)
 	m.AddLiteral(text)
 	m.AddLiteral(strings.TrimSpace(text))
-	m.AddLiteral(respelt(text))
+	m.AddLiteral(canonical(text))
 	for _, part := range append(leaves(value), text) {
 		m.addSpellings(part)
 	}

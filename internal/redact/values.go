@@ -46,8 +46,8 @@ func leaves(value json.RawMessage) (found []string) {
 	return found
 }
 
-// respelt returns a JSON list or object without spaces and with its keys in order, and other text as it is.
-func respelt(text string) string {
+// canonical returns a JSON list or object without spaces and with its keys in order, and other text as it is.
+func canonical(text string) string {
 	if tree, isStructured := structureIn(text); isStructured {
 		return string(marshal(tree))
 	}

@@ -36,9 +36,10 @@ const (
 	GroupNone = "Heat::Ungrouped"
 )
 
-// UnresolvedSuffix ends the group of a run whose plain inputs the agent must resolve too, in the same pass as the
-// secret ones, because a second pass would take a plain value for a reference to a secret. An agent that does not
-// know this finds no hook for the group, so it runs nothing, and its error shows these words.
+// UnresolvedSuffix ends the group of a run whose config still has all of its get_input references, for the agent to
+// resolve. Usually the provider resolves the plain inputs and the agent the secret ones, but not if a plain value
+// itself looks like a reference to a secret. An agent that does not know the suffix finds no hook for the group, so it
+// runs nothing, and its error shows these words.
 const UnresolvedSuffix = " (needs a newer heat-agent)"
 
 // ProviderOptionPrefix starts the options that are the provider's and no hook's.

@@ -69,8 +69,8 @@ func Open(privateKey *ecdh.PrivateKey, run Config) (map[string]json.RawMessage, 
 	return secrets, nil
 }
 
-// sealInfo binds a ciphertext to its run, so that it cannot be pasted beside another script.
-// Only text is bound, as Heat spells other JSON anew.
+// sealInfo returns the HPKE context that ties sealed inputs to their run, so that they do not open beside another script.
+// A config that is not text is left out of it, as Heat may store JSON with other spacing or order.
 func sealInfo(run Config) []byte {
 	var object, script string
 	if signal, err := url.Parse(run.InputText(InputSignalID)); err == nil {

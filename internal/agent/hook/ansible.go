@@ -20,7 +20,7 @@ import (
 // it leaves alone the hosts that a play adds or delegates to.
 const localInventory = `{"all": {"hosts": {"localhost": {"ansible_connection": "local", "ansible_remote_tmp": %s}}}}`
 
-// stockAnsibleDir is where the stock hook looks for an inventory with a relative path.
+// stockAnsibleDir is where an inventory with a relative path is, as in Heat's own Ansible hook.
 const stockAnsibleDir = "/var/lib/heat-config/heat-config-ansible"
 
 // Ansible is the hook that runs a playbook with ansible-playbook.
@@ -48,7 +48,7 @@ func Ansible(ctx context.Context, job Job) Exit {
 	}
 	log := &playLog{errors: job.NewErrorList()}
 	exit := job.Exec(ctx, Command{Path: program, Args: args, Env: env, Stdout: io.MultiWriter(log, job.Stdout)})
-	log.settle()
+	log.flush()
 	switch {
 	case exit.Code != 0 && log.errors.Len() > 0:
 		exit = exit.Failing("Ansible failed:" + log.errors.String())
@@ -124,11 +124,11 @@ func (j Job) ansibleArguments(ansible hookspec.Ansible) ([]string, error) {
 	return append(args, playbookPath), nil
 }
 
-var jinjaMarker = regexp.MustCompile(`\{[{%#]|^#jinja2:`)
+var jinjaSyntax = regexp.MustCompile(`\{[{%#]|^#jinja2:`)
 
 // untemplated keeps Ansible from evaluating text as a template.
 func untemplated(text string) any {
-	if jinjaMarker.MatchString(text) {
+	if jinjaSyntax.MatchString(text) {
 		return map[string]string{"__ansible_unsafe": text}
 	}
 	return text
@@ -164,7 +164,7 @@ func (l *playLog) read(line string) {
 	case line == "skipping: no hosts matched":
 		l.unmatched++
 	case strings.HasPrefix(line, "TASK ["), strings.HasPrefix(line, "RUNNING HANDLER ["):
-		l.settle()
+		l.flush()
 		l.task = strings.TrimRight(line, "* ")
 	case line == "...ignoring":
 		l.failures = nil
@@ -173,7 +173,8 @@ func (l *playLog) read(line string) {
 	}
 }
 
-func (l *playLog) settle() {
+// flush lists the current task's failures, once Ansible can no longer say that it ignores them.
+func (l *playLog) flush() {
 	for _, failure := range l.failures {
 		l.errors.Add(failure)
 	}

@@ -13,19 +13,19 @@ import (
 // maxPipeBytes is the most that a pipe holds on Linux, and so the most that can be unread when its writer exits.
 const maxPipeBytes = 1 << 20
 
-// keeperScript waits for its input to close, and then discards both streams until their last writer is gone.
-const keeperScript = `read -r _; cat <&3 & cat <&4; wait`
+// drainerScript waits for its input to close, and then discards both streams until their last writer is gone.
+const drainerScript = `read -r _; cat <&3 & cat <&4; wait`
 
 // capture copies a process's output until the process exits.
 //
 // A child that outlives the process still holds the pipes: it would block if nobody read them, and die of SIGPIPE
-// if nobody held them. So a keeper process holds them from the start, and takes over when the agent lets go or dies.
+// if nobody held them. So a drainer process holds them from the start, and takes over when the run ends or the agent dies.
 type capture struct {
 	stdout, stderr stream
-	// Closing a write end tells the copier or the keeper that the time has come.
-	exited, letGo pipe
-	keeper        *exec.Cmd
-	copied        chan struct{}
+	// These carry no data. Closing the write end of exited ends copy; closing that of handOver sets the drainer to work.
+	exited, handOver pipe
+	drainer          *exec.Cmd
+	copied           chan struct{}
 }
 
 type pipe struct{ read, write *os.File }
@@ -45,13 +45,13 @@ func newCapture(stdout, stderr io.Writer) (*capture, error) {
 			return nil, err
 		}
 	}
-	c.keeper = &exec.Cmd{
-		Path: "/bin/sh", Args: []string{"sh", "-c", keeperScript, "heat-agent-output"}, Dir: "/",
+	c.drainer = &exec.Cmd{
+		Path: "/bin/sh", Args: []string{"sh", "-c", drainerScript, "heat-agent-output"}, Dir: "/",
 		Env:   []string{"PATH=" + defaultPath + ":" + os.Getenv("PATH")},
-		Stdin: c.letGo.read, ExtraFiles: []*os.File{c.stdout.read, c.stderr.read},
+		Stdin: c.handOver.read, ExtraFiles: []*os.File{c.stdout.read, c.stderr.read},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	if err := c.keeper.Start(); err != nil {
+	if err := c.drainer.Start(); err != nil {
 		c.close()
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func newCapture(stdout, stderr io.Writer) (*capture, error) {
 }
 
 func (c *capture) pipes() []*pipe {
-	return []*pipe{&c.stdout.pipe, &c.stderr.pipe, &c.exited, &c.letGo}
+	return []*pipe{&c.stdout.pipe, &c.stderr.pipe, &c.exited, &c.handOver}
 }
 
 func (c *capture) close() {
@@ -74,10 +74,10 @@ func (c *capture) finish() {
 	_, _, _ = c.stdout.write.Close(), c.stderr.write.Close(), c.exited.write.Close()
 	<-c.copied
 	if c.stdout.ended && c.stderr.ended {
-		_ = c.keeper.Process.Kill() // there is nothing to keep
+		_ = c.drainer.Process.Kill() // no child holds the pipes
 	}
 	c.close()
-	go func() { _ = c.keeper.Wait() }()
+	go func() { _ = c.drainer.Wait() }()
 }
 
 // copy serves both streams from one goroutine, so the job's writers are never called at the same time.

@@ -22,7 +22,7 @@ const maxVariableBytes = 128 << 10
 // Environment holds the variables of a Command.
 type Environment map[string]string
 
-// BaseEnvironment is the agent's own, with what a login would have set and a service lacks.
+// BaseEnvironment returns the agent's own environment, with HOME, USER and PATH set as a login would set them.
 func BaseEnvironment() Environment {
 	env := Environment{}
 	for _, entry := range os.Environ() {
@@ -43,7 +43,7 @@ func BaseEnvironment() Environment {
 	return env
 }
 
-// ToolEnvironment also has a UTF-8 locale, without which Ansible refuses to start and Puppet misreads text.
+// ToolEnvironment is BaseEnvironment with a UTF-8 locale, without which Ansible refuses to start and Puppet misreads text.
 func ToolEnvironment() Environment {
 	env := BaseEnvironment()
 	locale := strings.ToUpper(cmp.Or(env["LC_ALL"], env["LC_CTYPE"], env["LANG"]))

@@ -32,7 +32,7 @@ func (l *ErrorList) Add(message string) {
 		return
 	}
 	if len(message) > maxErrorBytes {
-		message = l.hide.Text(message) // the caller masks whole secrets, and would miss half of one
+		message = l.hide.Text(message) // before the cut, as half of a secret would match no mask
 	}
 	if len(message) > maxErrorBytes {
 		message = strings.ToValidUTF8(message[:maxErrorBytes], "") + " [cut]"

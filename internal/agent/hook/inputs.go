@@ -24,8 +24,8 @@ func (j Job) Inputs() []wire.Input {
 	return inputs
 }
 
-// InputValues returns the inputs as decoded JSON, for tools that print and cache their variables.
-// So it leaves out the credentials with which the agent reports.
+// InputValues returns the inputs as decoded JSON. It leaves out the credentials with which the agent reports,
+// since Ansible and Puppet print and cache their variables.
 func (j Job) InputValues() map[string]any {
 	values := map[string]any{}
 	for _, input := range j.Inputs() {
@@ -37,7 +37,7 @@ func (j Job) InputValues() map[string]any {
 }
 
 // WithResolvedOptions returns the config with get_input resolved in the options that its hook reads; Heat resolves none.
-// Options go on command lines, so only those named may hold a secret.
+// Options go on command lines, so only those in maySeeSecrets may take a secret input.
 func (j Job) WithResolvedOptions(maySeeSecrets ...string) (wire.Config, error) {
 	config := j.Config
 	config.Options = map[string]json.RawMessage{}

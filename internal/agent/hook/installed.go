@@ -43,7 +43,7 @@ func runInstalledHook(ctx context.Context, job Job) Exit {
 		return exit.Failing(fmt.Sprintf("the result of %s is larger than %d MiB", path, maxReplyBytes>>20))
 	}
 	if exit.Reason != "" && (exit.Code == CodeNotFound || exit.Code == codeCannotRun) {
-		return withSavingFault(exit, path)
+		return explainFailedStart(exit, path)
 	}
 	before, result, hasCode := reply.split()
 	_, _ = job.Stdout.Write(before)
@@ -54,7 +54,7 @@ func runInstalledHook(ctx context.Context, job Job) Exit {
 		if hasCode {
 			exit.Code = result.ExitCode
 		}
-		if exit.Code != 0 { // beside a success, a reason would fail the run
+		if exit.Code != 0 { // a reason would turn a success into a failure
 			exit.Reason = result.Reason
 		}
 	}
@@ -67,8 +67,8 @@ func runInstalledHook(ctx context.Context, job Job) Exit {
 	return exit
 }
 
-// withSavingFault explains a hook that did not start because of how an editor saved it.
-func withSavingFault(exit Exit, path string) Exit {
+// explainFailedStart gives a better reason if a byte order mark or Windows line ends kept the hook from starting.
+func explainFailedStart(exit Exit, path string) Exit {
 	file, err := os.Open(path)
 	if err != nil {
 		return exit
@@ -111,7 +111,8 @@ func noHook(group string) Exit {
 		group, strings.Join(hookDirs(), ", "), suggest.Hint(group, known))}
 }
 
-// hookRequest is the config as stock hooks count on it: nothing is null or missing, and a String is text.
+// hookRequest returns the config in the form that hooks for heat-config expect: no list or map is null, every input
+// has a value, and that of a String is text.
 func (j Job) hookRequest() any {
 	config := j.Config
 	config.Inputs, config.Outputs = append([]wire.Input{}, j.Inputs()...), append([]wire.Output{}, config.Outputs...)

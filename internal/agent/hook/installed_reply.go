@@ -12,7 +12,7 @@ import (
 const maxReplyBytes = 4 << 20
 
 // reply holds a hook's standard output until it is clear which part is a result and which is plain text.
-// Some stock hooks let their commands print before the result, so a last line with a status code counts too.
+// The result is the whole output or, as some of Heat's hooks let their commands print first, a last line with a status code.
 type reply struct {
 	held     []byte
 	overflow io.Writer

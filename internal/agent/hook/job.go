@@ -19,7 +19,8 @@ type Job struct {
 	Config wire.Config
 	// Secrets names the inputs whose values must not be written to disk.
 	Secrets []string
-	// Mask hides the run's secrets. The caller applies it to the streams and the Reason; a hook needs it only before it cuts text.
+	// Mask hides the run's secrets. The caller applies it to the streams and to Exit.Reason.
+	// A hook needs it only for text that it cuts short, as half of a secret would match no mask.
 	Mask redact.Mask
 	// WorkDir is an empty private directory that the caller removes after the run.
 	WorkDir string

@@ -29,7 +29,8 @@ func (t Table) Run(ctx context.Context, job Job) Exit {
 	if job.CacheDir, err = filepath.Abs(job.CacheDir); err != nil {
 		return Failed(err)
 	}
-	// The plan refuses these in a new config. One from Heat, or one that exists already, must still run its DELETE.
+	// An option that no hook reads is only a warning here: a plan refuses it in a new config, but a config from a
+	// Heat template, or one that was applied earlier, must still run, for DELETE at least.
 	if err := hookspec.CheckUnread(job.Config); err != nil {
 		job.note("warning: %v", err)
 	}

@@ -53,7 +53,8 @@ func Script(ctx context.Context, job Job) Exit {
 
 var shells = []string{"sh", "ash", "bash", "dash", "ksh", "zsh"}
 
-// describeWindowsLineEnd is for a script that was put together from parts. The plan refuses one on the first line.
+// describeWindowsLineEnd names the first line that ends in CRLF, if any. hookspec refuses that only on the first line,
+// and a script that was put together from parts can have it further down.
 func describeWindowsLineEnd(script string) string {
 	before, _, found := strings.Cut(script, "\r\n")
 	if !found {

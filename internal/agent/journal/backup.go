@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// backup is the path of a text file with the lines "format 1", "install ID", "started KEY" and "done KEY".
-// It is a second line of defence, so the agent works on where it cannot be written.
+// backup is the path of a text file outside the state directory, with the lines "format 1", "install ID", "started KEY"
+// and "done KEY". It matters only if that directory is lost, so failures to write it are ignored.
 type backup string
 
 type backupContent struct {

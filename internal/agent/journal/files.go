@@ -62,7 +62,7 @@ func SyncDir(path string) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
-// MakeDir makes a private directory. Anything else of that name is set aside.
+// MakeDir makes a private directory. A file of that name is renamed to NAME.damaged.
 func MakeDir(path string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return nil

@@ -42,7 +42,7 @@ func storeInstallID(dir, id string) error {
 	return nil
 }
 
-// withChecksum keeps a damaged id from passing for a new one.
+// withChecksum appends a CRC, so that a damaged install id is not taken for that of a rebuilt machine.
 func withChecksum(text string) string {
 	return fmt.Sprintf("%s-%08x", text, crc32.ChecksumIEEE([]byte(text)))
 }
@@ -52,7 +52,8 @@ func validInstallID(id string) bool {
 	return text != "" && id == withChecksum(text)
 }
 
-// loadKey replaces a damaged key. The provider notices, as it pins the key's fingerprint.
+// loadKey reads the machine's private key, or makes one if it is missing or damaged. The provider notices a new key,
+// as it pins the fingerprint.
 func loadKey(dir string) (*ecdh.PrivateKey, error) {
 	stored, _ := os.ReadFile(filepath.Join(dir, "key")) // unreadable is the same as damaged
 	if raw, err := base64.StdEncoding.DecodeString(string(stored)); err == nil {

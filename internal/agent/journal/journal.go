@@ -1,6 +1,7 @@
 //go:build linux
 
-// Package journal is the agent's memory on disk: who the machine is, which runs it has started, and which results it still owes.
+// Package journal is the agent's memory on disk: the machine's id and key, the runs that it has started,
+// and the results that it has not yet delivered.
 package journal
 
 import (
@@ -130,14 +131,14 @@ func (j *Journal) Save(record Record) error {
 		j.backup.add(key, record.Phase)
 	}
 	if err != nil {
-		// An empty file fits on a full disk, and keeps the next start from reporting a delivered run as interrupted.
+		// An empty Done file fits on a full disk, and keeps the next start from reporting a delivered run as interrupted.
 		if record.Phase == Done && record.Undelivered == "" && writeSynced(recordPath(j.runs, key, Done), os.O_CREATE, nil) == nil {
 			j.remove(key, Done)
 		}
 		return err
 	}
 	j.remove(key, record.Phase)
-	if record.Phase == Rebooting { // the only phase that an earlier one's file would override
+	if record.Phase == Rebooting { // the removal must be on the disk, as a leftover Running file would take precedence
 		return SyncDir(j.runs)
 	}
 	return nil

@@ -37,7 +37,8 @@ const (
 	Done   Phase = "done"
 )
 
-// filePhases is in order of precedence. A crash can leave the files of two phases; the later one here never repeats work.
+// filePhases lists the phases that have a file. If a crash leaves two files of one run, the later phase here counts,
+// which never runs anything twice.
 var filePhases = []Phase{Rebooting, Running, Unsent, Done}
 
 // Record is what the journal keeps of a run.
@@ -49,7 +50,7 @@ type Record struct {
 	Action    string    `json:"action,omitempty"`
 	StartedAt time.Time `json:"started_at,omitzero"`
 	EndedAt   time.Time `json:"ended_at,omitzero"`
-	// InstanceID is the machine that the run was meant for, which a copy of the disk is not.
+	// InstanceID is the machine that the run was meant for. A machine made from a copy of its disk must not report the run.
 	InstanceID string `json:"instance_id,omitempty"`
 	// Reboots counts the reboots that the run has asked for.
 	Reboots int           `json:"reboots,omitempty"`
@@ -60,7 +61,7 @@ type Record struct {
 	ErrorOutput string `json:"error_output,omitempty"`
 	// Resume is set while Rebooting.
 	Resume *Resume `json:"resume,omitempty"`
-	// Adopted is set for a run that the stock agent took. It has no Result.
+	// Adopted is set for a run that Heat's own agent took before this one was installed. It has no Result.
 	Adopted bool `json:"adopted,omitempty"`
 	// Undelivered says why the agent gave up sending the result.
 	Undelivered string `json:"undelivered,omitempty"`

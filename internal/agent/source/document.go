@@ -25,7 +25,7 @@ type Run struct {
 	Fault string
 }
 
-// Parse reads each entry on its own, so that a bad one does not hold up the others.
+// Parse reads a document. It reads each entry on its own, so that a bad one does not hold up the others.
 func Parse(data []byte) (Document, error) {
 	var outline struct {
 		Deployments []json.RawMessage `json:"deployments"`
@@ -56,7 +56,8 @@ func Parse(data []byte) (Document, error) {
 	return document, nil
 }
 
-// contentID names a deployment that was written by hand. Laying its file out anew must not run it again.
+// contentID gives an id to a deployment that has none, such as one in a local file. It ignores spacing and the order
+// of keys, so that reformatting the file does not run it again.
 func contentID(entry json.RawMessage) string {
 	var content any
 	if json.Unmarshal(entry, &content) == nil {

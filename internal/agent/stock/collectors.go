@@ -86,6 +86,7 @@ func newCollector(name string, config Collect, client *web.Client, root string) 
 	return nil, nil
 }
 
+// require takes pairs of a setting's name and its value, and names the settings that are empty.
 func require(namesAndValues ...string) error {
 	var missing []string
 	for pair := range slices.Chunk(namesAndValues, 2) {

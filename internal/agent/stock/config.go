@@ -37,7 +37,7 @@ func ProtectBootMetadata(root string) {
 	}
 }
 
-// Config is the agent's configuration file.
+// Config is the agent's configuration file, in whichever form it came.
 type Config struct {
 	Collect   Collect        `json:"os-collect-config"`
 	Bootstrap wire.Bootstrap `json:"heat-agent"`

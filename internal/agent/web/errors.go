@@ -71,7 +71,7 @@ func (e *StatusError) Error() string {
 		return text + ": the signed URL expired at " + e.ExpiredAt.Format(time.RFC3339)
 	case e.Hint != "":
 		return text + ": " + e.Hint
-	case e.Code == http.StatusUnauthorized || e.Code == http.StatusForbidden: // Swift's and RadosGW's
+	case e.Code == http.StatusUnauthorized || e.Code == http.StatusForbidden: // Swift answers 401, and RadosGW 403
 		return text + ": the URL or credential may have been revoked"
 	}
 	return text
@@ -85,8 +85,8 @@ func Code(err error) int {
 	return 0
 }
 
-// Hopeless reports whether the same request can never succeed.
-func Hopeless(err error) bool {
+// Permanent reports whether the same request can never succeed.
+func Permanent(err error) bool {
 	failure, ok := errors.AsType[*StatusError](err)
 	return errors.Is(err, ErrBadURL) || ok && !failure.ExpiredAt.IsZero()
 }

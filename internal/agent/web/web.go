@@ -33,8 +33,8 @@ const TokenHeader = "X-Auth-Token"
 type Client struct {
 	http      *http.Client
 	userAgent string
-	// patience is the longest silence within a reply.
-	patience time.Duration
+	// idleTimeout is the longest silence within a reply.
+	idleTimeout time.Duration
 }
 
 // NewClient returns a client that trusts the authorities in caPEM beside the system's.
@@ -57,7 +57,7 @@ func NewClient(caPEM, userAgent string) (*Client, error) {
 		}
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
-	return &Client{http: &http.Client{Transport: transport, CheckRedirect: checkRedirect}, userAgent: userAgent, patience: replyTimeout}, nil
+	return &Client{http: &http.Client{Transport: transport, CheckRedirect: checkRedirect}, userAgent: userAgent, idleTimeout: replyTimeout}, nil
 }
 
 // checkRedirect follows only plain downloads. Go would turn a redirected PUT into a GET, whose 200 would pass for a delivery.
@@ -132,7 +132,7 @@ func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (ht
 	if err != nil {
 		return nil, withoutURL(outgoing.URL.Host, err)
 	}
-	silence := time.AfterFunc(c.patience, func() { abort(errors.New("the reply stopped part-way")) })
+	silence := time.AfterFunc(c.idleTimeout, func() { abort(errors.New("the reply stopped part-way")) })
 	defer silence.Stop()
 	defer func() {
 		_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // lets the connection be used again
@@ -145,7 +145,7 @@ func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (ht
 		return response.Header, nil
 	}
 	if response.ContentLength <= request.Limit {
-		_, err = bounded.Copy(out, watchedReader{response.Body, silence, c.patience}, request.Limit)
+		_, err = bounded.Copy(out, watchedReader{response.Body, silence, c.idleTimeout}, request.Limit)
 	}
 	if response.ContentLength > request.Limit || errors.Is(err, bounded.ErrTooLarge) {
 		return nil, fmt.Errorf("%s sent more than the limit of %d bytes", outgoing.URL.Host, request.Limit)
@@ -155,8 +155,8 @@ func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (ht
 	return response.Header, nil
 }
 
-// bypassCaches also makes a temp URL unique, since many caches ignore what a client asks for. Swift and RadosGW pass
-// over a parameter that they do not know; other servers may sign the whole query.
+// bypassCaches asks for a fresh answer. Many caches ignore that, so a temp URL also gets a random parameter, which
+// Swift and RadosGW pass over. Other URLs get none, as their servers may sign the whole query.
 func bypassCaches(request *http.Request) {
 	request.Header.Set("Cache-Control", "no-cache")
 	if request.URL.Query().Has("temp_url_sig") {
@@ -164,14 +164,14 @@ func bypassCaches(request *http.Request) {
 	}
 }
 
-// watchedReader puts a timer off for as long as data keeps coming.
+// watchedReader resets a timer at each read, so that the timer fires only when data stops coming.
 type watchedReader struct {
-	body     io.Reader
-	timer    *time.Timer
-	patience time.Duration
+	body        io.Reader
+	timer       *time.Timer
+	idleTimeout time.Duration
 }
 
 func (r watchedReader) Read(data []byte) (int, error) {
-	r.timer.Reset(r.patience)
+	r.timer.Reset(r.idleTimeout)
 	return r.body.Read(data)
 }

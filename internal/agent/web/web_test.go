@@ -57,7 +57,7 @@ func TestAReplyThatStallsIsGivenUp(t *testing.T) {
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
 	})
-	client.patience = time.Millisecond
+	client.idleTimeout = time.Millisecond
 	if _, err := client.Do(t.Context(), Request{Method: http.MethodGet, URL: base, Limit: 100}); err == nil || !strings.Contains(err.Error(), "stopped part-way") {
 		t.Errorf("got %v", err)
 	}

@@ -21,8 +21,8 @@ import (
 // outputType is an empty defined type whose resources carry variables into the catalog.
 const outputType = "heat_agent_output"
 
-// exportTemplate reads the variables late. Puppet evaluates defined types after classes and nodes, a layer at a time,
-// and the count lets those layers declare their classes first.
+// exportTemplate copies variables into the catalog as late as it can. Puppet evaluates defined types after classes and
+// nodes, one level of nesting at a time, so ten levels leave time for other defined types to declare their classes.
 const exportTemplate = `define heat_agent_output($value = undef) { }
 define heat_agent_outputs($layer) {
   if $layer < 10 {

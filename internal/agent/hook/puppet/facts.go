@@ -55,7 +55,7 @@ func (p *run) prepareFacts() error {
 	return err
 }
 
-// isText reports whether a fact is text, as all of the stock hook's are. Lists, objects and typed inputs keep their shape.
+// isText reports whether a fact is text, as all of those of Heat's own hook are. Lists, objects and typed inputs keep their shape.
 func isText(input wire.Input, value any) bool {
 	switch value.(type) {
 	case nil, string:

@@ -59,7 +59,8 @@ func uninterpolated(value any) any {
 	return hook.MapKeysAndTexts(value, hieraEscaper.Replace, func(text string) any { return hieraEscaper.Replace(text) })
 }
 
-// withTopLevel returns a hiera configuration from the directory dir with one more level, for use from any directory.
+// withTopLevel returns a hiera configuration with the file data as its first level. Its relative paths are resolved
+// against dir, where it came from, so that it works from any directory.
 func withTopLevel(text []byte, dir, data string) ([]byte, error) {
 	var config map[string]any
 	if err := yaml.Unmarshal(text, &config); err != nil {

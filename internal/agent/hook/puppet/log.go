@@ -12,7 +12,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 )
 
-// logEntry is an entry of Puppet's report.
+// logEntry is an entry of Puppet's JSON log.
 type logEntry struct {
 	Level, Message, Source, File string
 	Line                         json.Number
@@ -31,7 +31,8 @@ func (p *run) loggedErrors(log, code string) string {
 	return ":" + list.String()
 }
 
-// readErrors reads a JSON log, which is a list that Puppet never closes. Paths lose the directory code.
+// readErrors lists the failures in a JSON log, which is a list that Puppet never closes.
+// Paths under the directory code are shown relative to it.
 func readErrors(job hook.Job, log io.Reader, code string) *hook.ErrorList {
 	list := job.NewErrorList()
 	decoder := json.NewDecoder(log)

@@ -75,7 +75,7 @@ func componentCode(component hookspec.PuppetComponent, number int) string {
 	return code.String()
 }
 
-// literal spells decoded JSON in Puppet's language, and tells uses of each variable in it.
+// literal spells decoded JSON in Puppet's language, and calls uses for each variable in it.
 func literal(value any, uses func(hookspec.PuppetVariable)) string {
 	var parts []string
 	switch value := value.(type) {

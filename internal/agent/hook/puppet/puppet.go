@@ -12,7 +12,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 )
 
-// exitChanged is the detailed exit code of a run that changed something and did not fail.
+// exitChanged is Puppet's exit code, with --detailed-exitcodes, for a run that changed something and did not fail.
 const exitChanged = 2
 
 // run is one job of group "puppet".
@@ -114,7 +114,7 @@ func (p *run) ask(ctx context.Context, args ...string) (stdout, stderr string, e
 
 type nodeSettings struct{ modulePath, hieraConfig string }
 
-// readNodeSettings asks for the settings that this run adds to, if it adds to any.
+// readNodeSettings asks Puppet for its module path and its hiera configuration, if this run extends either.
 func (p *run) readNodeSettings(ctx context.Context) (node nodeSettings, exit hook.Exit) {
 	if !p.config.Hiera && (len(p.config.Modules) == 0 || p.config.ModulePath != "") {
 		return node, hook.Exit{}
@@ -154,7 +154,7 @@ func (p *run) apply(ctx context.Context, m manifest) hook.Exit {
 			return hook.Failed(err)
 		}
 	}
-	// The log has the entries of the report, and also the errors of a manifest that does not compile, which has none.
+	// Errors are read from the log and not from Puppet's report, as a manifest that does not compile has no report.
 	log, err := p.WriteFile(filepath.Join(m.dir, "log.json"), nil)
 	if err != nil {
 		return hook.Failed(err)
@@ -174,7 +174,7 @@ func (p *run) apply(ctx context.Context, m manifest) hook.Exit {
 		args = append(args, "--catalog_cache_terminus=json", "--client_datadir="+dir)
 	}
 	if len(p.Secrets) > 0 {
-		// Each of these would keep titles, values or old file content.
+		// Reports, graphs, state and the file bucket would keep secrets on the disk, in titles, values or old file content.
 		args = append(args, "--no-report", "--no-graph")
 		for _, setting := range []string{"statedir", "statefile", "transactionstorefile", "resourcefile", "clientbucketdir"} {
 			args = append(args, "--"+setting+"="+filepath.Join(dir, setting))

@@ -16,11 +16,11 @@ import (
 
 const (
 	activityFile = "activity.json"
-	// pollNoteInterval keeps an idle agent from writing to disk on every poll.
-	pollNoteInterval = time.Minute
+	// pollRecordInterval keeps an idle agent from writing to disk on every poll.
+	pollRecordInterval = time.Minute
 )
 
-// activity is what `heat-agent status` cannot learn from the journal.
+// activity is the content of the activity file: what `heat-agent status` shows and cannot learn from the journal.
 type activity struct {
 	Format     int       `json:"format"`
 	PID        int       `json:"pid"`
@@ -50,8 +50,8 @@ type problem struct {
 	loggedAt time.Time
 }
 
-// board keeps the activity file current, and logs each change once.
-type board struct {
+// activityRecorder keeps the activity file current, and logs each change once.
+type activityRecorder struct {
 	path string
 	log  *slog.Logger
 
@@ -59,82 +59,83 @@ type board struct {
 	activity
 }
 
-func newBoard(options Options, installID string) *board {
-	b := &board{path: options.statePath(activityFile), log: options.Log, activity: activity{
+func newActivityRecorder(options Options, installID string) *activityRecorder {
+	r := &activityRecorder{path: options.statePath(activityFile), log: options.Log, activity: activity{
 		Format: journal.Format, PID: os.Getpid(), Version: options.Version, StartedAt: time.Now().UTC(),
 		Config: options.ConfigPath, InstallID: installID, Problems: map[string]problem{},
 	}}
-	b.write()
-	return b
+	r.write()
+	return r
 }
 
 // recordFailedStart lets `heat-agent status` say why no agent is running.
 func recordFailedStart(options Options, err error) {
 	if !journal.InUse(options.StateDir) && os.MkdirAll(options.StateDir, 0o700) == nil {
-		b := newBoard(options, "")
-		b.Problems["start"] = problem{Text: err.Error(), Since: b.StartedAt}
-		b.write()
+		r := newActivityRecorder(options, "")
+		r.Problems["start"] = problem{Text: err.Error(), Since: r.StartedAt}
+		r.write()
 	}
 }
 
-// setProblem records a failure, or with nil that it is over.
-func (b *board) setProblem(topic string, err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	current, known := b.Problems[topic]
+// setProblem records what is failing on a topic, such as "poll". A nil error clears it.
+func (r *activityRecorder) setProblem(topic string, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	current, known := r.Problems[topic]
 	switch {
 	case err == nil && !known, err != nil && err.Error() == current.Text:
 		return
 	case err == nil:
-		delete(b.Problems, topic)
-		b.log.Info("problem is over", "topic", topic)
+		delete(r.Problems, topic)
+		r.log.Info("problem is over", "topic", topic)
 	default:
 		if current.Text = err.Error(); !known {
 			current.Since = time.Now().UTC()
 		}
 		if time.Since(current.loggedAt) > time.Minute { // some texts differ each time, by a port number
 			current.loggedAt = time.Now()
-			b.log.Warn("problem", "topic", topic, "error", current.Text)
+			r.log.Warn("problem", "topic", topic, "error", current.Text)
 		}
-		b.Problems[topic] = current
+		r.Problems[topic] = current
 	}
-	b.write()
+	r.write()
 }
 
-func (b *board) polled(collectors []string, settings *wire.Settings, succeeded bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	due := succeeded && time.Since(b.PolledAt) > pollNoteInterval
-	if !due && slices.Equal(collectors, b.Collectors) {
+// polled records a poll, if the collectors have changed or the last record is old.
+func (r *activityRecorder) polled(collectors []string, settings *wire.Settings, succeeded bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	due := succeeded && time.Since(r.PolledAt) > pollRecordInterval
+	if !due && slices.Equal(collectors, r.Collectors) {
 		return
 	}
-	if b.Collectors = collectors; succeeded {
-		b.PolledAt = time.Now().UTC()
+	if r.Collectors = collectors; succeeded {
+		r.PolledAt = time.Now().UTC()
 	}
 	if settings != nil {
-		b.NodeID = settings.NodeID
+		r.NodeID = settings.NodeID
 	}
-	b.write()
+	r.write()
 }
 
-func (b *board) setWaiting(waiting []waitingRun) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if slices.Equal(waiting, b.Waiting) {
+func (r *activityRecorder) setWaiting(waiting []waitingRun) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if slices.Equal(waiting, r.Waiting) {
 		return
 	}
 	for _, run := range waiting {
-		if run.Why != "" && !slices.Contains(b.Waiting, run) {
-			b.log.Warn("run skipped", "name", run.Name, "id", run.ID, "why", run.Why)
+		if run.Why != "" && !slices.Contains(r.Waiting, run) {
+			r.log.Warn("run skipped", "name", run.Name, "id", run.ID, "why", run.Why)
 		}
 	}
-	b.Waiting = waiting
-	b.write()
+	r.Waiting = waiting
+	r.write()
 }
 
 // write neither syncs nor fails: the file is only for people to look at.
-func (b *board) write() {
-	if data, err := wire.Marshal(b.activity); err == nil {
-		_ = atomicfile.Write(b.path, data, atomicfile.Options{Suffix: ".tmp"})
+func (r *activityRecorder) write() {
+	if data, err := wire.Marshal(r.activity); err == nil {
+		_ = atomicfile.Write(r.path, data, atomicfile.Options{Suffix: ".tmp"})
 	}
 }
