@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
@@ -148,5 +149,38 @@ func TestAccStackSurvivesAFailedTakeOver(t *testing.T) {
 	write(second, "")
 	acctest.Contains(t, second.Apply(), "1 added, 0 changed, 0 destroyed")
 	second.Expect(stackAddress, "id", first.Attr(stackAddress, "id"))
+	second.PlanIsEmpty()
+}
+
+// Heat fails no delete on demand, so the proxy shows the stack as if it had.
+func TestAccStackThatFailedToDeleteIsMadeAnew(t *testing.T) {
+	t.Parallel()
+	first := newStackLab(t)
+	first.WriteFile("main.yaml", hotVersion)
+	first.Write(`provider "heat" { owner = "prod" }`, stackBlock(""))
+	first.Apply()
+
+	second := first.elsewhere()
+	var deleted atomic.Bool
+	provider := second.behindProxy(func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
+		if r.Method == http.MethodDelete {
+			deleted.Store(true)
+		}
+		if deleted.Load() {
+			upstream.ServeHTTP(w, r)
+			return
+		}
+		reply := httptest.NewRecorder()
+		upstream.ServeHTTP(reply, r)
+		w.WriteHeader(reply.Code)
+		_, _ = io.WriteString(w, strings.ReplaceAll(reply.Body.String(), "CREATE_COMPLETE", "DELETE_FAILED"))
+	})
+	second.WriteFile("main.yaml", hotVersion)
+	second.Write(strings.Replace(provider, "{", "{\n  owner = \"prod\"\n", 1), stackBlock(""))
+	second.Apply()
+	second.Expect(stackAddress, "id", second.find().ID)
+	if second.find().ID == first.Attr(stackAddress, "id") {
+		t.Fatal("the stack that failed to delete was kept")
+	}
 	second.PlanIsEmpty()
 }
