@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 )
 
@@ -37,7 +38,7 @@ func (l *FaultLab) BootNodes() {
 	nodes := l.Project.Nodes()
 	l.Unbooted = slices.DeleteFunc(l.Unbooted, func(name string) bool {
 		found, err := nodes.Find(context.Background(), name)
-		if errors.Is(err, node.ErrGone) {
+		if errors.Is(err, channel.ErrGone) {
 			return false
 		}
 		Must(l.T, err)

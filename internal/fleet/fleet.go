@@ -1,7 +1,7 @@
 // Package fleet rolls one config out to many servers.
 //
 // A group has no object of its own: it is the deployments that bear its id. So what a killed apply made is still
-// found, and the id serves as the group's claim, since a Create that takes over a saved group marks it with a new one.
+// found, and the id serves as the group's claim, since a Create that takes over a saved group gives it a new one.
 package fleet
 
 import (
@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
@@ -24,7 +24,7 @@ var ErrGone = errors.New("there is no such deployment group")
 type Group struct {
 	ID string
 	// Spec is what the members share; it names no server.
-	Spec    deploy.Spec
+	Spec    deployment.Spec
 	Targets []Target
 	Pace
 	// RunTimeout and DeleteTimeout start anew for each server when its turn comes.
@@ -41,19 +41,19 @@ type Target struct {
 	Label, ServerID, InstanceID string
 	// DeploymentID and PinnedKey are what state remembers, if anything.
 	DeploymentID, PinnedKey string
-	// Settled means that the plan promised that nothing runs there.
-	Settled bool
+	// Unaffected means that the plan promised that nothing runs there.
+	Unaffected bool
 }
 
-func (t Target) ref() deploy.Ref { return deploy.Ref{ID: t.DeploymentID, ServerID: t.ServerID} }
+func (t Target) ref() deployment.Ref { return deployment.Ref{ID: t.DeploymentID, ServerID: t.ServerID} }
 
 // Member is a server's standing in its group.
 type Member struct {
 	Target
-	// Leaving marks a deployment on a server that is no longer among the targets.
+	// Leaving is set for a deployment on a server that is no longer among the targets.
 	Leaving bool
 	// Deployment is nil if there is none.
-	Deployment *deploy.Deployment
+	Deployment *deployment.Deployment
 	// Remaining says what is left for an apply to do there; it is empty for nothing.
 	Remaining Remaining
 	// Outcome, Err and Warning are set by a rollout.
@@ -65,9 +65,9 @@ type Member struct {
 // Remaining is a reason for an apply. Users see it in state.
 type Remaining string
 
-// Reasons for Remaining, beside those of deploy.Due.
+// Reasons for Remaining, beside those of deployment.Due.
 const (
-	RemainingFailed     = Remaining(deploy.DueFailed)
+	RemainingFailed     = Remaining(deployment.DueFailed)
 	RemainingInProgress = Remaining("in progress")
 	RemainingMissing    = Remaining("missing")
 	RemainingOutdated   = Remaining("outdated")
@@ -75,10 +75,10 @@ const (
 	RemainingTakenOver  = Remaining("taken over")
 )
 
-func (g Group) spec(target Target) deploy.Spec {
+func (g Group) spec(target Target) deployment.Spec {
 	spec := g.Spec
 	spec.ServerID, spec.InstanceID, spec.PinnedKey = target.ServerID, target.InstanceID, target.PinnedKey
-	spec.Group = &deploy.Membership{ID: g.ID, Label: target.Label, Unsaved: g.unsaved}
+	spec.Group = &deployment.Membership{ID: g.ID, Label: target.Label, Unsaved: g.unsaved}
 	return spec
 }
 
@@ -91,7 +91,7 @@ func (g Group) Key(member Member) string {
 	return member.PinnedKey
 }
 
-func sameKeyTerms(a, b deploy.Arguments) bool {
+func sameKeyTerms(a, b deployment.Arguments) bool {
 	return a.SecretsVersion == b.SecretsVersion && strings.EqualFold(a.InstanceID, b.InstanceID) && jsonvalue.Equal(a.Triggers, b.Triggers)
 }
 
@@ -103,26 +103,26 @@ func (g Group) isCurrent(member Member) bool {
 }
 
 // match pairs each target with the deployment on its server. The deployments that are left over follow, as leaving.
-func (g Group) match(deployments []*deploy.Deployment) []Member {
+func (g Group) match(deployments []*deployment.Deployment) []Member {
 	members := make([]Member, len(g.Targets))
 	byServer := map[string]int{}
 	for i, target := range g.Targets {
 		members[i].Target, byServer[target.ServerID] = target, i
 	}
-	for _, deployment := range deployments {
-		if i, wanted := byServer[deployment.ServerID]; wanted && members[i].Deployment == nil {
-			members[i].Deployment = deployment
+	for _, deployed := range deployments {
+		if i, wanted := byServer[deployed.ServerID]; wanted && members[i].Deployment == nil {
+			members[i].Deployment = deployed
 			continue
 		}
-		target := Target{Label: deployment.Group.Label, ServerID: deployment.ServerID}
-		members = append(members, Member{Target: target, Leaving: true, Deployment: deployment})
+		target := Target{Label: deployed.Group.Label, ServerID: deployed.ServerID}
+		members = append(members, Member{Target: target, Leaving: true, Deployment: deployed})
 	}
 	return members
 }
 
-// settleLeaving marks as Kept each leaving member whose label has a new server that has not succeeded yet.
+// keepReplaced gives the outcome Kept to each leaving member whose label has a new server that has not succeeded yet.
 // The members that stay must have their Remaining.
-func settleLeaving(members []Member) {
+func keepReplaced(members []Member) {
 	successors := map[string]Member{}
 	for _, member := range members {
 		if !member.Leaving {

@@ -3,11 +3,11 @@ package fleet
 import (
 	"testing"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 )
 
 func TestAnOldServerStaysUntilItsSuccessorHasSucceeded(t *testing.T) {
-	with := func(status string) *deploy.Deployment { return &deploy.Deployment{Status: status} }
+	with := func(status string) *deployment.Deployment { return &deployment.Deployment{Status: status} }
 	for name, test := range map[string]struct {
 		successor Member
 		kept      bool
@@ -16,12 +16,12 @@ func TestAnOldServerStaysUntilItsSuccessorHasSucceeded(t *testing.T) {
 		"succeeded":      {Member{Deployment: with("COMPLETE")}, false, RemainingRemoved},
 		"failed":         {Member{Deployment: with("FAILED"), Remaining: RemainingFailed}, true, RemainingRemoved},
 		"never started":  {Member{Remaining: RemainingFailed}, true, RemainingRemoved},
-		"rebuilt since":  {Member{Deployment: with("COMPLETE"), Remaining: Remaining(deploy.DueRebuilt)}, true, RemainingRemoved},
+		"rebuilt since":  {Member{Deployment: with("COMPLETE"), Remaining: Remaining(deployment.DueRebuilt)}, true, RemainingRemoved},
 		"not waited for": {Member{Deployment: with("IN_PROGRESS")}, true, ""},
 	} {
 		test.successor.Label = "web"
 		members := []Member{test.successor, {Target: Target{Label: "web"}, Leaving: true}, {Target: Target{Label: "db"}, Leaving: true}}
-		settleLeaving(members)
+		keepReplaced(members)
 		if old, other := members[1], members[2]; (old.Outcome == Kept) != test.kept || old.Remaining != test.remaining || other.Outcome == Kept {
 			t.Errorf("%s: got %+v and %+v", name, old, other)
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
@@ -17,21 +17,21 @@ import (
 type inheritance struct {
 	id string
 	// taken become its members. unlisted are the rest of an unfinished rollout that may be another state's.
-	taken, unlisted []*deploy.Deployment
+	taken, unlisted []*deployment.Deployment
 }
 
 // collidesWith returns a test for deployments that have the group's name and one of its servers.
-func (g Group) collidesWith() func(*deploy.Deployment) bool {
+func (g Group) collidesWith() func(*deployment.Deployment) bool {
 	servers := map[string]bool{}
 	for _, target := range g.Targets {
 		servers[target.ServerID] = true
 	}
-	return func(other *deploy.Deployment) bool { return other.Name == g.Spec.Name && servers[other.ServerID] }
+	return func(other *deployment.Deployment) bool { return other.Name == g.Spec.Name && servers[other.ServerID] }
 }
 
 // inherit resumes an unfinished rollout that has the group's name and one of its servers. Only an owner shows that
 // such a rollout is this state's, so only then is it resumed whole, and servers that have left since are cleaned up.
-func inherit(group Group, all []*deploy.Deployment, mayTakeOver func(*deploy.Deployment, deploy.Membership) bool) (inheritance, error) {
+func inherit(group Group, all []*deployment.Deployment, mayTakeOver func(*deployment.Deployment, deployment.Membership) bool) (inheritance, error) {
 	collides := group.collidesWith()
 	var unfinished []string
 	for _, other := range all {
@@ -53,7 +53,7 @@ func inherit(group Group, all []*deploy.Deployment, mayTakeOver func(*deploy.Dep
 		if !collides(other) && other.Group.ID != result.id {
 			continue
 		}
-		if !mayTakeOver(other, deploy.Membership{ID: result.id}) {
+		if !mayTakeOver(other, deployment.Membership{ID: result.id}) {
 			return inheritance{}, &openstack.ExistsError{Kind: "deployment group", Name: other.Name, ID: other.Group.ID, Owner: other.Owner}
 		}
 		result.taken = append(result.taken, other)
@@ -69,7 +69,7 @@ var deletes sync.Map
 
 // awaitInheritance is inherit, after any namesake that this apply destroys has gone. Terraform creates and destroys
 // side by side when a resource has only changed its address.
-func awaitInheritance(ctx context.Context, deployer *deploy.Deployer, group Group) (inheritance, error) {
+func awaitInheritance(ctx context.Context, deployer *deployment.Deployer, group Group) (inheritance, error) {
 	awaited := map[string]bool{}
 	for {
 		all, err := listMembers(ctx, deployer)

@@ -3,13 +3,13 @@ package fleet
 import (
 	"testing"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 )
 
 func TestOnlyAnOwnerInheritsServersThatItDoesNotList(t *testing.T) {
-	servers := func(deployments []*deploy.Deployment) (ids string) {
-		for _, deployment := range deployments {
-			ids += deployment.ServerID
+	servers := func(deployments []*deployment.Deployment) (ids string) {
+		for _, deployed := range deployments {
+			ids += deployed.ServerID
 		}
 		return ids
 	}
@@ -23,15 +23,15 @@ func TestOnlyAnOwnerInheritsServersThatItDoesNotList(t *testing.T) {
 		"nothing shared":     {"", "c", "", "", false},
 	} {
 		var group Group
-		var all []*deploy.Deployment
+		var all []*deployment.Deployment
 		for _, id := range test.listed {
 			group.Targets = append(group.Targets, Target{ServerID: string(id)})
 		}
 		for _, id := range []string{"a", "b"} {
-			arguments := deploy.Arguments{ServerID: id, Group: &deploy.Membership{ID: "first", Unsaved: true}}
-			all = append(all, &deploy.Deployment{Arguments: arguments, Owner: test.owner})
+			arguments := deployment.Arguments{ServerID: id, Group: &deployment.Membership{ID: "first", Unsaved: true}}
+			all = append(all, &deployment.Deployment{Arguments: arguments, Owner: test.owner})
 		}
-		got, err := inherit(group, all, func(*deploy.Deployment, deploy.Membership) bool { return true })
+		got, err := inherit(group, all, func(*deployment.Deployment, deployment.Membership) bool { return true })
 		if err != nil || servers(got.taken) != test.taken || servers(got.unlisted) != test.unlisted || (got.id == "first") != test.keepsID {
 			t.Errorf("%s: id %s takes %q and leaves %q, %v", name, got.id, servers(got.taken), servers(got.unlisted), err)
 		}

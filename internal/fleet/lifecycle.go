@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
 // Create does a group's first rollout, or resumes one that did not finish. Unless the report is Complete, the
-// members stay marked as unsaved, and the caller saves nothing. An error means that nothing was changed.
-func Create(ctx context.Context, deployer *deploy.Deployer, group Group) (*Report, error) {
+// members stay unsaved, and the caller saves nothing. An error means that nothing was changed.
+func Create(ctx context.Context, deployer *deployment.Deployer, group Group) (*Report, error) {
 	inherited, err := awaitInheritance(ctx, deployer, group)
 	if err != nil {
 		return nil, err
@@ -29,14 +29,14 @@ func Create(ctx context.Context, deployer *deploy.Deployer, group Group) (*Repor
 		}
 	}
 	if report.Complete() {
-		markSaved(ctx, deployer, report)
+		setSaved(ctx, deployer, report)
 	}
 	return report, nil
 }
 
-// markSaved ends the first rollout. A member that keeps its mark is left for the next apply, as the group is good.
-func markSaved(ctx context.Context, deployer *deploy.Deployer, report *Report) {
-	ctx, cancel := context.WithTimeout(ctx, surveyTime)
+// setSaved ends the first rollout. A member that stays unsaved is left for the next apply, as the group is good.
+func setSaved(ctx context.Context, deployer *deployment.Deployer, report *Report) {
+	ctx, cancel := context.WithTimeout(ctx, readTime)
 	defer cancel()
 	_ = forEach(ctx, len(report.Members), func(ctx context.Context, i int) error {
 		member := &report.Members[i]
@@ -44,7 +44,7 @@ func markSaved(ctx context.Context, deployer *deploy.Deployer, report *Report) {
 			return nil
 		}
 		arguments := member.Deployment.Arguments
-		arguments.Group = &deploy.Membership{ID: report.Group.ID, Label: member.Label}
+		arguments.Group = &deployment.Membership{ID: report.Group.ID, Label: member.Label}
 		if err := deployer.Amend(ctx, member.Deployment.Ref(), arguments); err != nil {
 			member.Remaining, member.Warning = RemainingOutdated, "Heat's record could not be completed, so the next apply does that: "+err.Error()
 		}
@@ -54,12 +54,12 @@ func markSaved(ctx context.Context, deployer *deploy.Deployer, report *Report) {
 
 // Update rolls out what is due, and removes the members whose servers have left. previous is the group's targets
 // in state. An error means that nothing was changed.
-func Update(ctx context.Context, deployer *deploy.Deployer, group Group, previous []Target) (*Report, error) {
+func Update(ctx context.Context, deployer *deployment.Deployer, group Group, previous []Target) (*Report, error) {
 	all, err := listMembers(ctx, deployer)
 	if err != nil {
 		return nil, err
 	}
-	own := slices.DeleteFunc(all, func(other *deploy.Deployment) bool { return other.Group.ID != group.ID })
+	own := slices.DeleteFunc(all, func(other *deployment.Deployment) bool { return other.Group.ID != group.ID })
 	lost, err := lostTargets(ctx, deployer, group, previous, own)
 	if err != nil {
 		return nil, err
@@ -80,12 +80,12 @@ func Update(ctx context.Context, deployer *deploy.Deployer, group Group, previou
 
 // lostTargets returns the servers that have left the group and whose deployments have vanished. It refuses a group
 // that still lists a server whose deployment something else has taken over.
-func lostTargets(ctx context.Context, deployer *deploy.Deployer, group Group, previous []Target, own []*deploy.Deployment) (lost []Target, err error) {
-	ctx, cancel := context.WithTimeout(ctx, surveyTime)
+func lostTargets(ctx context.Context, deployer *deployment.Deployer, group Group, previous []Target, own []*deployment.Deployment) (lost []Target, err error) {
+	ctx, cancel := context.WithTimeout(ctx, readTime)
 	defer cancel()
 	has, wants := map[string]bool{}, map[string]bool{}
-	for _, deployment := range own {
-		has[deployment.ServerID] = true
+	for _, deployed := range own {
+		has[deployed.ServerID] = true
 	}
 	for _, target := range group.Targets {
 		wants[target.ServerID] = true
@@ -115,7 +115,7 @@ const TakenOverAdvice = "Check that no two resources share the name, and no two 
 	"To claim it back, remove the group with `terraform state rm` and apply."
 
 // Delete removes all of a group's members, at its pace.
-func Delete(ctx context.Context, deployer *deploy.Deployer, group Group) (*Report, error) {
+func Delete(ctx context.Context, deployer *deployment.Deployer, group Group) (*Report, error) {
 	ended := make(chan struct{})
 	deletes.Store(group.ID, ended)
 	defer close(ended)
@@ -123,8 +123,8 @@ func Delete(ctx context.Context, deployer *deploy.Deployer, group Group) (*Repor
 	return Update(ctx, deployer, group, nil)
 }
 
-func listMembers(ctx context.Context, deployer *deploy.Deployer) ([]*deploy.Deployment, error) {
-	ctx, cancel := context.WithTimeout(ctx, surveyTime)
+func listMembers(ctx context.Context, deployer *deployment.Deployer) ([]*deployment.Deployment, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTime)
 	defer cancel()
 	return deployer.Members(ctx)
 }

@@ -15,8 +15,8 @@ import (
 const (
 	// MaxRunsAtOnce bounds a batch's runs in flight, since each is polled for.
 	MaxRunsAtOnce = 25
-	// choresAtOnce bounds work that waits for no machine. It is Terraform's own default parallelism.
-	choresAtOnce = 10
+	// requestsAtOnce bounds work that waits for no machine. It is Terraform's own default parallelism.
+	requestsAtOnce = 10
 )
 
 // Pace is how fast a rollout goes, and when it gives up.

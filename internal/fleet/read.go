@@ -9,17 +9,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 )
 
 // Read refreshes a group's members, and says of each what an apply has left to do. The group is as state has it.
-func Read(ctx context.Context, deployer *deploy.Deployer, group Group) ([]Member, error) {
+func Read(ctx context.Context, deployer *deployment.Deployer, group Group) ([]Member, error) {
 	refs, err := deployer.MemberRefs(ctx, group.ID)
 	if err != nil {
 		return nil, err
 	}
-	found := make([]*deploy.Deployment, len(refs))
+	found := make([]*deployment.Deployment, len(refs))
 	err = forEach(ctx, len(refs), func(ctx context.Context, i int) (err error) {
 		found[i], err = readIfThere(ctx, deployer, refs[i])
 		return err
@@ -27,8 +26,8 @@ func Read(ctx context.Context, deployer *deploy.Deployer, group Group) ([]Member
 	if err != nil {
 		return nil, err
 	}
-	members := group.match(slices.DeleteFunc(found, func(deployment *deploy.Deployment) bool {
-		return deployment == nil || deployment.Group == nil
+	members := group.match(slices.DeleteFunc(found, func(deployed *deployment.Deployment) bool {
+		return deployed == nil || deployed.Group == nil
 	}))
 	err = forEach(ctx, len(members), func(ctx context.Context, i int) error {
 		member := &members[i]
@@ -41,27 +40,27 @@ func Read(ctx context.Context, deployer *deploy.Deployer, group Group) ([]Member
 		}
 		return err
 	})
-	settleLeaving(members)
+	keepReplaced(members)
 	return members, err
 }
 
-func readIfThere(ctx context.Context, deployer *deploy.Deployer, ref deploy.Ref) (*deploy.Deployment, error) {
-	deployment, err := deployer.Read(ctx, ref)
-	if errors.Is(err, deploy.ErrGone) {
+func readIfThere(ctx context.Context, deployer *deployment.Deployer, ref deployment.Ref) (*deployment.Deployment, error) {
+	deployed, err := deployer.Read(ctx, ref)
+	if errors.Is(err, deployment.ErrGone) {
 		return nil, nil
 	}
-	return deployment, err
+	return deployed, err
 }
 
 func (g Group) remaining(member Member) Remaining {
-	switch deployment := member.Deployment; {
+	switch deployed := member.Deployment; {
 	case member.Leaving:
 		return RemainingRemoved
-	case deployment == nil:
+	case deployed == nil:
 		return RemainingMissing
-	case deployment.Due != "":
-		return Remaining(deployment.Due)
-	case deployment.Status == heat.DeploymentInProgress && g.Spec.Wait:
+	case deployed.Due != "":
+		return Remaining(deployed.Due)
+	case deployment.Decide(deployment.FromState(deployed.Status, ""), deployment.Wanted{Wait: g.Spec.Wait}).Kind == deployment.Follow:
 		return RemainingInProgress
 	case !g.isCurrent(member):
 		return RemainingOutdated
@@ -71,12 +70,12 @@ func (g Group) remaining(member Member) Remaining {
 
 // Find rebuilds a group from its members, for an import. If a rollout stopped halfway, the arguments are those of
 // the first label, and Read then finds the other members outdated.
-func Find(ctx context.Context, deployer *deploy.Deployer, idOrName string) (Group, error) {
+func Find(ctx context.Context, deployer *deployment.Deployer, idOrName string) (Group, error) {
 	all, err := listMembers(ctx, deployer)
 	if err != nil {
 		return Group{}, err
 	}
-	byGroup, named := map[string][]*deploy.Deployment{}, map[string]bool{}
+	byGroup, named := map[string][]*deployment.Deployment{}, map[string]bool{}
 	for _, member := range all {
 		if byGroup[member.Group.ID] = append(byGroup[member.Group.ID], member); member.Name == idOrName {
 			named[member.Group.ID] = true
@@ -95,13 +94,13 @@ func Find(ctx context.Context, deployer *deploy.Deployer, idOrName string) (Grou
 }
 
 // groupOf takes members oldest first. Where a label's server was being replaced, the newer one has the label.
-func groupOf(members []*deploy.Deployment) Group {
-	byLabel := map[string]*deploy.Deployment{}
+func groupOf(members []*deployment.Deployment) Group {
+	byLabel := map[string]*deployment.Deployment{}
 	for _, member := range members {
 		byLabel[member.Group.Label] = member
 	}
 	var group Group
-	for i, member := range slices.SortedFunc(maps.Values(byLabel), func(a, b *deploy.Deployment) int { return cmp.Compare(a.Group.Label, b.Group.Label) }) {
+	for i, member := range slices.SortedFunc(maps.Values(byLabel), func(a, b *deployment.Deployment) int { return cmp.Compare(a.Group.Label, b.Group.Label) }) {
 		if i == 0 {
 			group.ID, group.Spec.Arguments = member.Group.ID, member.Arguments
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 )
 
 // detailedNotes is how many servers get their whole message. A fleet mostly fails for one reason.
@@ -33,7 +33,7 @@ type Report struct {
 	Group   Group
 	Members []Member
 	// Unlisted are the deployments of a resumed rollout that were left alone, as they may be another state's.
-	Unlisted []*deploy.Deployment
+	Unlisted []*deployment.Deployment
 }
 
 // Count returns how many members had an outcome.

@@ -10,32 +10,33 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 )
 
-// surveyTime bounds the reading that comes before a rollout.
-const surveyTime = 20 * time.Minute
+// readTime bounds the reading that comes before a rollout.
+const readTime = 20 * time.Minute
 
 // rollout is one apply of a group.
 type rollout struct {
 	Group
-	deployer *deploy.Deployer
+	deployer *deployment.Deployer
 	members  []Member
-	steps    []deploy.Step
+	steps    []deployment.Step
 }
 
 // roll brings the targets in line, and only then removes what is leaving, so that a fleet keeps its capacity.
 // An error means that nothing was changed.
-func roll(ctx context.Context, deployer *deploy.Deployer, group Group, existing []*deploy.Deployment) (*Report, error) {
+func roll(ctx context.Context, deployer *deployment.Deployer, group Group, existing []*deployment.Deployment) (*Report, error) {
 	r := &rollout{Group: group, deployer: deployer, members: group.match(existing)}
-	if err := r.foresee(ctx); err != nil {
+	if err := r.preview(ctx); err != nil {
 		return nil, err
 	}
 	pacer := &pacer{Pace: group.Pace}
 	r.phase(ctx, pacer, false)
-	settleLeaving(r.members)
+	keepReplaced(r.members)
 	r.phase(ctx, pacer, true)
 	return &Report{Group: group, Members: r.members}, nil
 }
@@ -48,33 +49,34 @@ func (r *rollout) phase(ctx context.Context, pacer *pacer, leaving bool) {
 			order = append(order, i)
 		}
 	}
-	chores, runs := r.tasks(order)
-	pacer.together(ctx, chores, choresAtOnce)
+	quick, runs := r.tasks(order)
+	pacer.together(ctx, quick, requestsAtOnce)
 	pacer.inBatches(ctx, runs)
 	for _, i := range order {
 		r.members[i].Remaining = r.remainingAfter(r.members[i])
 	}
 }
 
-// foresee finds the members on which something may run. The others take no place in a batch, and cause no pause.
-func (r *rollout) foresee(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, surveyTime)
+// preview finds the members on which something may run. The others take no place in a batch, and cause no pause.
+func (r *rollout) preview(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, readTime)
 	defer cancel()
-	r.steps = make([]deploy.Step, len(r.members))
+	create := deployment.Decide(deployment.Observed{}, deployment.Wanted{})
+	r.steps = make([]deployment.Step, len(r.members))
 	return forEach(ctx, len(r.members), func(ctx context.Context, i int) (err error) {
 		switch member := &r.members[i]; {
-		case member.Settled:
+		case member.Unaffected:
 		case member.Deployment == nil:
-			r.steps[i] = deploy.StepRun
+			r.steps[i] = create
 		case member.Leaving:
-			r.steps[i], err = r.deployer.ForeseeDelete(ctx, member.Deployment.Ref())
+			r.steps[i], err = r.deployer.PreviewDelete(ctx, member.Deployment.Ref())
 		default:
-			if r.steps[i], err = r.deployer.Foresee(ctx, member.Deployment.Ref(), r.spec(member.Target)); err == nil {
+			if r.steps[i], err = r.deployer.Preview(ctx, member.Deployment.Ref(), r.spec(member.Target)); err == nil {
 				err = r.deployer.Whole(ctx, member.Deployment) // state keeps this result if the member's turn never comes
 			}
 		}
-		if errors.Is(err, deploy.ErrGone) {
-			r.members[i].Deployment, r.steps[i], err = nil, deploy.StepRun, nil
+		if errors.Is(err, deployment.ErrGone) {
+			r.members[i].Deployment, r.steps[i], err = nil, create, nil
 		}
 		return err
 	})
@@ -82,7 +84,7 @@ func (r *rollout) foresee(ctx context.Context) error {
 
 func forEach(ctx context.Context, count int, work func(ctx context.Context, i int) error) error {
 	workers, ctx := errgroup.WithContext(ctx)
-	workers.SetLimit(choresAtOnce)
+	workers.SetLimit(requestsAtOnce)
 	for i := range count {
 		workers.Go(func() error { return work(ctx, i) })
 	}
@@ -90,17 +92,17 @@ func forEach(ctx context.Context, count int, work func(ctx context.Context, i in
 }
 
 // tasks returns the work for some members, in the order of their turns.
-func (r *rollout) tasks(order []int) (chores, runs []task) {
+func (r *rollout) tasks(order []int) (quick, runs []task) {
 	slices.SortFunc(order, func(a, b int) int { return compareTurns(r.members[a], r.members[b]) })
 	for _, i := range order {
 		work := func(ctx context.Context) bool { return r.attempt(ctx, &r.members[i], r.steps[i]) }
-		if r.steps[i] == deploy.StepNone {
-			chores = append(chores, work)
+		if r.steps[i].Kind == deployment.Nothing {
+			quick = append(quick, work)
 		} else {
 			runs = append(runs, work)
 		}
 	}
-	return chores, runs
+	return quick, runs
 }
 
 // compareTurns puts servers that are busy or broken already before healthy ones, and otherwise goes by label.
@@ -115,23 +117,23 @@ func compareTurns(a, b Member) int {
 }
 
 // attempt does a member's work and notes how it went.
-func (r *rollout) attempt(ctx context.Context, member *Member, step deploy.Step) (failed bool) {
+func (r *rollout) attempt(ctx context.Context, member *Member, step deployment.Step) (failed bool) {
 	var err error
-	if member.Leaving || step == deploy.StepReplace {
+	if member.Leaving || step.Kind == deployment.Replace {
 		err = r.remove(ctx, member)
 	}
 	if err == nil && !member.Leaving {
 		err = r.deploy(ctx, member)
 	}
-	_, runFailed := errors.AsType[*deploy.RunError](err)
+	_, runFailed := errors.AsType[*deployment.RunError](err)
 	switch {
-	case errors.Is(err, deploy.ErrStoppedWaiting):
+	case errors.Is(err, run.ErrStoppedWaiting):
 		member.Outcome = Running
 	case err != nil && ctx.Err() != nil && !runFailed:
 		member.Outcome = NotTried
 	case err != nil:
 		member.Outcome, member.Err = Failed, err
-	case step == deploy.StepNone && !member.Leaving:
+	case step.Kind == deployment.Nothing && !member.Leaving:
 		member.Outcome = Unchanged
 	default:
 		member.Outcome = Succeeded
@@ -143,20 +145,20 @@ func (r *rollout) deploy(ctx context.Context, member *Member) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, r.RunTimeout)
 	defer cancel()
 	spec, existing := r.spec(member.Target), member.Deployment
-	var deployment *deploy.Deployment
+	var deployed *deployment.Deployment
 	switch {
-	case member.Settled && (existing == nil || r.isCurrent(*member)): // the next refresh sees one that has just vanished
-	case member.Settled:
+	case member.Unaffected && (existing == nil || r.isCurrent(*member)): // the next refresh sees one that has just vanished
+	case member.Unaffected:
 		err = r.deployer.Amend(ctx, existing.Ref(), spec.Arguments)
 	case existing == nil || r.unsaved:
-		deployment, err = r.deployer.Create(ctx, spec)
+		deployed, err = r.deployer.Create(ctx, spec)
 	default:
-		deployment, err = r.deployer.Update(ctx, existing.Ref(), spec)
+		deployed, err = r.deployer.Update(ctx, existing.Ref(), spec)
 	}
-	if deployment != nil {
-		member.Warning = strings.TrimSpace(strings.Join([]string{member.Warning, deployment.Warning, deployment.Undelivered}, "\n"))
+	if deployed != nil {
+		member.Warning = strings.TrimSpace(strings.Join([]string{member.Warning, deployed.Warning, deployed.Undelivered}, "\n"))
 	}
-	member.Deployment = cmp.Or(deployment, existing)
+	member.Deployment = cmp.Or(deployed, existing)
 	return err
 }
 
@@ -168,7 +170,7 @@ func (r *rollout) remove(ctx context.Context, member *Member) (err error) {
 	defer cancel()
 	member.Warning, err = r.deployer.Delete(ctx, member.Deployment.Ref(), r.DespiteDeleteFailure)
 	takenOver := member.Leaving && errors.Is(err, openstack.ErrClaimed)
-	if err != nil && !errors.Is(err, deploy.ErrGone) && !takenOver {
+	if err != nil && !errors.Is(err, deployment.ErrGone) && !takenOver {
 		return err
 	}
 	member.Deployment = nil
@@ -187,7 +189,7 @@ func (r *rollout) remainingAfter(member Member) Remaining {
 		return RemainingInProgress
 	case member.Deployment == nil:
 		return RemainingMissing
-	case member.Settled && r.isCurrent(member):
+	case member.Unaffected && r.isCurrent(member):
 		return ""
 	}
 	return RemainingOutdated

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
 )
@@ -21,6 +23,13 @@ const (
 	// keyCacheTime is above the minute for which Swift's proxies remember a container's keys.
 	keyCacheTime = 75 * time.Second
 )
+
+// store is what nodes keep in the project's shared container: the agents by digest, and an entry for each name.
+type store struct {
+	*channel.Store
+	swift     *swift.Client
+	agentURLs keyed.Cache[string]
+}
 
 // agentURL returns where a node gets its agent: the user's mirror, or the store once the agent is in it.
 func (s *store) agentURL(ctx context.Context, spec Spec, scheme swift.Scheme) (url, digest string, err error) {
@@ -36,7 +45,7 @@ func (s *store) agentURL(ctx context.Context, spec Spec, scheme swift.Scheme) (u
 }
 
 func (s *store) serveAgent(ctx context.Context, ref artifact.Ref, scheme swift.Scheme) (string, error) {
-	container, err := s.open(ctx)
+	container, err := s.Open(ctx)
 	if err != nil {
 		return "", err
 	}

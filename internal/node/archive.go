@@ -4,83 +4,56 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-const deploymentFormat = 1
+const entryFormat = 1
 
-// Deployment is the part of a deployment that its node's container holds. More people can read and write Heat than
-// the container, so all that makes the machine run code is here, and so is all that must not be read.
-type Deployment struct {
-	Format int `json:"format"`
-	// ConfigID is the derived config that Heat's row had when this was written.
-	ConfigID string `json:"derived_config_id"`
-	// Config is what was deployed, and so what DELETE runs. While Pending, it is the run just as the agent gets it.
-	Config  *wire.Config `json:"config,omitempty"`
-	Pending bool         `json:"pending,omitempty"`
-	Actions []string     `json:"actions"`
-	// Result is the latest run's, whole.
-	Result *wire.Result `json:"result,omitempty"`
-}
-
-func (d *Deployment) runFor(row heat.Deployment) *wire.Config {
-	if d.Pending && d.ConfigID == row.ConfigID {
-		return d.Config
+// runIn returns the entry's pending run, if that was stored for the config that the row has now.
+func runIn(entry *channel.Entry, row heat.Deployment) *wire.Config {
+	if entry.Pending && entry.ConfigID == row.ConfigID {
+		return entry.Config
 	}
 	return nil
 }
 
-// Archive is a Channel that keeps deployments, and delivers only the runs that it has been given.
-type Archive interface {
-	// ReadDeployment returns nil if there is none for the row.
-	ReadDeployment(ctx context.Context, row heat.Deployment) (*Deployment, error)
-	// WriteDeployment fails with ErrGone if the server is.
-	WriteDeployment(ctx context.Context, row heat.Deployment, deployment Deployment) error
-	RemoveDeployment(ctx context.Context, row heat.Deployment) error
-	// PendingRun returns the run that Publish would list for the row, or nil.
-	PendingRun(ctx context.Context, row heat.Deployment) (*wire.Config, error)
-	// Omitted returns the deployments in progress that the latest Publish left out, as it did not know them.
-	Omitted() []heat.Deployment
-	// HadNoArchive reports whether the server dates from when its deployments were kept in Heat alone.
-	HadNoArchive(ctx context.Context) (bool, error)
-}
+// entryObject goes by Heat's id, which a copy of the row cannot have.
+func entryObject(row heat.Deployment) string { return "deployment-" + row.ID }
 
-// deploymentObject goes by Heat's id, which a copy of the row cannot have.
-func deploymentObject(row heat.Deployment) string { return "deployment-" + row.ID }
-
-func (n *Nodes) readDeployment(ctx context.Context, row heat.Deployment) (*Deployment, error) {
+func (n *Nodes) readEntry(ctx context.Context, row heat.Deployment) (*channel.Entry, error) {
 	name, err := n.ownContainer(ctx, row.ServerID)
 	if err != nil {
-		return nil, ignoreGone(err)
+		return nil, channel.IgnoreGone(err)
 	}
-	var deployment Deployment
-	if found, err := readJSON(ctx, n.swift, name, deploymentObject(row), &deployment); !found {
+	var entry channel.Entry
+	if found, err := readJSON(ctx, n.swift, name, entryObject(row), &entry); !found {
 		return nil, err
 	}
-	if deployment.Format > deploymentFormat {
-		return nil, fmt.Errorf("deployment %s was written by a newer provider (format %d); upgrade this one", row.ID, deployment.Format)
+	if entry.Format > entryFormat {
+		return nil, fmt.Errorf("deployment %s was written by a newer provider (format %d); upgrade this one", row.ID, entry.Format)
 	}
-	return &deployment, nil
+	return &entry, nil
 }
 
-func (c *nodeChannel) ReadDeployment(ctx context.Context, row heat.Deployment) (*Deployment, error) {
-	return c.nodes.readDeployment(ctx, row)
+func (c *nodeChannel) ReadEntry(ctx context.Context, row heat.Deployment) (*channel.Entry, error) {
+	return c.nodes.readEntry(ctx, row)
 }
 
-func (c *nodeChannel) WriteDeployment(ctx context.Context, row heat.Deployment, deployment Deployment) error {
+func (c *nodeChannel) WriteEntry(ctx context.Context, row heat.Deployment, entry channel.Entry) error {
 	name, err := c.nodes.ownContainer(ctx, c.id)
 	if err != nil {
 		return err
 	}
-	deployment.Format = deploymentFormat
-	if err := writeJSON(ctx, c.swift, name, deploymentObject(row), deployment); openstack.IsNotFound(err) {
-		return ErrGone
+	entry.Format = entryFormat
+	if err := writeJSON(ctx, c.Swift, name, entryObject(row), entry); openstack.IsNotFound(err) {
+		return channel.ErrGone
 	} else if err != nil {
 		return err
 	}
-	if run := deployment.runFor(row); run != nil {
+	if run := runIn(&entry, row); run != nil {
 		c.nodes.pending.Put(row.ID, pendingRun{versionOf(row), run})
 	} else {
 		c.nodes.pending.Forget(row.ID)
@@ -88,12 +61,12 @@ func (c *nodeChannel) WriteDeployment(ctx context.Context, row heat.Deployment, 
 	return nil
 }
 
-func (c *nodeChannel) RemoveDeployment(ctx context.Context, row heat.Deployment) error {
+func (c *nodeChannel) RemoveEntry(ctx context.Context, row heat.Deployment) error {
 	name, err := c.nodes.ownContainer(ctx, c.id)
 	if err != nil {
-		return ignoreGone(err)
+		return channel.IgnoreGone(err)
 	}
-	return c.swift.DeleteObject(ctx, name, deploymentObject(row))
+	return c.Swift.DeleteObject(ctx, name, entryObject(row))
 }
 
 func (c *nodeChannel) PendingRun(ctx context.Context, row heat.Deployment) (*wire.Config, error) {
@@ -101,9 +74,7 @@ func (c *nodeChannel) PendingRun(ctx context.Context, row heat.Deployment) (*wir
 	return run, err
 }
 
-func (c *nodeChannel) Omitted() []heat.Deployment { return c.omitted }
-
-func (c *nodeChannel) HadNoArchive(ctx context.Context) (bool, error) {
+func (c *nodeChannel) PredatesArchive(ctx context.Context) (bool, error) {
 	err := c.load(ctx)
 	return err == nil && c.node.Format == 1, err
 }

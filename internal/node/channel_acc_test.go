@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -30,15 +31,22 @@ func expectStatus(t *testing.T, what, method, target string, want int) {
 	}
 }
 
+type nodeChannel interface {
+	channel.Channel
+	channel.Publisher
+	channel.Reporter
+	channel.Archive
+}
+
 // The test plays the machine, with nothing but its signed URLs. It is the same on every store.
 func TestAccChannelContract(t *testing.T) {
 	t.Parallel()
 	project, ctx := acctest.NewProject(t), t.Context()
 	web, neighbour := project.NewNode("web"), project.NewNode("neighbour")
 	nodes := project.Nodes()
-	channel, document := nodes.Channel(web.ID), documentURL(t, web)
+	way, document := nodes.Channel(web.ID).(nodeChannel), documentURL(t, web)
 
-	box, inputs, err := channel.Open(ctx, "site", time.Now().Add(time.Hour))
+	box, inputs, err := way.Open(ctx, "site", time.Now().Add(time.Hour))
 	acctest.Must(t, err)
 	run := wire.Config{ID: "run-1", Name: "site", Inputs: inputs}
 	signal, progress, cancel := run.InputText(wire.InputSignalID), run.InputText(wire.InputProgressURL), run.InputText(wire.InputCancelURL)
@@ -48,35 +56,34 @@ func TestAccChannelContract(t *testing.T) {
 	acctest.Must(t, err)
 	expectListed := func(id string, want bool) {
 		t.Helper()
-		acctest.Must(t, channel.Publish(ctx))
+		acctest.Must(t, way.Publish(ctx))
 		for range 3 { // from the second on, the answer is a 304
-			if listed, err := channel.Lists(ctx, id); listed != want || err != nil {
+			if listed, err := way.Lists(ctx, id); listed != want || err != nil {
 				t.Fatalf("%s is listed: %t (%v)", id, listed, err)
 			}
 		}
 	}
 
 	t.Log("only a run that the container holds is delivered")
-	archive := channel.(node.Archive)
-	if expectListed(configID, false); len(archive.Omitted()) != 1 {
-		t.Fatalf("omitted: %v", archive.Omitted())
+	if expectListed(configID, false); len(way.Omitted()) != 1 {
+		t.Fatalf("omitted: %v", way.Omitted())
 	}
-	acctest.Must(t, archive.WriteDeployment(ctx, row, node.Deployment{ConfigID: configID, Config: &run, Pending: true}))
+	acctest.Must(t, way.WriteEntry(ctx, row, channel.Entry{ConfigID: configID, Config: &run, Pending: true}))
 	expectListed(run.ID, true)
 	if reply := acctest.Signed(t, http.MethodGet, document+"&fresh=1", ""); reply.StatusCode != http.StatusOK || reply.Header.Get("Cache-Control") != "no-store" {
 		t.Fatalf("the document comes with %s and %v", reply.Status, reply.Header)
 	}
 
 	t.Log("what the machine writes is read")
-	if result, err := channel.Result(ctx, box); result != nil || err != nil {
+	if result, err := way.Result(ctx, box); result != nil || err != nil {
 		t.Fatalf("before any answer: %v (%v)", result, err)
 	}
 	acctest.Signed(t, http.MethodPut, web.StatusURL, `{"hostname":"web-1"}`)
 	acctest.Signed(t, http.MethodPut, progress, `{"tail":"working"}`)
 	acctest.Signed(t, http.MethodPut, signal, `{"deploy_status_code":3}`)
-	status, statusErr := channel.Status(ctx)
-	started, progressErr := channel.Progress(ctx, box)
-	result, resultErr := channel.Result(ctx, box)
+	status, statusErr := way.Status(ctx)
+	started, progressErr := way.Progress(ctx, box)
+	result, resultErr := way.Result(ctx, box)
 	acctest.Must(t, errors.Join(statusErr, progressErr, resultErr))
 	if status.Hostname != "web-1" || status.Age < -time.Second || status.Age > time.Hour || started.Tail != "working" || result.ExitCode != 3 {
 		t.Fatalf("read %+v, %+v and %+v", status, started, result)
@@ -103,10 +110,10 @@ func TestAccChannelContract(t *testing.T) {
 
 	t.Log("a cancellation stays until it is answered")
 	expectStatus(t, "a run that is wanted", http.MethodGet, cancel+"&fresh=1", http.StatusNotFound)
-	acctest.Must(t, channel.Cancel(ctx, box))
-	acctest.Must(t, channel.Clear(ctx, box, false))
+	acctest.Must(t, way.Cancel(ctx, box))
+	acctest.Must(t, way.Clear(ctx, box, false))
 	expectStatus(t, "a cancelled run", http.MethodGet, cancel+"&fresh=2", http.StatusOK)
-	acctest.Must(t, channel.Clear(ctx, box, true))
+	acctest.Must(t, way.Clear(ctx, box, true))
 	if left := project.SwiftNames(web.Container(), ""); !slices.Equal(left, []string{"deployment-" + row.ID, "document", "node", "status"}) {
 		t.Fatalf("the container holds %v", left)
 	}
@@ -123,7 +130,7 @@ func TestAccChannelContract(t *testing.T) {
 		for target, method := range map[string]string{document: http.MethodGet, cancel: http.MethodGet, signal: http.MethodPut, web.StatusURL: http.MethodPut} {
 			expectStatus(t, "a destroyed node's URL", method, target, acctest.Refusal())
 		}
-		if _, err := project.Nodes().Channel(web.ID).Describe(ctx); !errors.Is(err, node.ErrGone) {
+		if _, err := project.Nodes().Channel(web.ID).Describe(ctx); !errors.Is(err, channel.ErrGone) {
 			t.Errorf("with its name taken (%t), the destroyed node gives %v", taken, err)
 		}
 	}
@@ -133,8 +140,8 @@ func TestAccChannelContract(t *testing.T) {
 func TestAccChannelOfAStacksServerEndsWithItsRun(t *testing.T) {
 	t.Parallel()
 	project, ctx := acctest.NewProject(t), t.Context()
-	channel := project.Nodes().StackChannel("server")
-	box, inputs, err := channel.Open(ctx, "site", time.Now().Add(time.Hour))
+	way := project.Nodes().Channels().Open("server", channel.Route{InStack: true})
+	box, inputs, err := way.Open(ctx, "site", time.Now().Add(time.Hour))
 	acctest.Must(t, err)
 	cancel := wire.Config{Inputs: inputs}.InputText(wire.InputCancelURL)
 	expectStatus(t, "a run that is wanted", http.MethodGet, cancel, http.StatusNotFound)
@@ -142,7 +149,7 @@ func TestAccChannelOfAStacksServerEndsWithItsRun(t *testing.T) {
 	// A mailbox is read from Heat, where others may have changed it.
 	acctest.Must(t, project.Swift.PutContainer(ctx, "backups", ""))
 	box.Container = "backups"
-	acctest.Must(t, channel.Clear(ctx, box, false))
+	acctest.Must(t, way.Clear(ctx, box, false))
 	expectStatus(t, "a withdrawn run", http.MethodGet, cancel, acctest.Refusal())
 	if left := append(project.SwiftNames("", "heat-run-"), project.SwiftNames("", "backups")...); !slices.Equal(left, []string{"backups"}) {
 		t.Fatalf("the containers are %v", left)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -35,7 +36,7 @@ func (n *Nodes) publish(ctx context.Context, node *Node) (omitted []heat.Deploym
 			break
 		}
 		if err := n.swift.PutObject(ctx, container(node.ID), documentObject, document, 0); openstack.IsNotFound(err) {
-			return nil, ErrGone
+			return nil, channel.ErrGone
 		} else if err != nil {
 			return nil, err
 		}
@@ -57,7 +58,7 @@ func (n *Nodes) writeDocument(ctx context.Context, node *Node) error {
 }
 
 func (n *Nodes) buildDocument(ctx context.Context, node *Node) (document []byte, omitted []heat.Deployment, err error) {
-	runs, omitted, err := n.PendingRuns(ctx, node.ID)
+	runs, omitted, err := n.pendingRuns(ctx, node.ID)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -77,9 +78,9 @@ func (n *Node) pollInterval() time.Duration {
 	return cmp.Or(interval, wire.DefaultPollInterval)
 }
 
-// PendingRuns returns a node's runs in Heat's order: by name, then by age. Heat only says which deployments are in
+// pendingRuns returns a node's runs in Heat's order: by name, then by age. Heat only says which deployments are in
 // progress. What they run comes from the node's container, so those that it does not know are returned as omitted.
-func (n *Nodes) PendingRuns(ctx context.Context, id string) (runs []wire.Config, omitted []heat.Deployment, err error) {
+func (n *Nodes) pendingRuns(ctx context.Context, id string) (runs []wire.Config, omitted []heat.Deployment, err error) {
 	rows, err := n.heat.ListDeployments(ctx, id)
 	if err != nil {
 		return nil, nil, err
@@ -118,7 +119,7 @@ func (n *Nodes) runOf(ctx context.Context, row heat.Deployment) (run *wire.Confi
 	if read, found := n.pending.Peek(row.ID); found && read.version == versionOf(row) {
 		return read.run, true, nil
 	}
-	archived, err := n.readDeployment(ctx, row)
+	archived, err := n.readEntry(ctx, row)
 	switch {
 	case err != nil:
 		return nil, false, err
@@ -126,7 +127,7 @@ func (n *Nodes) runOf(ctx context.Context, row heat.Deployment) (run *wire.Confi
 		run, err = n.listedRun(ctx, row)
 		known = run != nil
 	default:
-		run, known = archived.runFor(row), archived.ConfigID == row.ConfigID
+		run, known = runIn(archived, row), archived.ConfigID == row.ConfigID
 	}
 	if run != nil {
 		n.pending.Put(row.ID, pendingRun{versionOf(row), run})
@@ -148,7 +149,7 @@ func (n *Nodes) listedRun(ctx context.Context, row heat.Deployment) (*wire.Confi
 func (n *Nodes) readDocument(ctx context.Context, id, knownETag string) (runs []wire.Config, etag string, err error) {
 	name, err := n.ownContainer(ctx, id)
 	if err != nil {
-		return nil, "", ignoreGone(err)
+		return nil, "", channel.IgnoreGone(err)
 	}
 	object, err := n.swift.GetObject(ctx, name, documentObject, wire.MaxDocumentBytes, knownETag)
 	if err != nil && !openstack.IsNotFound(err) && !errors.Is(err, openstack.ErrReplyTooLarge) {

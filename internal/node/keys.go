@@ -6,7 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
 )
 
@@ -41,22 +41,6 @@ func (n *Node) keyAmong(keys swift.Keys) string {
 	return ""
 }
 
-// makeContainer returns a proven signer for a container from which no URL has been handed out yet. The container gets
-// a key even where the store ignores that, since the key's removal is what marks the start of a delete.
-func (n *Nodes) makeContainer(ctx context.Context, name string) (swift.Signer, error) {
-	keys, err := n.swift.ContainerKeys(ctx, name)
-	if openstack.IgnoreNotFound(err) != nil {
-		return swift.Signer{}, err
-	}
-	// Another pipeline that is making the same node may have set one. Writing it again shows that the container is ours.
-	key := cmp.Or(keys.Best(), swift.NewKey())
-	if err := n.swift.PutContainer(ctx, name, key); err != nil {
-		return swift.Signer{}, err
-	}
-	n.owned.Store(name, true)
-	return n.swift.ProveSigner(ctx, swift.Probe{Container: name, Key: key, Shared: n.store.open})
-}
-
 // signer returns the signer that made the machine's own URLs, or a *KeyError.
 func (n *Nodes) signer(ctx context.Context, node *Node) (swift.Signer, error) {
 	var keys swift.Keys
@@ -86,7 +70,7 @@ func (n *Nodes) CheckKey(ctx context.Context, node *Node) error {
 	}
 	if keys == (swift.Keys{}) {
 		if entry, err := n.store.entryOf(ctx, node.Name, node.ID); err != nil || entry != nil && entry.Leaving {
-			return cmp.Or(err, ErrGone)
+			return cmp.Or(err, channel.ErrGone)
 		}
 	}
 	if node.Signing.AccountKey {

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -29,7 +30,7 @@ func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
 	defer cancel()
 	claim := n.claims.New()
 	var node *Node
-	err = n.store.use(ctx, func() (err error) {
+	err = n.store.Use(ctx, func() (err error) {
 		node, err = n.findOrMake(ctx, spec, claim)
 		return err
 	})
@@ -63,7 +64,7 @@ func (n *Nodes) findOrMake(ctx context.Context, spec Spec, claim string) (*Node,
 	node = &Node{Format: recordFormat, ID: id, Spec: spec, Owner: n.owner, Claim: claim}
 	if err := n.render(ctx, node); err != nil {
 		// After a passing fault the next create finishes this one. Another pipeline may have done so already.
-		if _, found := n.Get(ctx, id); !openstack.IsTransient(err) && errors.Is(found, ErrGone) {
+		if _, found := n.Get(ctx, id); !openstack.IsTransient(err) && errors.Is(found, channel.ErrGone) {
 			err = errors.Join(err, n.remove(ctx, id, spec.Name))
 		}
 		return nil, err
@@ -84,10 +85,11 @@ func ChangesArch(oldAgent, newAgent string) bool {
 
 // render makes the node's container, and signs its URLs.
 func (n *Nodes) render(ctx context.Context, node *Node) error {
-	signer, err := n.makeContainer(ctx, container(node.ID))
+	signer, err := n.store.MakeContainer(ctx, container(node.ID))
 	if err != nil {
 		return err
 	}
+	n.owned.Store(container(node.ID), true)
 	node.Signing, node.KeySHA256 = signer.Scheme, keyDigest(signer.Key)
 	agentURL, digest, err := n.store.agentURL(ctx, node.Spec, signer.Scheme)
 	if err != nil {
@@ -176,7 +178,7 @@ func (n *Nodes) Delete(ctx context.Context, id, name, claim string) error {
 	}
 	defer unlock()
 	node, err := n.Get(ctx, id)
-	if err != nil && !errors.Is(err, ErrGone) {
+	if err != nil && !errors.Is(err, channel.ErrGone) {
 		return err
 	}
 	if node != nil && node.Claim != claim {
@@ -185,10 +187,10 @@ func (n *Nodes) Delete(ctx context.Context, id, name, claim string) error {
 	if err := n.deleteDeployments(ctx, id); err != nil {
 		return fmt.Errorf("deleting the node's deployments: %w", err)
 	}
-	if err := n.deleteStrays(ctx, id); err != nil {
+	if err := n.deleteOrphanConfigs(ctx, id); err != nil {
 		return fmt.Errorf("deleting the configs that were derived for the node: %w", err)
 	}
-	if err := n.store.markLeaving(ctx, name, id); err != nil {
+	if err := n.store.setLeaving(ctx, name, id); err != nil {
 		return err
 	}
 	return n.remove(ctx, id, name)
@@ -217,25 +219,25 @@ func (n *Nodes) remove(ctx context.Context, id, name string) error {
 func (n *Nodes) removeContainer(ctx context.Context, id string) error {
 	name, err := n.ownContainer(ctx, id)
 	if err != nil {
-		return ignoreGone(err)
+		return channel.IgnoreGone(err)
 	}
 	return n.swift.RemoveContainer(ctx, name)
 }
 
-// deleteStrays removes the derived configs that killed applies left without a deployment. Finding them reads every
+// deleteOrphanConfigs removes the derived configs that killed applies left without a deployment. Finding them reads every
 // unused config in the project, so it is done once, and only for providers with an owner, which expect to be killed.
-func (n *Nodes) deleteStrays(ctx context.Context, id string) error {
+func (n *Nodes) deleteOrphanConfigs(ctx context.Context, id string) error {
 	if n.owner == "" {
 		return nil
 	}
-	byServer, err := n.strays.Get(ctx, "", func() (map[string][]string, error) { return n.findStrays(ctx) })
+	byServer, err := n.orphans.Get(ctx, "", func() (map[string][]string, error) { return n.findOrphanConfigs(ctx) })
 	for _, configID := range byServer[id] {
 		err = errors.Join(err, n.heat.DeleteDerivedConfig(ctx, configID, id))
 	}
 	return err
 }
 
-func (n *Nodes) findStrays(ctx context.Context) (map[string][]string, error) {
+func (n *Nodes) findOrphanConfigs(ctx context.Context) (map[string][]string, error) {
 	unused, err := n.heat.UnusedConfigs(ctx)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 )
 
 // nameEntry leads from a name to a node, since Swift's listings can lag and a lookup must not.
@@ -21,7 +23,7 @@ func nameObject(name string) string { return fmt.Sprintf("node-%x", sha256.Sum25
 // reserveName returns the id that a name belongs to: that of a node which has it, else the given one.
 // If reuse is set, it also returns the id of a create that was cut short, to be finished.
 func (n *Nodes) reserveName(ctx context.Context, name, id string, reuse bool) (reserved string, holder *Node, err error) {
-	store, err := n.store.open(ctx)
+	store, err := n.store.Open(ctx)
 	if err != nil {
 		return "", nil, err
 	}
@@ -34,7 +36,7 @@ func (n *Nodes) reserveName(ctx context.Context, name, id string, reuse bool) (r
 	case err == nil && holder.Name == name:
 		return holder.ID, holder, nil
 	case err == nil: // it was renamed
-	case !errors.Is(err, ErrGone):
+	case !errors.Is(err, channel.ErrGone):
 		return "", nil, err
 	case reuse && !entry.Made:
 		return entry.ID, nil, nil
@@ -48,8 +50,8 @@ func (n *Nodes) reserveName(ctx context.Context, name, id string, reuse bool) (r
 
 // entry has no ID if the name is free.
 func (s *store) entry(ctx context.Context, name string) (entry nameEntry, err error) {
-	container, err := s.find(ctx)
-	if errors.Is(err, errNoStore) {
+	container, err := s.Find(ctx)
+	if errors.Is(err, channel.ErrNoStore) {
 		return entry, nil
 	} else if err == nil {
 		_, err = readJSON(ctx, s.swift, container, nameObject(name), &entry)
@@ -67,14 +69,14 @@ func (s *store) entryOf(ctx context.Context, name, id string) (*nameEntry, error
 }
 
 func (s *store) setEntry(ctx context.Context, name string, entry nameEntry) error {
-	container, err := s.find(ctx)
+	container, err := s.Find(ctx)
 	if err != nil {
 		return err
 	}
 	return writeJSON(ctx, s.swift, container, nameObject(name), entry)
 }
 
-func (s *store) markLeaving(ctx context.Context, name, id string) error {
+func (s *store) setLeaving(ctx context.Context, name, id string) error {
 	if entry, err := s.entryOf(ctx, name, id); entry == nil {
 		return err
 	}
@@ -85,7 +87,7 @@ func (s *store) release(ctx context.Context, name, id string) error {
 	if entry, err := s.entryOf(ctx, name, id); entry == nil {
 		return err
 	}
-	container, err := s.find(ctx)
+	container, err := s.Find(ctx)
 	if err != nil {
 		return err
 	}

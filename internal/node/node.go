@@ -1,4 +1,5 @@
-// Package node is the channel to a machine that Heat does not manage: a container in the object store, and URLs signed for it.
+// Package node manages heat_node, the channel to a machine that Heat does not manage: a container in the object store,
+// and URLs signed for it.
 package node
 
 import (
@@ -9,10 +10,10 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -34,9 +35,6 @@ const (
 	// maxRecordBytes has room for a deployment's config and result.
 	maxRecordBytes = 4 << 20
 )
-
-// ErrGone is a node that does not exist.
-var ErrGone = errors.New("there is no such node")
 
 // Spec is what the user says about a node.
 type Spec struct {
@@ -67,13 +65,6 @@ type Node struct {
 	Upgrade     *wire.Upgrade `json:"upgrade,omitempty"`
 }
 
-// Status is a node's last report.
-type Status struct {
-	wire.Status
-	Reported time.Time
-	Age      time.Duration
-}
-
 // Nodes manages a project's nodes.
 type Nodes struct {
 	cloud *openstack.Cloud
@@ -87,14 +78,14 @@ type Nodes struct {
 	listed             keyed.Cache[[]string]
 	owned              sync.Map
 	accountKeys        keyed.Cache[swift.Keys]
-	statuses           keyed.Cache[*Status]
+	statuses           keyed.Cache[*channel.Status]
 	pending            keyed.Cache[pendingRun]
-	strays             keyed.Cache[map[string][]string]
+	orphans            keyed.Cache[map[string][]string]
 }
 
 // New makes no request.
 func New(cloud *openstack.Cloud, heat *heat.Client, swift *swift.Client, owner string) *Nodes {
-	return &Nodes{cloud: cloud, heat: heat, swift: swift, owner: owner, store: &store{cloud: cloud, swift: swift}}
+	return &Nodes{cloud: cloud, heat: heat, swift: swift, owner: owner, store: &store{Store: channel.NewStore(cloud, swift), swift: swift}}
 }
 
 func container(id string) string { return containerPrefix + id }
@@ -112,25 +103,17 @@ func (n *Nodes) ownContainer(ctx context.Context, id string) (string, error) {
 	}
 	if _, found := slices.BinarySearch(listed, name); !found {
 		if owned, err := n.swift.Owns(ctx, name); !owned {
-			return "", cmp.Or(err, ErrGone)
+			return "", cmp.Or(err, channel.ErrGone)
 		}
 	}
 	n.owned.Store(name, true)
 	return name, nil
 }
 
-// ignoreGone is for reads and deletes, which find nothing in a container that is gone.
-func ignoreGone(err error) error {
-	if errors.Is(err, ErrGone) {
-		return nil
-	}
-	return err
-}
-
 // Get returns a node by id, or ErrGone.
 func (n *Nodes) Get(ctx context.Context, id string) (*Node, error) {
 	if uuid.Validate(id) != nil {
-		return nil, ErrGone
+		return nil, channel.ErrGone
 	}
 	name, err := n.ownContainer(ctx, id)
 	if err != nil {
@@ -142,7 +125,7 @@ func (n *Nodes) Get(ctx context.Context, id string) (*Node, error) {
 	case err != nil:
 		return nil, err
 	case !found:
-		return nil, ErrGone
+		return nil, channel.ErrGone
 	case node.Format > recordFormat:
 		return nil, fmt.Errorf("node %s was written by a newer provider (format %d); upgrade this one", id, node.Format)
 	}
@@ -152,7 +135,7 @@ func (n *Nodes) Get(ctx context.Context, id string) (*Node, error) {
 // Find returns a node by id or name, or ErrGone.
 func (n *Nodes) Find(ctx context.Context, idOrName string) (*Node, error) {
 	node, err := n.Get(ctx, idOrName)
-	if !errors.Is(err, ErrGone) {
+	if !errors.Is(err, channel.ErrGone) {
 		return node, err
 	}
 	entry, err := n.store.entry(ctx, idOrName)
@@ -160,30 +143,9 @@ func (n *Nodes) Find(ctx context.Context, idOrName string) (*Node, error) {
 		return nil, err
 	}
 	if node, err = n.Get(ctx, entry.ID); err == nil && node.Name != idOrName {
-		return nil, ErrGone
+		return nil, channel.ErrGone
 	}
 	return node, err
-}
-
-// Status returns what a node last said about itself, or nil if it has said nothing that can be read.
-func (n *Nodes) Status(ctx context.Context, id string) (*Status, error) {
-	n.statuses.Forget(id)
-	return n.RecentStatus(ctx, id)
-}
-
-// RecentStatus is Status, unless this process has already read it. A node and its deployments so share one request.
-func (n *Nodes) RecentStatus(ctx context.Context, id string) (*Status, error) {
-	return n.statuses.Get(ctx, id, func() (*Status, error) {
-		name, err := n.ownContainer(ctx, id)
-		if err != nil {
-			return nil, ignoreGone(err)
-		}
-		report, object, err := readReport[wire.Status](ctx, n.swift, name, statusObject)
-		if report == nil {
-			return nil, err
-		}
-		return &Status{*report, object.Modified, object.Age}, nil
-	})
 }
 
 // Container returns the name of the node's Swift container.

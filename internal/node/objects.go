@@ -12,19 +12,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// readReport reads what a machine wrote. A machine can write anything, so what cannot be read counts as absent.
-func readReport[T any](ctx context.Context, client *swift.Client, container, name string) (*T, swift.Object, error) {
-	object, err := client.GetObject(ctx, container, name, wire.MaxStatusBytes, "")
-	if err != nil && !errors.Is(err, openstack.ErrReplyTooLarge) {
-		return nil, object, openstack.IgnoreNotFound(err)
-	}
-	var report *T
-	if json.Unmarshal(object.Body, &report) != nil {
-		report = nil
-	}
-	return report, object, nil
-}
-
 func readJSON(ctx context.Context, client *swift.Client, container, name string, into any) (found bool, err error) {
 	object, err := client.GetObject(ctx, container, name, maxRecordBytes, "")
 	if err != nil {

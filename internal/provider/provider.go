@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
@@ -15,6 +15,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/policy"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
 )
 
@@ -44,9 +45,10 @@ func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	cloud := openstack.NewCloud(options)
 	owner, heatClient := model.Owner.ValueString(), heat.New(cloud)
 	nodes := node.New(cloud, heatClient, swift.New(cloud, model.NodeObjectStoreURL.ValueString()), owner)
+	configs := softwareconfig.New(heatClient)
 	shared := &tf.Services{
-		Version: p.version, Cloud: cloud, Heat: heatClient, Nodes: nodes,
-		Deployer: deploy.New(heatClient, nodes, owner),
+		Version: p.version, Cloud: cloud, Heat: heatClient, Nodes: nodes, Configs: configs,
+		Deployer: deployment.New(heatClient, configs, nodes.Channels(), owner),
 		Stacks:   stack.Manager{Heat: heatClient, Owner: owner, Claims: new(openstack.Claims), Names: new(keyed.Locks)},
 		Policies: policy.NewManager(cloud, new(policy.Coordinator)),
 	}

@@ -118,6 +118,15 @@ func Quote(text string) json.RawMessage {
 	return quoted
 }
 
+// Encode is Marshal for a value that always encodes, such as a jsonvalue. It returns nothing for nil.
+func Encode(value any) json.RawMessage {
+	if value == nil {
+		return nil
+	}
+	encoded, _ := Marshal(value)
+	return encoded
+}
+
 // Marshal is json.Marshal without HTML escaping, which would make every <, > and & in a script six bytes long.
 func Marshal(value any) ([]byte, error) {
 	var out bytes.Buffer

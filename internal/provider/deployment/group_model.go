@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fleet"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
@@ -110,7 +110,7 @@ func (m groupModel) carryOver(state groupModel, targets []fleet.Target) {
 	before, planned, released := state.targetsByServer(), m.Results.Elements(), m.acceptsNewKey(state.runArguments)
 	for i := range targets {
 		target := &targets[i]
-		target.Settled = planned[target.Label] != nil && !planned[target.Label].IsUnknown()
+		target.Unaffected = planned[target.Label] != nil && !planned[target.Label].IsUnknown()
 		if old := before[target.ServerID]; !released && strings.EqualFold(old.InstanceID, target.InstanceID) {
 			target.PinnedKey = old.PinnedKey
 		}
@@ -128,10 +128,10 @@ func (m *groupModel) take(group fleet.Group, members []fleet.Member) {
 		}
 		switch {
 		case member.Leaving:
-		case member.Settled:
+		case member.Unaffected:
 			results[label], sensitive[label] = planned[label], plannedSensitive[label]
 		case member.Remaining == fleet.RemainingTakenOver: // the id is how later applies know it from one that is missing
-			taken := &deploy.Deployment{ID: member.DeploymentID, Status: statusNotStarted, Reason: "The deployment has been taken over"}
+			taken := &deployment.Deployment{ID: member.DeploymentID, Status: statusNotStarted, Reason: "The deployment has been taken over"}
 			results[label], sensitive[label] = memberResult(taken, member.PinnedKey)
 		default:
 			results[label], sensitive[label] = memberResult(member.Deployment, group.Key(member))
@@ -141,13 +141,13 @@ func (m *groupModel) take(group fleet.Group, members []fleet.Member) {
 	m.Results, m.SensitiveOutputs = types.MapValueMust(memberResultType, results), types.MapValueMust(textMapType, sensitive)
 }
 
-func memberResult(deployment *deploy.Deployment, key string) (result types.Object, sensitiveOutputs types.Map) {
-	if deployment == nil {
-		deployment = &deploy.Deployment{Status: statusNotStarted, Reason: "The server has no deployment"}
+func memberResult(deployed *deployment.Deployment, key string) (result types.Object, sensitiveOutputs types.Map) {
+	if deployed == nil {
+		deployed = &deployment.Deployment{Status: statusNotStarted, Reason: "The server has no deployment"}
 	}
-	run := resultsOf(deployment)
+	run := resultsOf(deployed)
 	return types.ObjectValueMust(memberResultType.AttrTypes, map[string]attr.Value{
-		"id": tf.OptionalString(deployment.ID), "status": run.Status, "status_reason": run.StatusReason, "outputs": run.Outputs,
+		"id": tf.OptionalString(deployed.ID), "status": run.Status, "status_reason": run.StatusReason, "outputs": run.Outputs,
 		"stdout": run.Stdout, "stderr": run.Stderr, "exit_code": run.ExitCode, "key_fingerprint": tf.OptionalString(key),
 	}), run.SensitiveOutputs
 }

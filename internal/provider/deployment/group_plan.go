@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
 
@@ -55,10 +56,16 @@ func (m *groupModel) planResults(state groupModel) (mayRun bool) {
 	servers, instances := tf.StringMap(m.Servers), m.InstanceIDs.Elements()
 	results, sensitive := map[string]attr.Value{}, map[string]attr.Value{}
 	for label := range m.Servers.Elements() {
-		old, found := before[servers[label]]
+		old := before[servers[label]]
 		instance, _ := instances[label].(types.String)
-		last := runResults{Status: types.StringValue(resultText(oldResults[old.Label], "status"))}
-		if everywhere || !found || remaining[old.Label] != "" || instance.IsUnknown() || instance.ValueString() != old.InstanceID || last.isUnfinished(m.Wait) {
+		var has deployment.Observed
+		if old.ServerID != "" {
+			has = deployment.FromState(resultText(oldResults[old.Label], "status"), "")
+		}
+		wants := deployment.Wanted{
+			Changed: everywhere || remaining[old.Label] != "", Moved: instance.IsUnknown() || instance.ValueString() != old.InstanceID, Wait: m.mayWait(),
+		}
+		if deployment.Decide(has, wants).Kind != deployment.Nothing {
 			results[label], sensitive[label], mayRun = types.ObjectUnknown(memberResultType.AttrTypes), types.MapUnknown(types.StringType), true
 		} else {
 			results[label], sensitive[label] = oldResults[old.Label], oldSensitive[old.Label]

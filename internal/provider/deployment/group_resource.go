@@ -12,10 +12,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fleet"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 )
 
 // GroupResource is heat_software_deployment_group.
@@ -97,19 +98,19 @@ func reportRollout(diags *diag.Diagnostics, report *fleet.Report, mustFinish boo
 	add(summary, strings.TrimSpace(report.Tally()+"\n\n"+causes)+"\n\n"+whatNext)
 }
 
-func warnOfUnlisted(diags *diag.Diagnostics, name string, unlisted []*deploy.Deployment) {
+func warnOfUnlisted(diags *diag.Diagnostics, name string, unlisted []*deployment.Deployment) {
 	if len(unlisted) == 0 {
 		return
 	}
 	var lines []string
-	for _, deployment := range unlisted {
-		lines = append(lines, fmt.Sprintf("%s: server %s, in group %s", deployment.Group.Label, deployment.ServerID, deployment.Group.ID))
+	for _, deployed := range unlisted {
+		lines = append(lines, fmt.Sprintf("%s: server %s, in group %s", deployed.Group.Label, deployed.ServerID, deployed.Group.ID))
 	}
 	slices.Sort(lines)
 	diags.AddWarning(fmt.Sprintf("Deployment group %q left other servers alone", name), fmt.Sprintf(
 		"It resumed an unfinished rollout of that name, which also has these servers:\n\n%s\n\nWith no owner in the provider block they may be "+
 			"another state's, so no DELETE ran there. If they are yours and no longer wanted, import that group by its id and destroy it.",
-		deploy.Indent(strings.Join(lines, "\n"))))
+		terminal.Indent(strings.Join(lines, "\n"))))
 }
 
 func (r *GroupResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {

@@ -12,10 +12,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 )
 
 const savedForRetry = "The new arguments are saved, and the next apply tries again."
@@ -30,20 +32,21 @@ var (
 )
 
 type deploymentPrivate struct {
-	Guards  map[string]deploy.Guard `json:"replace_on_change,omitempty"`
-	Due     deploy.Due              `json:"due,omitempty"`
-	InStack bool                    `json:"in_stack,omitempty"`
+	Guards map[string]softwareconfig.Guard `json:"replace_on_change,omitempty"`
+	Due    deployment.Due                  `json:"due,omitempty"`
+	// UnstableID means that server_id may be unknown in a plan although the server stays.
+	UnstableID bool `json:"in_stack,omitempty"`
 }
 
-func privateOf(deployment *deploy.Deployment) deploymentPrivate {
-	return deploymentPrivate{deployment.Guards, deployment.Due, deployment.InStack}
+func privateOf(deployed *deployment.Deployment) deploymentPrivate {
+	return deploymentPrivate{deployed.Guards, deployed.Due, !deployed.StableID}
 }
 
 // dueExplanations say why a plan has an update although no argument changed.
-var dueExplanations = map[deploy.Due]string{
-	deploy.DueRebuilt:  "Its machine was rebuilt, so CREATE runs again.",
-	deploy.DueUnlisted: "Its pending run is missing from the node's document, so it is published again.",
-	deploy.DueUndone:   "An interrupted destroy started its DELETE, so CREATE runs again.",
+var dueExplanations = map[deployment.Due]string{
+	deployment.DueRebuilt:  "Its machine was rebuilt, so CREATE runs again.",
+	deployment.DueUnlisted: "Its pending run is missing from the node's document, so it is published again.",
+	deployment.DueUndone:   "An interrupted destroy started its DELETE, so CREATE runs again.",
 }
 
 func (r *Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -73,7 +76,7 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 	// Any edit of a stack makes its outputs unknown, and a replacement cannot be called off when the server turns out
 	// the same. So Update moves a deployment from a stack's server.
 	moves := plan.movesFrom(state)
-	if len(moves) > 0 && private.InStack {
+	if len(moves) > 0 && private.UnstableID {
 		plan.ID, plan.Claim = types.StringUnknown(), types.StringUnknown()
 	} else {
 		resp.RequiresReplace.Append(moves...)
@@ -86,7 +89,8 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Deployment %s needs an apply", state.Name), explanation)
 	}
 	plan.runResults = state.runResults
-	if len(moves) > 0 || plan.mayRun(state.runArguments) || private.Due != "" || state.isUnfinished(plan.Wait) {
+	wants := deployment.Wanted{Changed: plan.mayRun(state.runArguments), Moved: len(moves) > 0, Wait: plan.mayWait()}
+	if deployment.Decide(deployment.FromState(state.Status.ValueString(), private.Due), wants).Kind != deployment.Nothing {
 		plan.runResults = unknownResults()
 		r.checkRun(ctx, config.runArguments, &resp.Diagnostics)
 	}
@@ -105,22 +109,16 @@ func (m resourceModel) movesFrom(state resourceModel) (changed path.Paths) {
 	return changed
 }
 
-// isUnfinished reports whether the next apply has a run to retry or to wait for.
-func (r runResults) isUnfinished(wait types.Bool) bool {
-	status := r.Status.ValueString()
-	return status == heat.DeploymentFailed || status == heat.DeploymentInProgress && (wait.IsUnknown() || wait.ValueBool())
-}
-
 // specWithSecrets is the plan's spec, with the secrets that only the configuration has.
-func (m resourceModel) specWithSecrets(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostics) deploy.Spec {
+func (m resourceModel) specWithSecrets(ctx context.Context, config tfsdk.Config, diags *diag.Diagnostics) deployment.Spec {
 	diags.Append(config.GetAttribute(ctx, path.Root("secret_inputs_wo"), &m.Secrets)...)
 	spec := m.spec(diags)
 	spec.ServerID, spec.InstanceID = m.ServerID.ValueString(), m.InstanceID.ValueString()
 	return spec
 }
 
-func (m resourceModel) ref() deploy.Ref {
-	return deploy.Ref{ID: m.ID.ValueString(), ServerID: m.ServerID.ValueString(), Claim: m.Claim.ValueString()}
+func (m resourceModel) ref() deployment.Ref {
+	return deployment.Ref{ID: m.ID.ValueString(), ServerID: m.ServerID.ValueString(), Claim: m.Claim.ValueString()}
 }
 
 func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -134,43 +132,43 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 		"The deployment is saved as tainted, so the next apply replaces it. To try again in place instead, run `terraform untaint` on it.")
 }
 
-func (r *Resource) create(ctx context.Context, model resourceModel, spec deploy.Spec, state *tfsdk.State, private tf.PrivateState, diags *diag.Diagnostics, whatNext string) {
-	var deployment *deploy.Deployment
+func (r *Resource) create(ctx context.Context, model resourceModel, spec deployment.Spec, state *tfsdk.State, private tf.PrivateState, diags *diag.Diagnostics, whatNext string) {
+	var deployed *deployment.Deployment
 	err := r.Deletes.CreateAfter(ctx, func() (err error) {
 		limited, cancel := tf.WithTimeout(ctx, model.Timeouts.Create, defaultRunTimeout, diags)
 		defer cancel()
-		deployment, err = r.Deployer.Create(limited, spec)
+		deployed, err = r.Deployer.Create(limited, spec)
 		return err
 	})
-	if deployment == nil {
+	if deployed == nil {
 		tf.FailedToCreate(diags, "Cannot create the deployment", "heat_software_deployment", err)
 		return
 	}
-	model.ID, model.Claim, model.runResults = types.StringValue(deployment.ID), types.StringValue(deployment.Claim), resultsOf(deployment)
+	model.ID, model.Claim, model.runResults = types.StringValue(deployed.ID), types.StringValue(deployed.Claim), resultsOf(deployed)
 	diags.Append(state.Set(ctx, model)...)
-	tf.WritePrivate(ctx, private, privateOf(deployment), diags)
-	reportRun(diags, deployment, err, whatNext)
+	tf.WritePrivate(ctx, private, privateOf(deployed), diags)
+	reportRun(diags, deployed, err, whatNext)
 }
 
 // reportRun says how a run ended. Ctrl-C is only a warning, since an error would taint a run that is going well.
-func reportRun(diags *diag.Diagnostics, deployment *deploy.Deployment, err error, whatNext string) {
-	if deployment.Undelivered != "" {
-		diags.AddWarning("Runs from elsewhere were not delivered", deployment.Undelivered)
+func reportRun(diags *diag.Diagnostics, deployed *deployment.Deployment, err error, whatNext string) {
+	if deployed.Undelivered != "" {
+		diags.AddWarning("Runs from elsewhere were not delivered", deployed.Undelivered)
 	}
 	switch {
-	case errors.Is(err, deploy.ErrStoppedWaiting):
-		detail := fmt.Sprintf("%s of deployment %q goes on, and is saved as IN_PROGRESS. The next apply waits for it.", deployment.Action, deployment.Name)
-		if deployment.Warning != "" {
-			detail += "\n\nIt had not started. " + deployment.Warning
+	case errors.Is(err, run.ErrStoppedWaiting):
+		detail := fmt.Sprintf("%s of deployment %q goes on, and is saved as IN_PROGRESS. The next apply waits for it.", deployed.Action, deployed.Name)
+		if deployed.Warning != "" {
+			detail += "\n\nIt had not started. " + deployed.Warning
 		}
 		diags.AddWarning("Stopped waiting for the deployment", detail)
-	case err != nil && deployment.Status == heat.DeploymentInProgress:
+	case err != nil && deployed.Status == heat.DeploymentInProgress:
 		diags.AddError("Cannot follow the deployment", tf.Describe(err)+"\n\nIts run may go on, and is saved as IN_PROGRESS. The next apply waits for it. "+
 			"A new deployment is tainted too, so run `terraform untaint` on it first, or it is cancelled and run again.")
 	case err != nil:
 		diags.AddError("The deployment failed", tf.Describe(err)+"\n\n"+whatNext)
-	case deployment.Warning != "":
-		diags.AddWarning(fmt.Sprintf("Deployment %q lacks outputs", deployment.Name), deployment.Warning)
+	case deployed.Warning != "":
+		diags.AddWarning(fmt.Sprintf("Deployment %q lacks outputs", deployed.Name), deployed.Warning)
 	}
 }
 
@@ -181,8 +179,8 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
-	deployment, err := r.read(ctx, model)
-	if errors.Is(err, deploy.ErrGone) {
+	deployed, err := r.read(ctx, model)
+	if errors.Is(err, deployment.ErrGone) {
 		resp.State.RemoveResource(ctx)
 		return
 	}
@@ -190,21 +188,21 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 		return
 	}
 	before := model
-	model.ID = types.StringValue(deployment.ID)
-	model.refresh(deployment.Arguments)
-	model.ServerID, model.InstanceID, model.runResults = types.StringValue(deployment.ServerID), tf.OptionalString(deployment.InstanceID), resultsOf(deployment)
+	model.ID = types.StringValue(deployed.ID)
+	model.refresh(deployed.Arguments)
+	model.ServerID, model.InstanceID, model.runResults = types.StringValue(deployed.ServerID), tf.OptionalString(deployed.InstanceID), resultsOf(deployed)
 	if tf.IsSet(before.KeyFingerprint) && !model.acceptsNewKey(before.runArguments) {
 		model.KeyFingerprint = before.KeyFingerprint // the pin is the state's, not Heat's
 	}
-	if before.Status.ValueString() == heat.DeploymentInProgress && deployment.Failure != "" {
-		resp.Diagnostics.AddWarning("The deployment failed while nothing was waiting for it", deployment.Failure+"\n\nThe next apply tries again.")
+	if before.Status.ValueString() == heat.DeploymentInProgress && deployed.Failure != "" {
+		resp.Diagnostics.AddWarning("The deployment failed while nothing was waiting for it", deployed.Failure+"\n\nThe next apply tries again.")
 	}
-	model.Claim = types.StringValue(tf.CheckClaim(&resp.Diagnostics, "deployment", deployment.Name, model.Claim.ValueString(), deployment.Claim))
+	model.Claim = types.StringValue(tf.CheckClaim(&resp.Diagnostics, "deployment", deployed.Name, model.Claim.ValueString(), deployed.Claim))
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	tf.WritePrivate(ctx, resp.Private, privateOf(deployment), &resp.Diagnostics)
+	tf.WritePrivate(ctx, resp.Private, privateOf(deployed), &resp.Diagnostics)
 }
 
-func (r *Resource) read(ctx context.Context, model resourceModel) (deployment *deploy.Deployment, err error) {
+func (r *Resource) read(ctx context.Context, model resourceModel) (deployed *deployment.Deployment, err error) {
 	ref := model.ref()
 	if model.ServerID.IsNull() { // an import, which may give a name
 		if ref, err = r.Deployer.Find(ctx, ref.ID); err != nil {
@@ -241,15 +239,15 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 	if !model.acceptsNewKey(state.runArguments) {
 		spec.PinnedKey = state.KeyFingerprint.ValueString()
 	}
-	deployment, err := r.Deployer.Update(limited, model.ref(), spec)
-	if deployment == nil {
+	deployed, err := r.Deployer.Update(limited, model.ref(), spec)
+	if deployed == nil {
 		tf.Failed(&resp.Diagnostics, summary, err)
 		return
 	}
-	model.runResults = resultsOf(deployment)
+	model.runResults = resultsOf(deployed)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	tf.WritePrivate(ctx, resp.Private, privateOf(deployment), &resp.Diagnostics)
-	reportRun(&resp.Diagnostics, deployment, err, savedForRetry)
+	tf.WritePrivate(ctx, resp.Private, privateOf(deployed), &resp.Diagnostics)
+	reportRun(&resp.Diagnostics, deployed, err, savedForRetry)
 }
 
 func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
@@ -268,9 +266,9 @@ func (r *Resource) delete(ctx context.Context, model resourceModel, diags *diag.
 	if warning != "" {
 		diags.AddWarning("The deployment was removed without a successful DELETE", warning)
 	}
-	_, runFailed := errors.AsType[*deploy.RunError](err)
+	_, runFailed := errors.AsType[*deployment.RunError](err)
 	switch {
-	case errors.Is(err, deploy.ErrGone):
+	case errors.Is(err, deployment.ErrGone):
 	case errors.Is(err, openstack.ErrClaimed):
 		diags.AddWarning("The deployment was left in place", fmt.Sprintf("Deployment %s was not deleted, as %s. If this was a replacement, "+
 			"no DELETE ran, and CREATE ran only if instance_id or a replace_on_change input had changed. To run it again, change triggers.", model.Name, err))

@@ -13,9 +13,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -57,9 +58,9 @@ func triggersMeaning(value any) any {
 
 // spec converts what is known of the arguments, and reports each one that is wrong. Secrets are only ever in the
 // configuration, so the caller copies them from there first.
-func (a runArguments) spec(diags *diag.Diagnostics) deploy.Spec {
-	spec := deploy.Spec{
-		Arguments: deploy.Arguments{Name: a.Name.ValueString(), ConfigID: a.ConfigID.ValueString(), Actions: a.actions()},
+func (a runArguments) spec(diags *diag.Diagnostics) deployment.Spec {
+	spec := deployment.Spec{
+		Arguments: deployment.Arguments{Name: a.Name.ValueString(), ConfigID: a.ConfigID.ValueString(), Actions: a.actions()},
 		Wait:      a.Wait.ValueBool(),
 	}
 	spec.InputValues, spec.Secrets = knownValues(diags, "input_values", a.InputValues), knownValues(diags, "secret_inputs_wo", a.Secrets)
@@ -86,7 +87,7 @@ func knownValues(diags *diag.Diagnostics, argument string, value attr.Value) map
 	entries, err := tf.ObjectEntries(parts)
 	tf.Invalid(diags, path.Root(argument), err)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		if err := deploy.CheckValueName(name); err != nil {
+		if err := softwareconfig.CheckValueName(name); err != nil {
 			tf.Invalid(diags, path.Root(argument), fmt.Errorf("has the entry %q, but %w", name, err))
 		}
 		if tf.HasUnknownPart(entries[name]) {
@@ -101,13 +102,15 @@ func (a runArguments) mayRun(state runArguments) bool {
 	return !a.ConfigID.Equal(state.ConfigID) || !inputValuesContent.Same(a.InputValues, state.InputValues) || a.acceptsNewKey(state)
 }
 
+func (a runArguments) mayWait() bool { return a.Wait.IsUnknown() || a.Wait.ValueBool() }
+
 // acceptsNewKey reports whether the user has changed what releases a pinned key.
 func (a runArguments) acceptsNewKey(state runArguments) bool {
 	return !a.SecretsVersion.Equal(state.SecretsVersion) || !triggersContent.Same(a.Triggers, state.Triggers)
 }
 
 // tripsGuard reports whether a replace_on_change input has another value than in state, or may have.
-func (a runArguments) tripsGuard(state runArguments, guards map[string]deploy.Guard) bool {
+func (a runArguments) tripsGuard(state runArguments, guards map[string]softwareconfig.Guard) bool {
 	planned, _ := tf.KnownParts(a.InputValues)
 	stored, _ := tf.KnownParts(state.InputValues)
 	updated, _ := tf.ObjectEntries(planned)
@@ -121,7 +124,7 @@ func (a runArguments) tripsGuard(state runArguments, guards map[string]deploy.Gu
 }
 
 // refresh takes in what Heat has, and fills in the defaults that an import lacks.
-func (a *runArguments) refresh(from deploy.Arguments) {
+func (a *runArguments) refresh(from deployment.Arguments) {
 	a.Name, a.ConfigID = types.StringValue(from.Name), tf.OptionalString(from.ConfigID)
 	a.InputValues = tf.Refreshed(inputValuesContent, a.InputValues, tf.OptionalObject(from.InputValues))
 	a.Triggers = tf.Refreshed(triggersContent, a.Triggers, tf.DynamicValue(from.Triggers))

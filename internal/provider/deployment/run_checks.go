@@ -12,9 +12,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -42,7 +43,7 @@ func (a runArguments) validate(diags *diag.Diagnostics) {
 		tf.Invalid(diags, at, errors.New("needs secret_inputs_wo_version, as Terraform keeps nothing else by which to see that a secret has changed"))
 	}
 	if slices.Contains(spec.Actions, wire.ActionDelete) {
-		diags.AddAttributeError(at, "Invalid secret_inputs_wo", tf.SentenceEnd(deploy.ErrSecretsWithDelete.Error()))
+		diags.AddAttributeError(at, "Invalid secret_inputs_wo", tf.SentenceEnd(deployment.ErrSecretsWithDelete.Error()))
 	}
 	if tf.IsSet(a.Wait) && !a.Wait.ValueBool() {
 		tf.Invalid(diags, at, errors.New("cannot go with wait = false: secrets are sealed once the machine has reported its key, and Terraform no longer has them after the apply"))
@@ -60,7 +61,7 @@ func (r *runResource) checkRun(ctx context.Context, config runArguments, diags *
 	if err != nil && config.OnDeleteFailure.ValueString() == onDeleteContinue && !errors.Is(err, openstack.ErrSettingsUnknown) {
 		// `terraform destroy` first makes an ordinary plan, which a provider cannot tell from any other.
 		diags.AddWarning("An apply of this deployment would fail", tf.SentenceEnd(tf.Describe(err))+"\n\nA destroy goes through, as on_delete_failure is \"continue\".")
-	} else if wrong, ok := errors.AsType[*deploy.InputError](err); ok {
+	} else if wrong, ok := errors.AsType[*softwareconfig.InputError](err); ok {
 		argument := "input_values"
 		if _, secret := spec.Secrets[wrong.Name]; secret {
 			argument = "secret_inputs_wo"

@@ -4,7 +4,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
 
@@ -20,12 +20,12 @@ type runResults struct {
 	KeyFingerprint   types.String `tfsdk:"key_fingerprint"`
 }
 
-func resultsOf(deployment *deploy.Deployment) runResults {
+func resultsOf(deployed *deployment.Deployment) runResults {
 	results := runResults{
-		Status: types.StringValue(deployment.Status), StatusReason: types.StringValue(deployment.Reason),
-		Outputs: tf.StringMapValue(nil), SensitiveOutputs: tf.StringMapValue(nil), KeyFingerprint: tf.OptionalString(deployment.KeyFingerprint),
+		Status: types.StringValue(deployed.Status), StatusReason: types.StringValue(deployed.Reason),
+		Outputs: tf.StringMapValue(nil), SensitiveOutputs: tf.StringMapValue(nil), KeyFingerprint: tf.OptionalString(deployed.KeyFingerprint),
 	}
-	if result := deployment.Result; result != nil {
+	if result := deployed.Result; result != nil {
 		results.Outputs, results.SensitiveOutputs = tf.StringMapValue(result.Outputs), tf.StringMapValue(result.SensitiveOutputs)
 		results.Stdout, results.Stderr, results.ExitCode = types.StringValue(result.Stdout), types.StringValue(result.Stderr), types.Int64Value(int64(result.ExitCode))
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -63,7 +63,7 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	}
 	wanted := cmp.Or(model.ID.ValueString(), model.Name.ValueString())
 	found, err := d.Nodes.Find(ctx, wanted)
-	if errors.Is(err, node.ErrGone) {
+	if errors.Is(err, channel.ErrGone) {
 		err = fmt.Errorf("the project has no node %q", wanted)
 	}
 	if tf.Failed(&resp.Diagnostics, summary, err) {

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
@@ -91,7 +92,7 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 		resp.Diagnostics.AddWarning("The node's signed URLs do not work", tf.SentenceEnd(err.Error()))
 		err = nil
 	}
-	if errors.Is(err, node.ErrGone) {
+	if errors.Is(err, channel.ErrGone) {
 		if !tf.Failed(&resp.Diagnostics, "Cannot finish deleting the node", r.Nodes.FinishDelete(ctx, model.ID.ValueString(), model.Name.ValueString())) {
 			resp.State.RemoveResource(ctx)
 		}
@@ -110,7 +111,7 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 
-func warnOfAgentTrouble(diags *diag.Diagnostics, found *node.Node, status *node.Status) {
+func warnOfAgentTrouble(diags *diag.Diagnostics, found *node.Node, status *channel.Status) {
 	switch {
 	case status == nil:
 	case status.BootError != "":

@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 )
 
 // DataSource is the data source heat_software_config.
@@ -41,7 +41,7 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	}
 	id := model.ID.ValueString()
 	if id == "" {
-		ids, err := d.Deployer.FindSources(ctx, model.Name.ValueString())
+		ids, err := d.Configs.Find(ctx, model.Name.ValueString())
 		switch {
 		case tf.Failed(&resp.Diagnostics, summary, err):
 			return
@@ -50,12 +50,12 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 			return
 		case len(ids) > 1:
 			resp.Diagnostics.AddError(summary, fmt.Sprintf("%d software configs are named %s. Give the id of one, newest first:\n\n%s",
-				len(ids), model.Name, deploy.Indent(strings.Join(ids, "\n"))))
+				len(ids), model.Name, terminal.Indent(strings.Join(ids, "\n"))))
 			return
 		}
 		id = ids[0]
 	}
-	source, err := d.Deployer.ReadSource(ctx, id)
+	source, err := d.Configs.Read(ctx, id)
 	if !tf.Failed(&resp.Diagnostics, summary, err) {
 		model.refresh(source)
 		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -44,7 +44,7 @@ func readDeclarations(value any, kind declarationKind) (map[string]declaration, 
 	}
 	declarations := map[string]declaration{}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		if err := deploy.CheckName(name); err != nil {
+		if err := softwareconfig.CheckName(name); err != nil {
 			return nil, fmt.Errorf("has the entry %q, but %w", name, err)
 		}
 		if declarations[name], err = readDeclaration(entries[name], kind.keys); err != nil {
@@ -72,7 +72,7 @@ func readDeclaration(value any, keys []string) (d declaration, err error) {
 		if tf.HasUnknownPart(fields[key]) {
 			return nil
 		}
-		coerced, problem := deploy.Coerce(kind, fields[key])
+		coerced, problem := softwareconfig.Coerce(kind, fields[key])
 		if problem != nil && key == "default" {
 			err = errors.Join(err, problem)
 		} else if problem != nil {
@@ -81,8 +81,8 @@ func readDeclaration(value any, keys []string) (d declaration, err error) {
 		return coerced
 	}
 	d.Type, _ = read("type", wire.TypeString).(string)
-	if d.Type != "" && !slices.Contains(deploy.Types, d.Type) {
-		return d, fmt.Errorf("has the unknown type %q; %s", d.Type, suggest.Hint(d.Type, deploy.Types))
+	if d.Type != "" && !slices.Contains(softwareconfig.Types, d.Type) {
+		return d, fmt.Errorf("has the unknown type %q; %s", d.Type, suggest.Hint(d.Type, softwareconfig.Types))
 	}
 	if !tf.HasUnknownPart(fields["type"]) {
 		d.Default = read("default", d.Type)

@@ -12,11 +12,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -39,8 +39,8 @@ var (
 )
 
 // source converts what is known of the model, and reports each argument that is wrong.
-func (m configModel) source(diags *diag.Diagnostics) deploy.Source {
-	source := deploy.Source{Config: wire.Config{Name: m.Name.ValueString(), Group: m.Group.ValueString(), Options: map[string]json.RawMessage{}}}
+func (m configModel) source(diags *diag.Diagnostics) softwareconfig.Source {
+	source := softwareconfig.Source{Config: wire.Config{Name: m.Name.ValueString(), Group: m.Group.ValueString(), Options: map[string]json.RawMessage{}}}
 	read := func(name string, value attr.Value, use func(value any) error) {
 		parts, err := tf.KnownParts(value)
 		if err == nil {
@@ -82,7 +82,7 @@ func (m configModel) source(diags *diag.Diagnostics) deploy.Source {
 	read("options", m.Options, func(value any) error {
 		options, err := tf.ObjectEntries(value)
 		for name, option := range options {
-			if slices.Contains(deploy.ReservedOptions, name) {
+			if slices.Contains(softwareconfig.ReservedOptions, name) {
 				return fmt.Errorf("has the key %q, which the provider keeps for itself", name)
 			}
 			source.Options[name], _ = wire.Marshal(option)
@@ -129,7 +129,7 @@ func (m configModel) checkUnread(exists bool, diags *diag.Diagnostics) {
 }
 
 // refresh copies a config from Heat into the model, and keeps the model's spelling where that means the same.
-func (m *configModel) refresh(source deploy.Source) {
+func (m *configModel) refresh(source softwareconfig.Source) {
 	inputs, outputs := map[string]declaration{}, map[string]declaration{}
 	for _, input := range source.Inputs {
 		value, _ := jsonvalue.Decode(input.Default)

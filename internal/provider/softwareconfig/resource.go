@@ -111,7 +111,7 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
-	source, err := r.Deployer.ReadSource(ctx, model.ID.ValueString())
+	source, err := r.Configs.Read(ctx, model.ID.ValueString())
 	if openstack.IsNotFound(err) {
 		resp.State.RemoveResource(ctx)
 		return

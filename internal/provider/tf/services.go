@@ -8,11 +8,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deploy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/policy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
 )
 
@@ -22,7 +23,8 @@ type Services struct {
 	Cloud    *openstack.Cloud
 	Heat     *heat.Client
 	Nodes    *node.Nodes
-	Deployer *deploy.Deployer
+	Configs  *softwareconfig.Configs
+	Deployer *deployment.Deployer
 	Stacks   stack.Manager
 	Deletes  Deletes
 	Policies *policy.Manager

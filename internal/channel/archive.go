@@ -1,0 +1,36 @@
+package channel
+
+import (
+	"context"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// Archive is a Channel that keeps its own copy of each deployment, and delivers only the runs that it has been given.
+// More people can read and write Heat than an archive, so it holds all that makes the machine run code, and all
+// that must not be read.
+type Archive interface {
+	// ReadEntry returns nil if there is none for the row.
+	ReadEntry(ctx context.Context, row heat.Deployment) (*Entry, error)
+	// WriteEntry fails with ErrGone if the server is.
+	WriteEntry(ctx context.Context, row heat.Deployment, entry Entry) error
+	RemoveEntry(ctx context.Context, row heat.Deployment) error
+	// PendingRun returns the run that would be delivered for the row, or nil.
+	PendingRun(ctx context.Context, row heat.Deployment) (*wire.Config, error)
+	// PredatesArchive reports whether the server was made by a release that kept deployments in Heat alone.
+	PredatesArchive(ctx context.Context) (bool, error)
+}
+
+// Entry is what an Archive holds for one of Heat's deployments.
+type Entry struct {
+	Format int `json:"format"`
+	// ConfigID is the derived config that Heat's row had when this was written.
+	ConfigID string `json:"derived_config_id"`
+	// Config is what was deployed, and so what DELETE runs. While Pending, it is the run just as the agent gets it.
+	Config  *wire.Config `json:"config,omitempty"`
+	Pending bool         `json:"pending,omitempty"`
+	Actions []string     `json:"actions"`
+	// Result is the latest run's, whole.
+	Result *wire.Result `json:"result,omitempty"`
+}

@@ -1,0 +1,50 @@
+package channel
+
+import (
+	"context"
+	"errors"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+)
+
+// Route says which channel leads to a server. It is stored with a deployment, since the server may be gone later.
+type Route struct {
+	InStack bool `json:"in_stack,omitempty"`
+}
+
+// HasStableID reports whether the server's id becomes unknown in a plan only when the server is replaced. The id of a
+// stack's server is an output, and any edit of the stack makes those unknown.
+func (r Route) HasStableID() bool { return !r.InStack }
+
+// Channels opens the channels to a project's servers.
+type Channels struct {
+	heat  *heat.Client
+	store *Store
+	node  func(id string) Channel
+	// orphans holds the tokens of the run containers that Heat did not know when this process first looked.
+	orphans keyed.Cache[[]string]
+}
+
+// New makes no request. node returns the channel of the heat_node with an id.
+func New(heat *heat.Client, store *Store, node func(id string) Channel) *Channels {
+	return &Channels{heat: heat, store: store, node: node}
+}
+
+// Open makes no request.
+func (c *Channels) Open(serverID string, route Route) Channel {
+	if route.InStack {
+		return c.stackChannel(serverID)
+	}
+	return c.node(serverID)
+}
+
+// Find is Open for a server whose route is not known. What is not a node is taken for a stack's server, which
+// Describe then looks for.
+func (c *Channels) Find(ctx context.Context, serverID string) (Channel, Route, error) {
+	node := c.node(serverID)
+	if _, err := node.Describe(ctx); !errors.Is(err, ErrGone) {
+		return node, Route{}, err
+	}
+	return c.stackChannel(serverID), Route{InStack: true}, nil
+}

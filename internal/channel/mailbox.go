@@ -1,0 +1,119 @@
+package channel
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// A run's objects have no slash in their names, as Heat takes a signal URL's last two segments for container and object.
+const (
+	resultSuffix   = "result"
+	progressSuffix = "progress"
+	cancelSuffix   = "cancel"
+)
+
+// maxRawResultBytes is above wire.MaxResultBytes because other agents trim less.
+const maxRawResultBytes = 8 << 20
+
+// Mailbox locates the objects that hold one run's result, progress and cancellation. It holds no secret.
+type Mailbox struct {
+	// Container is for people to read. A Mailbox is stored in Heat, which is not trusted to name a container.
+	Container string `json:"container"`
+	Token     string `json:"token"`
+	// Expires is when the run's signed URLs stop working.
+	Expires time.Time `json:"expires"`
+}
+
+func (box Mailbox) object(suffix string) string { return "run-" + box.Token + "-" + suffix }
+
+// Mailboxes is the part of a Channel that is the same wherever mailboxes are objects in a container.
+type Mailboxes struct {
+	Swift *swift.Client
+	// Locate returns the container of a run's objects, or ErrGone.
+	Locate func(context.Context, Mailbox) (string, error)
+}
+
+// Inputs tell an agent how to use the mailbox.
+func (box Mailbox) Inputs(signer swift.Signer) []wire.Input {
+	return []wire.Input{
+		wire.TextInput(wire.InputSignalTransport, "TEMP_URL_SIGNAL"),
+		wire.TextInput(wire.InputSignalID, signer.URL(http.MethodPut, box.object(resultSuffix), box.Expires)),
+		wire.TextInput(wire.InputSignalVerb, http.MethodPut),
+		wire.TextInput(wire.InputProgressURL, signer.URL(http.MethodPut, box.object(progressSuffix), box.Expires)),
+		wire.TextInput(wire.InputCancelURL, signer.URL(http.MethodGet, box.object(cancelSuffix), box.Expires)),
+	}
+}
+
+// Result turns an answer that cannot be read into a failure that says so.
+func (m Mailboxes) Result(ctx context.Context, box Mailbox) (*wire.Result, error) {
+	container, err := m.Locate(ctx, box)
+	if err != nil {
+		return nil, IgnoreGone(err)
+	}
+	object, err := m.Swift.GetObject(ctx, container, box.object(resultSuffix), maxRawResultBytes, "")
+	if errors.Is(err, openstack.ErrReplyTooLarge) {
+		return &wire.Result{ExitCode: 1, Reason: fmt.Sprintf("the agent sent a result of more than %d MiB", maxRawResultBytes>>20)}, nil
+	}
+	if err != nil || len(object.Body) == 0 {
+		return nil, openstack.IgnoreNotFound(err)
+	}
+	var result wire.Result
+	if json.Unmarshal(object.Body, &result) != nil {
+		result = wire.Result{ExitCode: 1, Reason: "the agent sent a result that is not a JSON object"}
+	}
+	return &result, nil
+}
+
+func (m Mailboxes) Progress(ctx context.Context, box Mailbox) (*wire.Progress, error) {
+	container, err := m.Locate(ctx, box)
+	if err != nil {
+		return nil, IgnoreGone(err)
+	}
+	progress, _, err := ReadReport[wire.Progress](ctx, m.Swift, container, box.object(progressSuffix))
+	return progress, err
+}
+
+// Cancel writes an object that lasts as long as the run's URLs, so that a stale document cannot bring the run back.
+func (m Mailboxes) Cancel(ctx context.Context, box Mailbox) error {
+	container, err := m.Locate(ctx, box)
+	if err != nil {
+		return IgnoreGone(err)
+	}
+	err = m.Swift.PutObject(ctx, container, box.object(cancelSuffix), []byte("{}"), max(time.Until(box.Expires), time.Minute))
+	return openstack.IgnoreNotFound(err)
+}
+
+func (m Mailboxes) Clear(ctx context.Context, box Mailbox, answered bool) error {
+	container, err := m.Locate(ctx, box)
+	if err != nil {
+		return IgnoreGone(err)
+	}
+	err = errors.Join(
+		m.Swift.DeleteObject(ctx, container, box.object(resultSuffix)),
+		m.Swift.DeleteObject(ctx, container, box.object(progressSuffix)))
+	if err != nil || !answered {
+		return err
+	}
+	return m.Swift.DeleteObject(ctx, container, box.object(cancelSuffix))
+}
+
+// ReadReport reads what a machine wrote. A machine can write anything, so what cannot be read counts as absent.
+func ReadReport[T any](ctx context.Context, client *swift.Client, container, name string) (*T, swift.Object, error) {
+	object, err := client.GetObject(ctx, container, name, wire.MaxStatusBytes, "")
+	if err != nil && !errors.Is(err, openstack.ErrReplyTooLarge) {
+		return nil, object, openstack.IgnoreNotFound(err)
+	}
+	var report *T
+	if json.Unmarshal(object.Body, &report) != nil {
+		report = nil
+	}
+	return report, object, nil
+}

@@ -1,0 +1,66 @@
+package channel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// stackChannel leads to a server in a Heat stack. Heat itself delivers to it, and each run has a container of its own.
+type stackChannel struct {
+	Mailboxes
+	*Channels
+	serverID    string
+	description string
+}
+
+var _ Sweeper = (*stackChannel)(nil)
+
+func (c *Channels) stackChannel(serverID string) Channel {
+	locate := func(_ context.Context, box Mailbox) (string, error) { return runContainerPrefix + box.Token, nil }
+	return &stackChannel{Mailboxes: Mailboxes{c.store.swift, locate}, Channels: c, serverID: serverID}
+}
+
+// Describe looks for the server, since Heat accepts a deployment for any id and silently delivers nothing.
+func (c *stackChannel) Describe(ctx context.Context) (string, error) {
+	if c.description == "" {
+		server, err := c.heat.FindServer(ctx, c.serverID)
+		if err != nil {
+			return "", err
+		}
+		if server == nil {
+			return "", ErrGone
+		}
+		c.description = fmt.Sprintf("server %q of stack %q", server.Resource, server.Stack)
+	}
+	return c.description, nil
+}
+
+func (c *stackChannel) Open(ctx context.Context, name string, expires time.Time) (Mailbox, []wire.Input, error) {
+	tags, err := c.tagsFor(ctx, name)
+	if err != nil {
+		return Mailbox{}, nil, err
+	}
+	token := tags.newToken()
+	box := Mailbox{Container: runContainerPrefix + token, Token: token, Expires: expires}
+	var signer swift.Signer
+	err = c.store.Use(ctx, func() (err error) {
+		if signer, err = c.store.MakeContainer(ctx, box.Container); err != nil {
+			err = errors.Join(err, c.Clear(ctx, box, true))
+		}
+		return err
+	})
+	if err != nil {
+		return Mailbox{}, nil, err
+	}
+	return box, box.Inputs(signer), nil
+}
+
+// Clear revokes the run's URLs. An agent does not start a run whose cancellation it cannot check.
+func (c *stackChannel) Clear(ctx context.Context, box Mailbox, _ bool) error {
+	return c.Swift.RemoveContainer(ctx, runContainerPrefix+box.Token)
+}

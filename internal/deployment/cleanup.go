@@ -1,0 +1,90 @@
+package deployment
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const cleanUpTime = 20 * time.Second
+
+// leftovers returns a function that removes the deployment's present config and run objects, once nothing refers to
+// them. It also covers the config before that, in case an apply was killed before it got this far.
+func (t *tracked) leftovers(keptID string) func(context.Context) error {
+	was, serverID, channel, answered := t.record, t.row.ServerID, t.channel, t.result() != nil
+	return func(ctx context.Context) error {
+		var problems []error
+		for _, id := range []string{was.ConfigID, was.ReplacedID} {
+			if id != "" && id != keptID {
+				problems = append(problems, t.configs.DeleteDerived(ctx, id, serverID))
+			}
+		}
+		if was.Run != nil {
+			problems = append(problems, channel.Clear(ctx, *was.Run, answered))
+		}
+		return errors.Join(problems...)
+	}
+}
+
+// cleanUp removes leftovers in the background. A failure fails no run: the next run or the delete tries again.
+func (t *tracked) cleanUp(ctx context.Context, keptID string) {
+	remove := t.leftovers(keptID)
+	t.cleaning.Go(func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
+		defer cancel()
+		run.LogFailure(ctx, "remove what the previous run left", remove(ctx))
+	})
+}
+
+// sweepConfigs removes derived configs that a killed apply stored for this deployment but never used.
+// It takes two listings, so it is done only for providers with an owner, which expect to be killed.
+func (t *tracked) sweepConfigs(ctx context.Context, name string) error {
+	serverID := t.row.ServerID
+	if _, done := t.swept.LoadOrStore(serverID+"/"+name, true); done || t.owner == "" {
+		return nil
+	}
+	unused, err := t.unusedConfigs.Get(ctx, "", func() ([]heat.ConfigSummary, error) { return t.heat.UnusedConfigs(ctx) })
+	if err != nil {
+		return err
+	}
+	for _, summary := range unused {
+		if summary.Name != name || summary.ID == t.record.SpareID {
+			continue
+		}
+		config, err := t.configs.Get(ctx, summary.ID)
+		if err == nil && config.InputText(wire.InputServerID) == serverID {
+			err = t.heat.DeleteDerivedConfig(ctx, summary.ID, serverID)
+		}
+		if openstack.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sweepMailboxes removes the mailboxes that killed applies left, where the channel has such.
+func (t *tracked) sweepMailboxes(ctx context.Context, name string) {
+	if sweeper, ok := t.channel.(channel.Sweeper); ok {
+		run.LogFailure(ctx, "remove the containers of earlier runs", sweeper.Sweep(ctx, name, t.knownRuns))
+	}
+}
+
+// knownRuns returns, for the token of each deployment's latest run, whether its result has been recorded.
+func (d *Deployer) knownRuns(ctx context.Context) (map[string]bool, error) {
+	rows, err := d.heat.ListDeployments(ctx, "")
+	recorded := map[string]bool{}
+	for _, row := range rows {
+		if stored, err := recordOf(row); err != nil {
+			return nil, err
+		} else if stored != nil && stored.Run != nil {
+			recorded[stored.Run.Token] = (&tracked{row: row, record: *stored}).recorded()
+		}
+	}
+	return recorded, err
+}

@@ -1,0 +1,113 @@
+// Package deployment decides what a named deployment has to run, and keeps Heat's record of it true.
+package deployment
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
+)
+
+// ErrGone is a deployment that does not exist.
+var ErrGone = errors.New("there is no such deployment")
+
+// Deployer manages a project's deployments. The deadline of each call's context is the run's timeout.
+type Deployer struct {
+	// IgnoreRebuilds keeps Read from asking each node whether its machine was made anew. A run still asks.
+	IgnoreRebuilds bool
+
+	heat     *heat.Client
+	configs  *softwareconfig.Configs
+	channels *channel.Channels
+	owner    string
+
+	claims   openstack.Claims
+	naming   keyed.Locks
+	listings keyed.Cache[map[string]heat.Deployment]
+	reads    atomic.Int64
+	// swept holds the deployments for which unusedConfigs has been searched.
+	unusedConfigs keyed.Cache[[]heat.ConfigSummary]
+	swept         sync.Map
+	// derived holds the ids of the configs that this process has derived.
+	derived sync.Map
+}
+
+// New makes no request.
+func New(heat *heat.Client, configs *softwareconfig.Configs, channels *channel.Channels, owner string) *Deployer {
+	return &Deployer{heat: heat, configs: configs, channels: channels, owner: owner}
+}
+
+// Arguments are what the user says about a deployment. All of them can be read back from Heat.
+type Arguments struct {
+	Name, ServerID, InstanceID, ConfigID string
+	// InputValues and Triggers hold jsonvalues.
+	InputValues map[string]any
+	Triggers    any
+	// Actions is nil for the default: CREATE and UPDATE.
+	Actions        []string
+	SecretsVersion string
+	// Group is set for a member of a deployment group.
+	Group *Membership
+}
+
+// Membership ties a deployment to its group.
+type Membership struct {
+	ID    string `json:"id"`
+	Label string `json:"label"`
+	// Unsaved is set for a member of a first rollout, which is in no state yet. The group's next Create takes it over.
+	Unsaved bool `json:"unsaved,omitempty"`
+}
+
+// Spec is a deployment as it should be.
+type Spec struct {
+	Arguments
+	Secrets map[string]any
+	// PinnedKey, if set, is the fingerprint of the only key that Secrets may be sealed to.
+	PinnedKey string
+	Wait      bool
+}
+
+// Ref finds a deployment. Without ServerID the whole project is searched.
+type Ref struct {
+	ID, ServerID string
+	// Claim is the one that its Create returned.
+	Claim string
+}
+
+// Deployment is a deployment as it is.
+type Deployment struct {
+	Arguments
+	ID, Owner, Claim       string
+	Action, Status, Reason string
+	// Result is nil while a run is pending, and if none has reported.
+	Result         *Result
+	Guards         map[string]softwareconfig.Guard
+	KeyFingerprint string
+	// Due is set by Read, and so is Failure, which explains a run that Read found to have failed.
+	Due     Due
+	Failure string
+	// Warning is set by Create and Update: why a pending run has not started, or what a successful one left out.
+	Warning string
+	// Undelivered is set by them too, if others have put runs in Heat for the node.
+	Undelivered string
+	// StableID means that ServerID is unknown in a plan only if the server is being replaced.
+	StableID bool
+
+	// partial is set if the archive has more of the result.
+	partial *tracked
+}
+
+// Result is what the latest run gave back.
+type Result struct {
+	Outputs, SensitiveOutputs map[string]string
+	Stdout, Stderr            string
+	ExitCode                  int
+}
+
+// Ref returns the way to find the deployment again.
+func (d *Deployment) Ref() Ref { return Ref{d.ID, d.ServerID, d.Claim} }

@@ -1,0 +1,29 @@
+package deployment
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+func TestAFailureGivesAnExitCodeOnlyIfSomethingExited(t *testing.T) {
+	const start, end = `CREATE of deployment "site" failed on web`, "\n\nDeployment ID: id"
+	for _, c := range []struct {
+		result       wire.Result
+		reason, want string
+	}{
+		{wire.Result{ExitCode: 3, Stderr: "no"}, "Exited with code 3", " with exit code 3.\n\nLast lines of stderr:\n  no"},
+		{wire.Result{ExitCode: 1, Stderr: "hi", Outcome: wire.Interrupted}, "cut", ".\n\n  cut\n\nLast lines of its output:\n  hi"},
+		{wire.Result{ExitCode: 143, Stdout: "hi", Stderr: "no", Outcome: wire.Interrupted}, "stopped", ".\n\n  stopped\n\nLast lines of stderr:\n  no"},
+	} {
+		failed := &tracked{
+			record: record{Name: "site"},
+			row:    heat.Deployment{ID: "id", Action: wire.ActionCreate, Status: heat.DeploymentFailed, StatusReason: c.reason, OutputValues: wire.Encode(c.result)},
+		}
+		if got := failed.explain("web", strings.Clone); got != start+c.want+end {
+			t.Errorf("got %q, want %q", got, start+c.want+end)
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package deployment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// observed returns what Heat's record shows, without asking the channel.
+func (t *tracked) observed() Observed {
+	history := t.history()
+	return Observed{
+		Status: t.row.Status, Deleting: t.row.Action == wire.ActionDelete,
+		Created: history.Created, Succeeded: history.Succeeded, Rebuilt: t.answeredByAnother(),
+	}
+}
+
+// wanted compares a spec, whose config with its values is content, with the deployment.
+func (t *tracked) wanted(spec Spec, content softwareconfig.Content) Wanted {
+	return Wanted{
+		Changed: content.Digest(spec.Triggers, spec.SecretsVersion) != t.record.Digest, Moved: t.isMovedBy(spec),
+		Actions: listed(content, spec.Actions), Wait: spec.Wait,
+	}
+}
+
+func removal(deployed softwareconfig.Content, actions []string) Wanted {
+	return Wanted{Removed: true, Actions: listed(deployed, actions)}
+}
+
+func listed(content softwareconfig.Content, actions []string) []string {
+	return slices.DeleteFunc([]string{wire.ActionCreate, wire.ActionUpdate, wire.ActionDelete}, func(action string) bool { return !content.Lists(actions, action) })
+}
+
+// decide is Decide for a refresh or a preview. It makes a request only where Heat's record shows nothing to do.
+func (t *tracked) decide(ctx context.Context, wants Wanted, detectRebuild bool) (Step, error) {
+	has := t.observed()
+	machine, reports := t.channel.(channel.Reporter)
+	switch kind := Decide(has, wants).Kind; {
+	case kind != Nothing && kind != Follow:
+	case t.Pending():
+		listed, err := t.run().Listed(ctx)
+		if err != nil {
+			return Step{}, err
+		}
+		has.Unlisted = !listed
+	case detectRebuild && reports && t.history().InstallID != "":
+		// This costs a request for each node. One container for all statuses would not, but then no node could be revoked.
+		status, err := machine.RecentStatus(ctx)
+		if err != nil {
+			return Step{}, err
+		}
+		has.Rebuilt = t.rebuilt(status)
+	}
+	return Decide(has, wants), nil
+}
+
+// isMovedBy reports whether the spec has another instance, or another value for a replace_on_change input.
+func (t *tracked) isMovedBy(spec Spec) bool {
+	if t.record.SourceID == "" {
+		return false // imported from another tool, which recorded neither
+	}
+	if !strings.EqualFold(t.record.InstanceID, spec.InstanceID) {
+		return true
+	}
+	values := t.inputValues()
+	for name, guard := range t.record.Guards {
+		if guard.Differs(values[name], spec.InputValues[name]) {
+			return true
+		}
+	}
+	return false
+}
+
+// findRebuild reports whether the machine that had CREATE is known to have been made anew. One that is still booting
+// has not said so yet, but it declines the UPDATE. Where it would get none, or its agent may be too old to decline,
+// it is asked first if the triggers have changed, since they are how a configuration tells of a rebuild.
+func (t *tracked) findRebuild(ctx context.Context, spec Spec, wants Wanted) (bool, error) {
+	machine, reports := t.channel.(channel.Reporter)
+	if t.answeredByAnother() || !reports || t.history().InstallID == "" {
+		return t.answeredByAnother(), nil
+	}
+	status, err := machine.Status(ctx)
+	if err != nil || t.rebuilt(status) || !spec.Wait || !slices.Contains(wants.Actions, wire.ActionCreate) || jsonvalue.Equal(t.view().Triggers, spec.Triggers) {
+		return t.rebuilt(status), err
+	}
+	if old, err := t.predatesArchive(ctx); err != nil || !old && slices.Contains(wants.Actions, wire.ActionUpdate) {
+		return false, err
+	}
+	server := t.server()
+	status, err = machine.RequestStatus(ctx, func(status *channel.Status) bool { return status.InstallID != "" && server.Sent(status) })
+	if errors.Is(err, context.DeadlineExceeded) {
+		ctx, cancel := openstack.Grace(ctx)
+		defer cancel()
+		return false, fmt.Errorf("timed out waiting for %s to say whether it was rebuilt. %s", server.Name(ctx), server.Silence(ctx, machine))
+	}
+	return t.rebuilt(status), err
+}
+
+// rebuilt reports whether the machine that CREATE ran on has been made anew. While a server is being replaced two
+// machines share its node, so a status counts only if it comes from the deployment's own instance.
+func (t *tracked) rebuilt(status *channel.Status) bool {
+	installID := t.history().InstallID
+	return status != nil && installID != "" && status.InstallID != "" && status.InstallID != installID && t.server().Sent(status)
+}
+
+// answeredByAnother reports whether the latest result came from another disk than the one that has had CREATE.
+func (t *tracked) answeredByAnother() bool {
+	installID, result := t.history().InstallID, t.result()
+	return result != nil && installID != "" && result.InstallID != "" && result.InstallID != installID
+}

@@ -1,0 +1,138 @@
+package deployment
+
+import (
+	"context"
+	"slices"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+)
+
+// readsBeforeListingAll is how many deployments are refreshed one by one. After that, one listing of the whole
+// project serves the rest; a small state in a large project never pays for it.
+const readsBeforeListingAll = 3
+
+// Read refreshes a deployment, records a result that has arrived since, and says what is due. It returns ErrGone
+// for one that has vanished. It may answer from a listing that this process made earlier.
+func (d *Deployer) Read(ctx context.Context, ref Ref) (*Deployment, error) {
+	row, found := heat.Deployment{}, false
+	if d.reads.Add(1) > readsBeforeListingAll {
+		rows, err := d.allRows(ctx)
+		if err != nil {
+			return nil, err
+		}
+		row, found = rows[ref.ID]
+	}
+	if !found {
+		var err error
+		if row, err = d.findRow(ctx, ref); err != nil {
+			return nil, err
+		}
+	}
+	t, err := d.track(ctx, row)
+	if err == nil {
+		err = t.migrate(ctx)
+	}
+	if err == nil {
+		err = t.collect(ctx)
+	}
+	if err == nil {
+		err = t.loadWhole(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	view := t.view()
+	step, err := t.decide(ctx, Wanted{}, !d.IgnoreRebuilds)
+	if view.Due = step.Due; view.Due == DueFailed {
+		view.Failure = t.explain("server "+t.row.ServerID, t.run().InputMask(ctx))
+	}
+	return view, err
+}
+
+func (d *Deployer) allRows(ctx context.Context) (map[string]heat.Deployment, error) {
+	return d.listings.Get(ctx, "", func() (map[string]heat.Deployment, error) {
+		rows, err := d.heat.ListDeployments(ctx, "")
+		byID := make(map[string]heat.Deployment, len(rows))
+		for _, row := range rows {
+			byID[row.ID] = row
+		}
+		return byID, err
+	})
+}
+
+// findRow always asks Heat.
+func (d *Deployer) findRow(ctx context.Context, ref Ref) (heat.Deployment, error) {
+	rows, err := d.heat.ListDeployments(ctx, ref.ServerID)
+	if err != nil {
+		return heat.Deployment{}, err
+	}
+	for _, row := range rows {
+		if row.ID == ref.ID {
+			return row, nil
+		}
+	}
+	return heat.Deployment{}, ErrGone
+}
+
+func (d *Deployer) load(ctx context.Context, ref Ref) (*tracked, error) {
+	row, err := d.findRow(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	t, err := d.track(ctx, row)
+	if err != nil {
+		return nil, err
+	}
+	return t, t.migrate(ctx)
+}
+
+// loadOwn is load for a change. It returns openstack.ErrClaimed if a later Create has taken the deployment over.
+func (d *Deployer) loadOwn(ctx context.Context, ref Ref) (*tracked, error) {
+	t, err := d.load(ctx, ref)
+	if err == nil && t.record.Claim != "" && t.record.Claim != ref.Claim {
+		return nil, openstack.ErrClaimed
+	}
+	return t, err
+}
+
+// Members returns the deployments of all groups in the project, as Heat has them: a result may lack what Whole adds.
+func (d *Deployer) Members(ctx context.Context) ([]*Deployment, error) {
+	rows, err := d.heat.ListDeployments(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	found, err := d.trackAll(ctx, slices.DeleteFunc(rows, func(row heat.Deployment) bool {
+		stored, _ := recordOf(row)
+		return stored == nil || stored.Group == nil
+	}))
+	var members []*Deployment
+	for _, t := range found {
+		members = append(members, t.view())
+	}
+	return members, err
+}
+
+// Whole completes the result of a deployment from Members.
+func (d *Deployer) Whole(ctx context.Context, member *Deployment) error {
+	if member.partial == nil {
+		return nil
+	}
+	if err := member.partial.loadWhole(ctx); err != nil {
+		return err
+	}
+	*member = *member.partial.view()
+	return nil
+}
+
+// MemberRefs finds a group's members for Read, in the one listing that all of a refresh shares.
+func (d *Deployer) MemberRefs(ctx context.Context, groupID string) ([]Ref, error) {
+	rows, err := d.allRows(ctx)
+	var refs []Ref
+	for _, row := range rows {
+		if stored, _ := recordOf(row); stored != nil && stored.Group != nil && stored.Group.ID == groupID {
+			refs = append(refs, Ref{row.ID, row.ServerID, stored.Claim})
+		}
+	}
+	return refs, err
+}

@@ -1,0 +1,149 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const (
+	progressInterval = 2 * time.Second
+	// reloadInterval is how often a wait looks for changes that others made to the run's record.
+	reloadInterval = 10 * time.Second
+)
+
+var (
+	// ErrStoppedWaiting is a wait that was interrupted. The run goes on.
+	ErrStoppedWaiting = errors.New("stopped waiting; the run goes on")
+	// ErrMachineGone is a run that was cancelled before it started, because its machine gives no sign of life.
+	ErrMachineGone = errors.New("the run was not picked up")
+)
+
+// Observer hears of a run while it is followed.
+type Observer interface {
+	// Running is called when the run has started, and whenever it has printed more. The Tail has secrets hidden.
+	Running(ctx context.Context, progress wire.Progress)
+	// NotStarted is called now and then until the run starts, with what keeps it from that, if anything is known.
+	NotStarted(ctx context.Context, obstacle string)
+}
+
+// Watch says how to follow a run.
+type Watch struct {
+	Observer
+	// Since is when the timeout began to count.
+	Since time.Time
+	// WhileMachineExists ends the wait with ErrMachineGone, where the channel can tell.
+	WhileMachineExists bool
+}
+
+// follower is one call of Follow.
+type follower struct {
+	*Run
+	Watch
+	hideInputs           func(string) string
+	progress             *wire.Progress
+	lastLook, lastReload time.Time
+	// machine is nil for a server that reports no status.
+	machine channel.Reporter
+	// presence is nil unless the wait ends early for a machine that is gone.
+	presence *presence
+}
+
+// Follow returns nil once the run has ended and its Record has the outcome, good or bad. At ctx's deadline it
+// cancels the run. If ctx is cancelled, it returns ErrStoppedWaiting.
+func (r *Run) Follow(ctx context.Context, watch Watch) error {
+	now := time.Now()
+	f := &follower{Run: r, Watch: watch, hideInputs: r.InputMask(ctx), lastLook: now, lastReload: now}
+	if f.machine, _ = r.Channel.(channel.Reporter); f.machine != nil && watch.WhileMachineExists {
+		f.presence = &presence{pollInterval: f.machine.PollInterval(), lastSign: now}
+	}
+	err := openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
+		err := f.poll(ctx)
+		if err != nil && ctx.Err() == nil && f.presence != nil {
+			f.presence.lastSign = time.Now() // the machine may not reach the store either
+		}
+		if err == nil && r.Record.Pending() && f.machineIsGone(false) {
+			err = ErrMachineGone
+		}
+		return !r.Record.Pending(), err
+	})
+	switch {
+	case !r.Record.Pending():
+		return nil
+	case errors.Is(ctx.Err(), context.Canceled):
+		return ErrStoppedWaiting
+	case ctx.Err() == nil && !errors.Is(err, ErrMachineGone):
+		return err
+	}
+	return f.giveUp(ctx, err)
+}
+
+func (f *follower) machineIsGone(outOfTime bool) bool {
+	return f.presence != nil && f.progress == nil && f.presence.isGone(time.Now(), outOfTime)
+}
+
+func (f *follower) poll(ctx context.Context) error {
+	if f.Mailbox != nil {
+		if err := f.Collect(ctx); err != nil || !f.Record.Pending() {
+			return err
+		}
+		if time.Since(f.lastLook) >= progressInterval {
+			f.look(ctx)
+		}
+	}
+	due := time.Since(f.lastReload) >= reloadInterval
+	if due || f.Mailbox == nil {
+		if err := f.Record.Reload(ctx); err != nil || !f.Record.Pending() {
+			return err
+		}
+	}
+	if due {
+		f.lastReload = time.Now()
+		f.noteObstacle(ctx)
+	}
+	return f.KeepListed(ctx)
+}
+
+// look reads the run's progress. That is only information, so a failure to get it ends nothing.
+func (f *follower) look(ctx context.Context) {
+	f.lastLook = time.Now()
+	progress, err := f.Channel.Progress(ctx, *f.Mailbox)
+	if progress != nil && (f.progress == nil || progress.Tail != f.progress.Tail) {
+		shown := *progress
+		shown.Tail = f.tail(progress.Tail)
+		f.Running(ctx, shown)
+	}
+	if progress != nil {
+		f.progress = progress
+	} else if f.presence != nil {
+		status, statusErr := f.machine.Status(ctx)
+		f.presence.observe(time.Now(), status, status != nil && f.Sent(status))
+		if cmp.Or(err, statusErr) != nil && ctx.Err() == nil {
+			f.presence.lastSign = time.Now() // it may have started
+		}
+	}
+}
+
+// noteObstacle says why a run has not started. The wait goes on, since the status may be that of a machine
+// that is being replaced.
+func (f *follower) noteObstacle(ctx context.Context) {
+	if f.progress != nil || f.machine == nil {
+		return
+	}
+	if status, err := f.machine.Status(ctx); err == nil {
+		f.NotStarted(ctx, f.obstacleIn(status))
+	}
+}
+
+// tail returns the end of an unfinished run's output. Sensitive outputs are not known yet, so they cannot be masked in it.
+func (f *follower) tail(output string) string {
+	if len(f.Sensitive) > 0 && output != "" {
+		return "(not shown, as the config has sensitive outputs)"
+	}
+	return LastLines(f.hideInputs(output))
+}

@@ -1,0 +1,55 @@
+package run
+
+import (
+	"context"
+	"maps"
+	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const (
+	tailLines = 20
+	tailBytes = 4000
+)
+
+// OutputMask returns a function that hides a result's sensitive outputs in text.
+func OutputMask(result *wire.Result, sensitive []string) func(string) string {
+	var values []string
+	for _, name := range sensitive {
+		values = append(values, wire.Text(result.Outputs[name]))
+	}
+	return redact.Sensitive(values).Text
+}
+
+// InputMask returns a function that shows inputs as ${name}, for text from the machine on its way to an error or the
+// log. It hides all of them, since Terraform does not tell a provider which are sensitive.
+func (r *Run) InputMask(ctx context.Context) func(string) string {
+	content, _ := r.Record.Content(ctx) // it only adds the defaults
+	return r.inputMask(content.Inputs)
+}
+
+func (r *Run) inputMask(declared []wire.Input) func(string) string {
+	values := maps.Collect(maps.All(r.InputValues))
+	for _, input := range declared {
+		if values[input.Name] == nil {
+			values[input.Name], _ = jsonvalue.Decode(input.Value)
+		}
+	}
+	return redact.ByName(values).Text
+}
+
+// LastLines returns the end of a machine's output, fit for a message.
+func LastLines(text string) string {
+	if rest, cut := strings.CutPrefix(text, wire.CutNotice); cut { // half a line may hold half a value, which no mask matches
+		if _, whole, found := strings.Cut(rest, "\n"); found && whole != "" {
+			text = wire.CutNotice + whole
+		}
+	}
+	text = strings.TrimRight(text, " \r\n\t")
+	lines := strings.Split(terminal.Printable(text[max(0, len(text)-tailBytes):]), "\n")
+	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
+}

@@ -1,0 +1,44 @@
+package run
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+func TestInputsShowAsTheirNames(t *testing.T) {
+	hide := (&Run{InputValues: map[string]any{
+		"short": "1234567", "word": "it's a secret", "number": json.Number("123456789"), "none": nil,
+		"pem": "first line\n}\nsecond line\n", "db": map[string]any{"user": "admin", "keys": []any{"say \"plum\""}},
+	}}).inputMask(nil)
+	for text, want := range map[string]string{
+		"1234567 admin }":            "1234567 admin }",
+		"+ echo 'it'\\''s a secret'": "+ echo '${word}'",
+		"n=123456789":                "n=${number}",
+		"> second line":              "> ${pem}",
+		`{"a": "say \"plum\""}`:      `{"a": "${db}"}`,
+	} {
+		if got := hide(text); got != want {
+			t.Errorf("%q shows as %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestHalfAValueAtACutIsNotShown(t *testing.T) {
+	if got, want := LastLines(wire.CutNotice+"um-7731\nnext\n"), wire.CutNotice+"next"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestOutputInErrorsIsMaskedBoundedAndPrintable(t *testing.T) {
+	hide := OutputMask(&wire.Result{Outputs: map[string]json.RawMessage{"pem": wire.Quote("line one\nline two\n"), "open": wire.Quote("public")}}, []string{"pem", "unset"})
+	if got := hide("public > line two"); got != "public > (sensitive)" {
+		t.Errorf("masked as %q", got)
+	}
+	got := LastLines(strings.Repeat("early\n", 100) + "\x1b[31mred\x1b[0m\r\nbell\a\n\n")
+	if want := strings.Repeat("early\n", tailLines-2) + "red\nbell"; got != want {
+		t.Errorf("the tail is %q", got)
+	}
+}

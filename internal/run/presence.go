@@ -1,0 +1,45 @@
+package run
+
+import (
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+)
+
+const (
+	// silentPickup is how long a DELETE waits for a silent node, whose machine is often gone already.
+	silentPickup = 2 * time.Minute
+	// promptPickup is how long a machine that is there and idle needs, beyond two of its polls.
+	promptPickup = 8 * time.Second
+)
+
+// presence is what a DELETE that has not started knows of its node's machine. Only one that is gone excuses it.
+type presence struct {
+	pollInterval time.Duration
+	// lastSign is the latest time at which the machine was there, or may have been.
+	lastSign time.Time
+	// sawOwn and sawOther say whose status was read: that of the deployment's instance, or that of another.
+	sawOwn, sawOther bool
+}
+
+func (p *presence) observe(now time.Time, status *channel.Status, own bool) {
+	if status == nil {
+		return
+	}
+	p.sawOwn, p.sawOther = p.sawOwn || own, p.sawOther || !own
+	if reported := now.Add(-status.Age); own && status.Running != "" && isFresh(status) {
+		p.lastSign = now
+	} else if own && reported.After(p.lastSign) {
+		p.lastSign = reported
+	}
+}
+
+// isGone gives a machine that has been replaced a moment all the same, as it may still be up beside its successor.
+// With outOfTime, any machine has only had that moment.
+func (p *presence) isGone(now time.Time, outOfTime bool) bool {
+	patience := 2*p.pollInterval + promptPickup
+	if replaced := p.sawOther && !p.sawOwn; !replaced && !outOfTime {
+		patience = max(silentPickup, 2*p.pollInterval)
+	}
+	return now.Sub(p.lastSign) > patience
+}

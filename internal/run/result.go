@@ -1,0 +1,84 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// Collect ends the run if its result has arrived, or if none can arrive any more. It needs a Mailbox.
+func (r *Run) Collect(ctx context.Context) error {
+	result, err := r.Channel.Result(ctx, *r.Mailbox)
+	switch {
+	case result != nil:
+		return r.accept(ctx, *result)
+	case err == nil && r.Record.Pending() && time.Now().After(r.Mailbox.Expires):
+		return r.end(ctx, Outcome{Reason: "The run's signed URLs expired on " + r.Mailbox.Expires.Format(time.DateOnly) + ", before the server had answered"})
+	}
+	return err
+}
+
+func (r *Run) accept(ctx context.Context, result wire.Result) error {
+	content, err := r.Record.Content(ctx)
+	if err != nil {
+		return err
+	}
+	return r.end(ctx, r.judge(result, content))
+}
+
+// judge does as Heat does: it drops undeclared outputs, and fails a run for its exit code or an error output.
+func (r *Run) judge(result wire.Result, content softwareconfig.Content) Outcome {
+	result.Outputs = maps.Clone(result.Outputs)
+	maps.DeleteFunc(result.Outputs, func(name string, _ json.RawMessage) bool {
+		return !slices.ContainsFunc(content.Outputs, func(output wire.Output) bool { return output.Name == name })
+	})
+	result = result.Fit()
+	hideInputs, hideOutputs := r.inputMask(content.Inputs), OutputMask(&result, r.Sensitive)
+	hide := func(text string) string { return hideInputs(hideOutputs(text)) }
+	var faults []string
+	if result.Reason != "" && result.ExitCode != 0 {
+		faults = append(faults, hide(result.Reason))
+	} else if result.ExitCode != 0 {
+		faults = append(faults, fmt.Sprintf("Exited with code %d", result.ExitCode))
+	}
+	for _, output := range content.Outputs {
+		if value, present := result.Outputs[output.Name]; present && output.ErrorOutput {
+			faults = append(faults, fmt.Sprintf("The error output %q was set: %s", output.Name, strings.TrimSpace(hide(wire.Text(value)))))
+		}
+	}
+	if len(faults) == 0 {
+		return Outcome{Succeeded, "Outputs received", &result}
+	}
+	return Outcome{Failed, strings.Join(faults, "\n"), &result}
+}
+
+// end records how the run ended, and then takes it out of the channel.
+func (r *Run) end(ctx context.Context, outcome Outcome) error {
+	ctx, cancel := openstack.Grace(ctx)
+	defer cancel()
+	if err := r.Record.End(ctx, outcome); openstack.HasStatus(err, http.StatusForbidden) {
+		return nil // a plan with read-only credentials still sees the result; an apply records it
+	} else if err != nil {
+		return err
+	}
+	// The outcome is safe. What fails below is made good by the next run or the delete.
+	var clearing sync.WaitGroup
+	if r.Mailbox != nil {
+		clearing.Go(func() {
+			LogFailure(ctx, "remove the run's objects", r.Channel.Clear(ctx, *r.Mailbox, outcome.Result != nil))
+		})
+	}
+	r.Unpublish(ctx)
+	clearing.Wait()
+	return nil
+}

@@ -1,0 +1,58 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// giveUp cancels a run whose time has run out or whose machine is gone. waitErr is what ended the wait.
+func (f *follower) giveUp(ctx context.Context, waitErr error) error {
+	outOfTime := ctx.Err() != nil
+	waited, gone := time.Since(f.Since), f.machineIsGone(outOfTime)
+	if deadline, _ := ctx.Deadline(); outOfTime {
+		waited = deadline.Sub(f.Since)
+	}
+	ctx, cancel := openstack.Grace(ctx)
+	defer cancel()
+	explain := func(latest *wire.Progress) string {
+		return f.timeoutReason(ctx, waited, cmp.Or(latest, f.progress), waitErr)
+	}
+	started, err := f.cancel(ctx, TimedOut, explain)
+	if err != nil {
+		return fmt.Errorf("%s\n\nThe run could not be cancelled, and may go on: %w", explain(nil), err)
+	}
+	if gone && !started {
+		return ErrMachineGone
+	}
+	return nil
+}
+
+// timeoutReason says how far a run got.
+func (f *follower) timeoutReason(ctx context.Context, waited time.Duration, progress *wire.Progress, waitErr error) string {
+	reason := fmt.Sprintf("Timed out after %s", waited.Round(time.Second))
+	switch {
+	case progress != nil:
+		reason += fmt.Sprintf(". The run started at %s on host %q, and had not ended.", progress.StartedAt.UTC().Format(time.RFC3339), progress.Hostname)
+		if tail := f.tail(progress.Tail); tail != "" {
+			reason += " It last printed:\n" + terminal.Indent(tail)
+		} else {
+			reason += " It had printed nothing."
+		}
+	case f.machine == nil || f.Mailbox == nil:
+		reason += ": no signal came. The stock agent does not report a start, so the run may or may not have begun. " +
+			"Check that the server's agent runs, has a hook for the config's group, and can reach the object store."
+	default:
+		reason += ": the node never picked the run up. " + f.Silence(ctx, f.machine)
+	}
+	if troubled, ok := errors.AsType[*openstack.TroubledWaitError](waitErr); ok {
+		reason += "\n\nThe last look for its result failed: " + troubled.LastFault.Error()
+	}
+	return reason
+}

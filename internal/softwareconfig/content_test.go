@@ -1,0 +1,166 @@
+package softwareconfig
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+func TestCoerceLosesNothing(t *testing.T) {
+	const refused = ""
+	for _, test := range [][3]string{
+		{"String", `8080`, `"8080"`}, {"String", `true`, `"true"`}, {"String", `""`, `""`}, {"String", `[1]`, refused},
+		{"Number", `"80\n"`, `80`}, {"Number", `""`, `null`}, {"Number", `"0644"`, refused}, {"Number", `"1,5"`, refused}, {"Number", `true`, refused},
+		{"Boolean", `"True"`, `true`}, {"Boolean", `"yes"`, refused}, {"Boolean", `1`, refused},
+		{"CommaDelimitedList", `"a,b"`, `["a","b"]`}, {"CommaDelimitedList", `""`, `[]`}, {"CommaDelimitedList", `{}`, refused},
+		{"Json", `"{\"a\": 1}"`, `{"a":1}`}, {"Json", `[]`, `[]`}, {"Json", `"hunter2"`, refused},
+	} {
+		value, _ := jsonvalue.Decode([]byte(test[1]))
+		got, err := Coerce(test[0], value)
+		if err != nil && (test[2] != refused || strings.Contains(err.Error(), "hunter2")) || err == nil && string(jsonvalue.Canonical(got)) != test[2] {
+			t.Errorf("%s from %s gives %v, %v; want %s", test[0], test[1], got, err, test[2])
+		}
+	}
+}
+
+func testContent(t *testing.T, config string, values map[string]any) Content {
+	var stored wire.Config
+	if err := json.Unmarshal([]byte(config), &stored); err != nil {
+		t.Fatal(err)
+	}
+	filled, err := Fill(SourceOf(stored), values)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filled
+}
+
+// A changed recipe would run every deployment again after a provider upgrade.
+func TestTheDigestIsStableAndCoversWhatRuns(t *testing.T) {
+	const config = `{"name":"a","group":"script","config":"run","inputs":[{"name":"port","type":"Number","default":80}],"outputs":[{"name":"url"}]}`
+	base := testContent(t, config, nil).Digest(nil, "")
+	if want := "sha256:4ec026f0a69fb62a9662223b59fa901066bbb17c862f98e80e9ae63eba4bdf0e"; base != want {
+		t.Errorf("digest %s, want %s", base, want)
+	}
+	edited := func(old, updated string) string {
+		return testContent(t, strings.Replace(config, old, updated, 1), nil).Digest(nil, "")
+	}
+	for name, digest := range map[string]string{
+		"name":               edited(`"a"`, `"b"`),
+		"description":        edited(`"url"`, `"url","description":"d"`),
+		"empty options":      edited(`"group"`, `"options":{},"group"`),
+		"the default, given": testContent(t, config, map[string]any{"port": "80.0"}).Digest(nil, ""),
+	} {
+		if digest != base {
+			t.Errorf("%s changes the digest", name)
+		}
+	}
+	for name, digest := range map[string]string{
+		"text": edited("run", "walk"), "default": edited("80", "81"), "output": edited("url", "uri"), "group": edited("script", "other"),
+		"options":  edited(`"group"`, `"options":{"a":1},"group"`),
+		"triggers": testContent(t, config, nil).Digest("x", ""),
+		"secrets":  testContent(t, config, nil).Digest(nil, "1"),
+	} {
+		if digest == base {
+			t.Errorf("%s does not change the digest", name)
+		}
+	}
+}
+
+func TestADerivedConfigHoldsAllThatDeleteNeeds(t *testing.T) {
+	wanted := testContent(t, `{"group":"custom","config":[{"get_input":"data"},{"get_input":"deploy_action"},{"get_input":"key"},{"get_input":"absent"}],
+		"inputs":[{"name":"data","type":"Json"},{"name":"key"},{"name":"deploy_env","default":"prod"}]}`,
+		map[string]any{"data": map[string]any{"get_input": "deploy_env"}})
+	derive := func(c Content, action string) wire.Config {
+		derived, err := c.Derive("d", []wire.Input{wire.TextInput(wire.InputAction, action)}, []string{"key"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return derived
+	}
+	for _, stored := range []wire.Config{derive(wanted, "CREATE"), wanted.Inactive("d", "server")} {
+		restored := Restore(stored)
+		got := derive(restored, "DELETE")
+		if string(got.Config) != `[{"get_input":"deploy_env"},"DELETE",{"get_input":"key"},null]` || got.Group != "custom" ||
+			got.InputText("deploy_env") != "prod" || restored.Digest(nil, "") != wanted.Digest(nil, "") {
+			t.Errorf("DELETE runs %s in group %s", got.Config, got.Group)
+		}
+	}
+}
+
+func TestAnInputsValueIsNeverEvaluated(t *testing.T) {
+	secrets := map[string]json.RawMessage{"key": wire.Quote("hunter2")}
+	lookalike := map[string]any{"get_input": "key"}
+	for _, test := range []struct {
+		config        string
+		data          any
+		want          string
+		needsNewAgent bool
+	}{
+		{`[{"get_input":"data"},{"get_input":"key"},{"get_input":"absent"}]`, lookalike, `[{"get_input":"key"},"hunter2",null]`, true},
+		{`[{"get_input":"data"}]`, []any{lookalike}, `[[{"get_input":"key"}]]`, true},
+		{`[{"get_input":{"get_input":"word"}}]`, nil, `[{"get_input":"key"}]`, true},
+		{`[{"get_input":"data"},{"get_input":"key"}]`, map[string]any{"get_input": "word"}, `[{"get_input":"word"},"hunter2"]`, false},
+		{`[{"get_input":"key"}]`, lookalike, `["hunter2"]`, false},
+	} {
+		wanted := testContent(t, `{"group":"custom","inputs":[{"name":"data","type":"Json"}],"config":`+test.config+`}`, map[string]any{"data": test.data, "word": "key"})
+		derived, err := wanted.Derive("d", nil, []string{"key"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		run, err := hookspec.ResolveSecrets(derived, secrets)
+		if err != nil || string(run.Config) != test.want || run.Group != "custom" {
+			t.Errorf("%s runs as %s in group %q, %v; want %s", test.config, run.Config, run.Group, err, test.want)
+		}
+		if (derived.Group != "custom") != test.needsNewAgent || Restore(derived).Digest(nil, "") != wanted.Digest(nil, "") {
+			t.Errorf("%s is stored as %+v", test.config, derived)
+		}
+	}
+}
+
+func TestAConfigThatHeatDerivedIsNotResolvedAgain(t *testing.T) {
+	source := testContent(t, `{"group":"custom","config":[{"get_input":"data"}],"inputs":[{"name":"data","type":"Json"}]}`,
+		map[string]any{"data": map[string]any{"get_input": "word"}, "word": "other"})
+	byHeat := source.Config
+	byHeat.Config = json.RawMessage(`[{"get_input":"word"}]`)
+	deleting, err := Restore(byHeat).Derive("d", nil, nil)
+	if err != nil || string(deleting.Config) != string(byHeat.Config) || Restore(byHeat).Digest(nil, "") != source.Digest(nil, "") {
+		t.Errorf("DELETE runs %s, %v; or an import has another digest than its source", deleting.Config, err)
+	}
+}
+
+func TestAnInputWithAPuppetReferenceIsRefused(t *testing.T) {
+	config := wire.Config{Group: "puppet", Config: json.RawMessage(`{"components":[{"type":"class","name":"a","attributes":{"x":{"get_input":"data"}}}]}`)}
+	_, err := Fill(SourceOf(config), map[string]any{"data": map[string]any{"__ref": "password"}})
+	if wrong, _ := errors.AsType[*InputError](err); wrong == nil || wrong.Name != "data" {
+		t.Errorf("got %v", err)
+	}
+}
+
+// Older agents and the stock one do not add -e themselves.
+func TestAScriptWithNoShebangIsSentWithOne(t *testing.T) {
+	component := func(script string) string {
+		return `{"configs":[{"actions":"CREATE","config":"` + script + `","tool":"script"},{"actions":"DELETE","config":"text","tool":"puppet"}]}`
+	}
+	for _, test := range [][3]string{
+		{"script", `"false"`, `"#!/bin/sh  -e\nfalse"`},
+		{"script", `{"get_input":"body"}`, `"#!/bin/sh  -e\nfalse"`},
+		{"script", `"#!/bin/sh\nfalse"`, `"#!/bin/sh\nfalse"`},
+		{"puppet", `"false"`, `"false"`},
+		{"component", component("false"), component(`#!/bin/sh  -e\nfalse`)},
+	} {
+		wanted := testContent(t, `{"group":"`+test[0]+`","config":`+test[1]+`}`, map[string]any{"body": "false"})
+		derived, err := wanted.Derive("d", nil, nil)
+		if err != nil || string(derived.Config) != test[2] || Restore(derived).Digest(nil, "") != wanted.Digest(nil, "") {
+			t.Errorf("%s is sent as %s, %v, or its digest has changed; want %s", test[1], derived.Config, err, test[2])
+		}
+		if script, _ := hookspec.ParseScript(derived); test[1] == `"false"` && script != "false" {
+			t.Errorf("the agent runs %q, whose lines have moved", script)
+		}
+	}
+}

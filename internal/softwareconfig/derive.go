@@ -1,0 +1,80 @@
+package softwareconfig
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// optionOriginal keeps a derived config's group and text where they differ from what the server is given.
+const optionOriginal = heat.OptionPrefix + "original"
+
+type original struct {
+	Group  string          `json:"group"`
+	Config json.RawMessage `json:"config"`
+}
+
+// Derive returns the config that a server runs. The inputs named in secrets stay empty, for the agent to fill.
+func (c Content) Derive(name string, runInputs []wire.Input, secrets []string) (wire.Config, error) {
+	derived := c.Stored()
+	derived.Name, derived.Inputs = name, append(slices.Clone(c.Inputs), runInputs...)
+	if named := hookspec.InputsNamedIn(c.Config.Config); len(named) > 0 && !c.resolved {
+		resolved, err := hookspec.ResolveAll(c.Config.Config, Content{Source{Config: derived}}.values(), secrets)
+		if err != nil {
+			return derived, err
+		}
+		derived.Options = withOption(derived.Options, optionOriginal, original{c.Group, c.Config.Config})
+		if countAmong(hookspec.InputsNamedIn(resolved), secrets) == countAmong(named, secrets) {
+			derived.Config = resolved
+		} else { // a plain value looks like a reference to a secret
+			derived.Group += wire.UnresolvedSuffix
+		}
+	}
+	derived.Config = hookspec.AddShebangs(derived)
+	if c.Group == wire.GroupScript {
+		for i, input := range derived.Inputs {
+			// The stock script hook crashes on a scalar that is not text.
+			if value, _ := jsonvalue.Decode(input.Value); !isCollection(value) {
+				derived.Inputs[i].Value = wire.Quote(wire.Text(input.Value))
+			}
+		}
+	}
+	return derived, nil
+}
+
+func countAmong(names, wanted []string) (count int) {
+	for _, name := range names {
+		if slices.Contains(wanted, name) {
+			count++
+		}
+	}
+	return count
+}
+
+// Inactive returns a derived config that holds the content, but that no agent runs.
+// Heat hands a stack's server every config, whatever its deployment's status.
+func (c Content) Inactive(name, serverID string) wire.Config {
+	derived := c.Stored()
+	derived.Name, derived.Inputs = name, append(slices.Clone(c.Inputs), wire.TextInput(wire.InputServerID, serverID))
+	derived.Options = withOption(derived.Options, optionOriginal, original{c.Group, c.Config.Config})
+	derived.Group, derived.Config = wire.GroupNone, json.RawMessage("{}")
+	return derived
+}
+
+// Restore reads the content back from a derived config.
+func Restore(derived wire.Config) Content {
+	restored := Content{SourceOf(derived)}
+	var was original
+	if json.Unmarshal(restored.Options[optionOriginal], &was) == nil {
+		restored.Group, restored.Config.Config = was.Group, was.Config
+	} else {
+		restored.Config.Config, restored.resolved = hookspec.RemoveShebangs(derived), true
+	}
+	delete(restored.Options, optionOriginal)
+	restored.Inputs = slices.DeleteFunc(restored.Inputs, func(input wire.Input) bool { return wire.IsReservedInput(input.Name) })
+	return restored
+}
