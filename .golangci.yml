@@ -39,13 +39,37 @@ linters:
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/provider, desc: what the provider's types share belongs in provider/tf}
         domains:
-          files: ["**/internal/{fleet,deploy,node,stack,policy}/**", "!$test"]
+          files: ["**/internal/{fleet,deployment,run,softwareconfig,node,stack,policy,channel}/**", "!$test"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/provider, desc: arrows point down}
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/agent, desc: provider and agent meet only in wire}
             - {pkg: github.com/gophercloud, desc: requests belong in internal/openstack}
             - {pkg: github.com/hashicorp/terraform-plugin-framework, desc: plain Go values only}
             - {pkg: github.com/hashicorp/terraform-plugin-go, desc: plain Go values only}
+        below-fleet:
+          files: ["**/internal/{deployment,run,softwareconfig,node,stack,policy,channel}/**", "!$test"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/fleet, desc: arrows point down}
+        below-deployment:
+          files: ["**/internal/{run,softwareconfig,node,stack,policy,channel}/**", "!$test"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/deployment, desc: arrows point down}
+        below-run:
+          files: ["**/internal/{softwareconfig,node,stack,policy,channel}/**", "!$test"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/run, desc: arrows point down}
+        channel:
+          files: ["**/internal/channel/**", "!$test"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/node, desc: arrows point down}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig, desc: arrows point down}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/stack, desc: arrows point down}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/policy, desc: arrows point down}
+        above-channel:
+          files: ["**/internal/{fleet,deployment,run}/**", "!$test"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/node, desc: ask the channel what it can do}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift, desc: the channel hides the store}
         clients:
           files: ["**/internal/openstack/**", "!$test"]
           list-mode: strict
@@ -64,7 +88,7 @@ linters:
             - github.com/hashicorp/terraform-plugin-log
             - go.yaml.in/yaml/v3
         offline:
-          files: ["**/internal/{bounded,charset,cloudinit,hot,artifact,atomicfile,wire,hookspec,redact,jsonvalue,keyed,suggest,yaml11}/**", "!$test"]
+          files: ["**/internal/{bounded,charset,cloudinit,hot,artifact,atomicfile,wire,hookspec,redact,jsonvalue,keyed,suggest,terminal,yaml11}/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 )
 
 // FaultLab is a project behind a proxy, with real agents whose runs each add a line to the file Ledger.

@@ -79,6 +79,6 @@ func (c *nodeChannel) Lists(ctx context.Context, runID string) (bool, error) {
 func (c *nodeChannel) Omitted() []heat.Deployment { return c.omitted }
 
 func (c *nodeChannel) WouldOmit(ctx context.Context) ([]heat.Deployment, error) {
-	_, omitted, err := c.nodes.pendingRuns(ctx, c.id)
+	_, omitted, err := c.nodes.PendingRuns(ctx, c.id)
 	return omitted, err
 }

@@ -58,7 +58,7 @@ func (n *Nodes) writeDocument(ctx context.Context, node *Node) error {
 }
 
 func (n *Nodes) buildDocument(ctx context.Context, node *Node) (document []byte, omitted []heat.Deployment, err error) {
-	runs, omitted, err := n.pendingRuns(ctx, node.ID)
+	runs, omitted, err := n.PendingRuns(ctx, node.ID)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -78,9 +78,9 @@ func (n *Node) pollInterval() time.Duration {
 	return cmp.Or(interval, wire.DefaultPollInterval)
 }
 
-// pendingRuns returns a node's runs in Heat's order: by name, then by age. Heat only says which deployments are in
+// PendingRuns returns a node's runs in Heat's order: by name, then by age. Heat only says which deployments are in
 // progress. What they run comes from the node's container, so those that it does not know are returned as omitted.
-func (n *Nodes) pendingRuns(ctx context.Context, id string) (runs []wire.Config, omitted []heat.Deployment, err error) {
+func (n *Nodes) PendingRuns(ctx context.Context, id string) (runs []wire.Config, omitted []heat.Deployment, err error) {
 	rows, err := n.heat.ListDeployments(ctx, id)
 	if err != nil {
 		return nil, nil, err

@@ -18,7 +18,7 @@ func readJSON(ctx context.Context, client *swift.Client, container, name string,
 		return false, openstack.IgnoreNotFound(err)
 	}
 	if json.Unmarshal(object.Body, into) != nil {
-		return false, fmt.Errorf("the Swift object %s/%s is damaged", container, name)
+		return false, fmt.Errorf("the object %s/%s is damaged", container, name)
 	}
 	return true, nil
 }
@@ -42,7 +42,7 @@ func createJSON[T any](ctx context.Context, client *swift.Client, container, nam
 	}
 	found, err := readJSON(ctx, client, container, name, &winner)
 	if !found {
-		return winner, cmp.Or(err, fmt.Errorf("the Swift object %s/%s was deleted while it was being made", container, name))
+		return winner, cmp.Or(err, fmt.Errorf("the object %s/%s was deleted while it was being made", container, name))
 	}
 	return winner, nil
 }

@@ -37,7 +37,7 @@ func through(t *testing.T, project *acctest.Project, meddle meddler) *policy.Man
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { meddle(w, r, next) }))
 	t.Cleanup(server.Close)
 	return policy.NewManager(openstack.NewCloud(openstack.Options{MaxRetries: openstack.DefaultMaxRetries, Settings: openstack.Settings{
-		AuthURL: project.AuthURL, Region: "RegionOne", Password: acctest.Password,
+		AuthURL: project.AuthURL, Region: acctest.Region(), Password: acctest.Password,
 		User: openstack.Ref{ID: project.UserID}, Project: openstack.Ref{ID: project.ID},
 		EndpointOverrides: map[string]string{openstack.Clustering: server.URL},
 	}}), &policy.Coordinator{})

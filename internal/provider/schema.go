@@ -100,7 +100,7 @@ func (p *heatProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 			"request_timeout": text("How long one request may take before it counts as a connection fault, from `1s` to `1h`. Default: `2m`.",
 				tf.DurationBetween(time.Second, time.Hour)),
 			"disable_no_cache_header": schema.BoolAttribute{Optional: true, MarkdownDescription: "Do not send `Cache-Control: no-cache`."},
-			"node_object_store_url": text("The project's Swift URL as machines reach it, such as `https://swift.example.com/v1/AUTH_0123`. Default: `object-store` in `endpoint_overrides`, or else the catalog's public endpoint.",
+			"node_object_store_url": text("The project's object store URL as machines reach it, such as `https://swift.example.com/v1/AUTH_0123`. Default: `object-store` in `endpoint_overrides`, or else the catalog's public endpoint.",
 				tf.HTTPURL()),
 			"owner": text("A name for this state, such as `prod/network`, of at most 255 characters. Stacks, nodes and deployments are marked with it, and a create "+
 				"takes over one with the same name and owner instead of failing, so that a killed apply can simply be run again. No two states may share an owner.",

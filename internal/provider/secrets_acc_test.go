@@ -357,7 +357,7 @@ resource "heat_software_config" "note" {
 	expectHidden(lab.MustFinish("apply"))
 	lab.Expect(address, "sensitive_outputs", fmt.Sprintf(`{"password":%q}`, password))
 	lab.Expect(address, "outputs", `{"user":"admin"}`)
-	acctest.Contains(t, lab.AllInHeat(), password) // as the security guide warns
+	acctest.Lacks(t, lab.AllInHeat(), password)
 
 	write(2, `timeouts { update = "15s" }`)
 	expectHidden(lab.ApplyFails("The deployment failed"))

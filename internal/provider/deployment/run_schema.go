@@ -56,7 +56,7 @@ func runArgumentAttributes() map[string]schema.Attribute {
 		},
 		"secret_inputs_wo": schema.DynamicAttribute{
 			Optional: true, Sensitive: true, WriteOnly: true,
-			MarkdownDescription: "An object of input values that only the machine can read: they are sealed to its key, and kept out of the plan, state, Heat and Swift. " +
+			MarkdownDescription: "An object of input values that only the machine can read: they are sealed to its key, and kept out of the plan, state, Heat and the object store. " +
 				"Every run gets their current values. They cannot go with `DELETE` or `wait = false`. Needs Terraform or OpenTofu 1.11.",
 		},
 		"secret_inputs_wo_version": schema.StringAttribute{

@@ -139,7 +139,7 @@ func TestAccStackMovedFromTheOpenStackProvider(t *testing.T) {
 
 	// A stack that was imported there by name has its name for an id.
 	attributes, err := json.Marshal(map[string]any{
-		"id": "app", "name": "app", "region": "RegionOne", "status": "CREATE_COMPLETE", "disable_rollback": true, "timeout": 0, "timeouts": nil,
+		"id": "app", "name": "app", "region": acctest.Region(), "status": "CREATE_COMPLETE", "disable_rollback": true, "timeout": 0, "timeouts": nil,
 		"template_opts": map[string]string{"Bin": oldStackTemplate}, "environment_opts": map[string]string{"Bin": "\n"}, "tags": nil,
 		"parameters": map[string]string{"port": "80", "size": "s", "password": "******"}, "outputs": []map[string]string{{"output_key": "password"}},
 	})
