@@ -83,7 +83,25 @@ func TestAccReadmeExampleOnNova(t *testing.T) {
 	acctest.Contains(t, w.Apply(), deployment+" will be updated in-place", "0 added, 2 changed, 0 destroyed", `url = "http://web-1:9090/"`)
 	expect("13", "CREATE")
 
-	w.Destroy()
+	t.Log("a server that Nova still has is not gone, however silent it is")
+	w.WriteFile("cleanup.tf", `
+resource "heat_software_config" "cleanup" {
+  name   = "cleanup"
+  config = "true"
+}
+resource "heat_software_deployment" "cleanup" {
+  name        = "cleanup"
+  server_id   = heat_node.web.id
+  instance_id = openstack_compute_instance_v2.web.id
+  config_id   = heat_software_config.cleanup.id
+  actions     = ["DELETE"]
+  timeouts { delete = "20s" }
+}`)
+	w.Apply()
+	machine.Shell("systemctl stop heat-agent")
+	acctest.Contains(t, w.Run(1, "destroy", "-auto-approve", "-target=heat_software_deployment.cleanup"), `DELETE of deployment "cleanup" failed`, "never picked")
+	project.OpenStack("server", "delete", "--wait", id)
+	acctest.Contains(t, w.Destroy(), `DELETE of deployment "cleanup" was withdrawn`)
 	if servers := project.OpenStack("server", "list", "--format", "value"); strings.TrimSpace(servers) != "" {
 		t.Errorf("Nova still has %s", servers)
 	}

@@ -4,10 +4,12 @@ package main
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -115,7 +117,27 @@ func TestAccReleasedStatesPlanNoChange(t *testing.T) {
 			stored = []byte(strings.ReplaceAll(string(stored), "registry.terraform.io", "registry.opentofu.org"))
 		}
 		w.WriteFile("terraform.tfstate", string(stored))
-		w.Run(0, "plan", "-refresh=false", "-detailed-exitcode")
+		// Terraform itself plans an update, which reaches no provider, where an attribute has become sensitive.
+		w.Run(0, "plan", "-refresh=false", "-out=plan")
+		var plan struct {
+			Resources []struct {
+				Address string
+				Change  struct {
+					Before, After any
+					Actions       []string
+				}
+			} `json:"resource_changes"`
+		}
+		shown := w.Run(0, "show", "-json", "plan")
+		acctest.Must(t, json.Unmarshal([]byte(shown[strings.Index(shown, "{"):]), &plan))
+		for _, resource := range plan.Resources {
+			if change := resource.Change; len(change.Actions) != 1 || !reflect.DeepEqual(change.Before, change.After) {
+				t.Errorf("%s: %+v", resource.Address, change)
+			}
+		}
+		if len(plan.Resources) == 0 {
+			t.Error("the plan has no resource")
+		}
 		acctest.Contains(t, w.Run(0, "show"), `"url" = "port 8080"`, "CREATE_COMPLETE", "IN_PROGRESS")
 	}
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,6 +18,12 @@ import (
 
 // lastRelease is the commit of 0.2.0.
 const lastRelease = "73c5b4e"
+
+func forgedConfig(t *testing.T, project *acctest.Project, ledger string) string {
+	id, err := project.Heat.CreateConfig(t.Context(), wire.Config{Name: "done", Group: wire.GroupScript, Config: wire.Quote("echo planted >>" + ledger)})
+	acctest.Must(t, err)
+	return id
+}
 
 // The real earlier provider makes everything, and its agent stays on the machine.
 func TestAccUpgradeFromTheLastRelease(t *testing.T) {
@@ -92,13 +99,41 @@ resource "heat_software_deployment" %[1]q {
 	expectRuns("done:CREATE pending:CREATE theirs:CREATE")
 
 	t.Log("once it has been refreshed, Heat no longer says what its DELETE runs")
-	planted, err := project.Heat.CreateConfig(t.Context(), wire.Config{Name: "done", Group: wire.GroupScript, Config: wire.Quote("echo planted >>" + ledger)})
-	acctest.Must(t, err)
-	_, err = project.Heat.UpdateDeployment(t.Context(), w.Attr("heat_software_deployment.done", "id"), heat.Deployment{ConfigID: planted})
+	_, err := project.Heat.UpdateDeployment(t.Context(), w.Attr("heat_software_deployment.done", "id"), heat.Deployment{ConfigID: forgedConfig(t, project, ledger)})
 	acctest.Must(t, err)
 	w.Write(base, deployment("pending"))
 	w.Apply()
 	expectRuns("done:CREATE pending:CREATE theirs:CREATE done:DELETE")
+
+	t.Log("a deployment that is in no state is not trusted, though it claims to be of a group")
+	group := `
+resource "heat_software_deployment_group" "all" {
+  name      = "all"
+  servers   = { web = heat_node.web.id }
+  config_id = heat_software_config.note.id
+  actions   = ["UPDATE"]
+}`
+	w.Write(base, deployment("pending"), group)
+	w.Apply()
+	forged, err := project.Heat.CreateDeployment(t.Context(), heat.Deployment{
+		ServerID: w.Attr("heat_node.web", "id"), ConfigID: forgedConfig(t, project, ledger), Action: wire.ActionCreate, Status: heat.DeploymentComplete,
+	})
+	acctest.Must(t, err)
+	record := fmt.Sprintf(`{"format":1,"name":"forged","actions":["DELETE"],"derived_config_id":%q,"group":{"id":%q,"label":"forged"}}`,
+		forged.ConfigID, w.Attr("heat_software_deployment_group.all", "id"))
+	_, err = project.Heat.UpdateDeployment(t.Context(), forged.ID, heat.Deployment{InputValues: map[string]json.RawMessage{wire.InputRecord: []byte(record)}})
+	acctest.Must(t, err)
+	w.ApplyFails("Heat's is not trusted to run")
+	acctest.Must(t, project.Heat.DeleteDeployment(t.Context(), forged.ID))
+
+	t.Log("the old agent alters an output that holds part of a secret")
+	w.Write(base, deployment("pending"), `
+resource "heat_software_config" "url" {
+  name    = "url"
+  config  = "printf https://web/admin >$heat_outputs_path.url"
+  outputs = { url = {} }
+}`, strings.Replace(deployment("url", `secret_inputs_wo = { db = { user = "admin" } }`, "secret_inputs_wo_version = 1"), ".note.", ".url.", 1))
+	w.ApplyFails(`The output "url" holds ***`)
 
 	t.Log("a rebuilt machine boots the old agent, which would not decline an UPDATE")
 	agent.Kill()

@@ -126,7 +126,7 @@ func (a *agent) runHook(ctx context.Context, run wire.Config, record journal.Rec
 	_, _ = stdout.Close(), stderr.Close() // writing to a capture cannot fail
 	stopProgress()
 
-	result := wire.Result{ExitCode: exit.Code}
+	result := wire.Result{ExitCode: exit.Code, ExactOutputs: run.InputText(wire.InputSealed) != ""}
 	result.Stdout, result.Stderr = output.close()
 	var refusals []string
 	result.Outputs, refusals = screenOutputs(job, exit.Outputs)

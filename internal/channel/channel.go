@@ -56,6 +56,8 @@ type Reporter interface {
 	RecentStatus(ctx context.Context) (*Status, error)
 	// RequestStatus asks the machine to report, and returns the first new status that accept takes.
 	RequestStatus(ctx context.Context, accept func(*Status) bool) (*Status, error)
+	// MayExist reports whether the cloud still has an instance, so that its silence does not mean that it is gone.
+	MayExist(ctx context.Context, instanceID string) bool
 	// PollInterval is how often an idle machine looks for runs, once Describe has succeeded.
 	PollInterval() time.Duration
 }

@@ -139,12 +139,9 @@ func (d *Deployer) claim(ctx context.Context, spec Spec) (*tracked, error) {
 	}
 	if t == nil {
 		t = &tracked{Deployer: d, row: heat.Deployment{ServerID: spec.ServerID}}
-		err = t.connect(ctx)
-	} else {
-		err = t.migrate(ctx)
-	}
-	if err != nil {
-		return nil, err
+		if err := t.connect(ctx); err != nil {
+			return nil, err
+		}
 	}
 	t.record.Owner, t.record.Claim = d.owner, d.claims.New()
 	return t, nil

@@ -2,6 +2,7 @@ package deployment
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -27,7 +29,7 @@ const (
 // summarize returns what Heat may hold of a result, and whether that is less than the whole.
 func summarize(whole wire.Result, sensitive []string) (summary wire.Result, partial bool) {
 	hide := run.OutputMask(&whole, sensitive)
-	unwritten := slices.ContainsFunc(sensitive, func(name string) bool { return whole.Outputs[name] == nil })
+	unwritten := hasUnwritten(&whole, sensitive)
 	stream := func(text string) string {
 		switch text = hide(text); {
 		case unwritten && text != "":
@@ -41,6 +43,10 @@ func summarize(whole wire.Result, sensitive []string) (summary wire.Result, part
 	summary.Stdout, summary.Stderr, summary.Reason, summary.Outputs = stream(whole.Stdout), stream(whole.Stderr), hide(whole.Reason), maps.Clone(whole.Outputs)
 	maps.DeleteFunc(summary.Outputs, func(name string, _ json.RawMessage) bool { return slices.Contains(sensitive, name) })
 	return summary, summary.Stdout != whole.Stdout || summary.Stderr != whole.Stderr || len(summary.Outputs) != len(whole.Outputs)
+}
+
+func hasUnwritten(result *wire.Result, outputs []string) bool {
+	return slices.ContainsFunc(outputs, func(name string) bool { return result.Outputs[name] == nil })
 }
 
 // archived returns what the archive holds of the deployment, which may be nothing.
@@ -95,6 +101,14 @@ func (t *tracked) loadWhole(ctx context.Context) error {
 	deployment, err := t.archived(ctx)
 	t.whole = deployment.Result
 	return err
+}
+
+// resultVersion is empty unless the archive has more of the result than Heat. Heat's part names the run.
+func (t *tracked) resultVersion() string {
+	if t.Pending() || t.outputValues()[partialKey] == nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(jsonvalue.Canonical([]any{t.row.Status, t.row.StatusReason, t.row.OutputValues, t.record.Sensitive, t.record.KeyFingerprint})))
 }
 
 // isUndeliverable reports whether the pending run can never reach its server, since the archive lacks it: a killed

@@ -77,6 +77,10 @@ type Ref struct {
 	ID, ServerID string
 	// Claim is the one that its Create returned.
 	Claim string
+	// InState means that the id comes from Terraform's state, and not from a search of Heat, where anyone may have put it.
+	InState bool
+	// ResultVersion is that of the result in state, which Read then need not fetch again.
+	ResultVersion string
 }
 
 // Deployment is a deployment as it is.
@@ -88,6 +92,10 @@ type Deployment struct {
 	Result         *Result
 	Guards         map[string]softwareconfig.Guard
 	KeyFingerprint string
+	// ResultVersion is set if the whole result takes a request of its own, and changes whenever that does.
+	// With ResultUnchanged, Read has spared that request, and the caller keeps the result that it has.
+	ResultVersion   string
+	ResultUnchanged bool
 	// Due is set by Read, and so is Failure, which explains a run that Read found to have failed.
 	Due     Due
 	Failure string
@@ -110,4 +118,4 @@ type Result struct {
 }
 
 // Ref returns the way to find the deployment again.
-func (d *Deployment) Ref() Ref { return Ref{d.ID, d.ServerID, d.Claim} }
+func (d *Deployment) Ref() Ref { return Ref{ID: d.ID, ServerID: d.ServerID, Claim: d.Claim} }

@@ -3,6 +3,7 @@ package deployment
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -23,6 +24,9 @@ func (t *tracked) failure(ctx context.Context) error {
 	return &RunError{t.explain(t.server().Name(ctx), t.run().InputMask(ctx))}
 }
 
+// shellTrace matches a command as `set -x` prints it.
+var shellTrace = regexp.MustCompile(`(?m)^\++ `)
+
 func (t *tracked) explain(server string, hideInputs func(string) string) string {
 	view := t.view()
 	text := fmt.Sprintf("%s of deployment %q failed on %s", view.Action, view.Name, server)
@@ -40,7 +44,10 @@ func (t *tracked) explain(server string, hideInputs func(string) string) string 
 	if view.Reason != fmt.Sprintf("Exited with code %d", result.ExitCode) {
 		text += "\n\n" + terminal.Indent(terminal.Printable(view.Reason))
 	}
-	if stderr := run.LastLines(hideInputs(result.Stderr)); stderr != "" {
+	if hasUnwritten(t.result(), t.record.Sensitive) && shellTrace.MatchString(result.Stderr+"\n"+result.Stdout) {
+		text += "\n\nIts output is not shown, as it has a shell trace, and a sensitive output was not written and so cannot be masked. " +
+			"Remove `set -x`, or read the run's log on the machine."
+	} else if stderr := run.LastLines(hideInputs(result.Stderr)); stderr != "" {
 		text += "\n\nLast lines of " + stream + ":\n" + terminal.Indent(stderr)
 	} else if stdout := run.LastLines(hideInputs(result.Stdout)); stdout != "" {
 		text += "\n\nNothing was written to stderr. Last lines of stdout:\n" + terminal.Indent(stdout)

@@ -1,6 +1,7 @@
 package deployment
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -24,6 +25,22 @@ func TestAFailureGivesAnExitCodeOnlyIfSomethingExited(t *testing.T) {
 		}
 		if got := failed.explain("web", strings.Clone); got != start+c.want+end {
 			t.Errorf("got %q, want %q", got, start+c.want+end)
+		}
+	}
+}
+
+func TestATraceIsNotShownBeforeItsSensitiveOutputIsWritten(t *testing.T) {
+	for name, c := range map[string]struct {
+		result wire.Result
+		want   string
+	}{
+		"unwritten": {wire.Result{Stderr: "+ key=plum\nno room"}, "Its output is not shown"},
+		"written":   {wire.Result{Stderr: "+ key=plum\nno room", Outputs: map[string]json.RawMessage{"key": wire.Quote("plum")}}, "+ key=(sensitive)"},
+		"no trace":  {wire.Result{Stderr: "no room"}, "no room"},
+	} {
+		failed := &tracked{record: record{Sensitive: []string{"key"}}, row: heat.Deployment{ID: "id"}, whole: &c.result}
+		if got := failed.explain("web", strings.Clone); !strings.Contains(got, c.want) || strings.Contains(got, "plum") {
+			t.Errorf("%s: %s", name, got)
 		}
 	}
 }

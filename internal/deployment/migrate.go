@@ -11,9 +11,9 @@ import (
 )
 
 // migrate copies a deployment that 0.2.0 kept in Heat alone to the archive, so that it can be trusted from now on.
-// Someone who clears Archived in Heat gains nothing, since an entry that exists is never replaced here.
-func (t *tracked) migrate(ctx context.Context) error {
-	if t.record.Archived || t.foreign {
+// It takes Heat's word only for one that is in state, and only once: an entry that exists is never replaced here.
+func (t *tracked) migrate(ctx context.Context, ref Ref) error {
+	if !ref.InState || t.record.Archived || t.foreign {
 		return nil
 	}
 	if old, err := t.predatesArchive(ctx); errors.Is(err, channel.ErrGone) {

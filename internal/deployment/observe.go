@@ -10,6 +10,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -67,7 +68,7 @@ func (t *tracked) isMovedBy(spec Spec) bool {
 	if t.record.SourceID == "" {
 		return false // imported from another tool, which recorded neither
 	}
-	if !strings.EqualFold(t.record.InstanceID, spec.InstanceID) {
+	if t.record.InstanceID != "" && spec.InstanceID != "" && !strings.EqualFold(t.record.InstanceID, spec.InstanceID) {
 		return true
 	}
 	values := t.inputValues()
@@ -88,6 +89,9 @@ func (t *tracked) findRebuild(ctx context.Context, spec Spec, wants Wanted) (boo
 		return t.answeredByAnother(), nil
 	}
 	status, err := machine.Status(ctx)
+	if named := (run.Server{InstanceID: spec.InstanceID}); t.record.InstanceID == "" && status != nil && !named.Sent(status) {
+		return true, nil // instance_id is being added, and names another machine than the one that has been there
+	}
 	if err != nil || t.rebuilt(status) || !spec.Wait || !slices.Contains(wants.Actions, wire.ActionCreate) || jsonvalue.Equal(t.view().Triggers, spec.Triggers) {
 		return t.rebuilt(status), err
 	}

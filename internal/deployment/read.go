@@ -8,8 +8,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
-// readsBeforeListingAll is how many deployments are refreshed one by one. After that, one listing of the whole
-// project serves the rest; a small state in a large project never pays for it.
+// readsBeforeListingAll is how many deployments are refreshed with a request each. One listing of the whole project
+// then serves the rest. That listing can be large, so a state with few deployments does without it.
 const readsBeforeListingAll = 3
 
 // Read refreshes a deployment, records a result that has arrived since, and says what is due. It returns ErrGone
@@ -31,18 +31,22 @@ func (d *Deployer) Read(ctx context.Context, ref Ref) (*Deployment, error) {
 	}
 	t, err := d.track(ctx, row)
 	if err == nil {
-		err = t.migrate(ctx)
+		err = t.migrate(ctx, ref)
 	}
 	if err == nil {
 		err = t.collect(ctx)
 	}
-	if err == nil {
-		err = t.loadWhole(ctx)
-	}
 	if err != nil {
 		return nil, err
 	}
+	unchanged := ref.ResultVersion != "" && ref.ResultVersion == t.resultVersion()
+	if !unchanged {
+		if err := t.loadWhole(ctx); err != nil {
+			return nil, err
+		}
+	}
 	view := t.view()
+	view.ResultUnchanged = unchanged
 	step, err := t.decide(ctx, Wanted{}, !d.IgnoreRebuilds)
 	if view.Due = step.Due; view.Due == DueFailed {
 		view.Failure = t.explain("server "+t.row.ServerID, t.run().InputMask(ctx))
@@ -84,7 +88,7 @@ func (d *Deployer) load(ctx context.Context, ref Ref) (*tracked, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t, t.migrate(ctx)
+	return t, t.migrate(ctx, ref)
 }
 
 // loadOwn is load for a change. It returns openstack.ErrClaimed if a later Create has taken the deployment over.
@@ -131,7 +135,7 @@ func (d *Deployer) MemberRefs(ctx context.Context, groupID string) ([]Ref, error
 	var refs []Ref
 	for _, row := range rows {
 		if stored, _ := recordOf(row); stored != nil && stored.Group != nil && stored.Group.ID == groupID {
-			refs = append(refs, Ref{row.ID, row.ServerID, stored.Claim})
+			refs = append(refs, Ref{ID: row.ID, ServerID: row.ServerID, Claim: stored.Claim})
 		}
 	}
 	return refs, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -28,7 +29,7 @@ func (t *tracked) server() run.Server {
 func (t *tracked) run() *run.Run {
 	return &run.Run{
 		Server: t.server(), Record: t, InputValues: t.inputValues(), Sensitive: t.record.Sensitive,
-		ID: t.runID(), Mailbox: t.record.Run,
+		ID: t.runID(), Mailbox: t.record.Run, KeyFingerprint: t.record.KeyFingerprint,
 	}
 }
 
@@ -66,15 +67,20 @@ func (t *tracked) Reload(ctx context.Context) error {
 
 // End keeps the outcome even if it may not store it, so that a plan with read-only credentials sees it.
 func (t *tracked) End(ctx context.Context, outcome run.Outcome) error {
-	change := heat.Deployment{
-		Status: heat.DeploymentFailed, StatusReason: heat.StorableReason(outcome.Reason), OutputValues: t.forHeat(outcome.Result, t.record.Sensitive),
+	entry, err := t.archived(ctx)
+	if err != nil && !openstack.HasStatus(err, http.StatusForbidden) {
+		return err
 	}
+	sensitive := t.record.Sensitive
+	if entry.Pending { // whoever can edit the record in Heat must not get to read more by that
+		sensitive = slices.Concat(sensitive, wire.SensitiveOutputs(*entry.Config))
+	}
+	change := heat.Deployment{Status: heat.DeploymentFailed, StatusReason: heat.StorableReason(outcome.Reason), OutputValues: t.forHeat(outcome.Result, sensitive)}
 	if outcome.Ending == run.Succeeded {
 		change.Status = heat.DeploymentComplete
 	}
 	// Heat comes last, since a result that it has recorded is not looked for again.
-	err := t.archiveResult(ctx, outcome.Result)
-	if err == nil {
+	if err = t.archiveResult(ctx, outcome.Result); err == nil {
 		if _, err = t.heat.UpdateDeployment(ctx, t.row.ID, change); err != nil {
 			err = fmt.Errorf("recording the result in Heat: %w", err)
 		}

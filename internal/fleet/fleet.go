@@ -32,6 +32,9 @@ type Group struct {
 	// DespiteDeleteFailure removes a member whose DELETE fails.
 	DespiteDeleteFailure bool
 
+	// InState has the ids of the deployments in state, each with the version of its result.
+	InState map[string]string
+
 	// unsaved is set during the first rollout.
 	unsaved bool
 }
@@ -46,6 +49,12 @@ type Target struct {
 }
 
 func (t Target) ref() deployment.Ref { return deployment.Ref{ID: t.DeploymentID, ServerID: t.ServerID} }
+
+// withState adds what state knows to a reference that came from Heat.
+func (g Group) withState(ref deployment.Ref) deployment.Ref {
+	ref.ResultVersion, ref.InState = g.InState[ref.ID]
+	return ref
+}
 
 // Member is a server's standing in its group.
 type Member struct {

@@ -1,11 +1,7 @@
 package fleet
 
 import (
-	"context"
-	"errors"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -59,53 +55,4 @@ func inherit(group Group, all []*deployment.Deployment, mayTakeOver func(*deploy
 		result.taken = append(result.taken, other)
 	}
 	return result, nil
-}
-
-// deleteLag is how much later than a create Terraform may start the delete that it runs beside it.
-const deleteLag = 5 * time.Second
-
-// deletes has, for the id of each group that this process deletes, a channel that is closed when that has ended.
-var deletes sync.Map
-
-// awaitInheritance is inherit, after any namesake that this apply destroys has gone. Terraform creates and destroys
-// side by side when a resource has only changed its address.
-func awaitInheritance(ctx context.Context, deployer *deployment.Deployer, group Group) (inheritance, error) {
-	awaited := map[string]bool{}
-	for {
-		all, err := listMembers(ctx, deployer)
-		if err != nil {
-			return inheritance{}, err
-		}
-		result, err := inherit(group, all, deployer.MayTakeOver)
-		var ids []string
-		var patience time.Duration
-		if exists, refused := errors.AsType[*openstack.ExistsError](err); refused {
-			ids, patience = []string{exists.ID}, deleteLag
-		}
-		for _, taken := range result.taken {
-			ids = append(ids, taken.Group.ID)
-		}
-		i := slices.IndexFunc(ids, func(id string) bool { return !awaited[id] && awaitDelete(ctx, id, patience) })
-		if i < 0 {
-			return result, err
-		}
-		awaited[ids[i]] = true
-	}
-}
-
-// awaitDelete reports whether this process began to delete a group within patience, and has ended that.
-func awaitDelete(ctx context.Context, id string, patience time.Duration) bool {
-	deadline := time.Now().Add(patience)
-	for {
-		if ended, began := deletes.Load(id); began {
-			select {
-			case <-ended.(chan struct{}):
-			case <-ctx.Done():
-			}
-			return true
-		}
-		if !time.Now().Before(deadline) || openstack.Sleep(ctx, deleteLag/100) != nil {
-			return false
-		}
-	}
 }

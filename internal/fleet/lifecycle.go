@@ -13,7 +13,11 @@ import (
 // Create does a group's first rollout, or resumes one that did not finish. Unless the report is Complete, the
 // members stay unsaved, and the caller saves nothing. An error means that nothing was changed.
 func Create(ctx context.Context, deployer *deployment.Deployer, group Group) (*Report, error) {
-	inherited, err := awaitInheritance(ctx, deployer, group)
+	all, err := listMembers(ctx, deployer)
+	if err != nil {
+		return nil, err
+	}
+	inherited, err := inherit(group, all, deployer.MayTakeOver)
 	if err != nil {
 		return nil, err
 	}
@@ -116,9 +120,6 @@ const TakenOverAdvice = "Check that no two resources share the name, and no two 
 
 // Delete removes all of a group's members, at its pace.
 func Delete(ctx context.Context, deployer *deployment.Deployer, group Group) (*Report, error) {
-	ended := make(chan struct{})
-	deletes.Store(group.ID, ended)
-	defer close(ended)
 	group.Targets = nil
 	return Update(ctx, deployer, group, nil)
 }

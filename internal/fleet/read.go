@@ -20,7 +20,7 @@ func Read(ctx context.Context, deployer *deployment.Deployer, group Group) ([]Me
 	}
 	found := make([]*deployment.Deployment, len(refs))
 	err = forEach(ctx, len(refs), func(ctx context.Context, i int) (err error) {
-		found[i], err = readIfThere(ctx, deployer, refs[i])
+		found[i], err = readIfThere(ctx, deployer, group.withState(refs[i]))
 		return err
 	})
 	if err != nil {

@@ -69,9 +69,9 @@ func (r *rollout) preview(ctx context.Context) error {
 		case member.Deployment == nil:
 			r.steps[i] = create
 		case member.Leaving:
-			r.steps[i], err = r.deployer.PreviewDelete(ctx, member.Deployment.Ref())
+			r.steps[i], err = r.deployer.PreviewDelete(ctx, r.withState(member.Deployment.Ref()))
 		default:
-			if r.steps[i], err = r.deployer.Preview(ctx, member.Deployment.Ref(), r.spec(member.Target)); err == nil {
+			if r.steps[i], err = r.deployer.Preview(ctx, r.withState(member.Deployment.Ref()), r.spec(member.Target)); err == nil {
 				err = r.deployer.Whole(ctx, member.Deployment) // state keeps this result if the member's turn never comes
 			}
 		}
@@ -149,11 +149,11 @@ func (r *rollout) deploy(ctx context.Context, member *Member) (err error) {
 	switch {
 	case member.Unaffected && (existing == nil || r.isCurrent(*member)): // the next refresh sees one that has just vanished
 	case member.Unaffected:
-		err = r.deployer.Amend(ctx, existing.Ref(), spec.Arguments)
+		err = r.deployer.Amend(ctx, r.withState(existing.Ref()), spec.Arguments)
 	case existing == nil || r.unsaved:
 		deployed, err = r.deployer.Create(ctx, spec)
 	default:
-		deployed, err = r.deployer.Update(ctx, existing.Ref(), spec)
+		deployed, err = r.deployer.Update(ctx, r.withState(existing.Ref()), spec)
 	}
 	if deployed != nil {
 		member.Warning = strings.TrimSpace(strings.Join([]string{member.Warning, deployed.Warning, deployed.Undelivered}, "\n"))
@@ -168,7 +168,7 @@ func (r *rollout) remove(ctx context.Context, member *Member) (err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.DeleteTimeout)
 	defer cancel()
-	member.Warning, err = r.deployer.Delete(ctx, member.Deployment.Ref(), r.DespiteDeleteFailure)
+	member.Warning, err = r.deployer.Delete(ctx, r.withState(member.Deployment.Ref()), r.DespiteDeleteFailure)
 	takenOver := member.Leaving && errors.Is(err, openstack.ErrClaimed)
 	if err != nil && !errors.Is(err, deployment.ErrGone) && !takenOver {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/nova"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -37,6 +38,10 @@ func (c *nodeChannel) Status(ctx context.Context) (*channel.Status, error) {
 
 func (c *nodeChannel) RecentStatus(ctx context.Context) (*channel.Status, error) {
 	return c.nodes.RecentStatus(ctx, c.id)
+}
+
+func (c *nodeChannel) MayExist(ctx context.Context, instanceID string) bool {
+	return nova.MayHave(ctx, c.nodes.cloud, instanceID)
 }
 
 func (c *nodeChannel) PollInterval() time.Duration {

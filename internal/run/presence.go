@@ -34,11 +34,13 @@ func (p *presence) observe(now time.Time, status *channel.Status, own bool) {
 	}
 }
 
+func (p *presence) wasReplaced() bool { return p.sawOther && !p.sawOwn }
+
 // isGone gives a machine that has been replaced a moment all the same, as it may still be up beside its successor.
 // With outOfTime, any machine has only had that moment.
 func (p *presence) isGone(now time.Time, outOfTime bool) bool {
 	patience := 2*p.pollInterval + promptPickup
-	if replaced := p.sawOther && !p.sawOwn; !replaced && !outOfTime {
+	if !p.wasReplaced() && !outOfTime {
 		patience = max(silentPickup, 2*p.pollInterval)
 	}
 	return now.Sub(p.lastSign) > patience

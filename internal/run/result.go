@@ -54,6 +54,10 @@ func (r *Run) judge(result wire.Result, content softwareconfig.Content) Outcome 
 	for _, output := range content.Outputs {
 		if value, present := result.Outputs[output.Name]; present && output.ErrorOutput {
 			faults = append(faults, fmt.Sprintf("The error output %q was set: %s", output.Name, strings.TrimSpace(hide(wire.Text(value)))))
+		} else if r.KeyFingerprint != "" && !result.ExactOutputs && strings.Contains(wire.Text(value), "***") {
+			delete(result.Outputs, output.Name)
+			faults = append(faults, fmt.Sprintf("The output %q holds ***, which this machine's older agent puts for any part of a secret input, "+
+				"so it may not be what the script wrote. Set upgrade_agent = true on the node.", output.Name))
 		}
 	}
 	if len(faults) == 0 {

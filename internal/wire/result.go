@@ -35,6 +35,7 @@ const (
 	keyOutcome   = "deploy_outcome"
 	keyReason    = "deploy_reason"
 	keyInstallID = "deploy_install_id"
+	keyExact     = "deploy_outputs_exact"
 )
 
 // Result is the body of a Heat deployment signal: one flat JSON object. Heat ignores the keys that it does not know.
@@ -47,6 +48,8 @@ type Result struct {
 	// Reason explains a failure where the exit code does not.
 	Reason    string
 	InstallID string
+	// ExactOutputs is set in a run with secret inputs. Agents that do not set it put *** for a secret in an output.
+	ExactOutputs bool
 }
 
 // MarshalJSON writes the flat form.
@@ -60,6 +63,9 @@ func (r Result) MarshalJSON() ([]byte, error) {
 		if text != "" {
 			flat[key] = Quote(text)
 		}
+	}
+	if delete(flat, keyExact); r.ExactOutputs {
+		flat[keyExact] = Encode(true)
 	}
 	return Marshal(flat)
 }
@@ -77,6 +83,7 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 	*r = Result{
 		Stdout: take(keyStdout), Stderr: take(keyStderr), ExitCode: exitCode(take(keyExitCode)),
 		Outcome: Outcome(take(keyOutcome)), Reason: take(keyReason), InstallID: take(keyInstallID), Outputs: flat,
+		ExactOutputs: take(keyExact) == "true",
 	}
 	return nil
 }

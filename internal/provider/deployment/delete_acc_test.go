@@ -168,3 +168,36 @@ resource "heat_stack" "s" {
 	lab.ExpectRuns("site CREATE 1", "site DELETE 1", "site CREATE 1")
 	lab.PlanIsEmpty()
 }
+
+func TestAccAddingOrRemovingInstanceIDRunsNoDelete(t *testing.T) {
+	r := newSiteRig(t)
+	old := r.startAgent("i-1")
+	for _, instance := range []string{"", `instance_id = "i-1"`, ""} {
+		r.site(withDelete, instance)
+		r.Apply()
+		r.expectRuns("CREATE none")
+	}
+	r.PlanIsEmpty()
+
+	t.Log("one that is added and names a new machine gets CREATE there")
+	old.Kill()
+	r.site(withDelete, `instance_id = "i-2"`, "wait = false")
+	r.Apply()
+	r.startAgent("i-2")
+	r.awaitRuns("CREATE none, CREATE none")
+}
+
+func TestAccATakeOverThatFailsLeadsToNoDelete(t *testing.T) {
+	r := newSiteRig(t)
+	r.WriteFile("provider.tf", r.project.Provider(acctest.OwnerArgument))
+	r.startAgent("")
+	r.site(withDelete)
+	r.Apply()
+	r.Run(0, "state", "rm", siteAddress)
+	r.mark("fail")
+	r.site(withDelete, `input_values = { word = "two" }`)
+	r.ApplyFails(`UPDATE of deployment "site" failed`, "not in state yet")
+	r.unmark("fail")
+	r.Apply()
+	r.expectRuns("CREATE none, UPDATE two, UPDATE two")
+}

@@ -117,8 +117,24 @@ func (m groupModel) carryOver(state groupModel, targets []fleet.Target) {
 	}
 }
 
-// take stores the members' results. Those that the plan promised stay as they are.
-func (m *groupModel) take(group fleet.Group, members []fleet.Member) {
+type groupPrivate struct {
+	// ResultVersions is by deployment id.
+	ResultVersions map[string]string `json:"result_versions,omitempty"`
+}
+
+// inState returns a state's fleet.Group.InState.
+func (m groupModel) inState(ctx context.Context, private tf.PrivateState, diags *diag.Diagnostics) map[string]string {
+	versions, known := tf.ReadPrivate[groupPrivate](ctx, private, diags).ResultVersions, map[string]string{}
+	for _, result := range m.Results.Elements() {
+		id := resultText(result, "id")
+		known[id] = versions[id]
+	}
+	return known
+}
+
+// take stores the members' results. Those that the plan promised stay as they are, and so do those that have not changed.
+func (m *groupModel) take(group fleet.Group, members []fleet.Member) groupPrivate {
+	versions := map[string]string{}
 	planned, plannedSensitive := m.Results.Elements(), m.SensitiveOutputs.Elements()
 	results, sensitive, remaining := map[string]attr.Value{}, map[string]attr.Value{}, map[string]string{}
 	for _, member := range members {
@@ -128,17 +144,23 @@ func (m *groupModel) take(group fleet.Group, members []fleet.Member) {
 		}
 		switch {
 		case member.Leaving:
-		case member.Unaffected:
+		case member.Unaffected || member.Deployment != nil && member.Deployment.ResultUnchanged:
 			results[label], sensitive[label] = planned[label], plannedSensitive[label]
+			versions[member.DeploymentID] = group.InState[member.DeploymentID]
 		case member.Remaining == fleet.RemainingTakenOver: // the id is how later applies know it from one that is missing
 			taken := &deployment.Deployment{ID: member.DeploymentID, Status: statusNotStarted, Reason: "The deployment has been taken over"}
 			results[label], sensitive[label] = memberResult(taken, member.PinnedKey)
 		default:
 			results[label], sensitive[label] = memberResult(member.Deployment, group.Key(member))
+			if member.Deployment != nil {
+				versions[member.Deployment.ID] = member.Deployment.ResultVersion
+			}
 		}
 	}
 	m.ID, m.Remaining = types.StringValue(group.ID), tf.StringMapValue(remaining)
 	m.Results, m.SensitiveOutputs = types.MapValueMust(memberResultType, results), types.MapValueMust(textMapType, sensitive)
+	maps.DeleteFunc(versions, func(_, version string) bool { return version == "" })
+	return groupPrivate{versions}
 }
 
 func memberResult(deployed *deployment.Deployment, key string) (result types.Object, sensitiveOutputs types.Map) {

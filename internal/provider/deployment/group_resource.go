@@ -51,7 +51,11 @@ func (r *GroupResource) Create(ctx context.Context, req resource.CreateRequest, 
 	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
-	report, err := fleet.Create(ctx, r.Deployer, group)
+	var report *fleet.Report
+	err := r.Deletes.CreateAfter(ctx, func() (err error) {
+		report, err = fleet.Create(ctx, r.Deployer, group)
+		return err
+	})
 	if tf.FailedToCreate(&resp.Diagnostics, "Cannot create the deployment group", groupType, err) {
 		return
 	}
@@ -60,7 +64,7 @@ func (r *GroupResource) Create(ctx context.Context, req resource.CreateRequest, 
 			"The group is not in state until its first rollout is complete. Heat has the results so far, and the next apply runs only what is left.")
 		return
 	}
-	model.take(report.Group, report.Members)
+	tf.WritePrivate(ctx, resp.Private, model.take(report.Group, report.Members), &resp.Diagnostics)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 	reportRollout(&resp.Diagnostics, report, false, "The next apply runs only what is left.")
 }
@@ -133,12 +137,13 @@ func (r *GroupResource) Read(ctx context.Context, req resource.ReadRequest, resp
 		model.takeImport(found)
 	}
 	group := model.group(ctx, &resp.Diagnostics)
+	group.InState = model.inState(ctx, req.Private, &resp.Diagnostics)
 	members, err := fleet.Read(ctx, r.Deployer, group)
 	if tf.Failed(&resp.Diagnostics, summary, err) {
 		return
 	}
 	model.warnOfNews(&resp.Diagnostics, members)
-	model.take(group, members)
+	tf.WritePrivate(ctx, resp.Private, model.take(group, members), &resp.Diagnostics)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 
@@ -170,23 +175,26 @@ func (r *GroupResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	}
 	if model.Remaining.IsUnknown() {
 		model.carryOver(state, group.Targets)
+		group.InState = state.inState(ctx, req.Private, &resp.Diagnostics)
 		report, err := fleet.Update(ctx, r.Deployer, group, state.targets())
 		if tf.Failed(&resp.Diagnostics, "Cannot update the deployment group", err) {
 			return
 		}
-		model.take(group, report.Members)
+		tf.WritePrivate(ctx, resp.Private, model.take(group, report.Members), &resp.Diagnostics)
 		reportRollout(&resp.Diagnostics, report, false, "The new arguments are saved, and the next apply runs only what is left.")
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 
 func (r *GroupResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	defer r.Deletes.Begin()()
 	var model groupModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &model)...)
 	group := model.group(ctx, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
+	group.InState = model.inState(ctx, req.Private, &resp.Diagnostics)
 	report, err := fleet.Delete(ctx, r.Deployer, group)
 	if !tf.Failed(&resp.Diagnostics, "Cannot delete the deployment group", err) {
 		reportRollout(&resp.Diagnostics, report, true, "The group stays in state, and the next destroy does only what is left.")

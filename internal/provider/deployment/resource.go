@@ -18,6 +18,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const savedForRetry = "The new arguments are saved, and the next apply tries again."
@@ -35,78 +36,18 @@ type deploymentPrivate struct {
 	Guards map[string]softwareconfig.Guard `json:"replace_on_change,omitempty"`
 	Due    deployment.Due                  `json:"due,omitempty"`
 	// UnstableID means that server_id may be unknown in a plan although the server stays.
-	UnstableID bool `json:"in_stack,omitempty"`
+	UnstableID    bool   `json:"in_stack,omitempty"`
+	ResultVersion string `json:"result_version,omitempty"`
+	// TakenOver means that the latest refresh found another create's claim.
+	TakenOver bool `json:"taken_over,omitempty"`
 }
 
 func privateOf(deployed *deployment.Deployment) deploymentPrivate {
-	return deploymentPrivate{deployed.Guards, deployed.Due, !deployed.StableID}
-}
-
-// dueExplanations say why a plan has an update although no argument changed.
-var dueExplanations = map[deployment.Due]string{
-	deployment.DueRebuilt:  "Its machine was rebuilt, so CREATE runs again.",
-	deployment.DueUnlisted: "Its pending run is missing from the node's document, so it is published again.",
-	deployment.DueUndone:   "An interrupted destroy started its DELETE, so CREATE runs again.",
+	return deploymentPrivate{Guards: deployed.Guards, Due: deployed.Due, UnstableID: !deployed.StableID, ResultVersion: deployed.ResultVersion}
 }
 
 func (r *Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = "heat_software_deployment"
-}
-
-func (r *Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	var config resourceModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
-		config.validate(&resp.Diagnostics)
-	}
-}
-
-func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() {
-		return
-	}
-	config, plan, state, exists := tf.ReadPlan[resourceModel](ctx, req, &resp.Diagnostics)
-	if !exists {
-		r.checkRun(ctx, config.runArguments, &resp.Diagnostics)
-		return
-	}
-	private := tf.ReadPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics)
-	if resp.Diagnostics.HasError() {
-		return
-	}
-	// Any edit of a stack makes its outputs unknown, and a replacement cannot be called off when the server turns out
-	// the same. So Update moves a deployment from a stack's server.
-	moves := plan.movesFrom(state)
-	if len(moves) > 0 && private.UnstableID {
-		plan.ID, plan.Claim = types.StringUnknown(), types.StringUnknown()
-	} else {
-		resp.RequiresReplace.Append(moves...)
-	}
-	if !state.ConfigID.IsNull() && plan.tripsGuard(state.runArguments, private.Guards) {
-		resp.RequiresReplace.Append(path.Root("input_values"))
-	}
-	r.checkRename(ctx, state.Name, plan.Name, []string{plan.ServerID.ValueString()}, &resp.Diagnostics)
-	if explanation := dueExplanations[private.Due]; explanation != "" {
-		resp.Diagnostics.AddWarning(fmt.Sprintf("Deployment %s needs an apply", state.Name), explanation)
-	}
-	plan.runResults = state.runResults
-	wants := deployment.Wanted{Changed: plan.mayRun(state.runArguments), Moved: len(moves) > 0, Wait: plan.mayWait()}
-	if deployment.Decide(deployment.FromState(state.Status.ValueString(), private.Due), wants).Kind != deployment.Nothing {
-		plan.runResults = unknownResults()
-		r.checkRun(ctx, config.runArguments, &resp.Diagnostics)
-	}
-	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
-}
-
-// movesFrom returns the arguments that name another machine than the state's, or may. A deployment that another
-// tool made has no record of its instance, so its first plan only takes that in.
-func (m resourceModel) movesFrom(state resourceModel) (changed path.Paths) {
-	if !m.ServerID.Equal(state.ServerID) {
-		changed.Append(path.Root("server_id"))
-	}
-	if !m.InstanceID.Equal(state.InstanceID) && !state.ConfigID.IsNull() {
-		changed.Append(path.Root("instance_id"))
-	}
-	return changed
 }
 
 // specWithSecrets is the plan's spec, with the secrets that only the configuration has.
@@ -118,7 +59,7 @@ func (m resourceModel) specWithSecrets(ctx context.Context, config tfsdk.Config,
 }
 
 func (m resourceModel) ref() deployment.Ref {
-	return deployment.Ref{ID: m.ID.ValueString(), ServerID: m.ServerID.ValueString(), Claim: m.Claim.ValueString()}
+	return deployment.Ref{ID: m.ID.ValueString(), ServerID: m.ServerID.ValueString(), Claim: m.Claim.ValueString(), InState: true}
 }
 
 func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -142,6 +83,11 @@ func (r *Resource) create(ctx context.Context, model resourceModel, spec deploym
 	})
 	if deployed == nil {
 		tf.FailedToCreate(diags, "Cannot create the deployment", "heat_software_deployment", err)
+		return
+	}
+	// Only a take-over runs UPDATE here. If that were saved as tainted, the next apply would run DELETE on what worked.
+	if deployed.Action == wire.ActionUpdate && err != nil && !errors.Is(err, run.ErrStoppedWaiting) {
+		diags.AddError("The deployment failed", tf.Describe(err)+"\n\nIt existed already, and is not in state yet. The next apply takes it over again, and retries.")
 		return
 	}
 	model.ID, model.Claim, model.runResults = types.StringValue(deployed.ID), types.StringValue(deployed.Claim), resultsOf(deployed)
@@ -179,7 +125,7 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
-	deployed, err := r.read(ctx, model)
+	deployed, err := r.read(ctx, model, tf.ReadPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics))
 	if errors.Is(err, deployment.ErrGone) {
 		resp.State.RemoveResource(ctx)
 		return
@@ -191,6 +137,9 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	model.ID = types.StringValue(deployed.ID)
 	model.refresh(deployed.Arguments)
 	model.ServerID, model.InstanceID, model.runResults = types.StringValue(deployed.ServerID), tf.OptionalString(deployed.InstanceID), resultsOf(deployed)
+	if deployed.ResultUnchanged {
+		model.runResults = before.runResults
+	}
 	if tf.IsSet(before.KeyFingerprint) && !model.acceptsNewKey(before.runArguments) {
 		model.KeyFingerprint = before.KeyFingerprint // the pin is the state's, not Heat's
 	}
@@ -199,11 +148,14 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	}
 	model.Claim = types.StringValue(tf.CheckClaim(&resp.Diagnostics, "deployment", deployed.Name, model.Claim.ValueString(), deployed.Claim))
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	tf.WritePrivate(ctx, resp.Private, privateOf(deployed), &resp.Diagnostics)
+	private := privateOf(deployed)
+	private.TakenOver = deployed.Claim != "" && deployed.Claim != model.Claim.ValueString()
+	tf.WritePrivate(ctx, resp.Private, private, &resp.Diagnostics)
 }
 
-func (r *Resource) read(ctx context.Context, model resourceModel) (deployed *deployment.Deployment, err error) {
+func (r *Resource) read(ctx context.Context, model resourceModel, private deploymentPrivate) (deployed *deployment.Deployment, err error) {
 	ref := model.ref()
+	ref.ResultVersion = private.ResultVersion
 	if model.ServerID.IsNull() { // an import, which may give a name
 		if ref, err = r.Deployer.Find(ctx, ref.ID); err != nil {
 			return nil, err
@@ -221,6 +173,10 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
+	if tf.ReadPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics).TakenOver {
+		tf.Failed(&resp.Diagnostics, summary, openstack.ErrClaimed)
+		return
+	}
 	if len(model.movesFrom(state)) > 0 {
 		if r.delete(ctx, state, &resp.Diagnostics); !resp.Diagnostics.HasError() {
 			r.create(ctx, model, spec, &resp.State, resp.Private, &resp.Diagnostics, savedForRetry)
@@ -236,7 +192,7 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 		}
 		return
 	}
-	if !model.acceptsNewKey(state.runArguments) {
+	if !model.acceptsNewKey(state.runArguments) && model.InstanceID.Equal(state.InstanceID) {
 		spec.PinnedKey = state.KeyFingerprint.ValueString()
 	}
 	deployed, err := r.Deployer.Update(limited, model.ref(), spec)

@@ -24,8 +24,8 @@ type siteRig struct {
 	project *acctest.Project
 	node    *node.Node
 	marks   string
-	// edition is a comment in the script; inputs and extra go into the config resource.
-	edition, inputs, extra string
+	// edition is a comment in the script; inputs, outputs and extra go into the config resource.
+	edition, inputs, outputs, extra string
 }
 
 func newSiteRig(t *testing.T) *siteRig {
@@ -33,7 +33,7 @@ func newSiteRig(t *testing.T) *siteRig {
 	project := acctest.NewProject(t)
 	return &siteRig{
 		Workspace: project.Workspace(), t: t, project: project, node: project.NewNode("web"), marks: t.TempDir(),
-		inputs: `{ word = { default = "none" } }`,
+		inputs: `{ word = { default = "none" } }`, outputs: "{ said = {}, only_on_create = {} }",
 	}
 }
 
@@ -47,7 +47,7 @@ func (r *siteRig) site(lines ...string) {
 resource "heat_software_config" "site" {
   name    = "source"
   inputs  = %s
-  outputs = { said = {}, only_on_create = {} }
+  outputs = %s
   %s
   config  = <<-EOT
     #!/bin/sh
@@ -68,7 +68,7 @@ resource "heat_software_deployment" "site" {
   server_id = %q
   config_id = heat_software_config.site.id
   %s
-}`, r.inputs, r.extra, r.edition, r.marks, r.node.ID, strings.Join(lines, "\n  ")))
+}`, r.inputs, r.outputs, r.extra, r.edition, r.marks, r.node.ID, strings.Join(lines, "\n  ")))
 }
 
 func (r *siteRig) mark(name string) {

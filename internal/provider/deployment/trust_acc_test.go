@@ -221,4 +221,29 @@ func TestAccAStateCannotChangeWhatWasTakenFromIt(t *testing.T) {
 	lab.ApplyFails("Cannot update the node", refusal)
 	second.PlanIsEmpty()
 	lab.ExpectRuns("site CREATE 1")
+
+	t.Log("nor can it take the deployment back by replacing it")
+	write(second, acctest.WebNodeBlock, 1, `instance_id = "i-1"`)
+	second.Apply()
+	write(lab.Workspace, acctest.WebNodeBlock, 2, `instance_id = "i-2"`)
+	lab.ApplyFails("Cannot update the deployment", refusal)
+	second.PlanIsEmpty()
+	lab.ExpectRuns("site CREATE 1")
+}
+
+func TestAccEditingHeatsRecordRevealsNoOutput(t *testing.T) {
+	r := newSiteRig(t)
+	r.outputs = `{ said = { sensitive = true } }`
+	r.inputs = `{ word = { default = "plum" } }`
+	r.site("wait = false")
+	r.Apply()
+	row := r.rows()[0]
+	_, err := r.project.Heat.UpdateDeployment(t.Context(), row.ID, heat.Deployment{InputValues: withRecord(t, row, map[string]any{"sensitive_outputs": nil})})
+	acctest.Must(t, err)
+	r.startAgent("")
+	acctest.Eventually(t, "a refresh records the result", func() bool {
+		r.Apply("-refresh-only")
+		return r.Attr(siteAddress, "status") == heat.DeploymentComplete
+	})
+	acctest.Lacks(t, string(r.rows()[0].OutputValues), "plum")
 }
