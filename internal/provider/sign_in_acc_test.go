@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -74,6 +75,26 @@ func signInProbes(t *testing.T, w *acctest.Workspace, blocks map[string]string) 
 	return printed
 }
 
+// heatRegions has two names once the lab has run RadosGW.
+func heatRegions(p *acctest.Project) (regions []string) {
+	var reply struct {
+		Catalog []struct {
+			Type      string
+			Endpoints []struct{ Region string }
+		}
+	}
+	p.Do("identity", openstack.Request{Method: http.MethodGet, Path: []string{"auth", "catalog"}, Into: &reply})
+	for _, service := range reply.Catalog {
+		for _, endpoint := range service.Endpoints {
+			if service.Type == openstack.Orchestration {
+				regions = append(regions, endpoint.Region)
+			}
+		}
+	}
+	slices.Sort(regions)
+	return slices.Compact(regions)
+}
+
 func TestAccSignInMethods(t *testing.T) {
 	t.Parallel()
 	p := acctest.NewProject(t)
@@ -91,7 +112,7 @@ func TestAccSignInMethods(t *testing.T) {
 	user := fmt.Sprintf("user_name = %q; tenant_name = %[1]q; password = %q; ", p.Name, acctest.Password)
 
 	// Only the proxy, which is ours, ever sees the made-up host.
-	w := acctest.NewWorkspace(t, "HTTP_PROXY="+front.URL, "http_proxy="+front.URL, "NO_PROXY=", "no_proxy=")
+	w := acctest.NewWorkspace(t, "HTTP_PROXY="+front.URL, "http_proxy="+front.URL, "NO_PROXY=", "no_proxy=", "OS_REGION_NAME="+acctest.Region())
 	w.WriteFile("clouds.yaml", fmt.Sprintf("clouds:\n  lab:\n    auth: {auth_url: %q, username: %s, project_id: %q}\n", p.AuthURL, p.Name, p.ID))
 	w.WriteFile("secure.yaml", "clouds: {lab: {auth: {password: "+acctest.Password+"}}}")
 	printed := signInProbes(t, w, map[string]string{
@@ -110,7 +131,7 @@ func TestAccSignInMethods(t *testing.T) {
 		"no_project":          keystone + fmt.Sprintf("user_id = %q; password = %q", p.UserID, acctest.Password),
 	})
 	acctest.Contains(t, printed, "Keystone answered 401", "the token has expired", "name no project",
-		`no public endpoint for Heat (service type "orchestration") in region "Nowhere"`, "the service is listed in RegionOne")
+		`no public endpoint for Heat (service type "orchestration") in region "Nowhere"`, "the service is listed in "+strings.Join(heatRegions(p), ", "))
 	acctest.Lacks(t, printed, "hunter2", token, made.Credential.Secret)
 }
 
