@@ -23,6 +23,8 @@ type Status struct {
 	Skipped []string `json:"skipped,omitempty"`
 	// BootError comes from the boot script, when it cannot install or start the agent.
 	BootError string `json:"boot_error,omitempty"`
+	// BootErrorFatal means that waiting cannot mend the BootError. The script then repeats its report every few seconds.
+	BootErrorFatal bool `json:"boot_error_fatal,omitempty"`
 	// UpgradeError says why the agent with the digest FailedUpgrade did not replace this one.
 	UpgradeError  string `json:"upgrade_error,omitempty"`
 	FailedUpgrade string `json:"failed_upgrade,omitempty"`

@@ -14,12 +14,26 @@ quiet_curl() {
   printf 'url = "%s"\n' "$url" | curl --config - --globoff --fail --silent --show-error --connect-timeout 10 "$@"
 }
 
-report() {
-  echo "heat-agent: $1" >&2
+report() { # MESSAGE [FATAL]
+  [ -n "${2:-}" ] || echo "heat-agent: $1" >&2
   [ -n "$status_url" ] && command -v curl >/dev/null || return 0
   text=$(printf %s "$1" | tr -cd ' !#-[]-~' | cut -c 1-500)
+  instance=$(tr -cd ' !#-[]-~' 2>/dev/null </var/lib/cloud/data/instance-id)
   quiet_curl "$status_url" ${trust:+--cacert "$trust"} --max-time 20 --output /dev/null --request PUT \
-    --data-binary "{\"format\":1,\"boot_error\":\"$text\"}" 2>/dev/null
+    --data-binary "{\"format\":1,\"instance_id\":\"$instance\",\"boot_error\":\"$text\",\"boot_error_fatal\":${2:-false}}" 2>/dev/null
+}
+
+# For what waiting cannot mend, unless cloud-init is still at work. The report is repeated, as an apply believes only
+# those that arrive while it waits: an earlier one may be from the disk before a rebuild.
+give_up() {
+  echo "heat-agent: $1" >&2
+  fatal=true
+  [ ! -e /run/cloud-init/status.json ] || [ -e /run/cloud-init/result.json ] || fatal=false
+  for _ in 1 2 3 4 5 6; do
+    report "$1" "$fatal"
+    sleep 5
+  done
+  exit 1
 }
 
 download() {
@@ -39,9 +53,9 @@ fetch() {
   elif digest=$(sha256sum <"$agent.new") && [ "${digest%% *}" != "$agent_sha256" ]; then
     problem="the downloaded agent has the SHA-256 digest ${digest%% *}, not $agent_sha256"
   elif [ -z "$digest" ]; then
-    problem="cannot check the agent's digest: the image has no sha256sum"
+    give_up "cannot check the agent's digest: the image has no sha256sum"
   elif ! { chmod 755 "$agent.new" && "$agent.new" version >/dev/null 2>&1; }; then
-    problem="the agent does not run on this $(uname -m) machine; check the arch of heat_agent"
+    give_up "the agent does not run on this $(uname -m) machine; check the arch of heat_agent"
   else
     sync "$agent.new" 2>/dev/null
     mv -f "$agent.new" "$agent" && echo "$agent_sha256" >/etc/heat-agent/installed
@@ -58,7 +72,7 @@ if [ -n "${ca_pem:-}" ]; then
 fi
 
 if [ -z "$agent_url" ]; then
-  agent=$(command -v heat-agent) || { report "the image has no heat-agent, and heat_node has no agent argument"; sleep 30; exit 1; }
+  agent=$(command -v heat-agent) || give_up "the image has no heat-agent, and heat_node has no agent argument"
 elif [ ! -x "$agent" ] || [ "$(cat /etc/heat-agent/installed 2>/dev/null)" != "$agent_sha256" ]; then
   # The marker, not the binary's digest, is compared, since the agent may have upgraded itself.
   mkdir -p "${agent%/*}"
