@@ -31,6 +31,9 @@ func (Hiera) Write(job hook.Job, escape func(value any) any) (cleanUp func() err
 	dir := cmp.Or(os.Getenv("HEAT_PUPPET_HIERA_DATADIR"), "/etc/puppet/hieradata")
 	path := filepath.Join(dir, "heat_config_"+job.Config.Name+".json")
 	all := job.InputValues()
+	for name, value := range all {
+		all[name] = escape(value)
+	}
 	public := maps.Clone(all)
 	maps.DeleteFunc(public, func(name string, _ any) bool { return slices.Contains(job.Secrets, name) })
 	makeRoom := func() error {
@@ -47,11 +50,6 @@ func (Hiera) Write(job hook.Job, escape func(value any) any) (cleanUp func() err
 	}
 	if len(public) == len(all) {
 		return func() error { return nil }, writePublic()
-	}
-	for name := range all {
-		if slices.Contains(job.Secrets, name) {
-			all[name] = escape(all[name])
-		}
 	}
 	data, err := job.WriteJSON("hiera/inputs.json", all)
 	if err := errors.Join(err, makeRoom()); err != nil {

@@ -70,6 +70,11 @@ func TestAccPuppetStockHieraLayout(t *testing.T) {
 	hooktest.Run(t.Context(), hooks, job).Want(t, 0).WantOutput(t, "seen", "80 "+hooktest.SecretText+" []")
 	hooktest.WantFile(t, node+"/conf/hieradata/heat_config_site.json", "{\n    \"app::port\": 80,\n    \"plain\": \"x\"\n}", 0o600)
 	hooktest.WantNowhere(t, "s3cr3t", node)
+
+	inputs := object{"text": hooktest.AwkwardText, "db": object{"%{::kernel}": []any{"%{hiera('text')}", "100%"}}}
+	job = hooktest.NewJob(t, "puppet", "$seen = [lookup('text'), lookup('db')]", inputs, "seen")
+	job = hooktest.WithOptions(t, job, object{"enable_hiera": true, "exports": object{"seen": object{"variable": "seen"}}})
+	hooktest.Run(t.Context(), hooks, job).Want(t, 0).WantJSON(t, "seen", []any{inputs["text"], inputs["db"]})
 }
 
 func awkwardTexts() []any {
