@@ -28,6 +28,18 @@ func TestCoerceLosesNothing(t *testing.T) {
 	}
 }
 
+func TestANameThatARunSetsTakesNoValue(t *testing.T) {
+	for name, refused := range map[string]bool{"deploy_action": true, "deploy_attempt": true, "heat_outputs_path": true, "deploy_env": false} {
+		if err := CheckValueName(name); (err != nil) != refused {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	// Stored digests cover a declared input of this name.
+	if declared := testContent(t, `{"inputs":[{"name":"deploy_attempt"}]}`, nil); declared.Digest(nil, "") == testContent(t, `{}`, nil).Digest(nil, "") {
+		t.Error("the digest leaves out deploy_attempt")
+	}
+}
+
 func testContent(t *testing.T, config string, values map[string]any) Content {
 	var stored wire.Config
 	if err := json.Unmarshal([]byte(config), &stored); err != nil {

@@ -47,6 +47,10 @@ const InputRecord = "deploy_terraform"
 // that the run asks for.
 const InputAttempt = "deploy_attempt"
 
+// InputOutputsPath is set by the hooks, over any value that the run has: the start of each output file's path.
+const InputOutputsPath = "heat_outputs_path"
+
+// reservedInputs are left out of stored digests, so a name added here would run deployments again.
 var reservedInputs = []string{
 	InputServerID, InputAction, InputStackID, InputResourceName, InputSignalTransport, InputSignalID, InputSignalVerb,
 	InputAuthURL, InputUsername, InputUserID, InputPassword, InputProjectID, InputRegion, InputQueueID,

@@ -52,8 +52,11 @@ func Ansible(ctx context.Context, job Job) Exit {
 	switch {
 	case exit.Code != 0 && log.errors.Len() > 0:
 		exit = exit.Failing("Ansible failed:" + log.errors.String())
-	case exit.Code == 0 && ansible.Inventory == "" && log.plays > 0 && log.plays == log.unmatched:
+	case exit.Code != 0 || log.plays == 0 || log.unmatched < log.plays:
+	case ansible.Inventory == "":
 		exit = exit.Failing(`no play matches this node, which is "localhost" in the inventory`)
+	default:
+		exit = exit.Failing("no play matches a host of the inventory that options.inventory names, so nothing ran")
 	}
 	return job.WithOutputFiles(exit)
 }
@@ -82,7 +85,7 @@ func (j Job) ansibleEnvironment(ansible hookspec.Ansible) Environment {
 
 func (j Job) ansibleArguments(ansible hookspec.Ansible) ([]string, error) {
 	variables := j.InputValues()
-	variables["heat_config_id"], variables[OutputsVariable] = j.Config.ID, j.OutputsPath()
+	variables["heat_config_id"], variables[wire.InputOutputsPath] = j.Config.ID, j.OutputsPath()
 	variablesPath, err := j.WriteJSON("variables.json", mapTexts(variables, untemplated))
 	if err != nil {
 		return nil, err

@@ -59,6 +59,7 @@ func TestAccAnsiblePlaysAsData(t *testing.T) {
 		t.Errorf("Ansible printed:\n%s", got.Stdout)
 	}
 	run(object{}).Want(t, 1, "no play matches this node")
+	run(object{"inventory": "db-1,"}).Want(t, 1, "no play matches a host of the inventory")
 	run(object{"inventory": inventory + ".missing"}).Want(t, 1)
 }
 

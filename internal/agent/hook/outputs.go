@@ -14,10 +14,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// OutputsVariable names the prefix of the files from which outputs are read.
-const OutputsVariable = "heat_outputs_path"
-
-// OutputsPath is the value of OutputsVariable. An output's file is this, a dot and the output's name.
+// OutputsPath is the value of wire.InputOutputsPath. An output's file is this, a dot and the output's name.
 func (j Job) OutputsPath() string {
 	return filepath.Join(j.WorkDir, "output")
 }

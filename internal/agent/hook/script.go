@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // Script is the hook that runs a script, with the inputs in its environment.
@@ -23,7 +24,7 @@ func Script(ctx context.Context, job Job) Exit {
 			return Failed(err)
 		}
 	}
-	env[OutputsVariable] = job.OutputsPath()
+	env[wire.InputOutputsPath] = job.OutputsPath()
 
 	path := filepath.Join(job.WorkDir, "script")
 	if err := os.WriteFile(path, []byte(script), 0o700); err != nil {

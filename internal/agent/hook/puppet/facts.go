@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -40,7 +39,7 @@ func (p *run) prepareFacts() error {
 		}
 		loaded[input.Name] = value
 	}
-	p.env["FACTER_"+hook.OutputsVariable] = p.OutputsPath()
+	p.env["FACTER_"+wire.InputOutputsPath] = p.OutputsPath()
 	if p.config.Hiera {
 		p.env["FACTER_deploy_config_name"] = p.Config.Name
 	}
