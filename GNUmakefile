@@ -29,7 +29,8 @@ TOFU_TESTS := ^TestAcc(DeploymentUpdatesOnlyWhenItsDigestChanges|NodeLifeCycle)$
 # Those that it repeats on the clouds swift and newer, having run all on ceph.
 LIFE_CYCLE_TESTS := ^TestAcc(NodeLifeCycle|NodeBootsAMachine|Channel.*|Store.*|DeploymentUpdatesOnlyWhenItsDigestChanges
 LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|DeploymentReplacementRebuildAndDisappearance|DeploymentFailuresAreSavedAndRetried
-LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|GroupStopsAndResumes|GroupFollowsItsServers|GroupOnServersThatHeatManages)$$
+LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|GroupStopsAndResumes|GroupFollowsItsServers|GroupOnServersThatHeatManages
+LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|LimitOfConfigs.*|UpgradeFromTheLastRelease)$$
 WITH_LAB = LAB_CLOUD='$(CLOUD)' tools/with-lab
 WITH_CLI = cli=$$(tools/need $(CLI)); TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$cli TF_CLI_CONFIG_FILE=/dev/null
 GO_TEST := go test -tags acceptance -count 1
@@ -124,7 +125,7 @@ check-debian-12:
 	$(MAKE) --no-print-directory testacc-life-cycles testacc-tofu CLOUD=swift
 
 testacc-life-cycles: test-tools
-	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 30m -parallel 8 -run '$(LIFE_CYCLE_TESTS)' $(TESTARGS) ./internal/provider/... ./internal/node
+	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 30m -parallel 8 -run '$(LIFE_CYCLE_TESTS)' $(TESTARGS) . ./internal/provider/... ./internal/node
 
 testacc-tofu: CLI = tofu
 testacc-tofu: test-tools

@@ -63,8 +63,11 @@ func (t *tracked) decide(ctx context.Context, wants Wanted, detectRebuild bool) 
 	return Decide(has, wants), nil
 }
 
-// isMovedBy reports whether the spec has another instance, or another value for a replace_on_change input.
+// isMovedBy reports whether the spec has another server or instance, or another value for a replace_on_change input.
 func (t *tracked) isMovedBy(spec Spec) bool {
+	if !strings.EqualFold(t.row.ServerID, spec.ServerID) {
+		return true
+	}
 	if t.record.SourceID == "" {
 		return false // imported from another tool, which recorded neither
 	}

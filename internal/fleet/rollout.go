@@ -43,16 +43,10 @@ func roll(ctx context.Context, deployer *deployment.Deployer, group Group, exist
 
 // phase does the work for the members that stay, or for those that leave.
 func (r *rollout) phase(ctx context.Context, pacer *pacer, leaving bool) {
-	var order []int
-	for i, member := range r.members {
-		if member.Leaving == leaving && member.Outcome != Kept {
-			order = append(order, i)
-		}
-	}
-	quick, runs := r.tasks(order)
-	pacer.together(ctx, quick, requestsAtOnce)
-	pacer.inBatches(ctx, runs)
-	for _, i := range order {
+	unpaced, paced := r.turns(leaving)
+	pacer.together(ctx, r.tasks(unpaced), requestsAtOnce)
+	pacer.inBatches(ctx, r.tasks(paced))
+	for _, i := range slices.Concat(unpaced, paced) {
 		r.members[i].Remaining = r.remainingAfter(r.members[i])
 	}
 }
@@ -91,18 +85,28 @@ func forEach(ctx context.Context, count int, work func(ctx context.Context, i in
 	return workers.Wait()
 }
 
-// tasks returns the work for some members, in the order of their turns.
-func (r *rollout) tasks(order []int) (quick, runs []task) {
-	slices.SortFunc(order, func(a, b int) int { return compareTurns(r.members[a], r.members[b]) })
-	for _, i := range order {
-		work := func(ctx context.Context) bool { return r.attempt(ctx, &r.members[i], r.steps[i]) }
-		if r.steps[i].Kind == deployment.Nothing {
-			quick = append(quick, work)
-		} else {
-			runs = append(runs, work)
+// turns returns the indexes of a phase's members in order: those on which nothing runs, and those that go in batches.
+func (r *rollout) turns(leaving bool) (unpaced, paced []int) {
+	for i, member := range r.members {
+		switch {
+		case member.Leaving != leaving || member.Outcome == Kept:
+		case r.steps[i].Kind == deployment.Nothing:
+			unpaced = append(unpaced, i)
+		default:
+			paced = append(paced, i)
 		}
 	}
-	return quick, runs
+	for _, order := range [][]int{unpaced, paced} {
+		slices.SortFunc(order, func(a, b int) int { return compareTurns(r.members[a], r.members[b]) })
+	}
+	return unpaced, paced
+}
+
+func (r *rollout) tasks(indexes []int) (tasks []task) {
+	for _, i := range indexes {
+		tasks = append(tasks, func(ctx context.Context) bool { return r.attempt(ctx, &r.members[i], r.steps[i]) })
+	}
+	return tasks
 }
 
 // compareTurns puts servers that are busy or broken already before healthy ones, and otherwise goes by label.

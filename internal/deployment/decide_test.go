@@ -1,0 +1,215 @@
+package deployment
+
+import (
+	"encoding/json"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+var allActions = []string{wire.ActionCreate, wire.ActionUpdate, wire.ActionDelete}
+
+// situation starts as a deployment whose CREATE has succeeded, and a configuration that matches it.
+type situation struct {
+	*tracked
+	spec    Spec
+	config  wire.Config
+	status  *channel.Status
+	destroy bool
+}
+
+func newSituation(t *testing.T) *situation {
+	s := &situation{
+		spec: Spec{Arguments: Arguments{
+			Name: "site", ServerID: "node", InstanceID: "i-1", ConfigID: "config", Actions: allActions, InputValues: map[string]any{"port": "80", "disk": "a"},
+		}, Wait: true},
+		config: wire.Config{Group: wire.GroupScript, Config: wire.Quote("true"), Inputs: []wire.Input{{Name: "port"}, {Name: "disk", ReplaceOnChange: true}}},
+		tracked: &tracked{
+			row:    heat.Deployment{ID: "id", ServerID: "node", Action: wire.ActionCreate, Status: heat.DeploymentComplete},
+			record: record{Run: &channel.Mailbox{}},
+			whole:  &wire.Result{InstallID: "disk-1"},
+		},
+	}
+	s.record = s.recordFor(s.spec, s.content(t))
+	s.row.InputValues = storedValues(s.spec.InputValues, s.record)
+	return s
+}
+
+func (s *situation) content(t *testing.T) softwareconfig.Content {
+	content, err := softwareconfig.Fill(softwareconfig.SourceOf(s.config), s.spec.InputValues)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+// latest makes another run the latest, after the CREATE if it is not one itself.
+func (s *situation) latest(action, status string) {
+	if action != wire.ActionCreate {
+		s.record.Before = s.history()
+	}
+	s.row.Action, s.row.Status, s.whole = action, status, nil
+}
+
+// whatRuns puts the decision in the guide's words.
+func (s *situation) whatRuns(t *testing.T) string {
+	has, wants := s.observed(), s.wanted(s.spec, s.content(t))
+	has.Rebuilt = s.rebuilt(s.status)
+	if s.destroy {
+		wants = removal(s.content(t), s.spec.Actions)
+	}
+	switch step := Decide(has, wants); step.Kind {
+	case Nothing, Skip:
+		return "Nothing"
+	case Follow:
+		return "Nothing new"
+	case Replace:
+		return Decide(has, removal(s.content(t), s.spec.Actions)).Action + ", then " + Decide(Observed{}, wants).Action
+	case Supersede:
+		s.row.Status = heat.DeploymentFailed
+		return s.whatRuns(t)
+	default:
+		return step.Action
+	}
+}
+
+// situations has the rows of the guide's table, each with the ways in which it can come about.
+var situations = map[string][]func(*situation){
+	"The deployment is new": {func(s *situation) { s.tracked = &tracked{} }},
+	"Nothing has changed": {
+		func(*situation) {},
+		func(s *situation) { s.spec.InputValues["port"] = json.Number("80") },
+		func(s *situation) { s.spec.InstanceID = "I-1" },
+		func(s *situation) {
+			s.status = &channel.Status{Status: wire.Status{InstallID: "disk-2", InstanceID: "i-2"}}
+		},
+	},
+	"The config's text, group, options or outputs change": {
+		func(s *situation) { s.config.Config = wire.Quote("false") },
+		func(s *situation) { s.config.Group = "custom" },
+		func(s *situation) { s.config.Options = map[string]json.RawMessage{"a": wire.Quote("b")} },
+		func(s *situation) { s.config.Outputs = []wire.Output{{Name: "url"}} },
+	},
+	"An input's value changes":                               {func(s *situation) { s.spec.InputValues["port"] = "81" }},
+	"`triggers` changes":                                     {func(s *situation) { s.spec.Triggers = "2" }},
+	"`secret_inputs_wo_version` changes":                     {func(s *situation) { s.spec.SecretsVersion = "2" }},
+	"`config_id` names another config with the same content": {func(s *situation) { s.spec.ConfigID, s.config.Name = "twin", "twin" }},
+	"`name`, `actions`, `wait`, `on_delete_failure` or `timeouts` changes": {
+		func(s *situation) { s.spec.Name, s.spec.Actions, s.spec.Wait = "other", nil, false },
+	},
+	"The action that is due is not in `actions`": {
+		func(s *situation) { s.spec.Triggers, s.spec.Actions = "2", []string{wire.ActionCreate} },
+		func(s *situation) { s.tracked, s.spec.Actions = &tracked{}, []string{wire.ActionUpdate} },
+		func(s *situation) { s.destroy, s.spec.Actions = true, nil },
+	},
+	"A `replace_on_change` input changes": {func(s *situation) { s.spec.InputValues["disk"] = "b" }},
+	"`server_id` changes":                 {func(s *situation) { s.spec.ServerID = "other" }},
+	"`instance_id` changes":               {func(s *situation) { s.spec.InstanceID = "i-2" }},
+	"`instance_id` is added or removed": {
+		func(s *situation) { s.spec.InstanceID = "" },
+		func(s *situation) { s.record.InstanceID = "" },
+	},
+	"The server is rebuilt under the same id": {
+		func(s *situation) {
+			s.status = &channel.Status{Status: wire.Status{InstallID: "disk-2", InstanceID: "i-1"}}
+		},
+		func(s *situation) {
+			s.spec.Triggers, s.status = "2", &channel.Status{Status: wire.Status{InstallID: "disk-2"}}
+		},
+	},
+	"The last CREATE failed":                       {func(s *situation) { s.latest(wire.ActionCreate, heat.DeploymentFailed) }},
+	"The last UPDATE failed":                       {func(s *situation) { s.latest(wire.ActionUpdate, heat.DeploymentFailed) }},
+	"A run with the same content is still pending": {func(s *situation) { s.latest(wire.ActionUpdate, heat.DeploymentInProgress) }},
+	"A destroy started DELETE, and you apply instead": {
+		func(s *situation) { s.latest(wire.ActionDelete, heat.DeploymentInProgress) },
+		func(s *situation) { s.latest(wire.ActionDelete, heat.DeploymentFailed) },
+		func(s *situation) { s.latest(wire.ActionDelete, heat.DeploymentComplete) },
+	},
+	"It is destroyed after a run has succeeded": {
+		func(s *situation) { s.destroy = true },
+		func(s *situation) { s.destroy = true; s.latest(wire.ActionUpdate, heat.DeploymentFailed) },
+		func(s *situation) { s.destroy = true; s.latest(wire.ActionDelete, heat.DeploymentFailed) },
+	},
+	"It is destroyed, and CREATE was not in `actions`": {
+		func(s *situation) {
+			s.destroy, s.record.Run, s.whole, s.spec.Actions = true, nil, nil, []string{wire.ActionDelete}
+		},
+	},
+	"It is destroyed after CREATE has only failed": {func(s *situation) { s.destroy = true; s.latest(wire.ActionCreate, heat.DeploymentFailed) }},
+}
+
+// The expected answers are the guide's own, so neither can change without the other.
+func TestWhatRunsWhen(t *testing.T) {
+	guide, err := os.ReadFile("../../templates/guides/deployments.md.tmpl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, section, _ := strings.Cut(string(guide), "| Situation | What runs |\n|---|---|\n")
+	table, _, _ := strings.Cut(section, "\n\n")
+	rows := regexp.MustCompile(`(?m)^\| (.+) \| (.+) \|$`).FindAllStringSubmatch(table, -1)
+	if len(rows) != len(situations) {
+		t.Errorf("the guide has %d rows, and the test %d", len(rows), len(situations))
+	}
+	for _, row := range rows {
+		if len(situations[row[1]]) == 0 {
+			t.Errorf("no case for %q", row[1])
+		}
+		for i, arrange := range situations[row[1]] {
+			s := newSituation(t)
+			if arrange(s); s.whatRuns(t) != row[2] {
+				t.Errorf("%s (case %d): %s, but the guide says %s", row[1], i, s.whatRuns(t), row[2])
+			}
+		}
+	}
+}
+
+func TestDecideAboutPendingRunsAndRebuilds(t *testing.T) {
+	const pending, complete = heat.DeploymentInProgress, heat.DeploymentComplete
+	onlyUpdate := []string{wire.ActionUpdate}
+	for name, c := range map[string]struct {
+		has   Observed
+		wants Wanted
+		want  Step
+	}{
+		"not waited for":          {Observed{Status: pending}, Wanted{}, Step{}},
+		"out of date":             {Observed{Status: pending}, Wanted{Changed: true}, Step{Kind: Supersede}},
+		"dropped from a document": {Observed{Status: pending, Unlisted: true}, Wanted{}, Step{Kind: Publish, Due: DueUnlisted}},
+		"only in Heat":            {Observed{Status: pending, Undeliverable: true}, Wanted{Wait: true}, Step{Kind: Supersede}},
+		"destroyed in its CREATE": {Observed{Status: pending}, Wanted{Removed: true, Actions: allActions}, Step{Kind: Run, Action: wire.ActionDelete}},
+		"rebuilt, with no CREATE": {Observed{Status: complete, Created: true, Rebuilt: true}, Wanted{Actions: onlyUpdate}, Step{Skip, wire.ActionCreate, DueRebuilt}},
+		"the same, and changed":   {Observed{Status: complete, Created: true, Rebuilt: true}, Wanted{Changed: true, Actions: onlyUpdate}, Step{Run, wire.ActionUpdate, DueRebuilt}},
+	} {
+		if got := Decide(c.has, c.wants); got != c.want {
+			t.Errorf("%s: %+v, want %+v", name, got, c.want)
+		}
+	}
+}
+
+// A plan has only the status and the reason that the refresh left in state, and must still agree with the apply.
+func TestAPlanDecidesAsTheApplyDoes(t *testing.T) {
+	for _, has := range []Observed{
+		{Status: heat.DeploymentComplete, Created: true},
+		{Status: heat.DeploymentComplete, Created: true, Rebuilt: true},
+		{Status: heat.DeploymentComplete, Deleting: true},
+		{Status: heat.DeploymentFailed},
+		{Status: heat.DeploymentFailed, Created: true},
+		{Status: heat.DeploymentFailed, Deleting: true},
+		{Status: heat.DeploymentInProgress},
+		{Status: heat.DeploymentInProgress, Unlisted: true},
+		{Status: heat.DeploymentInProgress, Deleting: true},
+	} {
+		inState := FromState(has.Status, Decide(has, Wanted{}).Due)
+		for flags := range 8 {
+			wants := Wanted{Changed: flags&1 != 0, Moved: flags&2 != 0, Wait: flags&4 != 0, Actions: allActions}
+			if planned, applied := Decide(inState, wants), Decide(has, wants); planned.Kind != applied.Kind {
+				t.Errorf("%+v and %+v: the plan has %+v, and the apply %+v", has, wants, planned, applied)
+			}
+		}
+	}
+}

@@ -1,0 +1,42 @@
+package fleet
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+)
+
+func TestTheOrderOfTurns(t *testing.T) {
+	r := &rollout{}
+	add := func(label, status string, kind deployment.Kind, leaving bool, outcome Outcome) {
+		member := Member{Target: Target{Label: label}, Leaving: leaving, Outcome: outcome}
+		if status != "" {
+			member.Deployment = &deployment.Deployment{Status: status}
+		}
+		r.members, r.steps = append(r.members, member), append(r.steps, deployment.Step{Kind: kind})
+	}
+	add("c-healthy", heat.DeploymentComplete, deployment.Run, false, NotTried)
+	add("a-leaving", heat.DeploymentComplete, deployment.Run, true, NotTried)
+	add("b-new", "", deployment.Run, false, NotTried)
+	add("y-failed", heat.DeploymentFailed, deployment.Run, false, NotTried)
+	add("d-current", heat.DeploymentComplete, deployment.Nothing, false, NotTried)
+	add("z-busy", heat.DeploymentInProgress, deployment.Follow, false, NotTried)
+	add("e-kept", heat.DeploymentComplete, deployment.Run, true, Kept)
+	add("f-no-delete", heat.DeploymentComplete, deployment.Nothing, true, NotTried)
+	labels := func(indexes []int) (labels []string) {
+		for _, i := range indexes {
+			labels = append(labels, r.members[i].Label)
+		}
+		return labels
+	}
+	for leaving, want := range map[bool][2][]string{
+		false: {{"d-current"}, {"z-busy", "y-failed", "b-new", "c-healthy"}},
+		true:  {{"f-no-delete"}, {"a-leaving"}},
+	} {
+		if unpaced, paced := r.turns(leaving); !slices.Equal(labels(unpaced), want[0]) || !slices.Equal(labels(paced), want[1]) {
+			t.Errorf("leaving %t: %q at once and %q in batches, want %q", leaving, labels(unpaced), labels(paced), want)
+		}
+	}
+}
