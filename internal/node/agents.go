@@ -102,8 +102,8 @@ func (s *store) key(ctx context.Context, container string, scheme swift.Scheme) 
 // lags shows none, so one is made only in a store without the marker, and only in the second slot: the first is where
 // a store from before the marker has its key.
 func (s *store) containerKey(ctx context.Context, container string) (string, error) {
-	marked, err := s.swift.HasObject(ctx, container, keyMarker)
-	if err == nil && !marked {
+	hasKey, err := s.swift.HasObject(ctx, container, keyMarker)
+	if err == nil && !hasKey {
 		var key string
 		if key, err = s.firstKey(ctx, container); key != "" {
 			return key, err
@@ -126,14 +126,14 @@ func (s *store) containerKey(ctx context.Context, container string) (string, err
 	return keys.Best(), err
 }
 
-// firstKey returns "" if another pipeline has marked the store meanwhile.
+// firstKey returns "" if another pipeline has given the store its key meanwhile.
 func (s *store) firstKey(ctx context.Context, container string) (string, error) {
 	unlock, err := s.swift.Lock(ctx, container, keyMarker)
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
-	if marked, err := s.swift.HasObject(ctx, container, keyMarker); marked || err != nil {
+	if hasKey, err := s.swift.HasObject(ctx, container, keyMarker); hasKey || err != nil {
 		return "", err
 	}
 	keys, err := s.swift.ContainerKeys(ctx, container)

@@ -102,7 +102,7 @@ func (p *heatProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 			"disable_no_cache_header": schema.BoolAttribute{Optional: true, MarkdownDescription: "Do not send `Cache-Control: no-cache`."},
 			"node_object_store_url": text("The project's object store URL as machines reach it, such as `https://swift.example.com/v1/AUTH_0123`. Default: `object-store` in `endpoint_overrides`, or else the catalog's public endpoint.",
 				tf.HTTPURL()),
-			"owner": text("A name for this state, such as `prod/network`, of at most 255 characters. Stacks, nodes and deployments are marked with it, and a create "+
+			"owner": text("A name for this state, such as `prod/network`, of at most 255 characters. Stacks, nodes and deployments are tagged with it, and a create "+
 				"takes over one with the same name and owner instead of failing, so that a killed apply can simply be run again. No two states may share an owner.",
 				stringvalidator.UTF8LengthBetween(1, maxOwnerLength)),
 			"detect_rebuilds": schema.BoolAttribute{

@@ -39,7 +39,7 @@ func memberResultAttributes() map[string]schema.Attribute {
 
 func (r *GroupResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	attributes := tf.WithScope(map[string]schema.Attribute{
-		"id": tf.FixedString("A random UUID, which marks the group's deployments in Heat."),
+		"id": tf.FixedString("A random UUID, which identifies the group's deployments in Heat."),
 		"servers": schema.MapAttribute{
 			Required: true, ElementType: types.StringType,
 			Validators: []validator.Map{

@@ -12,7 +12,7 @@ import (
 // tell when another create has taken its object over. Private state would not do, since Terraform drops that of a tainted
 // resource that it replaces.
 func ClaimAttribute() schema.StringAttribute {
-	return FixedString("The mark that this resource's create left on the object. Destroy leaves alone an object that a later create has claimed.")
+	return FixedString("The random token that this resource's create left on the object. Destroy leaves alone an object that a later create has claimed.")
 }
 
 const claimAdvice = "Check that no two resources share the name, and no two states the owner. To claim it back, remove it from state and import it."
