@@ -118,7 +118,15 @@ func (g Group) match(deployments []*deployment.Deployment) []Member {
 	for i, target := range g.Targets {
 		members[i].Target, byServer[target.ServerID] = target, i
 	}
+	var inState, others []*deployment.Deployment // of two on one server, the one in state is the member
 	for _, deployed := range deployments {
+		if _, known := g.InState[deployed.ID]; known {
+			inState = append(inState, deployed)
+		} else {
+			others = append(others, deployed)
+		}
+	}
+	for _, deployed := range append(inState, others...) {
 		if i, wanted := byServer[deployed.ServerID]; wanted && members[i].Deployment == nil {
 			members[i].Deployment = deployed
 			continue

@@ -27,3 +27,14 @@ func TestAnOldServerStaysUntilItsSuccessorHasSucceeded(t *testing.T) {
 		}
 	}
 }
+
+func TestALookalikeDoesNotDisplaceTheMemberInState(t *testing.T) {
+	on := func(id string) *deployment.Deployment {
+		return &deployment.Deployment{ID: id, Arguments: deployment.Arguments{ServerID: "a", Group: &deployment.Membership{}}}
+	}
+	group := Group{Targets: []Target{{Label: "web", ServerID: "a"}}, InState: map[string]string{"ours": ""}}
+	members := group.match([]*deployment.Deployment{on("theirs"), on("ours")})
+	if len(members) != 2 || members[0].Deployment.ID != "ours" || !members[1].Leaving {
+		t.Errorf("%+v", members)
+	}
+}
