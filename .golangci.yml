@@ -122,6 +122,7 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/redact
             - github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue
             - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/terminal
             - github.com/terraformproviderheat/terraform-provider-heat/internal/wire
             - go.yaml.in/yaml/v3
             - golang.org/x/sys

@@ -141,7 +141,7 @@ func parseRun(flags *flag.FlagSet, arguments []string) (options agent.Options, c
 	flags.BoolVar(&check, "check", false, "read the configuration, poll once and stop, running nothing")
 	flags.StringVar(&options.InstanceIDFile, "instance-id-file", agent.DefaultInstanceIDFile, "read this machine's instance id from `FILE`")
 	flags.StringVar(&options.BootIDFile, "boot-id-file", agent.DefaultBootIDFile, "tell one boot from the next by the content of `FILE`")
-	flags.StringVar(&options.Root, "root", "/", "look for the configuration, the stock agent's markers and local data under `DIR`")
+	flags.StringVar(&options.Root, "root", "/", "look for the configuration, cloud-init's result, SSH host keys, the stock agent's markers and local data under `DIR`")
 	flags.StringVar(&options.SecretDir, "secret-dir", "", "keep the files of runs with secrets under `DIR`, a tmpfs (default /run or /dev/shm)")
 	flags.StringVar(&options.RebootCommand, rebootFlag, "", "reboot with the shell `COMMAND` when a run exits with 194 (default reboot if the state is in "+agent.SystemStateDir+", else none)")
 	if options.StateDir, _, err = parse(flags, arguments, false); err != nil {

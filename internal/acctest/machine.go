@@ -108,7 +108,7 @@ func (a *Agent) Restart() {
 func (a *Agent) start(t testing.TB) {
 	t.Helper()
 	command := exec.Command(Binary(t, "heat-agent"), "run", "--config", filepath.Join(a.Dir, "config.json"),
-		"--state-dir", a.StateDir(), "--instance-id-file", filepath.Join(a.Dir, "instance-id"), "--reboot-command", "false")
+		"--root", a.Dir, "--state-dir", a.StateDir(), "--instance-id-file", filepath.Join(a.Dir, "instance-id"), "--reboot-command", "false")
 	command.Env = baseEnv()
 	a.Process = StartProcess(t, command)
 }

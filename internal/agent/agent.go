@@ -55,6 +55,8 @@ func Run(ctx context.Context, options Options) error {
 	var workers sync.WaitGroup
 	workers.Go(func() { a.results.run(sending, background.Done()) })
 	workers.Go(func() { a.status.run(background) })
+	a.noteFirstBoot(background) // so that the first status has it
+	workers.Go(func() { a.watchFirstBoot(background) })
 	err = a.loop(ctx)
 	stopBackground()
 	// A result in flight may finish, since one that is cut off has to be sent again.

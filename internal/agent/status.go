@@ -43,17 +43,23 @@ func newStatusSender(client *web.Client, recorder *activityRecorder, status wire
 }
 
 func (s *statusSender) update(url string, change func(*wire.Status)) {
-	before := s.snapshot()
+	s.edit(func(current *addressedStatus) {
+		current.url = url
+		change(&current.status)
+	})
+}
+
+func (s *statusSender) edit(change func(*addressedStatus)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.current.url = url
-	if change(&s.current.status); !reflect.DeepEqual(before, s.current) {
+	before := s.current
+	if change(&s.current); !reflect.DeepEqual(before, s.current) {
 		notify(s.wake)
 	}
 }
 
 func (s *statusSender) setRunning(name string) {
-	s.update(s.snapshot().url, func(status *wire.Status) { status.Running = name })
+	s.edit(func(current *addressedStatus) { current.status.Running = name })
 }
 
 func (s *statusSender) snapshot() addressedStatus {

@@ -102,6 +102,9 @@ func (d *Deployer) finish(ctx context.Context, t *tracked, spec Spec, wanted sof
 		view.Warning = t.obstacle
 	} else if awaited && err == nil {
 		view.Warning = t.unwrittenOutputs(ctx)
+		if view.Action == wire.ActionCreate {
+			view.CloudInitFailure = t.cloudInitFailure(ctx)
+		}
 	}
 	if view != nil {
 		view.Undelivered = t.undelivered(ctx)

@@ -103,6 +103,8 @@ type Deployment struct {
 	Warning string
 	// Undelivered is set by them too, if others have put runs in Heat for the node.
 	Undelivered string
+	// CloudInitFailure is set by them too, if CREATE has succeeded on a machine whose cloud-init failed.
+	CloudInitFailure string
 	// StableID means that ServerID is unknown in a plan only if the server is being replaced.
 	StableID bool
 

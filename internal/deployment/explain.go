@@ -21,7 +21,19 @@ func (e *RunError) Error() string { return e.text }
 func (t *tracked) failure(ctx context.Context) error {
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
-	return &RunError{t.explain(t.server().Name(ctx), t.run().InputMask(ctx))}
+	text := t.explain(t.server().Name(ctx), t.run().InputMask(ctx))
+	if failure := t.cloudInitFailure(ctx); failure != "" {
+		text += "\n\nBefore the run, " + failure
+	}
+	return &RunError{text}
+}
+
+// cloudInitFailure describes a failure of cloud-init on the machine that gave the latest result.
+func (t *tracked) cloudInitFailure(ctx context.Context) string {
+	if result := t.result(); result != nil {
+		return t.run().CloudInitFailure(ctx, result.InstallID)
+	}
+	return ""
 }
 
 // shellTrace matches a command as `set -x` prints it.

@@ -19,6 +19,7 @@ import (
 func (*heatProvider) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		func() resource.Resource { return &node.Resource{} },
+		func() resource.Resource { return &node.ReadyResource{} },
 		func() resource.Resource { return &softwareconfig.Resource{} },
 		func() resource.Resource { return &deployment.Resource{} },
 		func() resource.Resource { return &deployment.GroupResource{} },

@@ -52,10 +52,12 @@ type follower struct {
 	machine channel.Reporter
 	// presence is nil unless the wait ends early for a machine that is gone.
 	presence *presence
+	boot     bootWatch
 }
 
 // Follow returns nil once the run has ended and its Record has the outcome, good or bad. At ctx's deadline it
-// cancels the run. If ctx is cancelled, it returns ErrStoppedWaiting.
+// cancels the run, and so it does if the machine cannot start its agent. If ctx is cancelled, it returns
+// ErrStoppedWaiting.
 func (r *Run) Follow(ctx context.Context, watch Watch) error {
 	now := time.Now()
 	f := &follower{Run: r, Watch: watch, hideInputs: r.InputMask(ctx), lastLook: now, lastReload: now}
@@ -70,11 +72,15 @@ func (r *Run) Follow(ctx context.Context, watch Watch) error {
 		if err == nil && r.Record.Pending() && f.machineIsGone(false) {
 			err = ErrMachineGone
 		}
-		return !r.Record.Pending(), err
+		return !r.Record.Pending() || f.hasNoAgent(), err
 	})
 	switch {
 	case !r.Record.Pending():
 		return nil
+	case err == nil:
+		ctx, cancel := openstack.Grace(ctx)
+		defer cancel()
+		return r.Cancel(ctx, f.boot.fatalError())
 	case errors.Is(ctx.Err(), context.Canceled):
 		return ErrStoppedWaiting
 	case ctx.Err() == nil && !errors.Is(err, ErrMachineGone):
@@ -87,6 +93,10 @@ func (f *follower) machineIsGone(outOfTime bool) bool {
 	return f.presence != nil && f.progress == nil && f.presence.isGone(time.Now(), outOfTime)
 }
 
+func (f *follower) hasNoAgent() bool {
+	return f.progress == nil && f.boot.cannotStartAgent(f.InstanceID)
+}
+
 func (f *follower) poll(ctx context.Context) error {
 	if f.Mailbox != nil {
 		if err := f.Collect(ctx); err != nil || !f.Record.Pending() {
@@ -94,6 +104,9 @@ func (f *follower) poll(ctx context.Context) error {
 		}
 		if time.Since(f.lastLook) >= progressInterval {
 			f.look(ctx)
+			if !f.boot.looked || f.boot.sawFatalError() { // it takes two statuses to believe a fatal error
+				f.noteObstacle(ctx)
+			}
 		}
 	}
 	due := time.Since(f.lastReload) >= reloadInterval
@@ -129,13 +142,13 @@ func (f *follower) look(ctx context.Context) {
 	}
 }
 
-// noteObstacle says why a run has not started. The wait goes on, since the status may be that of a machine
-// that is being replaced.
+// noteObstacle says why a run has not started.
 func (f *follower) noteObstacle(ctx context.Context) {
 	if f.progress != nil || f.machine == nil {
 		return
 	}
 	if status, err := f.machine.Status(ctx); err == nil {
+		f.boot.observe(status)
 		f.NotStarted(ctx, f.obstacleIn(status))
 	}
 }

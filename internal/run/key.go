@@ -17,12 +17,19 @@ func (s Server) awaitKey(ctx context.Context, pinned string) (key string, err er
 	if !reports {
 		return "", errors.New("secret inputs need a heat_node: a server in a Heat stack has no way to publish its key")
 	}
+	var boot bootWatch
 	err = openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
 		status, err := machine.Status(ctx)
+		if err != nil {
+			return false, err
+		}
+		if boot.observe(status); boot.cannotStartAgent(s.InstanceID) {
+			return false, fmt.Errorf("%s has no key to seal the secret inputs to. %s", s.Name(ctx), boot.fatalError())
+		}
 		if status != nil && s.Sent(status) {
 			key = status.PublicKey
 		}
-		return key != "", err
+		return key != "", nil
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		ctx, cancel := openstack.Grace(ctx)

@@ -28,7 +28,32 @@ type Status struct {
 	// UpgradeError says why the agent with the digest FailedUpgrade did not replace this one.
 	UpgradeError  string `json:"upgrade_error,omitempty"`
 	FailedUpgrade string `json:"failed_upgrade,omitempty"`
+	// CloudInit is nil from the boot script, and from agents up to 0.2.0. That says nothing about the machine.
+	CloudInit *CloudInit `json:"cloud_init,omitempty"`
+	// SSHHostKeys are public, each a type and its base64.
+	SSHHostKeys []string `json:"ssh_host_keys,omitempty"`
 }
+
+// CloudInit is how cloud-init has fared on a machine.
+type CloudInit struct {
+	Status CloudInitStatus `json:"status"`
+	// Errors has a line for each error or, if it is only degraded, each warning.
+	Errors []string `json:"errors,omitempty"`
+	// Output is the end of what was printed up to each module's failure.
+	Output string `json:"output,omitempty"`
+}
+
+// CloudInitStatus is in the words of `cloud-init status`.
+type CloudInitStatus string
+
+// CloudInitAbsent is a machine on which cloud-init is not installed, or is disabled.
+const (
+	CloudInitAbsent   CloudInitStatus = "absent"
+	CloudInitRunning  CloudInitStatus = "running"
+	CloudInitDone     CloudInitStatus = "done"
+	CloudInitDegraded CloudInitStatus = "degraded"
+	CloudInitError    CloudInitStatus = "error"
+)
 
 // StatusInterval is the longest that a healthy agent goes without sending its Status.
 const StatusInterval = 5 * time.Minute

@@ -75,6 +75,9 @@ func reportRollout(diags *diag.Diagnostics, report *fleet.Report, mustFinish boo
 	if warnings := fleet.Notes(report.Members, func(member fleet.Member) string { return member.Warning }); warnings != "" {
 		diags.AddWarning(fmt.Sprintf("Deployment group %q left something undone", name), warnings)
 	}
+	if failures := fleet.Notes(report.Members, cloudInitFailure); failures != "" {
+		diags.AddWarning(fmt.Sprintf("Deployment group %q ran CREATE where cloud-init failed", name), failures)
+	}
 	warnOfUnlisted(diags, name, report.Unlisted)
 	add, failures := diags.AddError, report.Count(fleet.Failed)
 	var summary string
@@ -100,6 +103,13 @@ func reportRollout(diags *diag.Diagnostics, report *fleet.Report, mustFinish boo
 		return tf.Describe(member.Err)
 	})
 	add(summary, strings.TrimSpace(report.Tally()+"\n\n"+causes)+"\n\n"+whatNext)
+}
+
+func cloudInitFailure(member fleet.Member) string {
+	if member.Deployment == nil {
+		return ""
+	}
+	return member.Deployment.CloudInitFailure
 }
 
 func warnOfUnlisted(diags *diag.Diagnostics, name string, unlisted []*deployment.Deployment) {

@@ -101,6 +101,9 @@ func reportRun(diags *diag.Diagnostics, deployed *deployment.Deployment, err err
 	if deployed.Undelivered != "" {
 		diags.AddWarning("Runs from elsewhere were not delivered", deployed.Undelivered)
 	}
+	if deployed.CloudInitFailure != "" { // Terraform shows one warning for each summary, and so for each server
+		diags.AddWarning("CREATE ran although cloud-init failed on "+deployed.ServerID, deployed.CloudInitFailure)
+	}
 	switch {
 	case errors.Is(err, run.ErrStoppedWaiting):
 		detail := fmt.Sprintf("%s of deployment %q goes on, and is saved as IN_PROGRESS. The next apply waits for it.", deployed.Action, deployed.Name)

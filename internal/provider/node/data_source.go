@@ -30,6 +30,9 @@ type dataSourceModel struct {
 	LastReport     types.String `tfsdk:"last_report"`
 	Error          types.String `tfsdk:"error"`
 	PendingRuns    types.List   `tfsdk:"pending_runs"`
+
+	CloudInitStatus types.String `tfsdk:"cloud_init_status"`
+	CloudInitErrors types.List   `tfsdk:"cloud_init_errors"`
 }
 
 func (d *DataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
@@ -47,6 +50,12 @@ func (d *DataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp 
 			"key_fingerprint": tf.DataString("The fingerprint of the key that secret inputs are sealed to."),
 			"last_report":     tf.DataString("When the machine last reported, in RFC 3339. A healthy agent reports at least every 5 minutes."),
 			"error":           tf.DataString("Why the agent could not be installed or upgraded."),
+			"cloud_init_status": tf.DataString("`running`, `done`, `degraded`, `error`, or `absent` where cloud-init is not installed or is disabled. " +
+				"Null with an agent of 0.2.0 or before, which does not report it."),
+			"cloud_init_errors": schema.ListAttribute{
+				Computed: true, ElementType: types.StringType,
+				MarkdownDescription: "cloud-init's first 8 errors, each with its module, or its warnings if it is `degraded`.",
+			},
 			"pending_runs": schema.ListAttribute{
 				Computed: true, ElementType: types.StringType,
 				MarkdownDescription: "The names of the deployments that are waiting or running on the node, in the order in which they run.",
@@ -79,6 +88,9 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 		model.AgentVersion, model.AgentSHA256 = tf.OptionalString(status.AgentVersion), tf.OptionalString(status.AgentSHA256)
 		model.Hostname, model.InstanceID = tf.OptionalString(status.Hostname), tf.OptionalString(status.InstanceID)
 		model.LastReport, model.Error = types.StringValue(status.Reported.UTC().Format(time.RFC3339)), tf.OptionalString(cmp.Or(status.BootError, status.UpgradeError))
+		if result := status.CloudInit; result != nil {
+			model.CloudInitStatus, model.CloudInitErrors = types.StringValue(string(result.Status)), stringList(result.Errors)
+		}
 		if status.PublicKey != "" {
 			model.KeyFingerprint = types.StringValue(wire.Fingerprint(status.PublicKey))
 		}
@@ -87,6 +99,6 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	for i, run := range runs {
 		names[i] = run.Name
 	}
-	model.PendingRuns, _ = types.ListValueFrom(ctx, types.StringType, names)
+	model.PendingRuns = stringList(names)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }

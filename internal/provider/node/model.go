@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
@@ -45,4 +46,13 @@ func (m *resourceModel) setFrom(from *node.Node) {
 	m.Agent, m.AgentURL = tf.OptionalString(from.Agent), tf.OptionalString(from.AgentURL)
 	m.UpgradeAgent, m.PollInterval = types.BoolValue(from.UpgradeAgent), types.StringValue(from.PollInterval)
 	m.UserData, m.AgentConfig, m.Container = types.StringValue(from.UserData), types.StringValue(from.AgentConfig), types.StringValue(from.Container())
+}
+
+// stringList is empty for nil, never null.
+func stringList(texts []string) types.List {
+	elements := make([]attr.Value, len(texts))
+	for i, text := range texts {
+		elements[i] = types.StringValue(text)
+	}
+	return types.ListValueMust(types.StringType, elements)
 }

@@ -1,4 +1,4 @@
-// Package node holds the resource and data source heat_node, and the data source heat_agent.
+// Package node holds the resources heat_node and heat_node_ready, and the data sources heat_node and heat_agent.
 package node
 
 import (
