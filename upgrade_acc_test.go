@@ -98,6 +98,10 @@ resource "heat_software_deployment" %[1]q {
 	})
 	expectRuns("done:CREATE pending:CREATE theirs:CREATE")
 
+	t.Log("its agent's silence about cloud-init is not taken for a machine without one")
+	w.Write(base, done, deployment("pending"), `resource "heat_node_ready" "web" { server_id = heat_node.web.id }`)
+	w.ApplyFails(`runs version "0.2.0" of the agent, which does not report on cloud-init`, "upgrade_agent = true")
+
 	t.Log("once it has been refreshed, Heat no longer says what its DELETE runs")
 	_, err := project.Heat.UpdateDeployment(t.Context(), w.Attr("heat_software_deployment.done", "id"), heat.Deployment{ConfigID: forgedConfig(t, project, ledger)})
 	acctest.Must(t, err)

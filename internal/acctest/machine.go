@@ -27,7 +27,28 @@ func BootDebian13(t testing.TB, userData []byte, ports ...int) *Machine {
 	return boot(t, "trixie", userData, ports)
 }
 
+// PowerOn boots a machine of a Debian suite, and waits only until it takes commands. Its cloud-init may hang or fail.
+func PowerOn(t testing.TB, suite string, userData []byte) *Machine {
+	t.Helper()
+	m, args := newMachine(t, userData, nil)
+	command := exec.Command(nodeTool(t), args...)
+	command.Env = append(os.Environ(), "LAB_NODE_SUITE="+suite)
+	StartProcess(t, command)
+	Eventually(t, "the machine has an instance id", func() bool {
+		return exec.Command(nodeTool(t), "exec", m.Name, "test", "-s", "/var/lib/cloud/data/instance-id").Run() == nil
+	})
+	return m
+}
+
 func boot(t testing.TB, suite string, userData []byte, ports []int) *Machine {
+	t.Helper()
+	m, args := newMachine(t, userData, ports)
+	output(t, []string{"LAB_NODE_SUITE=" + suite}, nodeTool(t), args...)
+	return m
+}
+
+// newMachine also returns the arguments that boot it.
+func newMachine(t testing.TB, userData []byte, ports []int) (*Machine, []string) {
 	t.Helper()
 	m := &Machine{t, Name("test")}
 	file := filepath.Join(t.TempDir(), "user-data")
@@ -38,8 +59,7 @@ func boot(t testing.TB, suite string, userData []byte, ports []int) *Machine {
 		args = append(args, strconv.Itoa(port))
 	}
 	t.Cleanup(func() { m.Do("remove") })
-	output(t, []string{"LAB_NODE_SUITE=" + suite}, nodeTool(t), args...)
-	return m
+	return m, args
 }
 
 // NovaMachine returns the machine behind a server of the lab's Nova, which makes and removes it.

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -60,6 +61,17 @@ func TestReadiness(t *testing.T) {
 		watch.observe(c.latest)
 		if got := watch.readiness(Server{InstanceID: c.instance}, c.upgrade); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
+		}
+	}
+}
+
+func TestATimeoutSaysWhyTheMachineIsNotReady(t *testing.T) {
+	for want, status := range map[string]wire.Status{
+		"cloud-init is still running":                   fromAgent("a", wire.CloudInitRunning),
+		`from the instance "b", but instance_id is "a"`: fromAgent("b", wire.CloudInitDone),
+	} {
+		if got := (Server{InstanceID: "a"}).whyNotReady(t.Context(), nil, sentAt(0, status)); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q in it", got, want)
 		}
 	}
 }
