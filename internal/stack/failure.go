@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
@@ -17,7 +16,7 @@ func (w *watcher) failure(ctx context.Context, stack heat.Stack) error {
 	events, err := w.Heat.StackEvents(ctx, w.ref, "", false)
 	resources, _ := w.Heat.StackResources(ctx, w.ref, false) // without these, a long reason may stay cut
 	for i, event := range events {
-		events[i].Reason = wholeReason(event, stack, resources)
+		events[i].Reason, events[i].Cut = wholeReason(event, stack, resources), false
 	}
 	message := explain(stack, events, w.redact)
 	if err != nil {
@@ -28,19 +27,18 @@ func (w *watcher) failure(ctx context.Context, stack heat.Stack) error {
 
 // wholeReason restores the end of an event's reason, where the cause is, if the stack or the resource still has it.
 func wholeReason(event heat.StackEvent, stack heat.Stack, resources []heat.StackResource) string {
-	start, isCut := strings.CutSuffix(event.Reason, openstack.CutSuffix)
-	if !isCut {
+	if !event.Cut {
 		return event.Reason
 	}
 	for _, resource := range resources {
-		if resource.Name == event.Resource && strings.HasPrefix(resource.Reason, start) {
+		if resource.Name == event.Resource && strings.HasPrefix(resource.Reason, event.Reason) {
 			return resource.Reason
 		}
 	}
-	if at := strings.Index(stack.StatusReason, start); at >= 0 {
+	if at := strings.Index(stack.StatusReason, event.Reason); at >= 0 {
 		return stack.StatusReason[at:]
 	}
-	return event.Reason
+	return event.ShownReason()
 }
 
 func explain(stack heat.Stack, events []heat.StackEvent, redact redactor) string {

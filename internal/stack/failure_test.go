@@ -40,11 +40,11 @@ func TestWholeReason(t *testing.T) {
 	stack := heat.Stack{StatusReason: "Resource CREATE failed: resources.web: out of disk"}
 	resources := []heat.StackResource{{Name: "web", Reason: "state changed"}, {Name: "db", Reason: "resources.db: no quota"}}
 	for event, want := range map[heat.StackEvent]string{
-		{Resource: "db", Reason: "resources.db: no [cut]"}:     "resources.db: no quota",
-		{Resource: "web", Reason: "resources.web: out [cut]"}:  "resources.web: out of disk",
-		{Resource: "app", Reason: "Resource CREATE f [cut]"}:   stack.StatusReason,
-		{Resource: "gone", Reason: "resources.gone: no [cut]"}: "resources.gone: no [cut]",
-		{Resource: "db", Reason: "resources.db"}:               "resources.db",
+		{Resource: "db", Reason: "resources.db: no", Cut: true}:     "resources.db: no quota",
+		{Resource: "web", Reason: "resources.web: out", Cut: true}:  "resources.web: out of disk",
+		{Resource: "app", Reason: "Resource CREATE f", Cut: true}:   stack.StatusReason,
+		{Resource: "gone", Reason: "resources.gone: no", Cut: true}: "resources.gone: no [cut]",
+		{Resource: "db", Reason: "resources.db"}:                    "resources.db",
 	} {
 		if got := wholeReason(event, stack, resources); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -96,9 +96,9 @@ func (w *watcher) logEvents(ctx context.Context, nested bool) bool {
 		tflog.Debug(ctx, "Cannot read the stack's events", map[string]any{"stack": w.ref.Name, "error": err.Error()})
 	}
 	for _, event := range events {
-		reason := w.redact.text(event.Reason)
+		reason := w.redact.text(event.ShownReason())
 		if event.Status.Failed() {
-			reason = w.redact.reason(event.Reason)
+			reason = w.redact.reason(event.ShownReason())
 		}
 		if !w.logged[event.ID] { // Heat starts the list again if it has purged the marker
 			tflog.Info(ctx, "Stack event", map[string]any{

@@ -46,6 +46,16 @@ type StackEvent struct {
 	PhysicalID string      `json:"physical_resource_id"`
 	Status     StackStatus `json:"resource_status"`
 	Reason     string      `json:"resource_status_reason"`
+	// Cut means that Heat has kept only the start of Reason.
+	Cut bool `json:"-"`
+}
+
+// ShownReason returns Reason for a message, which says so if it was cut.
+func (e StackEvent) ShownReason() string {
+	if e.Cut {
+		return e.Reason + openstack.CutSuffix
+	}
+	return e.Reason
 }
 
 // StackEvents lists the events after the one with the given id, or all, oldest first.
@@ -74,9 +84,7 @@ func (c *Client) stackEvents(ctx context.Context, ref StackRef, query url.Values
 	var reply struct{ Events []StackEvent }
 	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: ref.path("events"), Query: query, Into: &reply})
 	for i, event := range reply.Events {
-		if utf8.RuneCountInString(event.Reason) == longestEventReason {
-			reply.Events[i].Reason += openstack.CutSuffix
-		}
+		reply.Events[i].Cut = utf8.RuneCountInString(event.Reason) == longestEventReason
 	}
 	return reply.Events, err
 }
