@@ -3,13 +3,12 @@ package deployment
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const cleanUpTime = 20 * time.Second
@@ -53,19 +52,16 @@ func (t *tracked) sweepConfigs(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	for _, summary := range unused {
-		if summary.Name != name || summary.ID == t.record.SpareID {
-			continue
-		}
-		config, err := t.configs.Get(ctx, summary.ID)
-		if err == nil && config.InputText(wire.InputServerID) == serverID {
-			err = t.heat.DeleteDerivedConfig(ctx, summary.ID, serverID)
-		}
-		if openstack.IgnoreNotFound(err) != nil {
+	named := slices.DeleteFunc(slices.Clone(unused), func(summary heat.ConfigSummary) bool {
+		return summary.Name != name || summary.ID == t.record.SpareID
+	})
+	byServer, err := heat.ConfigsByServer(ctx, named, t.configs.Get)
+	for _, id := range byServer[serverID] {
+		if err := t.heat.DeleteDerivedConfig(ctx, id, serverID); err != nil {
 			return err
 		}
 	}
-	return nil
+	return err
 }
 
 // sweepMailboxes removes the mailboxes that killed applies left, where the channel has such.

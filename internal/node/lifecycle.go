@@ -11,6 +11,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -242,16 +243,7 @@ func (n *Nodes) findOrphanConfigs(ctx context.Context) (map[string][]string, err
 	if err != nil {
 		return nil, err
 	}
-	byServer := map[string][]string{}
-	for _, summary := range unused {
-		config, err := n.heat.GetConfig(ctx, summary.ID)
-		if openstack.IgnoreNotFound(err) != nil {
-			return nil, err
-		}
-		server := config.InputText(wire.InputServerID)
-		byServer[server] = append(byServer[server], summary.ID)
-	}
-	return byServer, nil
+	return heat.ConfigsByServer(ctx, unused, n.heat.GetConfig)
 }
 
 func (n *Nodes) deleteDeployments(ctx context.Context, id string) error {

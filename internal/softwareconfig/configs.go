@@ -2,9 +2,9 @@ package softwareconfig
 
 import (
 	"context"
+	"slices"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -50,18 +50,7 @@ func (c *Configs) Find(ctx context.Context, name string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var ids []string
-	for _, summary := range unused {
-		if summary.Name != name {
-			continue
-		}
-		config, err := c.Get(ctx, summary.ID)
-		if openstack.IgnoreNotFound(err) != nil {
-			return nil, err
-		}
-		if err == nil && config.InputText(wire.InputServerID) == "" {
-			ids = append(ids, summary.ID)
-		}
-	}
-	return ids, nil
+	named := slices.DeleteFunc(unused, func(summary heat.ConfigSummary) bool { return summary.Name != name })
+	byServer, err := heat.ConfigsByServer(ctx, named, c.Get)
+	return byServer[""], err
 }

@@ -159,6 +159,22 @@ func (c *Client) UnusedConfigs(ctx context.Context) ([]ConfigSummary, error) {
 	return slices.DeleteFunc(configs, func(config ConfigSummary) bool { return used[config.ID] }), err
 }
 
+// ConfigsByServer reads configs with get, and groups their ids by the server that each was derived for, which is "" for
+// a user's own. It leaves out those that have been deleted since they were listed.
+func ConfigsByServer(ctx context.Context, configs []ConfigSummary, get func(ctx context.Context, id string) (wire.Config, error)) (map[string][]string, error) {
+	byServer := map[string][]string{}
+	for _, summary := range configs {
+		config, err := get(ctx, summary.ID)
+		if err == nil {
+			server := config.InputText(wire.InputServerID)
+			byServer[server] = append(byServer[server], summary.ID)
+		} else if !openstack.IsNotFound(err) {
+			return nil, err
+		}
+	}
+	return byServer, nil
+}
+
 func (c *Client) listConfigs(ctx context.Context, query url.Values) ([]ConfigSummary, error) {
 	var reply struct {
 		Configs []ConfigSummary `json:"software_configs"`
