@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 )
 
 // ErrTooLarge is wrapped by the error for an input beyond its limit, which reads "larger than the limit of 8 MiB".
@@ -42,6 +43,23 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 		return nil, fmt.Errorf("%s is %w", path, err)
 	}
 	return data, err
+}
+
+// ReadRegular is ReadAll for a path that may lead to a pipe or a device, which it refuses, as those might never end.
+func ReadRegular(path string, limit int64) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return ReadAll(file, limit)
 }
 
 func tooLarge(limit int64) error {

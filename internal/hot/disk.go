@@ -63,23 +63,16 @@ func absolute(path string) string {
 
 // readFile refuses pipes and devices, which might never end. Its errors leave out the path.
 func readFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
+	data, err := bounded.ReadRegular(path, MaxFileSize)
+	switch failure, namesPath := errors.AsType[*fs.PathError](err); {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, errors.New("there is no such file")
-	case err != nil:
-		return nil, errors.Unwrap(err)
-	case !info.Mode().IsRegular():
-		return nil, errors.New("it is not a regular file")
-	}
-	data, err := bounded.ReadFile(path, MaxFileSize)
-	switch {
 	case errors.Is(err, bounded.ErrTooLarge):
-		return nil, fmt.Errorf("it is %w", errors.Unwrap(err))
-	case err != nil:
-		return nil, errors.Unwrap(err)
+		return nil, fmt.Errorf("it is %w", err)
+	case namesPath:
+		return nil, failure.Err
 	}
-	return data, nil
+	return data, err
 }
 
 // checkPath refuses what is plainly no path, without showing it: a file's content, or a URL, may hold passwords.

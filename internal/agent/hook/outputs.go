@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"syscall"
 	"unicode/utf8"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/bounded"
@@ -51,7 +49,7 @@ func (e Exit) roomForOutputs() int {
 
 // ReadOutput reads the text of one more output from a file, if it fits beside those that the exit has.
 func (e Exit) ReadOutput(path string) (string, error) {
-	content, err := readRegular(path, e.roomForOutputs())
+	content, err := bounded.ReadRegular(path, int64(e.roomForOutputs()))
 	if errors.Is(err, bounded.ErrTooLarge) {
 		return "", fmt.Errorf("the file is too large: all outputs together hold %d bytes", wire.MaxResultBytes)
 	}
@@ -59,21 +57,4 @@ func (e Exit) ReadOutput(path string) (string, error) {
 		return "", errors.New("the file is not UTF-8 text; encode it as base64")
 	}
 	return string(content), err
-}
-
-// readRegular reads a file that a job left, which may be a pipe that never ends or a device.
-func readRegular(path string, limit int) ([]byte, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return bounded.ReadAll(file, int64(limit))
 }
