@@ -37,11 +37,7 @@ func checkKey(key string) string {
 	if key == "network" {
 		return `cloud-init does not read "network" from user data; it comes from the cloud or the image`
 	}
-	warning := fmt.Sprintf("cloud-init does not know the key %q and would ignore it", showKey(key))
-	if nearest := suggest.Nearest(key, knownKeys); nearest != "" {
-		warning += fmt.Sprintf("; did you mean %q?", nearest)
-	}
-	return warning
+	return fmt.Sprintf("cloud-init does not know the key %q and would ignore it%s", showKey(key), suggest.Suffix(key, knownKeys))
 }
 
 // showKey hides a key that is not a simple name. It may be a line of content that happens to hold a colon.

@@ -67,9 +67,7 @@ func (m *merger) withoutUndeclared(file string, section *yaml11.Node) *yaml11.No
 		_, declared := m.own[name]
 		if !declared {
 			problem := fmt.Sprintf("the template has no parameter %q, so its value is left out", name)
-			if nearest := suggest.Nearest(name, slices.Sorted(maps.Keys(m.own))); nearest != "" {
-				problem += fmt.Sprintf("; did you mean %q?", nearest)
-			}
+			problem += suggest.Suffix(name, slices.Sorted(maps.Keys(m.own)))
 			m.warnings = append(m.warnings, (&Error{file, section.Fields[name].Line, problem}).Error())
 		}
 		return declared

@@ -98,11 +98,7 @@ func (d directory) find(nameOrID string) (senlin.Cluster, error) {
 	for _, cluster := range d.all {
 		names = append(names, cluster.Name)
 	}
-	message := fmt.Sprintf("the project has no cluster with the name or id %q", nameOrID)
-	if nearest := suggest.Nearest(nameOrID, names); nearest != "" {
-		message += fmt.Sprintf("; did you mean %q?", nearest)
-	}
-	return senlin.Cluster{}, errors.New(message)
+	return senlin.Cluster{}, fmt.Errorf("the project has no cluster with the name or id %q%s", nameOrID, suggest.Suffix(nameOrID, names))
 }
 
 func (d directory) attachment(cluster senlin.Cluster, enabled bool) Attachment {

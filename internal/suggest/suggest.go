@@ -24,6 +24,14 @@ func Nearest(word string, known []string) string {
 	return best
 }
 
+// Suffix returns `; did you mean "word"?` for the end of a message, or nothing if no known word is close.
+func Suffix(word string, known []string) string {
+	if nearest := Nearest(word, known); nearest != "" {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return ""
+}
+
 // Hint returns the end of a message about an unknown word: the nearest known one, or else all of them.
 func Hint(word string, known []string) string {
 	if nearest := Nearest(word, known); nearest != "" {

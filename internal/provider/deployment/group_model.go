@@ -57,11 +57,7 @@ func (m groupModel) validateServers(diags *diag.Diagnostics) {
 		if _, listed := slices.BinarySearch(labels, label); listed || !tf.IsSet(m.Servers) {
 			continue
 		}
-		hint := ""
-		if nearest := suggest.Nearest(label, labels); nearest != "" {
-			hint = fmt.Sprintf("; did you mean %q?", nearest)
-		}
-		tf.Invalid(diags, path.Root("instance_ids"), fmt.Errorf("has the label %q, which servers lacks%s", label, hint))
+		tf.Invalid(diags, path.Root("instance_ids"), fmt.Errorf("has the label %q, which servers lacks%s", label, suggest.Suffix(label, labels)))
 		return
 	}
 }
