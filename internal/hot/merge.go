@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11"
 )
@@ -189,5 +190,5 @@ func asList(value *yaml11.Node) *yaml11.Node {
 	if !ok {
 		return value
 	}
-	return yaml11.FromValue(splitList(text))
+	return yaml11.FromValue(jsonvalue.SplitList(text))
 }

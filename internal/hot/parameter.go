@@ -56,7 +56,7 @@ func (p Parameter) Natural(value any) any {
 		}
 	case List:
 		if _, isText := value.(string); isText {
-			return splitList(text)
+			return jsonvalue.SplitList(text)
 		}
 	case JSON:
 		// Text that holds a JSON string or null stays as it is, or Heat would decode it twice.
@@ -71,16 +71,6 @@ func (p Parameter) Natural(value any) any {
 // Same tells whether Heat makes the same of two values.
 func (p Parameter) Same(a, b any) bool {
 	return jsonvalue.Equal(p.Natural(a), p.Natural(b))
-}
-
-func splitList(text string) []any {
-	list := []any{}
-	if text != "" {
-		for item := range strings.SplitSeq(text, ",") {
-			list = append(list, item)
-		}
-	}
-	return list
 }
 
 func numberFromText(text string) (json.Number, bool) {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math/big"
 	"strconv"
+	"strings"
 )
 
 // Decode reads one JSON value and keeps every digit of its numbers. No data at all is null.
@@ -92,4 +93,24 @@ func Kind(value any) string {
 		return "a list"
 	}
 	return "an object"
+}
+
+// IsCollection reports whether a value is a list or an object.
+func IsCollection(value any) bool {
+	switch value.(type) {
+	case []any, map[string]any:
+		return true
+	}
+	return false
+}
+
+// SplitList reads text as Heat reads a comma-delimited list. Empty text has no items.
+func SplitList(text string) []any {
+	list := []any{}
+	if text != "" {
+		for item := range strings.SplitSeq(text, ",") {
+			list = append(list, item)
+		}
+	}
+	return list
 }

@@ -59,7 +59,7 @@ func ByName(values map[string]any) Replacer {
 	hidden := labels{}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		walk(values[name], func(node any) {
-			text := wire.Text(marshal(node))
+			text := wire.Text(wire.Encode(node))
 			if len(text) < shortestNamed {
 				return
 			}

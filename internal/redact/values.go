@@ -37,8 +37,7 @@ func leaves(value json.RawMessage) (found []string) {
 	visit = func(node any) {
 		if text := scalarText(node); text != "" {
 			found = append(found, text)
-			inner, _ := structureIn(text)
-			walk(inner, visit)
+			walk(structureIn(text), visit)
 		}
 	}
 	tree, _ := jsonvalue.Decode(value) // what is not JSON has no leaves
@@ -48,22 +47,16 @@ func leaves(value json.RawMessage) (found []string) {
 
 // canonical returns a JSON list or object without spaces and with its keys in order, and other text as it is.
 func canonical(text string) string {
-	if tree, isStructured := structureIn(text); isStructured {
-		return string(marshal(tree))
+	if tree := structureIn(text); tree != nil {
+		return string(wire.Encode(tree))
 	}
 	return text
 }
 
-func structureIn(text string) (any, bool) {
-	tree, _ := jsonvalue.Decode([]byte(text)) // most text is not JSON
-	switch tree.(type) {
-	case []any, map[string]any:
-		return tree, true
+// structureIn returns the JSON list or object that text holds, or nil.
+func structureIn(text string) any {
+	if tree, _ := jsonvalue.Decode([]byte(text)); jsonvalue.IsCollection(tree) { // most text is not JSON
+		return tree
 	}
-	return nil, false
-}
-
-func marshal(tree any) json.RawMessage {
-	encoded, _ := wire.Marshal(tree) // the tree came from JSON
-	return encoded
+	return nil
 }

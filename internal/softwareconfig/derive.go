@@ -38,7 +38,7 @@ func (c Content) Derive(name string, runInputs []wire.Input, secrets []string) (
 	if c.Group == wire.GroupScript {
 		for i, input := range derived.Inputs {
 			// The stock script hook crashes on a scalar that is not text.
-			if value, _ := jsonvalue.Decode(input.Value); !isCollection(value) {
+			if value, _ := jsonvalue.Decode(input.Value); !jsonvalue.IsCollection(value) {
 				derived.Inputs[i].Value = wire.Quote(wire.Text(input.Value))
 			}
 		}

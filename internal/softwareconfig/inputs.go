@@ -63,15 +63,18 @@ func Coerce(kind string, value any) (any, error) {
 		}
 		wanted = "true or false"
 	case wire.TypeList:
-		if list, ok := coerceList(value); ok {
-			return list, nil
+		if isText {
+			value = jsonvalue.SplitList(text)
+		}
+		if _, ok := value.([]any); ok {
+			return value, nil
 		}
 		wanted = "a list, or text with commas"
 	case wire.TypeJSON:
-		if parsed, err := jsonvalue.Decode([]byte(text)); isText && err == nil && isCollection(parsed) {
+		if parsed, err := jsonvalue.Decode([]byte(text)); isText && err == nil && jsonvalue.IsCollection(parsed) {
 			value = parsed
 		}
-		if isCollection(value) {
+		if jsonvalue.IsCollection(value) {
 			return value, nil
 		}
 		wanted = "an object or a list, or its JSON text"
@@ -79,35 +82,12 @@ func Coerce(kind string, value any) (any, error) {
 		if isText {
 			return text, nil
 		}
-		if !isCollection(value) {
+		if !jsonvalue.IsCollection(value) {
 			return string(jsonvalue.Canonical(value)), nil
 		}
 		kind, wanted = wire.TypeString, `text (type = "Json" takes lists and objects)`
 	}
 	return nil, fmt.Errorf("has type %s and takes %s, but the value is %s", kind, wanted, jsonvalue.Kind(value))
-}
-
-func isCollection(value any) bool {
-	switch value.(type) {
-	case []any, map[string]any:
-		return true
-	}
-	return false
-}
-
-func coerceList(value any) ([]any, bool) {
-	text, isText := value.(string)
-	if !isText {
-		list, isList := value.([]any)
-		return list, isList
-	}
-	list := []any{}
-	for item := range strings.SplitSeq(text, ",") {
-		if text != "" {
-			list = append(list, item)
-		}
-	}
-	return list, true
 }
 
 // coerceRaw is Coerce for what Heat returned. That may not fit its type, and then stays as it is.

@@ -170,8 +170,7 @@ func unwrap(kind, inner any) any {
 }
 
 func textOf(value any) string {
-	encoded, _ := wire.Marshal(value) // it came from JSON
-	return wire.Text(encoded)
+	return wire.Text(wire.Encode(value))
 }
 
 // withExports adds each export to the outputs, or fails the run for the lack of it.
