@@ -60,6 +60,15 @@ type SignInError struct{ Err error }
 func (e *SignInError) Error() string { return "signing in: " + e.Err.Error() }
 func (e *SignInError) Unwrap() error { return e.Err }
 
+// RewordedError replaces an error's text, and keeps its causes.
+type RewordedError struct {
+	Text string
+	Err  error
+}
+
+func (e *RewordedError) Error() string { return e.Text }
+func (e *RewordedError) Unwrap() error { return e.Err }
+
 // TooLargeError is a request that was not sent because the service would refuse it.
 type TooLargeError struct {
 	Service     string

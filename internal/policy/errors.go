@@ -32,15 +32,6 @@ func (e *ActionError) Error() string {
 	return message
 }
 
-// stoppedError is a wait that was cut short, by Ctrl-C or by its timeout.
-type stoppedError struct {
-	message string
-	cause   error
-}
-
-func (e *stoppedError) Error() string { return e.message }
-func (e *stoppedError) Unwrap() error { return e.cause }
-
 // explainStop says what the change was waiting for when ctx ended.
 func (c *change) explainStop(ctx context.Context, err error) error {
 	timedOut := errors.Is(ctx.Err(), context.DeadlineExceeded)
@@ -59,7 +50,7 @@ func (c *change) explainStop(ctx context.Context, err error) error {
 	if troubled, ok := errors.AsType[*openstack.TroubledWaitError](err); ok {
 		message += fmt.Sprintf("; the last check failed: %v", troubled.LastFault)
 	}
-	return &stoppedError{message, ctx.Err()}
+	return &openstack.RewordedError{Text: message, Err: ctx.Err()}
 }
 
 // describeLock names what holds the cluster. Senlin's refusal does not.

@@ -6,12 +6,11 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // optionOriginal keeps a derived config's group and text where they differ from what the server is given.
-const optionOriginal = heat.OptionPrefix + "original"
+const optionOriginal = wire.ProviderOptionPrefix + "original"
 
 type original struct {
 	Group  string          `json:"group"`

@@ -99,15 +99,7 @@ func (r redactor) err(err error) error {
 		return nil
 	}
 	if _, isHeats := errors.AsType[*openstack.APIError](err); isHeats {
-		return &redactedError{r.refusal(err.Error()), err}
+		return &openstack.RewordedError{Text: r.refusal(err.Error()), Err: err}
 	}
-	return &redactedError{r.text(err.Error()), err}
+	return &openstack.RewordedError{Text: r.text(err.Error()), Err: err}
 }
-
-type redactedError struct {
-	text  string
-	cause error
-}
-
-func (e *redactedError) Error() string { return e.text }
-func (e *redactedError) Unwrap() error { return e.cause }

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
 // The provider notes what it needs in tags, as Heat stores nothing else together with a create or an update.
@@ -111,8 +112,6 @@ func CheckTagText(tag string) error {
 		return fmt.Errorf("must have 1 to %d characters", maxTagLength)
 	case strings.Contains(tag, ","):
 		return errors.New("holds a comma, which Heat takes for the start of another tag")
-	case strings.ContainsFunc(tag, func(r rune) bool { return r > '\uffff' || r < ' ' }):
-		return errors.New("holds a control character or one beyond U+FFFF, such as an emoji, which Heat cannot store here")
 	}
-	return nil
+	return heat.CheckName(tag) // a tag takes the same characters as a name
 }

@@ -18,11 +18,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// OptionPrefix starts the options in which the provider keeps what Heat has no field for.
-const OptionPrefix = "terraform_"
-
 // OptionCreateToken tells our config from an identical one when the reply to its create is lost.
-const OptionCreateToken = OptionPrefix + "create_token"
+const OptionCreateToken = wire.ProviderOptionPrefix + "create_token"
 
 const configsPath = "software_configs"
 

@@ -23,12 +23,7 @@ func (c *Client) FindServer(ctx context.Context, physicalID string) (*Server, er
 		stacks = append(stacks, stack.StackRef)
 	}
 	for _, stack := range slices.Backward(stacks) {
-		var found struct {
-			Resources []struct {
-				Name       string `json:"resource_name"`
-				PhysicalID string `json:"physical_resource_id"`
-			} `json:"resources"`
-		}
+		var found struct{ Resources []StackResource }
 		_, err := c.api.Do(ctx, openstack.Request{
 			Method: http.MethodGet, Path: stack.path("resources"), Into: &found,
 			Query: url.Values{"physical_resource_id": {physicalID}, "nested_depth": {"100"}},

@@ -64,10 +64,8 @@ func parameterValues(name string, value types.Dynamic) (map[string]any, error) {
 
 // definition converts the arguments that Heat stores. It returns tf.ErrUnknown until all of them are known.
 func (m resourceModel) definition() (stack.Definition, error) {
-	for _, value := range []attr.Value{m.Template, m.Files, m.Environment, m.Tags} {
-		if _, err := tf.GoValue(value); err != nil {
-			return stack.Definition{}, err
-		}
+	if !tf.IsWhollyKnown(m.Template, m.Files, m.Environment, m.Tags) {
+		return stack.Definition{}, tf.ErrUnknown
 	}
 	parameters, err := parameterValues("parameters", m.Parameters)
 	return stack.Definition{
