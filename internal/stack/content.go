@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -127,12 +128,7 @@ func names[V any](sets ...map[string]V) []string {
 
 // effective returns the value that the top template gets.
 func (c content) effective(name string) any {
-	for _, value := range []any{c.values[name], c.defaults[name]} {
-		if value != nil {
-			return value
-		}
-	}
-	return c.own[name].Default
+	return cmp.Or(c.values[name], c.defaults[name], c.own[name].Default)
 }
 
 func (c content) hides(other content, name string) bool {

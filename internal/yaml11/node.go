@@ -1,6 +1,9 @@
 package yaml11
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Kind is a value's type, in the words that messages use.
 type Kind string
@@ -71,13 +74,6 @@ func (n *Node) AsString() (string, bool) {
 
 // Equal ignores lines and the order of keys.
 func (n *Node) Equal(other *Node) bool {
-	if n.Kind != other.Kind || n.Text != other.Text || len(n.Fields) != len(other.Fields) {
-		return false
-	}
-	for key, field := range n.Fields {
-		if match := other.Fields[key]; match == nil || !field.Equal(match) {
-			return false
-		}
-	}
-	return slices.EqualFunc(n.Items, other.Items, (*Node).Equal)
+	return n.Kind == other.Kind && n.Text == other.Text &&
+		maps.EqualFunc(n.Fields, other.Fields, (*Node).Equal) && slices.EqualFunc(n.Items, other.Items, (*Node).Equal)
 }

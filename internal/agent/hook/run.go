@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"path/filepath"
@@ -16,12 +17,8 @@ type Table map[string]func(context.Context, Job) Exit
 // Run runs the job with the hook that its group names. If ctx ends first, the job's processes get TERM,
 // then KILL, and the code is not 0.
 func (t Table) Run(ctx context.Context, job Job) Exit {
-	if job.Stdout == nil {
-		job.Stdout = io.Discard
-	}
-	if job.Stderr == nil {
-		job.Stderr = io.Discard
-	}
+	job.Stdout = cmp.Or(job.Stdout, io.Discard)
+	job.Stderr = cmp.Or(job.Stderr, io.Discard)
 	var err error
 	if job.WorkDir, err = filepath.Abs(job.WorkDir); err != nil {
 		return Failed(err)

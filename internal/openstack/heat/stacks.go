@@ -1,6 +1,7 @@
 package heat
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"iter"
@@ -92,9 +93,7 @@ func (c *Client) ListStacks(ctx context.Context, filter StackFilter) iter.Seq2[S
 			yield(Stack{}, err)
 			return
 		}
-		if filter.PageSize == 0 {
-			filter.PageSize = stacksInOnePage
-		}
+		filter.PageSize = cmp.Or(filter.PageSize, stacksInOnePage)
 		query := url.Values{
 			"tenant": {scope.ProjectID}, // an administrator would see every project
 			"limit":  {strconv.Itoa(filter.PageSize)}, "sort_dir": {"asc"},
