@@ -210,7 +210,3 @@ func (r *GroupResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 		reportRollout(&resp.Diagnostics, report, true, "The group stays in state, and the next destroy does only what is left.")
 	}
 }
-
-func (r *GroupResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	resource.ImportStatePassthroughID(ctx, path.Root("id"), req, resp)
-}

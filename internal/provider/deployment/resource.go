@@ -238,7 +238,3 @@ func (r *Resource) delete(ctx context.Context, model resourceModel, diags *diag.
 		tf.Failed(diags, "Cannot delete the deployment", err)
 	}
 }
-
-func (r *Resource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	resource.ImportStatePassthroughID(ctx, path.Root("id"), req, resp)
-}

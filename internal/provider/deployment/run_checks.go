@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
@@ -21,6 +22,10 @@ import (
 
 // runResource is embedded in the resources that run a software config.
 type runResource struct{ tf.ResourceBase }
+
+func (*runResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	resource.ImportStatePassthroughID(ctx, path.Root("id"), req, resp)
+}
 
 // validate makes the checks that need no cloud, on the configuration.
 func (a runArguments) validate(diags *diag.Diagnostics) {
