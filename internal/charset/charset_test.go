@@ -28,3 +28,24 @@ func TestDecode(t *testing.T) {
 		}
 	}
 }
+
+func TestClean(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                         "",
+		BOM + BOM + "a\r\nb\r\n":   "a\nb\n",
+		"a\r\nb\nc\r":              "a\nb\nc",
+		"a\r\r\nb\r\r\n":           "a\nb\n",
+		"\n  #!/bin/sh\r\nb\r\n":   "\n  #!/bin/sh\nb\n",
+		"\r\na\nb":                 "\na\nb",
+		"a\rb\r":                   "a\nb\n",
+		"#!/bin/sh\rb":             "#!/bin/sh\nb",
+		"tr -d '\r'\r\n":           "tr -d '\r'\n",
+		"tr -d '\r'":               "tr -d '\r'",
+		"cat <<E\na\r\nb\r\nE\n":   "cat <<E\na\r\nb\r\nE\n",
+		BOM + "a\n" + BOM + "\r\n": "a\n" + BOM + "\r\n",
+	} {
+		if got := Clean(text); got != want || Clean(got) != got {
+			t.Errorf("%q gives %q and then %q, want %q", text, got, Clean(got), want)
+		}
+	}
+}

@@ -27,7 +27,7 @@ func (t *tracked) observed() Observed {
 // wanted compares a spec, whose config with its values is content, with the deployment.
 func (t *tracked) wanted(spec Spec, content softwareconfig.Content) Wanted {
 	return Wanted{
-		Changed: content.Digest(spec.Triggers, spec.SecretsVersion) != t.record.Digest, Moved: t.isMovedBy(spec),
+		Changed: !content.HasDigest(t.record.Digest, spec.Triggers, spec.SecretsVersion), Moved: t.isMovedBy(spec),
 		Actions: listed(content, spec.Actions), Wait: spec.Wait,
 	}
 }

@@ -34,7 +34,7 @@ func readForPlan(config wire.Config) *reading {
 func readHook(group string, body, options field, outputs []wire.Output) {
 	switch group {
 	case wire.GroupScript:
-		readScript(body)
+		body.text()
 	case wire.GroupPuppet:
 		readPuppet(body, options, outputs)
 	case wire.GroupAnsible:

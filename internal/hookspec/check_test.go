@@ -57,8 +57,6 @@ func TestCheckRefuses(t *testing.T) {
 	entry := func(fields string) string { return `{"configs": [{` + fields + `}]}` }
 	for _, test := range []struct{ group, config, options, want string }{
 		{"script", `["hunter2"]`, ``, "config must be text, not a list"},
-		{"script", `"\ufeff#!/bin/sh"`, ``, "byte order mark"},
-		{"script", `"#!/bin/sh\r\nhunter2"`, ``, "Windows line ends"},
 		{"puppet", `["hunter2"]`, ``, "config must be a manifest, or an object"},
 		{"puppet", `{"manifest": []}`, ``, `did you mean "manifests"?`},
 		{"puppet", `{"manifests": [], "components": []}`, ``, "exactly one of: manifests, components"},

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -87,7 +88,7 @@ func readPuppet(body, options field, outputs []wire.Output) Puppet {
 	}
 	switch body.value.(type) {
 	case nil, string:
-		puppet.Manifests = []string{body.text()}
+		puppet.Manifests = []string{charset.Clean(body.text())}
 	case map[string]any:
 		if !body.isObjectOf("manifests", "components") {
 			break
@@ -95,7 +96,7 @@ func readPuppet(body, options field, outputs []wire.Output) Puppet {
 		switch body.oneOf("manifests", "components") {
 		case "manifests":
 			for _, manifest := range body.get("manifests").items() {
-				puppet.Manifests = append(puppet.Manifests, manifest.required().text())
+				puppet.Manifests = append(puppet.Manifests, charset.Clean(manifest.required().text()))
 			}
 		case "components":
 			puppet.Components = readComponents(body.get("components"))

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -61,17 +63,37 @@ func (c Content) values() map[string]json.RawMessage {
 	return values
 }
 
-// body returns the config's body with the values of its own inputs in it.
-func (c Content) body() json.RawMessage {
-	if c.resolved {
-		return c.Config.Config
+// withValues returns the config with the values of its own inputs in its body.
+func (c Content) withValues() wire.Config {
+	config := c.Config
+	if !c.resolved {
+		config.Config, _, _ = hookspec.ResolveInputs(config.Config, c.values())
 	}
-	body, _, _ := hookspec.ResolveInputs(c.Config.Config, c.values())
-	return body
+	return config
 }
 
 // Digest covers all that can change what a run does or returns. It is stored, so its recipe must never change.
 func (c Content) Digest(triggers any, secretsVersion string) string {
+	// With its values, so that a deployment which Heat derived has the digest of its source.
+	return c.digest(hookspec.Clean(c.withValues()), triggers, secretsVersion)
+}
+
+// HasDigest reports whether a stored digest is this content's. Those of 0.2.0 cover the text as its file was saved.
+func (c Content) HasDigest(stored string, triggers any, secretsVersion string) bool {
+	windows := func(text string) string { return strings.ReplaceAll(charset.Clean(text), "\n", "\r\n") }
+	config := c.withValues()
+	return slices.ContainsFunc([]func(string) string{
+		charset.Clean,
+		func(text string) string { return text },
+		windows,
+		func(text string) string { return charset.BOM + windows(text) },
+		func(text string) string { return charset.BOM + charset.Clean(text) },
+	}, func(saved func(string) string) bool {
+		return c.digest(hookspec.MapCode(config, saved), triggers, secretsVersion) == stored
+	})
+}
+
+func (c Content) digest(body json.RawMessage, triggers any, secretsVersion string) string {
 	inputs, outputs := map[string]any{}, map[string]bool{}
 	for _, input := range c.Inputs {
 		inputs[input.Name] = coerceRaw(input.Type, input.Value)
@@ -79,11 +101,9 @@ func (c Content) Digest(triggers any, secretsVersion string) string {
 	for _, output := range c.Outputs {
 		outputs[output.Name] = output.ErrorOutput
 	}
-	// Resolved, so that a deployment which Heat derived has the digest of its source.
-	config := c.body()
 	options := map[string]json.RawMessage{}
 	maps.Copy(options, c.Options)
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(jsonvalue.Canonical([]any{c.Group, config, options, inputs, outputs, triggers, secretsVersion})))
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(jsonvalue.Canonical([]any{c.Group, body, options, inputs, outputs, triggers, secretsVersion})))
 }
 
 // StillSensitive returns the outputs to hide in a result that stays from earlier content: those that this content
@@ -98,9 +118,7 @@ func (c Content) StillSensitive(earlier []string) []string {
 // Lists reports whether an action runs. A component config's own actions replace the deployment's.
 func (c Content) Lists(actions []string, action string) bool {
 	if c.Group == wire.GroupComponent {
-		resolved := c.Config
-		resolved.Config = c.body()
-		_, found, err := hookspec.SelectComponent(resolved, action)
+		_, found, err := hookspec.SelectComponent(c.withValues(), action)
 		// What cannot be read yet goes to the agent, which has the secret inputs and says what is wrong.
 		return found || err != nil && action != wire.ActionDelete
 	}

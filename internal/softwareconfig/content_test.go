@@ -176,3 +176,36 @@ func TestAScriptWithNoShebangIsSentWithOne(t *testing.T) {
 		}
 	}
 }
+
+func TestHowAFileWasSavedChangesNeitherWhatIsSentNorTheDigest(t *testing.T) {
+	const clean = `one\ntwo\n`
+	for _, config := range []string{
+		`{"group":"script","config":"TEXT"}`, `{"group":"ansible","config":"TEXT"}`, `{"group":"puppet","config":"TEXT"}`,
+		`{"group":"puppet","config":{"manifests":["TEXT","TEXT"]}}`,
+		`{"group":"component","config":{"configs":[{"config":"TEXT","tool":"script"},{"config":{"manifests":["TEXT"]},"tool":"puppet"}]}}`,
+	} {
+		with := func(text string) Content { return testContent(t, strings.ReplaceAll(config, "TEXT", text), nil) }
+		want, _ := with(clean).Derive("d", nil, nil)
+		for _, text := range []string{`one\r\ntwo\r\n`, `\ufeffone\r\ntwo\r\n`, `\ufeff` + clean, `one\r\ntwo\n`} {
+			saved := with(text)
+			got, err := saved.Derive("d", nil, nil)
+			if digest := with(clean).Digest(nil, ""); err != nil || string(got.Config) != string(want.Config) || saved.Digest(nil, "") != digest || Restore(got).Digest(nil, "") != digest {
+				t.Errorf("%s is sent as %s, %v, or has a digest of its own", saved.Config.Config, got.Config, err)
+			}
+			released, mixed := saved.digest(saved.Config.Config, nil, ""), text == `one\r\ntwo\n`
+			if !saved.HasDigest(released, nil, "") || !mixed && !with(clean).HasDigest(released, nil, "") || with("other").HasDigest(released, nil, "") {
+				t.Errorf("%s is not told by the digest that 0.2.0 stored", saved.Config.Config)
+			}
+		}
+	}
+}
+
+func TestACarriageReturnThatIsDataIsSent(t *testing.T) {
+	for group, body := range map[string]string{"script": `"#!/bin/sh\ncat <<E\na\r\nE\n"`, "custom": `"\ufeffa\r\n"`, "json-file": `{"/b":"a\r\n","/a":1}`} {
+		content := testContent(t, `{"group":"`+group+`","config":`+body+`}`, nil)
+		without := testContent(t, `{"group":"`+group+`","config":`+strings.ReplaceAll(body, `\r`, "")+`}`, nil)
+		if got, err := content.Derive("d", nil, nil); err != nil || string(got.Config) != body || content.HasDigest(without.Digest(nil, ""), nil, "") {
+			t.Errorf("%s is sent as %s, %v, or its CR does not count", body, got.Config, err)
+		}
+	}
+}

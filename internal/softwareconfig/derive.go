@@ -33,6 +33,7 @@ func (c Content) Derive(name string, runInputs []wire.Input, secrets []string) (
 			derived.Group += wire.UnresolvedSuffix
 		}
 	}
+	derived.Config = hookspec.Clean(derived)
 	derived.Config = hookspec.AddShebangs(derived)
 	if c.Group == wire.GroupScript {
 		for i, input := range derived.Inputs {

@@ -40,8 +40,6 @@ func Script(ctx context.Context, job Job) Exit {
 	}
 	lineEnds := describeWindowsLineEnd(script)
 	switch {
-	case !found && strings.HasSuffix(interpreter, "\r") && lineEnds != "":
-		return Exit{Code: CodeNotFound, Reason: lineEnds}
 	case !found && strings.ContainsAny(interpreter, " \t"):
 		return Exit{Code: CodeNotFound, Reason: fmt.Sprintf("env takes %q in the script's #! line for one program's name; write env -S to give options", interpreter)}
 	case !found:
@@ -54,8 +52,8 @@ func Script(ctx context.Context, job Job) Exit {
 
 var shells = []string{"sh", "ash", "bash", "dash", "ksh", "zsh"}
 
-// describeWindowsLineEnd names the first line that ends in CRLF, if any. hookspec refuses that only on the first line,
-// and a script that was put together from parts can have it further down.
+// describeWindowsLineEnd names the first line that ends in CRLF, if any. They are converted only if the first line
+// has one, and a script that was put together from parts can have them further down.
 func describeWindowsLineEnd(script string) string {
 	before, _, found := strings.Cut(script, "\r\n")
 	if !found {

@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook/hooktest"
@@ -146,4 +148,44 @@ resource "heat_software_deployment" "site" {
   config_id = heat_software_config.site.id
 }`, node.ID))
 	w.ApplyFails("exit code 127", ": 1: no-such-command: not found")
+}
+
+// Heat's own agent runs the text as it is sent.
+func TestAccHooks_scriptSavedOnWindowsRunsAsTheCleanOne(t *testing.T) {
+	t.Parallel()
+	project := acctest.NewProject(t)
+	w, server := project.Workspace(), project.NewServer()
+	acctest.StartStockAgent(t, server.MetadataURL, 200*time.Millisecond)
+	write := func(name string) {
+		w.Write(fmt.Sprintf(`
+resource "heat_software_config" "site" {
+  name    = %q
+  config  = file("site.sh")
+  outputs = { word = {} }
+}
+resource "heat_software_deployment" "site" {
+  name      = "site"
+  server_id = %q
+  config_id = heat_software_config.site.id
+}`, name, server.ID))
+	}
+	runs := filepath.Join(t.TempDir(), "runs")
+	clean := "#!/bin/sh\necho run >>'" + runs + "'\nword=one\nprintf %s \"$word\" >\"$heat_outputs_path.word\"\n"
+	w.WriteFile("site.sh", "\ufeff"+strings.ReplaceAll(clean, "\n", "\r\n"))
+	write("site")
+	w.Apply()
+	w.Expect("heat_software_deployment.site", "outputs.word", "one")
+	stored, err := project.Heat.GetConfig(t.Context(), w.Attr("heat_software_config.site", "id"))
+	if err != nil || wire.Text(stored.Config) != clean {
+		t.Errorf("a stack would deploy %s, %v", stored.Config, err)
+	}
+	w.PlanIsEmpty()
+
+	w.WriteFile("site.sh", clean)
+	w.PlanIsEmpty()
+	write("renamed")
+	w.Apply()
+	if ran, err := os.ReadFile(runs); string(ran) != "run\n" {
+		t.Errorf("the script's runs are %q, %v", ran, err)
+	}
 }

@@ -2,6 +2,7 @@ package softwareconfig
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
@@ -32,11 +34,26 @@ type configModel struct {
 }
 
 var (
-	configContent  = tf.ByContent{Replace: true}
 	inputsContent  = tf.ByContent{Replace: true, Meaning: func(value any) (any, error) { return readDeclarations(value, inputKind) }}
 	outputsContent = tf.ByContent{Replace: true, Meaning: func(value any) (any, error) { return readDeclarations(value, outputKind) }}
 	optionsContent = tf.ByContent{Replace: true, Meaning: tf.ObjectMeaning}
 )
+
+// configContent takes two configs of a group for the same if only the way their files were saved differs.
+func configContent(group string) tf.ByContent {
+	return tf.ByContent{Replace: true, Meaning: func(value any) (any, error) {
+		return jsonvalue.Decode(hookspec.Clean(wire.Config{Group: group, Config: wire.Encode(value)}))
+	}}
+}
+
+// configModifier is configContent for the planned group.
+type configModifier struct{ tf.ByContent }
+
+func (configModifier) PlanModifyDynamic(ctx context.Context, req planmodifier.DynamicRequest, resp *planmodifier.DynamicResponse) {
+	var group types.String
+	resp.Diagnostics.Append(req.Plan.GetAttribute(ctx, path.Root("group"), &group)...)
+	configContent(group.ValueString()).PlanModifyDynamic(ctx, req, resp)
+}
 
 // source converts what is known of the model, and reports each argument that is wrong.
 func (m configModel) source(diags *diag.Diagnostics) softwareconfig.Source {
@@ -142,7 +159,7 @@ func (m *configModel) refresh(source softwareconfig.Source) {
 		}
 	}
 	m.ID, m.Name, m.Group = types.StringValue(source.ID), types.StringValue(source.Name), types.StringValue(source.Group)
-	m.Config = tf.Refreshed(configContent, m.Config, tf.DynamicFrom(source.Config.Config))
+	m.Config = tf.Refreshed(configContent(source.Group), m.Config, tf.DynamicFrom(source.Config.Config))
 	m.Inputs = tf.Refreshed(inputsContent, m.Inputs, tf.OptionalObject(inputs))
 	m.Outputs = tf.Refreshed(outputsContent, m.Outputs, tf.OptionalObject(outputs))
 	m.Options = tf.Refreshed(optionsContent, m.Options, tf.OptionalObject(source.Options))

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -52,7 +53,7 @@ func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *res
 				MarkdownDescription: "The hook that runs the config: `script` (the default), `puppet`, `ansible`, `component`, `json-file`, or the name of your own.",
 			},
 			"config": schema.DynamicAttribute{
-				Required: true, PlanModifiers: []planmodifier.Dynamic{configContent},
+				Required: true, PlanModifiers: []planmodifier.Dynamic{configModifier{}},
 				MarkdownDescription: "Text, or an object for structured and component configs. In an object, `{ get_input = \"name\" }` stands for an input's value.",
 			},
 			"inputs": schema.DynamicAttribute{
@@ -99,6 +100,7 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
+	source.Config.Config = hookspec.Clean(source.Config) // a stack may deploy it as Heat has it
 	id, err := r.Heat.CreateConfig(ctx, source.Stored())
 	if !tf.Failed(&resp.Diagnostics, "Cannot create the software config", err) {
 		model.ID = types.StringValue(id)

@@ -86,7 +86,6 @@ func TestAccSoftwareConfigIsValidatedWithoutACloud(t *testing.T) {
 		`outputs = { "../g" = {} }`:                                        `outputs has the entry "../g"`,
 		`outputs = { h = "String" }`:                                       `outputs entry "h" is a string`,
 		`options = { terraform_original = 1 }`:                             "which the provider keeps for itself",
-		`config = "#!/bin/sh\r\ntrue\r\n"`:                                 "Windows line ends",
 		`config = join("", [for i in range(1000) : format("%01100d", i)])`: "Heat accepts 1048576",
 	}
 	var blocks, messages []string
