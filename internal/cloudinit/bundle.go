@@ -1,7 +1,7 @@
 // Package cloudinit renders user data, and checks that cloud-init would do with it what its author wrote.
 //
 // Changed user data rebuilds servers, so input that renders today must give the same bytes in every later release.
-// That is why the package writes its own YAML, MIME and gzip. The checks follow cloud-init 22.4.
+// That is why the package writes its own YAML, MIME and gzip. The checks follow cloud-init 22.4 and 25.
 // Messages name parts, lines and keys, and never show a value.
 package cloudinit
 
@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11"
 )
@@ -49,6 +50,7 @@ type Result struct {
 type leaf struct {
 	Part
 	label         string       // how messages name it
+	droppedLines  int          // how many were tidied off its top; messages count them
 	launchIndex   string       // a header of spliced parts that limits them to one server of a batch
 	renders       string       // for a template, the type of its output, if that can be told
 	config        *yaml11.Node // what a cloud-config holds, as far as is known
@@ -56,6 +58,9 @@ type leaf struct {
 	statedDefault bool         // it was spliced in with DefaultMergeType in its header
 	entries       []*leaf      // of an archive
 }
+
+// renumbered pads text from the part so that its lines have the numbers that they have in the user's file.
+func (l *leaf) renumbered(text string) string { return strings.Repeat("\n", l.droppedLines) + text }
 
 // report gathers what is wrong, so that one plan shows all of it.
 type report struct {
@@ -84,6 +89,9 @@ func Multipart(parts []Part, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if leaves = tidyAll(leaves); len(leaves) == 0 {
+		return Result{}, errors.New("parts: give at least one part that is not empty")
+	}
 	boundary := cmp.Or(options.Boundary, DefaultBoundary)
 	inspection := inspector{budget: maxValues}
 	merged := newMerger(&inspection.report)
@@ -99,7 +107,7 @@ func Multipart(parts []Part, options Options) (Result, error) {
 			merged.add(part)
 		}
 		if line := boundaryClash(part.Content, boundary); line > 0 && !options.Unknown {
-			inspection.fail(part.label, fmt.Errorf("line %d starts with the bundle's boundary, which would cut the part short; set another boundary", line))
+			inspection.fail(part.label, fmt.Errorf("line %d starts with the bundle's boundary, which would cut the part short; set another boundary", part.droppedLines+line))
 		}
 	}
 	if len(inspection.errors) > 0 {

@@ -28,6 +28,8 @@ const (
 	typeTemplate    = "text/jinja2"
 )
 
+const boothookMarker = "#cloud-boothook"
+
 var knownTypes = []string{
 	typeCloudConfig, typeArchive, typePatch, typeScript, typePerBoot, typePerInstance, typePerOnce,
 	typeBoothook, typeInclude, typeIncludeOnce, typeHandler, typeTemplate,
@@ -38,7 +40,7 @@ var markers = []struct{ text, contentType string }{
 	{"#cloud-config-archive", typeArchive},
 	{"#cloud-config-jsonp", typePatch},
 	{"#cloud-config", typeCloudConfig},
-	{"#cloud-boothook", typeBoothook},
+	{boothookMarker, typeBoothook},
 	{"#include-once", typeIncludeOnce},
 	{"#include", typeInclude},
 	{"#part-handler", typeHandler},
@@ -120,7 +122,7 @@ func likelyCause(content string) string {
 	firstLine := lineAt(content, len(content)-len(trimTop(content)))
 	for i, line := range lines[:min(len(lines), linesSearched)] {
 		if found := detect(line); found != "" && line[0] == '#' {
-			return fmt.Sprintf("the marker of a %s part is on line %d; move it to the first line, above any comment, editor mode line or ---", found, firstLine+i)
+			return fmt.Sprintf("the marker of a %s part is on line %d; move it to the first line", found, firstLine+i)
 		}
 	}
 	if yamlStart.MatchString(text) {
@@ -137,7 +139,7 @@ func looksEncoded(text string) bool {
 }
 
 // checkFirstBytes requires the marker at the very start, as the kernel and some of cloud-init's handlers do.
-// What comes before it is refused and not removed, since parts keep the user's bytes.
+// Only an entry of an archive can still have something before it, as those are not tidied.
 func checkFirstBytes(content, marker string) error {
 	switch {
 	case strings.HasPrefix(content, marker):

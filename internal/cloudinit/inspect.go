@@ -57,7 +57,7 @@ func (in *inspector) resolveType(part *leaf) error {
 	case custom:
 		return nil
 	case trimTop(part.Content) == "":
-		return errors.New("cloud-init would ignore it: it is empty; pass null to leave a part out")
+		return errors.New("cloud-init would ignore it: it is empty")
 	case declared == "" && detected == "":
 		return explainIgnored(part.Content)
 	case declared == "" || declared == typeScript:
@@ -90,7 +90,10 @@ func (in *inspector) checkContent(part *leaf) error {
 	case typeScript, typePerBoot, typePerInstance, typePerOnce:
 		return in.checkScript(part)
 	case typeBoothook:
-		return in.checkBoothook(part)
+		if err := checkBoothook(part.Content); err != nil {
+			return err
+		}
+		return in.checkLineEnds(part)
 	case typeTemplate:
 		return in.checkTemplate(part)
 	case typeArchive:
@@ -99,7 +102,7 @@ func (in *inspector) checkContent(part *leaf) error {
 		return checkPatch(part)
 	case typeInclude, typeIncludeOnce:
 		in.mayHaveHandler = true
-		return checkInclude(part.Content)
+		return checkInclude(part.renumbered(part.Content))
 	case typeHandler:
 		in.mayHaveHandler = true
 		if !strings.Contains(part.Content, "list_types") || !strings.Contains(part.Content, "handle_part") {
@@ -110,15 +113,23 @@ func (in *inspector) checkContent(part *leaf) error {
 }
 
 func (in *inspector) checkCloudConfig(part *leaf, text string) error {
-	config, err := readMapping(text, &in.budget)
+	config, err := readMapping(part.renumbered(text), &in.budget)
 	if err != nil {
 		return err
 	}
 	part.config = config
+	in.checkPythonTag(part, text)
 	for _, found := range pitfallsOf(config) {
 		in.warn(part.label, "line %d: %s", found.line, found.text)
 	}
 	return nil
+}
+
+// checkPythonTag finds the one thing that cloud-init 22.4 reads as YAML and 25 does not. Python 2 wrote it.
+func (in *inspector) checkPythonTag(part *leaf, text string) {
+	if at := strings.Index(text, "!!python/unicode"); at >= 0 {
+		in.warn(part.label, "line %d: cloud-init 25 ignores YAML that uses the tag !!python/unicode; remove the tag", part.droppedLines+lineAt(text, at))
+	}
 }
 
 func (in *inspector) checkScript(part *leaf) error {
@@ -131,39 +142,44 @@ func (in *inspector) checkScript(part *leaf) error {
 	return in.checkLineEnds(part)
 }
 
-// checkLineEnds finds carriage returns that would stay in a script. cloud-init converts them only if the first line has one.
 func (in *inspector) checkLineEnds(part *leaf) error {
-	first, rest, _ := strings.Cut(part.Content, "\n")
-	if strings.Contains(strings.TrimSuffix(first, "\r"), "\r") {
-		return errors.New("its lines end in a lone carriage return (CR), so it would not run; save the file with LF line ends")
-	}
-	at := strings.Index(rest, "\r\n")
-	if at < 0 || strings.HasSuffix(first, "\r") {
-		return nil
-	}
-	problem := fmt.Sprintf("line %d has a Windows line end (CRLF) but the first line does not, so cloud-init leaves the CR in the script; "+
-		`use one kind throughout, for example with replace(text, "\r\n", "\n")`, lineAt(rest, at)+1)
-	// A few may be meant, as in a here-document that writes a Windows file.
-	if 2*strings.Count(rest, "\r\n") > strings.Count(rest, "\n") {
+	problem, fatal := lineEndProblem(part.Content, part.droppedLines)
+	if fatal {
 		return errors.New(problem)
 	}
-	in.warn(part.label, "%s", problem)
+	if problem != "" {
+		in.warn(part.label, "%s", problem)
+	}
 	return nil
 }
 
-func (in *inspector) checkBoothook(part *leaf) error {
-	const marker = "#cloud-boothook"
-	script := part.Content
+// lineEndProblem finds carriage returns that would stay in a script. cloud-init converts them only if the first line has one.
+func lineEndProblem(script string, linesAbove int) (problem string, fatal bool) {
+	first, rest, _ := strings.Cut(script, "\n")
+	if strings.Contains(strings.TrimSuffix(first, "\r"), "\r") {
+		return "its lines end in a lone carriage return (CR), so it would not run; save the file with LF line ends", true
+	}
+	at := strings.Index(rest, "\r\n")
+	if at < 0 || strings.HasSuffix(first, "\r") {
+		return "", false
+	}
+	problem = fmt.Sprintf("line %d has a Windows line end (CRLF) but the first line does not, so cloud-init leaves the CR in the script; "+
+		`use one kind throughout, for example with replace(text, "\r\n", "\n")`, linesAbove+lineAt(rest, at)+1)
+	// A few may be meant, as in a here-document that writes a Windows file.
+	return problem, 2*strings.Count(rest, "\r\n") > strings.Count(rest, "\n")
+}
+
+func checkBoothook(script string) error {
 	if detect(script) == typeBoothook || charset.HasBOM(script) {
-		if err := checkFirstBytes(script, marker); err != nil {
+		if err := checkFirstBytes(script, boothookMarker); err != nil {
 			return err
 		}
-		script = script[len(marker):]
+		script = script[len(boothookMarker):]
 	}
 	if !strings.HasPrefix(strings.TrimLeftFunc(script, unicode.IsSpace), "#!") {
 		return errors.New(`a boothook is run as a program, so it needs a line such as "#!/bin/sh" right after "#cloud-boothook"`)
 	}
-	return in.checkLineEnds(part)
+	return nil
 }
 
 func (in *inspector) checkTemplate(part *leaf) error {
@@ -183,7 +199,11 @@ func (in *inspector) checkTemplate(part *leaf) error {
 			return fmt.Errorf("below the template line, %w", err)
 		}
 	case part.renders == typeBoothook:
-		in.warn(part.label, "cloud-init 22.4 ignores a boothook that is a template; check that the image's release renders them")
+		if err := checkBoothook(body); err != nil {
+			in.warn(part.label, "no release of cloud-init would run this template: %v", err)
+		} else {
+			in.warn(part.label, "cloud-init 22.4 ignores a boothook that is a template, and 25 runs it; check the image's release")
+		}
 	case part.renders == typeCloudConfig:
 		// A template need not be YAML. One that is, apart from its expressions, can be checked like any other part.
 		if !strings.Contains(body, "{%") && !strings.Contains(body, "{#") {
@@ -196,13 +216,14 @@ func (in *inspector) checkTemplate(part *leaf) error {
 }
 
 func (in *inspector) checkArchive(part *leaf) error {
-	archive, err := readYAML(part.Content, &in.budget)
+	archive, err := readYAML(part.renumbered(part.Content), &in.budget)
 	if err != nil {
 		return err
 	}
 	if archive.Kind != yaml11.List || len(archive.Items) == 0 {
 		return fmt.Errorf("line %d: an archive must be a YAML list of at least one part", archive.Line)
 	}
+	in.checkPythonTag(part, part.Content)
 	for i, item := range archive.Items {
 		entry := &leaf{label: fmt.Sprintf("entry %d of %s", i+1, part.label)}
 		content := item
@@ -250,7 +271,7 @@ func checkPatch(part *leaf) error {
 	const form = `a JSON patch must be a list of objects such as {"op": "add", "path": "/hostname", "value": "web"}`
 	if err := json.Unmarshal([]byte(text), &operations); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return fmt.Errorf("line %d: not valid JSON", lineAt(part.Content, len(part.Content)-len(text)+max(int(syntax.Offset)-1, 0)))
+			return fmt.Errorf("line %d: not valid JSON", part.droppedLines+lineAt(part.Content, len(part.Content)-len(text)+max(int(syntax.Offset)-1, 0)))
 		}
 		return errors.New(form)
 	}

@@ -40,7 +40,8 @@ func Describes(parts []Part, options Options, stored string) bool {
 	if wantedErr != nil || heldErr != nil || options.Boundary != "" && options.Boundary != boundaryOf(stored) {
 		return false
 	}
-	return slices.EqualFunc(wanted, held, func(want, have *leaf) bool {
+	// The stored parts are not tidied, as they reach machines as they are.
+	return slices.EqualFunc(tidyAll(wanted), slices.DeleteFunc(held, (*leaf).isEmpty), func(want, have *leaf) bool {
 		// A stored type that cloud-init ignores, such as Heat's text/setup for setup.sh, counts only if the part states a type.
 		sameType := want.effectiveType() == have.effectiveType() ||
 			want.ContentType == "" && have.ContentType != "" && !slices.Contains(knownTypes, have.ContentType)

@@ -5,8 +5,10 @@ package cloudinit
 import (
 	"bytes"
 	"cmp"
+	_ "embed"
 	"encoding/base64"
 	"encoding/json"
+	"iter"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -31,18 +33,42 @@ type answer struct {
 	Error string
 }
 
-// ask puts a question to the cloud-init library in the lab's machine root.
-func ask(t *testing.T, question string, inputs []string) []answer {
+// ask puts a question to each release of cloud-init in turn, and yields each input's index with its answer.
+func ask(t *testing.T, question string, inputs []string) iter.Seq2[int, answer] {
+	return func(yield func(int, answer) bool) {
+		for _, suite := range []string{"bookworm", "trixie"} {
+			t.Log("asking the cloud-init of", suite)
+			for i, got := range askSuite(t, suite, question, inputs) {
+				if !yield(i, got) {
+					return
+				}
+			}
+		}
+	}
+}
+
+//go:embed testdata/oracle.py
+var oracle string
+
+// askSuite uses the Python and the cloud-init library of one of the lab's machine roots: 22.4 in bookworm, 25 in trixie.
+func askSuite(t *testing.T, suite, question string, inputs []string) []answer {
 	t.Helper()
 	cache, _ := os.UserCacheDir()
-	library := filepath.Join(cmp.Or(os.Getenv("LAB_NODE_ROOT"), filepath.Join(cache, "openstack-lab", "node-root")), "usr/lib/python3/dist-packages")
-	if _, err := os.Stat(filepath.Join(library, "cloudinit")); err != nil {
-		t.Fatalf("run `tools/lab/node install` first: %v", err)
+	root := cmp.Or(os.Getenv("LAB_NODE_ROOT"), filepath.Join(cache, "openstack-lab", "node-root"))
+	if suite == "trixie" {
+		root += "-trixie"
+	}
+	if _, err := os.Stat(root); err != nil {
+		install := exec.CommandContext(t.Context(), "../../tools/lab/node", "install")
+		install.Env = append(os.Environ(), "LAB_NODE_SUITE="+suite)
+		if output, err := install.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
 	}
 	input, _ := json.Marshal(inputs)
 	var stderr bytes.Buffer
-	command := exec.CommandContext(t.Context(), "/usr/bin/python3", "-B", "-S", "testdata/oracle.py", question)
-	command.Env, command.Stdin, command.Stderr = []string{"PYTHONPATH=" + library, "PYTHONUTF8=1"}, bytes.NewReader(input), &stderr
+	command := exec.CommandContext(t.Context(), "chroot", root, "/usr/bin/python3", "-B", "-c", oracle, question)
+	command.Env, command.Stdin, command.Stderr = []string{"PYTHONUTF8=1"}, bytes.NewReader(input), &stderr
 	output, err := command.Output()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, &stderr)
@@ -180,15 +206,12 @@ func TestAccMergeFailsExactlyWhereCloudInitLosesAValue(t *testing.T) {
 		inputs = append(inputs, base64.StdEncoding.EncodeToString([]byte(writeMIME(unchecked, DefaultBoundary))))
 		wants, failures = append(wants, want), append(failures, err)
 	}
-	refused := 0
 	for i, got := range ask(t, "bundle", inputs) {
 		if got.holds(wants[i]) != (failures[i] == nil) {
 			t.Fatalf("cloud-init gives %s, the author meant %s, and we said: %v", got.Value, jsonvalue.Canonical(wants[i]), failures[i])
 		}
-		if failures[i] != nil {
-			refused++
-		}
 	}
+	refused := len(slices.DeleteFunc(failures, func(err error) bool { return err == nil }))
 	if refused < 50 || len(inputs)-refused < 50 {
 		t.Fatalf("%d of %d cases were refused; the generator is too one-sided", refused, len(inputs))
 	}
@@ -252,23 +275,33 @@ func changedLine(text string) string {
 	return strings.Join(changed, "")
 }
 
+func TestAccOnlyCloudInit22ReadsPythonsTag(t *testing.T) {
+	t.Parallel()
+	inputs := []string{header + "hostname: !!python/unicode a"}
+	if old, later := askSuite(t, "bookworm", "accepts", inputs)[0], askSuite(t, "trixie", "accepts", inputs)[0]; old.Error != "" || later.Error == "" {
+		t.Errorf("22.4 says %q and 25 says %q", old.Error, later.Error)
+	}
+}
+
 func TestAccEveryMarkerAndKeyOfCloudInitIsKnown(t *testing.T) {
 	t.Parallel()
-	var facts struct {
-		Keys    []string
-		Markers map[string]string
-	}
-	if err := json.Unmarshal(ask(t, "facts", []string{""})[0].Value, &facts); err != nil || len(facts.Keys) == 0 || len(facts.Markers) == 0 {
-		t.Fatalf("%+v, %v", facts, err)
-	}
-	for _, key := range facts.Keys {
-		if warning := checkKey(key); warning != "" {
-			t.Error(warning)
+	for _, got := range ask(t, "facts", []string{""}) {
+		var facts struct {
+			Keys    []string
+			Markers map[string]string
 		}
-	}
-	for marker, contentType := range facts.Markers {
-		if !slices.Contains(knownTypes, contentType) || marker[0] == '#' && detect(marker) != contentType {
-			t.Errorf("%q is detected as %q, want %s", marker, detect(marker), contentType)
+		if err := json.Unmarshal(got.Value, &facts); err != nil || len(facts.Keys) == 0 || len(facts.Markers) == 0 {
+			t.Fatalf("%+v, %v", facts, err)
+		}
+		for _, key := range facts.Keys {
+			if warning := checkKey(key); warning != "" {
+				t.Error(warning)
+			}
+		}
+		for marker, contentType := range facts.Markers {
+			if !slices.Contains(knownTypes, contentType) || marker[0] == '#' && detect(marker) != contentType {
+				t.Errorf("%q is detected as %q, want %s", marker, detect(marker), contentType)
+			}
 		}
 	}
 }
@@ -280,6 +313,7 @@ func TestAccCloudInitReadsFilesAsPeopleSaveThem(t *testing.T) {
 	for _, content := range []string{
 		charset.BOM + config, "\n\n" + config, "  " + config, strings.ReplaceAll(config, "\n", "\r\n"), strings.ReplaceAll(config, "\n", "\r"),
 		charset.BOM + strings.ReplaceAll("\n"+config, "\n", "\r\n"), strings.TrimSpace(config), strings.Replace(config, "\n", " \n---\n", 1),
+		"---\n" + config, charset.BOM + crlf("# a comment\n"+config),
 	} {
 		inputs = append(inputs, GzipBase64(mustRender(t, texts(content), Options{}).Text))
 	}

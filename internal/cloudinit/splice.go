@@ -45,9 +45,6 @@ func flatten(parts []Part) ([]*leaf, error) {
 			return nil, err
 		}
 	}
-	if len(s.leaves) == 0 {
-		return nil, errors.New("parts: give at least one part")
-	}
 	return s.leaves, nil
 }
 

@@ -30,7 +30,7 @@ func readMapping(text string, budget *int) (*yaml11.Node, error) {
 	case err != nil:
 		return nil, err
 	case config.Kind == yaml11.Null:
-		return nil, errors.New("line 1: a cloud-config must be a mapping, and this one holds nothing; add {} or pass null to leave the part out")
+		return nil, errors.New("line 1: a cloud-config must be a mapping, and this one holds nothing; add {} or leave the part out")
 	case config.Kind == yaml11.String && strings.Contains(config.Text, ":"+noBreakSpace):
 		return nil, fmt.Errorf("line %d: not valid YAML: %s", config.Line, misplacedNoBreakSpace)
 	case config.Kind != yaml11.Map:

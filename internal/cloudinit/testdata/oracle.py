@@ -65,6 +65,7 @@ def facts(_: str) -> dict[str, Any]:
 
     schema = get_schema()
     keys = [key for entry in schema["allOf"] for key in schema["$defs"][entry["$ref"].split("/")[-1]].get("properties", {})]
+    keys += schema.get("properties", {})
     return {"value": {"keys": keys, "markers": handlers.INCLUSION_TYPES_MAP}}
 
 

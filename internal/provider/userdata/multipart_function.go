@@ -30,7 +30,7 @@ func (multipartFunction) Definition(_ context.Context, _ function.DefinitionRequ
 		Parameters: []function.Parameter{function.DynamicParameter{
 			Name: "parts", AllowUnknownValues: true,
 			MarkdownDescription: "A list of parts, in the order in which they take effect. Each is a string, or an object with `content` and " +
-				"optionally `content_type`, `filename` and `merge_type`. A part that is itself a bundle is spliced in, and null is left out.",
+				"optionally `content_type`, `filename` and `merge_type`. A part that is itself a bundle is spliced in, and one that is null or empty is left out.",
 		}},
 		// Null is refused: if it is allowed, OpenTofu either sends it garbled or leaves the result unknown for good.
 		VariadicParameter: function.DynamicParameter{

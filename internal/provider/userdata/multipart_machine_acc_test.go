@@ -18,13 +18,14 @@ const awkwardParts = `
 locals {
   before = [
     { filename = "z.sh", content = "#!/bin/sh\r\necho 2 >> /order\r\n" },
-    "#cloud-boothook\n#!/bin/sh\necho 1 > /order\n",
+    "#cloud-boothook\n\ufeff#!/bin/sh\r\necho 1 > /order\r\n",
+    "",
     provider::heat::multipart([{ filename = "ä.sh", content = "#!/bin/sh\necho 3 ✓ >> /order\n" }]),
     "\ufeff\r\n#cloud-config\r\nruncmd:\r\n  - echo 4 >> /order\r\n",
   ]
   after = [
-    { filename = "a.sh", content = "#!/bin/sh\ntest -s /srv/site/index.html && echo 6 >> /order\n" },
-    "## template: jinja\n#cloud-config\nruncmd:\n  - test ! -s /srv/site/index.html && echo 5 {{ v1.distro }} >> /order\n",
+    { filename = "a.sh", content = "\ufeff\n#!/bin/sh\ntest -s /srv/site/index.html && echo 6 >> /order\n" },
+    "## template: jinja\n---\n#cloud-config\nruncmd:\n  - test ! -s /srv/site/index.html && echo 5 {{ v1.distro }} >> /order\n",
     "## template: jinja\n#!/bin/sh\necho {{ 3 + 4 }} >> /order\n",
   ]
 }`

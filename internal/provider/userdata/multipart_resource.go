@@ -58,7 +58,7 @@ func (r *multipartResource) Schema(_ context.Context, _ resource.SchemaRequest, 
 				Required: true, PlanModifiers: []planmodifier.Dynamic{tf.ByContent{}},
 				MarkdownDescription: "A list of parts, in the order in which they take effect. Each is a string, or an object with `content` or `config_id` " +
 					"(a software config that holds text) and optionally `content_type` (detected from the first line by default), `filename` and `merge_type`. " +
-					"A part that is itself a bundle is spliced in, and null is left out.",
+					"A part that is itself a bundle is spliced in, and one that is null or empty is left out.",
 			},
 			"boundary": schema.StringAttribute{
 				Optional: true, Validators: []validator.String{tf.CheckedBy("a MIME boundary", cloudinit.CheckBoundary)},
