@@ -219,3 +219,12 @@ func FuzzCheck(f *testing.F) {
 		}
 	})
 }
+
+// A stack's deployment reaches the agent without passing through the provider.
+func TestTheAgentCleansAManifestThatWasSavedOnWindows(t *testing.T) {
+	for _, body := range []string{`"\ufeffinclude a\r\n"`, `{"manifests": ["\ufeffinclude a\r\n"]}`} {
+		if puppet, err := ParsePuppet(hookConfig(t, "puppet", body, `{}`)); err != nil || puppet.Manifests[0] != "include a\n" {
+			t.Errorf("%s gives %q, %v", body, puppet.Manifests, err)
+		}
+	}
+}
