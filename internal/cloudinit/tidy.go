@@ -36,7 +36,7 @@ func (l *leaf) isEmpty() bool {
 	if l.Unknown || l.ContentType != "" && !slices.Contains(knownTypes, l.ContentType) {
 		return false
 	}
-	text := trimBlank(l.Content)
+	text := trimTop(l.Content)
 	return text == "" || l.effectiveType() == typeCloudConfig && emptyCloudConfig.MatchString(text)
 }
 
