@@ -138,6 +138,7 @@ func parseRun(flags *flag.FlagSet, arguments []string) (options agent.Options, c
 	options = agent.Options{Parts: parts, Version: version, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 	flags.StringVar(&options.ConfigPath, "config", "", "read the configuration from `FILE` (default: the agent's own, Heat's boot metadata or os-collect-config's)")
 	flags.BoolVar(&options.Once, "once", false, "run what is pending, deliver the results and stop")
+	flags.BoolVar(&options.StatusOnly, "status-only", false, "poll and send the node's status, but start no run; for the time until cloud-init has ended")
 	flags.BoolVar(&check, "check", false, "read the configuration, poll once and stop, running nothing")
 	flags.StringVar(&options.InstanceIDFile, "instance-id-file", agent.DefaultInstanceIDFile, "read this machine's instance id from `FILE`")
 	flags.StringVar(&options.BootIDFile, "boot-id-file", agent.DefaultBootIDFile, "tell one boot from the next by the content of `FILE`")

@@ -58,7 +58,13 @@ func newMachine(t testing.TB, userData []byte, ports []int) (*Machine, []string)
 	for _, port := range append(ports, Port(t, KeystonePort), Port(t, HeatPort), Port(t, CFNPort), Port(t, SwiftPort), Port(t, RadosGWPort)) {
 		args = append(args, strconv.Itoa(port))
 	}
-	t.Cleanup(func() { m.Do("remove") })
+	t.Cleanup(func() {
+		if t.Failed() {
+			console, _ := exec.Command(nodeTool(t), "console", m.Name).Output() // it may never have been made
+			t.Logf("the console of %s ends with:\n%s", m.Name, console[max(0, len(console)-4096):])
+		}
+		m.Do("remove")
+	})
 	return m, args
 }
 

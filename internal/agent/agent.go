@@ -35,6 +35,8 @@ type agent struct {
 	upgrader *upgrader
 	// blocked holds the runs whose cancel URL gave no clear answer, by id.
 	blocked map[string]*blockedRun
+	// scheduleWasClear is set once the agent has seen that no shutdown is scheduled.
+	scheduleWasClear bool
 }
 
 // Run is the agent. It returns nil when ctx ends or, with Once, when all is run and delivered.
@@ -103,7 +105,9 @@ func (a *agent) loop(ctx context.Context) error {
 		pace.observe(time.Since(began), pollErr)
 
 		queue, err := a.prepare(ctx, document, pollErr == nil)
-		worked := err == nil && a.takeNext(ctx, queue)
+		wait := a.whyWait(ctx, len(queue) > 0)
+		a.recorder.setProblem("waiting", wait)
+		worked := err == nil && wait == nil && a.takeNext(ctx, queue)
 		if worked {
 			debug.FreeOSMemory()
 			pace.activeAt = time.Now()
@@ -111,7 +115,7 @@ func (a *agent) loop(ctx context.Context) error {
 				continue
 			}
 		} else if a.Once {
-			return errors.Join(pollErr, err, a.blockedError())
+			return errors.Join(pollErr, err, wait, a.blockedError())
 		}
 		sleep(ctx, jitter(pace.delay(time.Now(), a.poller.interval())))
 	}

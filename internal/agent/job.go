@@ -22,7 +22,10 @@ func (a *agent) newJob(run wire.Config, attempt int) (hook.Job, error) {
 	if err != nil {
 		return hook.Job{}, err
 	}
-	job := hook.Job{Config: run, Secrets: slices.Sorted(maps.Keys(secrets)), CacheDir: a.statePath("cache")}
+	job := hook.Job{Config: run, Secrets: slices.Sorted(maps.Keys(secrets)), CacheDir: a.statePath("cache"), Variables: a.machineEnvironment()}
+	for _, login := range logins(job.BaseEnvironment()) {
+		job.Mask.AddLiteral(login)
+	}
 	for _, credential := range credentials(run) {
 		job.Mask.AddLiteral(credential)
 		job.Mask.AddLiteral(url.QueryEscape(credential))

@@ -37,6 +37,8 @@ type Options struct {
 	RebootCommand string
 	// BootIDFile has other content after each boot.
 	BootIDFile string
+	// StatusOnly takes no run, for the time that cloud-init still works.
+	StatusOnly bool
 	// Once stops the agent when nothing is left to run.
 	Once    bool
 	Version string

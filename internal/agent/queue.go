@@ -43,7 +43,7 @@ func (a *agent) prepare(ctx context.Context, document source.Document, complete 
 			return nil, fmt.Errorf("sending the node's status: %w", err)
 		}
 		a.upgrader.confirm()
-		if len(a.journal.In(journal.Rebooting)) == 0 {
+		if !a.StatusOnly && len(a.journal.In(journal.Rebooting)) == 0 {
 			a.upgrader.consider(ctx, settings.Upgrade)
 		}
 		a.status.update(settings.StatusURL, a.upgrader.describe)

@@ -33,3 +33,10 @@ func TestValuesStayTextInTheBootScript(t *testing.T) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
+
+func TestNoValueEndsThePythonStringInUserData(t *testing.T) {
+	const quotes = `""" """" """""`
+	if got := strings.Count(Boot{Config: quotes, CAPEM: quotes, Environment: map[string]string{"A": quotes}}.UserData(), `"""`); got != 2 {
+		t.Errorf("three quotes stand in %d places", got)
+	}
+}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"reflect"
 
 	"github.com/google/uuid"
 
@@ -15,9 +17,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
-
-// maxAuthorityBytes keeps a system-wide CA bundle out of user data, where it would not fit. Images have those anyway.
-const maxAuthorityBytes = 16 << 10
 
 // Create makes a node, or takes over one with the same name and owner. It returns a node that it has made even beside
 // an error. One that it failed to take over is not returned: that would be tainted, and destroyed under its machine.
@@ -42,9 +41,12 @@ func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
 	if !made && !n.claims.MayTakeOver(n.owner, node.Owner, node.Claim) {
 		return nil, &openstack.ExistsError{Kind: "node", Name: node.Name, ID: node.ID, Owner: node.Owner}
 	}
+	const useless = "so its user data is of no use here; with create_before_destroy, give the node a name_prefix instead of a name"
 	if ChangesArch(node.Agent, spec.Agent) {
-		return nil, fmt.Errorf("node %q exists for another architecture, so its user data is of no use here; "+
-			"with create_before_destroy, give the node a name_prefix instead of a name", node.Name)
+		return nil, fmt.Errorf("node %q exists for another architecture, %s", node.Name, useless)
+	}
+	if !maps.Equal(node.Environment, spec.Environment) {
+		return nil, fmt.Errorf("node %q exists with another environment, %s", node.Name, useless)
 	}
 	node.Claim = claim
 	if err = n.store.setEntry(ctx, spec.Name, nameEntry{ID: node.ID, Made: true}); err == nil {
@@ -96,22 +98,23 @@ func (n *Nodes) render(ctx context.Context, node *Node) error {
 	if err != nil {
 		return err
 	}
-	authorities, err := n.cloud.Authorities(ctx)
+	node.StatusURL = signer.URL(http.MethodPut, statusObject, swift.Forever)
+	environment := artifact.SpellProxies(node.Environment)
+	authorities, warning, err := n.authorities(ctx, node.StatusURL, agentURL, environment["https_proxy"], environment["http_proxy"])
 	if err != nil {
 		return err
-	}
-	if len(authorities) > maxAuthorityBytes {
-		authorities = ""
 	}
 	config, err := wire.Marshal(wire.AgentConfig{
 		Collect: wire.CollectConfig{
 			Collectors: []string{"request"},
 			Request:    wire.RequestCollector{MetadataURL: signer.URL(http.MethodGet, documentObject, swift.Forever)},
 		},
-		Bootstrap: &wire.Bootstrap{Format: wire.Format, CAPEM: authorities},
+		Bootstrap: &wire.Bootstrap{Format: wire.Format, CAPEM: authorities, Environment: environment},
 	})
-	node.AgentConfig, node.StatusURL = string(config), signer.URL(http.MethodPut, statusObject, swift.Forever)
-	node.UserData = artifact.Boot{AgentURL: agentURL, SHA256: digest, Config: node.AgentConfig, StatusURL: node.StatusURL, CAPEM: authorities}.Script()
+	node.AgentConfig, node.AuthorityWarning = string(config), warning
+	node.UserData = artifact.Boot{
+		AgentURL: agentURL, SHA256: digest, Config: node.AgentConfig, StatusURL: node.StatusURL, CAPEM: authorities, Environment: environment,
+	}.UserData()
 	return err
 }
 
@@ -149,7 +152,7 @@ func (n *Nodes) Update(ctx context.Context, id, claim string, spec Spec) (*Node,
 // save orders its writes so that a refresh shows something left to do, wherever it is cut short: the record follows
 // the settings that it describes.
 func (n *Nodes) save(ctx context.Context, node *Node, spec Spec) error {
-	changed := node.Spec != spec
+	changed := !reflect.DeepEqual(node.Spec, spec)
 	node.Spec, node.Upgrade = spec, nil
 	if spec.UpgradeAgent && spec.Agent != "" {
 		url, digest, err := n.store.agentURL(ctx, spec, node.scheme())

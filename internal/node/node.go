@@ -5,6 +5,7 @@ package node
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -44,6 +45,8 @@ type Spec struct {
 	AgentURL     string `json:"agent_url,omitempty"`
 	UpgradeAgent bool   `json:"upgrade_agent,omitempty"`
 	PollInterval string `json:"poll_interval"`
+	// Environment is in the user data, so it is fixed for the life of the node.
+	Environment map[string]string `json:"environment,omitempty"`
 }
 
 // Node is a node's record, as its container keeps it. No signed URL gives access to it.
@@ -63,6 +66,8 @@ type Node struct {
 	AgentConfig string        `json:"agent_config"`
 	StatusURL   string        `json:"status_url"`
 	Upgrade     *wire.Upgrade `json:"upgrade,omitempty"`
+	// AuthorityWarning says which of the cloud's certificate authorities the user data may lack.
+	AuthorityWarning string `json:"authority_warning,omitempty"`
 }
 
 // Nodes manages a project's nodes.
@@ -80,6 +85,7 @@ type Nodes struct {
 	accountKeys        keyed.Cache[swift.Keys]
 	statuses           keyed.Cache[*channel.Status]
 	pending            keyed.Cache[pendingRun]
+	signers            keyed.Cache[[]*x509.Certificate]
 	orphans            keyed.Cache[map[string][]string]
 }
 

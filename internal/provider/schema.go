@@ -83,7 +83,7 @@ func (p *heatProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 			"domain_id":                     text("The domain id for a user or project that has none set. Default: `OS_DOMAIN_ID`."),
 			"domain_name":                   text("The domain name for a user or project that has none set. Default: `OS_DOMAIN_NAME`."),
 			"default_domain":                text("The domain id of last resort. Default: `OS_DEFAULT_DOMAIN`, then `default`."),
-			"cacert_file":                   text("Certificate authorities to trust instead of the system's: a path or PEM text. New nodes are given them too, up to 16 KiB. Default: `OS_CACERT`."),
+			"cacert_file":                   text("Certificate authorities to trust instead of the system's: a path or PEM text. New nodes are given them too; of more than 16 KiB, [those that they need](guides/agent.md#certificate-authorities). Default: `OS_CACERT`."),
 			"cert":                          text("A client certificate: a path or PEM text. Default: `OS_CERT`."),
 			"key":                           secret("The client certificate's key: a path or PEM text. Default: `OS_KEY`."),
 			"insecure":                      schema.BoolAttribute{Optional: true, MarkdownDescription: "Do not verify the cloud's certificates. Nodes always verify. Default: `OS_INSECURE`."},

@@ -56,4 +56,6 @@ type Bootstrap struct {
 	Format int `json:"format"`
 	// CAPEM holds certificate authorities to trust beside the system's.
 	CAPEM string `json:"ca_pem,omitempty"`
+	// Environment holds variables for the agent, such as a proxy. One that it is started with wins.
+	Environment map[string]string `json:"environment,omitempty"`
 }

@@ -62,7 +62,7 @@ func Ansible(ctx context.Context, job Job) Exit {
 }
 
 func (j Job) ansibleEnvironment(ansible hookspec.Ansible) Environment {
-	env := ToolEnvironment()
+	env := j.ToolEnvironment()
 	env["ANSIBLE_NOCOLOR"], env["ANSIBLE_NOCOWS"], env["ANSIBLE_RETRY_FILES_ENABLED"] = "1", "1", "0"
 	env["PYTHONUNBUFFERED"] = "1"
 	env["ANSIBLE_LOCAL_TEMP"] = filepath.Join(j.WorkDir, "local")

@@ -3,6 +3,7 @@ package hook
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -22,13 +23,14 @@ const maxVariableBytes = 128 << 10
 // Environment holds the variables of a Command.
 type Environment map[string]string
 
-// BaseEnvironment returns the agent's own environment, with HOME, USER and PATH set as a login would set them.
-func BaseEnvironment() Environment {
+// BaseEnvironment returns the agent's own environment and the job's Variables, with HOME, USER and PATH set as a login would set them.
+func (j Job) BaseEnvironment() Environment {
 	env := Environment{}
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		env[name] = value
 	}
+	maps.Copy(env, j.Variables)
 	// With these, a daemon that a job starts would report to systemd in the agent's name.
 	for _, name := range []string{"NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC", "JOURNAL_STREAM"} {
 		delete(env, name)
@@ -44,8 +46,8 @@ func BaseEnvironment() Environment {
 }
 
 // ToolEnvironment is BaseEnvironment with a UTF-8 locale, without which Ansible refuses to start and Puppet misreads text.
-func ToolEnvironment() Environment {
-	env := BaseEnvironment()
+func (j Job) ToolEnvironment() Environment {
+	env := j.BaseEnvironment()
 	locale := strings.ToUpper(cmp.Or(env["LC_ALL"], env["LC_CTYPE"], env["LANG"]))
 	if !strings.Contains(strings.ReplaceAll(locale, "-", ""), "UTF8") {
 		env["LC_ALL"] = "C.UTF-8"

@@ -38,7 +38,7 @@ func runInstalledHook(ctx context.Context, job Job) Exit {
 	defer func() { _ = request.Close() }()
 
 	reply := &reply{overflow: job.Stdout}
-	exit := job.Exec(ctx, Command{Path: path, Env: BaseEnvironment(), Stdin: request, Stdout: reply})
+	exit := job.Exec(ctx, Command{Path: path, Env: job.BaseEnvironment(), Stdin: request, Stdout: reply})
 	if reply.lost {
 		return exit.Failing(fmt.Sprintf("the result of %s is larger than %d MiB", path, maxReplyBytes>>20))
 	}

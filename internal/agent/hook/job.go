@@ -22,6 +22,8 @@ type Job struct {
 	// Mask hides the run's secrets. The caller applies it to the streams and to Exit.Reason.
 	// A hook needs it only for text that it cuts short, as half of a secret would match no mask.
 	Mask redact.Mask
+	// Variables are laid over the agent's own environment.
+	Variables map[string]string
 	// WorkDir is an empty private directory that the caller removes after the run.
 	WorkDir string
 	// CacheDir is a private directory that lasts from run to run.

@@ -18,7 +18,7 @@ func Script(ctx context.Context, job Job) Exit {
 	if err != nil {
 		return Failed(err)
 	}
-	env := BaseEnvironment()
+	env := job.BaseEnvironment()
 	for _, input := range job.Inputs() {
 		if err := env.SetInput("", input); err != nil {
 			return Failed(err)
@@ -43,7 +43,7 @@ func Script(ctx context.Context, job Job) Exit {
 	case !found && strings.ContainsAny(interpreter, " \t"):
 		return Exit{Code: CodeNotFound, Reason: fmt.Sprintf("env takes %q in the script's #! line for one program's name; write env -S to give options", interpreter)}
 	case !found:
-		return NotInstalled(interpreter, "the script", BaseEnvironment())
+		return NotInstalled(interpreter, "the script", job.BaseEnvironment())
 	case lineEnds != "" && slices.Contains(shells, filepath.Base(interpreter)):
 		job.note("warning: %s", lineEnds) // no refusal, as a heredoc may hold them on purpose
 	}

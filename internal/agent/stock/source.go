@@ -43,11 +43,16 @@ type storedTransport struct {
 	Collect Collect `json:"os-collect-config"`
 }
 
-// Open is a source.Opener.
+// Open is a source.Opener. It adds the configuration's variables to the process, where the HTTP client looks for a proxy.
 func Open(options source.Options) (source.Source, *web.Client, error) {
 	config, err := loadConfig(options.ConfigPath)
 	if err != nil {
 		return nil, nil, err
+	}
+	for name, value := range config.Bootstrap.Environment {
+		if _, given := os.LookupEnv(name); !given && os.Setenv(name, value) != nil {
+			return nil, nil, fmt.Errorf("reading %s: the variable %q cannot be set", options.ConfigPath, name)
+		}
 	}
 	authorities, err := config.Authorities()
 	if err != nil {

@@ -2,6 +2,7 @@ package node
 
 import (
 	"crypto/rand"
+	"maps"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
@@ -21,6 +22,7 @@ type resourceModel struct {
 	AgentURL     types.String `tfsdk:"agent_url"`
 	UpgradeAgent types.Bool   `tfsdk:"upgrade_agent"`
 	PollInterval types.String `tfsdk:"poll_interval"`
+	Environment  types.Map    `tfsdk:"environment"`
 	UserData     types.String `tfsdk:"user_data"`
 	AgentConfig  types.String `tfsdk:"agent_config"`
 	Container    types.String `tfsdk:"container"`
@@ -36,7 +38,7 @@ func (m resourceModel) spec() node.Spec {
 	}
 	return node.Spec{
 		Name: name, Agent: m.Agent.ValueString(), AgentURL: m.AgentURL.ValueString(),
-		UpgradeAgent: m.UpgradeAgent.ValueBool(), PollInterval: m.PollInterval.ValueString(),
+		UpgradeAgent: m.UpgradeAgent.ValueBool(), PollInterval: m.PollInterval.ValueString(), Environment: tf.StringMap(m.Environment),
 	}
 }
 
@@ -45,6 +47,9 @@ func (m *resourceModel) setFrom(from *node.Node) {
 	m.ID, m.Name = types.StringValue(from.ID), types.StringValue(from.Name)
 	m.Agent, m.AgentURL = tf.OptionalString(from.Agent), tf.OptionalString(from.AgentURL)
 	m.UpgradeAgent, m.PollInterval = types.BoolValue(from.UpgradeAgent), types.StringValue(from.PollInterval)
+	if !maps.Equal(tf.StringMap(m.Environment), from.Environment) { // null, an empty map and null values all mean none
+		m.Environment = tf.StringMapValue(from.Environment)
+	}
 	m.UserData, m.AgentConfig, m.Container = types.StringValue(from.UserData), types.StringValue(from.AgentConfig), types.StringValue(from.Container())
 }
 

@@ -56,9 +56,7 @@ func TestAccReadyWaitsForASlowCloudInitAndWarnsOfADegradedOne(t *testing.T) {
 	onEachCloudInit(t, func(t *testing.T, suite string) {
 		project := acctest.NewProject(t)
 		w := project.Workspace()
-		// The script starts the agent ahead of its turn, as an init other than systemd does.
-		base := bundleOf("#cloud-config\nssh_quiet_keygen: sometimes\n",
-			"#!/bin/sh\nsystemctl start --job-mode=ignore-dependencies heat-agent\nuntil [ -e /go ]; do sleep 0.2; done\n")
+		base := bundleOf("#cloud-config\nssh_quiet_keygen: sometimes\n", "#!/bin/sh\nuntil [ -e /go ]; do sleep 0.2; done\n")
 		w.Write(base)
 		w.Apply()
 		machine := acctest.PowerOn(t, suite, []byte(w.Attr("heat_multipart_mime.web", "rendered")))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -12,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
@@ -22,12 +24,19 @@ import (
 type Resource struct{ tf.ResourceBase }
 
 var (
-	_ resource.ResourceWithModifyPlan  = (*Resource)(nil)
-	_ resource.ResourceWithImportState = (*Resource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*Resource)(nil)
+	_ resource.ResourceWithValidateConfig = (*Resource)(nil)
+	_ resource.ResourceWithImportState    = (*Resource)(nil)
 )
 
 func (r *Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = "heat_node"
+}
+
+func (r *Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var environment types.Map
+	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("environment"), &environment)...)
+	tf.Invalid(&resp.Diagnostics, path.Root("environment"), artifact.CheckEnvironment(tf.StringMap(environment)))
 }
 
 func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
@@ -42,6 +51,11 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 		plan.Name = state.Name
 	}
 	switch {
+	case !tf.IsWhollyKnown(plan.Environment) || !maps.Equal(tf.StringMap(plan.Environment), tf.StringMap(state.Environment)):
+		resp.RequiresReplace.Append(path.Root("environment"))
+		resp.Diagnostics.AddWarning("A new environment replaces the node", fmt.Sprintf(
+			"The environment of node %s is part of its user_data, so its machine must be rebuilt or adopted again. "+
+				"To keep both, add environment to ignore_changes and edit /etc/heat-agent/environment on the machine.", state.Name))
 	case node.ChangesArch(state.Agent.ValueString(), plan.Agent.ValueString()):
 		resp.RequiresReplace.Append(path.Root("agent"))
 	case state.Agent.IsNull() != plan.Agent.IsNull() || tf.IsSet(plan.AgentURL) && !plan.AgentURL.Equal(state.AgentURL) && !plan.UpgradeAgent.ValueBool():
@@ -67,6 +81,9 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 	if made != nil {
 		model.setFrom(made)
 		model.Claim = types.StringValue(made.Claim)
+		if made.AuthorityWarning != "" {
+			resp.Diagnostics.AddWarning("The node may lack a certificate authority", made.AuthorityWarning)
+		}
 		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 	}
 	tf.FailedToCreate(&resp.Diagnostics, "Cannot create the node", "heat_node", err)

@@ -149,7 +149,7 @@ func TestAccNodeBootScriptWaitsForTheRightAgentWithoutSystemd(t *testing.T) {
 	w.Write(web)
 	w.Apply()
 	// Without this directory a machine looks as if it had another init.
-	script := strings.Replace(w.Attr(acctest.WebNode, "user_data"), "/run/systemd/system", "/run/no-systemd", 1)
+	script := strings.ReplaceAll(w.Attr(acctest.WebNode, "user_data"), "/run/systemd/system", "/run/no-systemd")
 	machine := acctest.Boot(t, []byte(script), port)
 	awaitBootError := func(phrase string) {
 		acctest.Eventually(t, "the boot script reports "+phrase, func() bool {

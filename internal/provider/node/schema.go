@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -61,7 +62,12 @@ func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *res
 				Validators:          []validator.String{tf.DurationBetween(100*time.Millisecond, time.Hour)},
 				MarkdownDescription: "How often the idle agent asks for runs, from `100ms` to `1h`. It asks more often for a short while after boot and after each run. Default: `3s`.",
 			},
-			"user_data":    secret("A cloud-init part that installs and starts the agent. It never changes for the life of the node, not even with the provider."),
+			"environment": schema.MapAttribute{
+				ElementType: types.StringType, Optional: true, Sensitive: true,
+				MarkdownDescription: "Variables for the agent's download, the agent and its scripts, such as `https_proxy` and `no_proxy` in either case; at most 4 KiB. " +
+					"They are part of `user_data`, so a change replaces the node, and with it the machine. See [Proxies](../guides/agent.md#proxies).",
+			},
+			"user_data":    secret("A cloud-init part that installs and starts the agent, and that `sh` can run too. It never changes for the life of the node, not even with the provider."),
 			"agent_config": secret("The file for `heat-agent run --config`, for a machine without cloud-init."),
 			"claim":        tf.ClaimAttribute(),
 			"container":    tf.FixedString("The name of the node's container in the object store."),

@@ -48,7 +48,7 @@ type checkout struct {
 
 // checkOut makes dir hold exactly the module's commit, or else not exist.
 func checkOut(ctx context.Context, job hook.Job, module hookspec.PuppetModule, dir string) hook.Exit {
-	env := hook.BaseEnvironment()
+	env := job.BaseEnvironment()
 	git, found := env.Find("git")
 	if !found {
 		return hook.NotInstalled("git", "options.modules", env)

@@ -39,7 +39,7 @@ func (h Hook) Run(ctx context.Context, job hook.Job) hook.Exit {
 	if err != nil {
 		return hook.Failed(err)
 	}
-	p := &run{Job: job, env: hook.ToolEnvironment(), hieraLevel: h.HieraLevel}
+	p := &run{Job: job, env: job.ToolEnvironment(), hieraLevel: h.HieraLevel}
 	if p.config, err = hookspec.ParsePuppet(config); err != nil {
 		return hook.Failed(err)
 	}

@@ -1,0 +1,69 @@
+//go:build linux
+
+package agent
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/source"
+)
+
+const maxEnvironmentFileBytes = 64 << 10
+
+var (
+	assignment = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?([A-Za-z_]\w*)=([^\x00\n]*)$`)
+	// valueText is what stands in quotes or, without them, before a comment.
+	valueText = regexp.MustCompile(`^(?:"(.*)"|'(.*)'|(.*?))(?:\s+#.*)?\s*$`)
+	// urlLogin is the user:password of a URL, which may lack its scheme.
+	urlLogin = regexp.MustCompile(`^(?:\w+://)?([^\s/:]*:[^\s/]+)@`)
+)
+
+// machineEnvironment returns what /etc/environment adds to a run's variables. It is read for each run, as an earlier one may have written it.
+func (a *agent) machineEnvironment() map[string]string {
+	text, _ := source.ReadFile(filepath.Join(a.Root, "/etc/environment"), maxEnvironmentFileBytes) // many machines have none
+	return addedVariables(parseVariables(string(text)), os.LookupEnv, a.StateDir == SystemStateDir)
+}
+
+// addedVariables drops from a file's variables those that the agent was given itself. A service has PATH and LANG
+// without anyone having chosen them, so there the file's come first.
+func addedVariables(file map[string]string, lookup func(string) (string, bool), isService bool) map[string]string {
+	added := map[string]string{}
+	for name, value := range file {
+		switch own, given := lookup(name); {
+		case !given, isService && name == "LANG":
+			added[name] = value
+		case isService && name == "PATH":
+			dirs := slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool { return !filepath.IsAbs(dir) })
+			for _, dir := range filepath.SplitList(own) {
+				if !slices.Contains(dirs, dir) {
+					dirs = append(dirs, dir)
+				}
+			}
+			added[name] = strings.Join(dirs, ":")
+		}
+	}
+	return added
+}
+
+// parseVariables reads lines of NAME=value. As at a login, nothing is expanded.
+func parseVariables(text string) map[string]string {
+	variables := map[string]string{}
+	for _, line := range assignment.FindAllStringSubmatch(text, -1) {
+		variables[line[1]] = strings.Join(valueText.FindStringSubmatch(line[2])[1:], "")
+	}
+	return variables
+}
+
+// logins returns the user:password of each variable that is a URL with one, such as a proxy's.
+func logins(variables map[string]string) (found []string) {
+	for _, value := range variables {
+		if match := urlLogin.FindStringSubmatch(value); match != nil {
+			found = append(found, match[1])
+		}
+	}
+	return found
+}
