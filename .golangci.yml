@@ -82,6 +82,8 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/keyed
             - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest
             - github.com/terraformproviderheat/terraform-provider-heat/internal/wire
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/redact
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11
             - github.com/cenkalti/backoff/v5
             - github.com/google/uuid
             - github.com/gophercloud/gophercloud/v2

@@ -54,8 +54,8 @@ func (w *Workspace) UseProviderIn(dir string) {
 // Workspace returns a workspace that signs in to the project through OS_* variables.
 func (p *Project) Workspace() *Workspace { return NewWorkspace(p.t, p.Env()...) }
 
-// ApplicationCredentialWorkspace returns a workspace that signs in with a new application credential of the project's user.
-func (p *Project) ApplicationCredentialWorkspace() *Workspace {
+// NewApplicationCredential makes one named "pipeline" for the project's user.
+func (p *Project) NewApplicationCredential() (id, secret string) {
 	p.t.Helper()
 	var made struct {
 		Credential struct{ ID, Secret string } `json:"application_credential"`
@@ -64,8 +64,20 @@ func (p *Project) ApplicationCredentialWorkspace() *Workspace {
 		Method: http.MethodPost, Path: []string{"users", p.UserID, "application_credentials"}, Into: &made,
 		JSON: keystoneBody{"application_credential": {"name": "pipeline"}},
 	})
-	return NewWorkspace(p.t, "OS_AUTH_URL="+p.AuthURL, "OS_REGION_NAME="+Region(),
-		"OS_APPLICATION_CREDENTIAL_ID="+made.Credential.ID, "OS_APPLICATION_CREDENTIAL_SECRET="+made.Credential.Secret)
+	return made.Credential.ID, made.Credential.Secret
+}
+
+// ApplicationCredentialWorkspace returns a workspace that signs in with a new application credential.
+func (p *Project) ApplicationCredentialWorkspace() *Workspace {
+	p.t.Helper()
+	id, secret := p.NewApplicationCredential()
+	return NewWorkspace(p.t, "OS_AUTH_URL="+p.AuthURL, "OS_REGION_NAME="+Region(), "OS_APPLICATION_CREDENTIAL_ID="+id, "OS_APPLICATION_CREDENTIAL_SECRET="+secret)
+}
+
+// OpenStack runs the real `openstack` command with the workspace's environment and clouds.yaml.
+func (w *Workspace) OpenStack(args ...string) string {
+	w.t.Helper()
+	return output(w.t, append([]string{"OS_CLIENT_CONFIG_FILE=" + filepath.Join(w.Dir, "clouds.yaml")}, w.Env...), "openstack", args...)
 }
 
 // Write replaces main.tf.

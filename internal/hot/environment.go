@@ -78,7 +78,7 @@ func parseEnvironment(data []byte) (*yaml11.Node, *Error) {
 		case wantsList && section.Kind != yaml11.List:
 			return nil, errorAt(section.Line, "%s must be a list", name)
 		case !wantsList && section.Kind != yaml11.Map:
-			return nil, errorAt(section.Line, "%s must be a map%s", name, unseenCause([]byte(section.Text)))
+			return nil, errorAt(section.Line, "%s must be a map%s", name, yaml11.UnseenCause([]byte(section.Text)))
 		}
 	}
 	return root, nil

@@ -10,21 +10,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 )
 
-// decodeText returns a template or an environment as UTF-8, or names the first line that is something else.
-func decodeText(data []byte) ([]byte, *Error) {
-	text := charset.Decode(data)
-	cutShort := !utf8.Valid(data) && bytes.HasSuffix(text, []byte("\ufffd")) // UTF-16 that ends in half a character
-	number, rest := 0, len(text)
-	for line := range bytes.Lines(text) {
-		number, rest = number+1, rest-len(line)
-		// A NUL is a sign of UTF-32, or of UTF-16 without a BOM.
-		if !utf8.Valid(line) || bytes.Contains(line, []byte{0}) || cutShort && rest == 0 {
-			return nil, errorAt(number, "the text is not UTF-8; save the file as UTF-8")
-		}
-	}
-	return bytes.TrimLeft(text, charset.BOM), nil // some tools add a BOM to a file that has one
-}
-
 // plainText returns UTF-8 unchanged, and anything else in base64, in lines as the OpenStack CLI writes them.
 func plainText(data []byte) string {
 	if utf8.Valid(data) {

@@ -5,15 +5,10 @@ import (
 	"context"
 	"encoding/pem"
 	"errors"
-	"fmt"
 	"net/http"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
-	gopherstack "github.com/gophercloud/gophercloud/v2/openstack"
-	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 )
 
 // Service types, as the catalog names them.
@@ -36,7 +31,7 @@ type Cloud struct {
 	refusal   error
 }
 
-// Scope says where objects live.
+// Scope says where objects live. The region is Heat's.
 type Scope struct {
 	ProjectID, Region string
 	// Admin is set for the admin role, to which services show the objects of other projects too.
@@ -48,7 +43,7 @@ type session struct {
 	client      *gophercloud.ProviderClient
 	settings    Settings
 	authorities []byte
-	catalog     []tokens.CatalogEntry
+	token       token
 	scope       Scope
 }
 
@@ -97,7 +92,7 @@ func (c *Cloud) session(ctx context.Context, expired *session) (*session, error)
 		fresh, err := c.signIn(ctx)
 		if err != nil {
 			// Trying a wrong password once for each resource could lock the account.
-			if HasStatus(err, http.StatusUnauthorized) {
+			if HasStatus(err, http.StatusUnauthorized, http.StatusBadRequest) { // OAuth refuses a client with either
 				c.refusal = &SignInError{err}
 			}
 			return nil, &SignInError{err}
@@ -105,97 +100,4 @@ func (c *Cloud) session(ctx context.Context, expired *session) (*session, error)
 		c.current = fresh
 	}
 	return c.current, nil
-}
-
-func (c *Cloud) signIn(ctx context.Context) (*session, error) {
-	if len(c.options.Unknown) > 0 {
-		return nil, fmt.Errorf("%w (%s); apply what they depend on first, with -target", ErrSettingsUnknown, strings.Join(c.options.Unknown, ", "))
-	}
-	settings, err := c.options.resolve(os.Getenv)
-	if err != nil {
-		return nil, err
-	}
-	auth, err := settings.authOptions()
-	if err != nil {
-		return nil, err
-	}
-	s := &session{settings: settings}
-	if s.client, err = gopherstack.NewClient(settings.AuthURL); err != nil {
-		return nil, err
-	}
-	if s.client.HTTPClient, s.authorities, err = settings.httpClient(); err != nil {
-		return nil, err
-	}
-	s.client.UserAgent.Prepend(c.options.UserAgent)
-	err = c.retry(ctx, func() error {
-		attempt, cancel := context.WithTimeout(ctx, c.options.RequestTimeout)
-		defer cancel()
-		return translate("Keystone", gopherstack.AuthenticateV3(attempt, s.client, auth, gophercloud.EndpointOpts{}))
-	})
-	if settings.Token != "" && HasStatus(err, http.StatusUnauthorized, http.StatusNotFound) {
-		return nil, fmt.Errorf("the token has expired, was revoked or is not for this project; only a password or an application credential can renew itself: %w", err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return s, s.readToken()
-}
-
-func (s *session) readToken() error {
-	token, ok := s.client.GetAuthResult().(interface {
-		ExtractProject() (*tokens.Project, error)
-		ExtractServiceCatalog() (*tokens.ServiceCatalog, error)
-		ExtractRoles() ([]tokens.Role, error)
-	})
-	if !ok {
-		return errors.New("the reply from Keystone holds no token")
-	}
-	project, projectErr := token.ExtractProject()
-	catalog, catalogErr := token.ExtractServiceCatalog()
-	roles, rolesErr := token.ExtractRoles()
-	if err := cmp.Or(projectErr, catalogErr, rolesErr); err != nil {
-		return fmt.Errorf("reading the token: %w", err)
-	}
-	if project == nil {
-		return errors.New("the credentials name no project: set tenant_name, tenant_id or OS_PROJECT_NAME")
-	}
-	admin := slices.ContainsFunc(roles, func(role tokens.Role) bool { return strings.EqualFold(role.Name, "admin") })
-	s.catalog, s.scope = catalog.Entries, Scope{project.ID, s.settings.Region, admin}
-	if s.scope.Region != "" {
-		return nil
-	}
-	switch regions := s.regionsOf(Orchestration); len(regions) {
-	case 0:
-	case 1:
-		s.scope.Region = regions[0]
-	default:
-		return fmt.Errorf("the cloud has several regions (%s): set region or OS_REGION_NAME", strings.Join(regions, ", "))
-	}
-	return nil
-}
-
-func (s *session) regionsOf(serviceType string) []string {
-	var regions []string
-	for _, entry := range s.catalog {
-		for _, endpoint := range entry.Endpoints {
-			if entry.Type == serviceType {
-				regions = append(regions, cmp.Or(endpoint.RegionID, endpoint.Region))
-			}
-		}
-	}
-	slices.Sort(regions)
-	return slices.Compact(regions)
-}
-
-// catalogURL returns "" if the catalog has no such endpoint in the session's region.
-func (s *session) catalogURL(serviceType, availability string) string {
-	for _, entry := range s.catalog {
-		for _, endpoint := range entry.Endpoints {
-			inRegion := s.scope.Region == "" || s.scope.Region == endpoint.RegionID || s.scope.Region == endpoint.Region
-			if entry.Type == serviceType && endpoint.Interface == availability && inRegion {
-				return strings.TrimRight(endpoint.URL, "/")
-			}
-		}
-	}
-	return ""
 }

@@ -130,7 +130,8 @@ func HasType(err error, types ...string) bool {
 // Any other 404 comes from a proxy or a wrong endpoint, and must not make Terraform forget what exists.
 func IsNotFound(err error) bool {
 	api, ok := errors.AsType[*APIError](err)
-	return ok && api.Status == http.StatusNotFound && (api.fromSwift || api.Type != "")
+	_, signingIn := errors.AsType[*SignInError](err)
+	return ok && !signingIn && api.Status == http.StatusNotFound && (api.fromSwift || api.Type != "")
 }
 
 // IsStoreRefusal reports whether the object store itself turned a request down, and not something in front of it.

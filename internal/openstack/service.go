@@ -87,7 +87,7 @@ func (s Service) PublicEndpoint(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if public := session.catalogURL(s.target(session), "public"); public != "" {
+	if public := session.token.endpoint(s.target(session), endpointFilter{session.filter(s.Type).regions, []string{"public"}}); public != "" {
 		return public, nil
 	}
 	return s.endpoint(session)
@@ -102,13 +102,12 @@ func (s Service) endpoint(session *session) (string, error) {
 	target := s.target(session)
 	base := strings.TrimRight(target, "/")
 	if !strings.Contains(target, "://") {
-		if base = session.catalogURL(target, session.settings.Interface); base == "" {
-			return "", &MissingServiceError{s, target, session.settings.Interface, session.scope.Region, session.regionsOf(target)}
+		filter := session.filter(s.Type)
+		if base = session.token.endpoint(target, filter); base == "" {
+			return "", &MissingServiceError{s, target, strings.Join(filter.interfaces, " or "), filter.regions[0], session.token.regionsOf(target)}
 		}
 	}
-	for _, placeholder := range []string{"%(project_id)s", "%(tenant_id)s"} {
-		base = strings.ReplaceAll(base, placeholder, session.scope.ProjectID)
-	}
+	base = strings.NewReplacer("%(project_id)s", session.scope.ProjectID, "%(tenant_id)s", session.scope.ProjectID).Replace(base)
 	if s.Version != "" && !strings.HasSuffix(base, "/"+s.Version) {
 		base += "/" + s.Version
 	}

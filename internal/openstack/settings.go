@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/gophercloud/gophercloud/v2"
 )
 
 // Defaults for Options.
@@ -35,15 +35,25 @@ type Options struct {
 
 // Settings are what one source (the provider block, clouds.yaml or the environment) says about signing in.
 type Settings struct {
-	AuthURL, Region, Interface        string
+	AuthURL, AuthType, Region string
+	// Interfaces are the catalog's, such as "public", the preferred one first.
+	Interfaces                        []string
 	Token, Password, CredentialSecret string
 	User, Project, Credential         Ref
 	UserDomain, ProjectDomain, Domain Ref
-	DefaultDomain                     string
+	DefaultDomain                     Ref
 	CACert, ClientCert, ClientKey     string
 	Insecure                          *bool
 	EndpointOverrides                 map[string]string
+
+	trustID string
+	oidc    oidcSettings
+	// services holds, by service type, what clouds.yaml says in place of Region and Interfaces.
+	services map[string]endpointFilter
 }
+
+// endpointFilter picks an endpoint from the catalog. Each list has the preferred value first.
+type endpointFilter struct{ regions, interfaces []string }
 
 // Ref names something in Keystone. The two fields always come from one source, and the ID beats the name.
 type Ref struct{ ID, Name string }
@@ -62,23 +72,76 @@ func (o Options) resolve(getenv func(string) string) (Settings, error) {
 		return Settings{}, err
 	}
 	var file Settings
-	if name := cmp.Or(o.Cloud, getenv("OS_CLOUD")); name != "" {
+	name := cmp.Or(o.Cloud, getenv("OS_CLOUD"))
+	if name != "" {
 		if file, err = fileSettings(getenv, name, o.Region, environment.Region); err != nil {
 			return Settings{}, err
 		}
 	}
 	merged := o.over(file).over(environment)
-	merged.Interface = strings.TrimSuffix(cmp.Or(merged.Interface, "public"), "URL")
-	if merged.Interface != "public" && merged.Interface != "internal" && merged.Interface != "admin" {
-		return Settings{}, fmt.Errorf("the endpoint type %q is not public, internal or admin", merged.Interface)
-	}
-	if merged.AuthURL == "" {
+	if merged.AuthURL == "" && name != "" {
+		return Settings{}, fmt.Errorf("cloud %q has no auth_url under \"auth:\"; check its spelling and indentation", name)
+	} else if merged.AuthURL == "" {
 		return Settings{}, errors.New("no cloud is configured: set cloud or auth_url in the provider block, or OS_CLOUD or OS_AUTH_URL")
+	}
+	if merged.AuthURL, err = fillRegion(merged.AuthURL, merged.Region); err != nil {
+		return Settings{}, fmt.Errorf("auth_url %w", err)
 	}
 	if !IsHTTPURL(merged.AuthURL) {
 		return Settings{}, errors.New("auth_url must be an http:// or https:// URL with no user name in it")
 	}
+	if merged.Interfaces, err = interfaceNames(firstList(merged.Interfaces, []string{"public"})); err != nil {
+		return Settings{}, err
+	}
+	for serviceType, own := range merged.services {
+		if own.interfaces, err = interfaceNames(own.interfaces); err != nil {
+			return Settings{}, err
+		}
+		merged.services[serviceType] = own
+	}
 	return merged, nil
+}
+
+var placeholder = regexp.MustCompile(`\{\w*\}`)
+
+// fillRegion fills in a URL that serves all regions of a cloud, as the public profiles have.
+func fillRegion(address, region string) (string, error) {
+	for _, found := range placeholder.FindAllString(address, -1) {
+		if found != "{region_name}" {
+			return "", fmt.Errorf("holds %s, and only {region_name} is filled in", found)
+		} else if region == "" {
+			return "", errors.New("holds {region_name}: set region or OS_REGION_NAME")
+		}
+	}
+	return strings.ReplaceAll(address, "{region_name}", url.PathEscape(region)), nil
+}
+
+func interfaceNames(written []string) (names []string, err error) {
+	for _, name := range written {
+		if name = strings.TrimSuffix(name, "URL"); name != "public" && name != "internal" && name != "admin" {
+			return nil, fmt.Errorf("the endpoint type %q is not public, internal or admin", name)
+		}
+		names = append(names, name)
+	}
+	return names, nil
+}
+
+// firstList is cmp.Or for lists.
+func firstList(preferred, other []string) []string {
+	if len(preferred) > 0 {
+		return preferred
+	}
+	return other
+}
+
+// splitList reads values that are separated by commas.
+func splitList(text string) (items []string) {
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
 // IsHTTPURL reports whether text is an absolute http or https URL that holds no credentials.
@@ -89,14 +152,9 @@ func IsHTTPURL(text string) bool {
 
 // over fills what s leaves unset from a weaker source.
 func (s Settings) over(weak Settings) Settings {
-	// A weaker source must not switch to another way of signing in, and so to another identity.
-	switch {
-	case s.Token != "", s.Password != "":
-		weak.Token, weak.Credential, weak.CredentialSecret = "", Ref{}, ""
-	case s.Credential != Ref{}, s.CredentialSecret != "":
-		weak.Token = ""
-	case s.User != Ref{}:
-		weak.Token, weak.Credential.ID = "", ""
+	s, weak = dropRivalCredentials(s, weak)
+	if s.trustID != "" {
+		weak.Project = Ref{}
 	}
 	if s.Domain != (Ref{}) {
 		weak.UserDomain, weak.ProjectDomain = Ref{}, Ref{}
@@ -104,8 +162,22 @@ func (s Settings) over(weak Settings) Settings {
 	overrides := map[string]string{}
 	maps.Copy(overrides, weak.EndpointOverrides)
 	maps.Copy(overrides, s.EndpointOverrides)
+	// A service's own region or interface still serves if the catalog has nothing for the stronger source's.
+	services := map[string]endpointFilter{}
+	for serviceType, own := range weak.services {
+		if len(own.regions) > 0 && s.Region != "" {
+			own.regions = slices.Concat([]string{s.Region}, own.regions)
+		}
+		if len(own.interfaces) > 0 {
+			own.interfaces = slices.Concat(s.Interfaces, own.interfaces)
+		}
+		services[serviceType] = own
+	}
+	maps.Copy(services, s.services)
 	return Settings{
-		AuthURL: cmp.Or(s.AuthURL, weak.AuthURL), Region: cmp.Or(s.Region, weak.Region), Interface: cmp.Or(s.Interface, weak.Interface),
+		AuthURL: cmp.Or(s.AuthURL, weak.AuthURL), AuthType: cmp.Or(s.AuthType, weak.AuthType),
+		Region: cmp.Or(s.Region, weak.Region), Interfaces: firstList(s.Interfaces, weak.Interfaces), services: services,
+		trustID: cmp.Or(s.trustID, weak.trustID), oidc: s.oidc.over(weak.oidc),
 		Token: cmp.Or(s.Token, weak.Token), Password: cmp.Or(s.Password, weak.Password),
 		Credential: cmp.Or(s.Credential, weak.Credential), CredentialSecret: cmp.Or(s.CredentialSecret, weak.CredentialSecret),
 		User: cmp.Or(s.User, weak.User), Project: cmp.Or(s.Project, weak.Project),
@@ -116,26 +188,40 @@ func (s Settings) over(weak Settings) Settings {
 	}
 }
 
+// lookup returns the first of the named settings that has a value. The names are those of clouds.yaml.
+type lookup func(names ...string) string
+
+// authSettings reads what has the same name under "auth:" in clouds.yaml and, after OS_, in the environment.
+func authSettings(first lookup) Settings {
+	ref := func(prefix string) Ref { return Ref{first(prefix + "_id"), first(prefix + "_name")} }
+	return Settings{
+		AuthURL: first("auth_url"), Token: first("token", "auth_token"), Password: first("password"),
+		Credential: ref("application_credential"), CredentialSecret: first("application_credential_secret"),
+		User: Ref{first("user_id"), first("username", "user_name")}, Project: cmp.Or(ref("project"), ref("tenant")), trustID: first("trust_id"),
+		UserDomain: ref("user_domain"), ProjectDomain: ref("project_domain"), Domain: ref("domain"),
+		DefaultDomain: Ref{first("default_domain", "default_domain_id"), first("default_domain_name")},
+		oidc: oidcSettings{
+			identityProvider: first("identity_provider"), protocol: first("protocol"), accessToken: strings.TrimSpace(first("access_token")),
+			clientID: first("client_id"), clientSecret: first("client_secret"), scope: first("openid_scope"),
+			tokenURL: first("access_token_endpoint"), discoveryURL: first("discovery_endpoint"), tokenField: first("access_token_type"),
+		},
+	}
+}
+
 func environmentSettings(getenv func(string) string) (Settings, error) {
 	first := func(names ...string) string {
 		for _, name := range names {
-			if value := getenv("OS_" + name); value != "" {
+			if value := getenv("OS_" + strings.ToUpper(name)); value != "" {
 				return value
 			}
 		}
 		return ""
 	}
-	ref := func(prefix string) Ref { return Ref{first(prefix + "_ID"), first(prefix + "_NAME")} }
-	settings := Settings{
-		AuthURL: first("AUTH_URL"), Region: first("REGION_NAME"), Interface: first("ENDPOINT_TYPE", "INTERFACE"),
-		Token: first("TOKEN", "AUTH_TOKEN"), Password: first("PASSWORD"),
-		Credential: ref("APPLICATION_CREDENTIAL"), CredentialSecret: first("APPLICATION_CREDENTIAL_SECRET"),
-		User:       Ref{first("USER_ID"), first("USERNAME")},
-		Project:    Ref{first("TENANT_ID", "PROJECT_ID"), first("TENANT_NAME", "PROJECT_NAME")},
-		UserDomain: ref("USER_DOMAIN"), ProjectDomain: ref("PROJECT_DOMAIN"), Domain: ref("DOMAIN"), DefaultDomain: first("DEFAULT_DOMAIN"),
-		CACert: first("CACERT"), ClientCert: first("CERT"), ClientKey: first("KEY"),
-	}
-	if text := first("INSECURE"); text != "" {
+	settings := authSettings(first)
+	settings.Project = Ref{first("tenant_id", "project_id"), first("tenant_name", "project_name")} // the openstack provider's order
+	settings.AuthType, settings.Region, settings.Interfaces = first("auth_type"), first("region_name"), splitList(first("endpoint_type", "interface"))
+	settings.CACert, settings.ClientCert, settings.ClientKey = first("cacert"), first("cert"), first("key")
+	if text := first("insecure"); text != "" {
 		insecure, err := strconv.ParseBool(text)
 		if err != nil {
 			return Settings{}, fmt.Errorf("OS_INSECURE is %q; use true or false", text)
@@ -143,41 +229,4 @@ func environmentSettings(getenv func(string) string) (Settings, error) {
 		settings.Insecure = &insecure
 	}
 	return settings, nil
-}
-
-// authOptions picks one way of signing in: a token, else an application credential, else a password.
-func (s Settings) authOptions() (*gophercloud.AuthOptions, error) {
-	fallback := cmp.Or(s.Domain, Ref{ID: cmp.Or(s.DefaultDomain, "default")})
-	project := s.Project.preferID()
-	options := &gophercloud.AuthOptions{Scope: &gophercloud.AuthScope{ProjectID: project.ID, ProjectName: project.Name}}
-	if project.Name != "" {
-		domain := cmp.Or(s.ProjectDomain, fallback).preferID()
-		options.Scope.DomainID, options.Scope.DomainName = domain.ID, domain.Name
-	}
-	if s.Token != "" {
-		options.TokenID = s.Token
-		return options, nil
-	}
-	user := s.User.preferID()
-	options.UserID, options.Username = user.ID, user.Name
-	if user.Name != "" {
-		domain := cmp.Or(s.UserDomain, fallback).preferID()
-		options.DomainID, options.DomainName = domain.ID, domain.Name
-	}
-	switch {
-	case s.Credential != Ref{} && s.CredentialSecret == "":
-		return nil, errors.New("the application credential has no secret: set application_credential_secret or OS_APPLICATION_CREDENTIAL_SECRET")
-	case s.Credential.ID == "" && s.Credential.Name != "" && user == Ref{}:
-		return nil, errors.New("an application credential given by name needs its user: set user_name or user_id")
-	case s.Credential != Ref{}:
-		options.ApplicationCredentialID, options.ApplicationCredentialName = s.Credential.ID, s.Credential.Name
-		options.ApplicationCredentialSecret = s.CredentialSecret
-	case s.Password == "":
-		return nil, errors.New("no credentials are configured: give a password, a token or an application credential")
-	case user == Ref{}:
-		return nil, errors.New("the password has no user: set user_name or OS_USERNAME")
-	default:
-		options.Password = s.Password
-	}
-	return options, nil
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -106,7 +107,7 @@ func TestFileSettingsAsPeopleSaveThem(t *testing.T) {
 	for _, text := range []string{testClouds, windows, string(utf16)} {
 		home := settingsHome(t, text)
 		got, err := Options{Cloud: "prod"}.resolve(environment(home, "REGION_NAME=west INSECURE=false"))
-		if err != nil || got.AuthURL != "https://acme/v3" || got.Interface != "internal" || !*got.Insecure ||
+		if err != nil || got.AuthURL != "https://acme/v3" || !slices.Equal(got.Interfaces, []string{"internal"}) || !*got.Insecure ||
 			got.CACert != filepath.Join(home, "ca.pem") || got.EndpointOverrides[Orchestration] != "https://heat.west" {
 			t.Errorf("got %+v, %v", got, err)
 		}

@@ -12,6 +12,9 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/bounded"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 )
 
 // httpClient also returns the certificate authorities that it was told to trust, as PEM.
@@ -57,14 +60,14 @@ func readPEM(what, setting string) ([]byte, error) {
 	if setting == "" || strings.Contains(setting, "-----BEGIN") {
 		return []byte(setting), nil
 	}
-	data, err := readSettingsFile(setting)
+	data, err := bounded.ReadFile(setting, maxSettingsFileBytes)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && what == "client key" {
 		err = failure.Err // the "path" may be a key without its PEM header
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the %s: %w", what, err)
 	}
-	return data, nil
+	return charset.Decode(data), nil
 }
 
 // loggingTransport logs no header and no body, as both hold secrets.

@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
@@ -120,12 +121,12 @@ func (m providerModel) options(config tfsdk.Config) openstack.Options {
 	}
 	options := openstack.Options{
 		Settings: openstack.Settings{
-			AuthURL: m.AuthURL.ValueString(), Region: m.Region.ValueString(), Interface: m.EndpointType.ValueString(),
+			AuthURL: m.AuthURL.ValueString(), Region: m.Region.ValueString(), Interfaces: strings.Fields(m.EndpointType.ValueString()),
 			Token: m.Token.ValueString(), Password: m.Password.ValueString(),
 			Credential: ref(m.CredentialID, m.CredentialName), CredentialSecret: m.CredentialSecret.ValueString(),
 			User: ref(m.UserID, m.UserName), Project: ref(m.TenantID, m.TenantName),
 			UserDomain: ref(m.UserDomainID, m.UserDomainName), ProjectDomain: ref(m.ProjectDomainID, m.ProjectDomainName),
-			Domain: ref(m.DomainID, m.DomainName), DefaultDomain: m.DefaultDomain.ValueString(),
+			Domain: ref(m.DomainID, m.DomainName), DefaultDomain: openstack.Ref{ID: m.DefaultDomain.ValueString()},
 			CACert: m.CACert.ValueString(), ClientCert: m.Cert.ValueString(), ClientKey: m.Key.ValueString(),
 			Insecure: m.Insecure.ValueBoolPointer(), EndpointOverrides: tf.StringMap(m.EndpointOverrides),
 		},

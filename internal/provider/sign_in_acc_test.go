@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -100,13 +101,7 @@ func TestAccSignInMethods(t *testing.T) {
 	p := acctest.NewProject(t)
 	front := newKeystoneFront(t)
 	front.Start()
-	var made struct {
-		Credential struct{ ID, Secret string } `json:"application_credential"`
-	}
-	p.Do("identity", openstack.Request{
-		Method: http.MethodPost, Path: []string{"users", p.UserID, "application_credentials"}, Into: &made,
-		JSON: map[string]map[string]string{"application_credential": {"name": "pipeline"}},
-	})
+	credentialID, secret := p.NewApplicationCredential()
 	token := strings.TrimSpace(p.OpenStack("token", "issue", "-f", "value", "-c", "id"))
 	keystone := fmt.Sprintf("auth_url = %q; ", p.AuthURL)
 	user := fmt.Sprintf("user_name = %q; tenant_name = %[1]q; password = %q; ", p.Name, acctest.Password)
@@ -119,8 +114,8 @@ func TestAccSignInMethods(t *testing.T) {
 		"ok_ids":              keystone + fmt.Sprintf("user_id = %q; tenant_id = %q; password = %q", p.UserID, p.ID, acctest.Password),
 		"ok_token":            keystone + fmt.Sprintf("token = %q", token),
 		"ok_scoped_token":     keystone + fmt.Sprintf("token = %q; tenant_name = %q", token, p.Name),
-		"ok_credential":       keystone + fmt.Sprintf("application_credential_id = %q; application_credential_secret = %q", made.Credential.ID, made.Credential.Secret),
-		"ok_named_credential": keystone + fmt.Sprintf(`user_name = %q; application_credential_name = "pipeline"; application_credential_secret = %q`, p.Name, made.Credential.Secret),
+		"ok_credential":       keystone + fmt.Sprintf("application_credential_id = %q; application_credential_secret = %q", credentialID, secret),
+		"ok_named_credential": keystone + fmt.Sprintf(`user_name = %q; application_credential_name = "pipeline"; application_credential_secret = %q`, p.Name, secret),
 		"ok_file":             `cloud = "lab"; endpoint_type = "internalURL"`,
 		"ok_unversioned_url":  user + fmt.Sprintf("auth_url = %q", strings.TrimSuffix(p.AuthURL, "/v3")),
 		"ok_proxy":            user + `auth_url = "http://keystone.invalid/v3"`,
@@ -132,7 +127,84 @@ func TestAccSignInMethods(t *testing.T) {
 	})
 	acctest.Contains(t, printed, "Keystone answered 401", "the token has expired", "name no project",
 		`no public endpoint for Heat (service type "orchestration") in region "Nowhere"`, "the service is listed in "+strings.Join(heatRegions(p), ", "))
-	acctest.Lacks(t, printed, "hunter2", token, made.Credential.Secret)
+	acctest.Lacks(t, printed, "hunter2", token, secret)
+}
+
+// tokenIssue asks the openstack command, which must sign in to the project, and returns its token.
+func tokenIssue(t *testing.T, w *acctest.Workspace, p *acctest.Project, args ...string) string {
+	t.Helper()
+	var issued struct {
+		ID      string
+		Project string `json:"project_id"`
+	}
+	acctest.Must(t, json.Unmarshal([]byte(w.OpenStack(append(args, "token", "issue", "-f", "json")...)), &issued))
+	if issued.Project != p.ID {
+		t.Fatalf("the openstack command signed in to %q, want %q", issued.Project, p.ID)
+	}
+	return issued.ID
+}
+
+func TestAccSignInAsTheOpenStackCommandDoes(t *testing.T) {
+	t.Parallel()
+	p, other := acctest.NewProject(t), acctest.NewProject(t)
+	id, secret := p.NewApplicationCredential()
+	var trust struct{ Trust struct{ ID string } }
+	p.Do("identity", openstack.Request{Method: http.MethodPost, Path: []string{"OS-TRUST", "trusts"}, Into: &trust, Body: fmt.Appendf(nil,
+		`{"trust": {"trustor_user_id": %q, "trustee_user_id": %q, "project_id": %q, "impersonation": false, "roles": [{"name": "member"}]}}`, p.UserID, other.UserID, p.ID)})
+	fill := strings.NewReplacer("$URL", p.AuthURL, "$REGION", acctest.Region(), "$NAME", p.Name, "$PASSWORD", acctest.Password,
+		"$PORT", fmt.Sprint(acctest.Port(t, acctest.KeystonePort)), "$ID", id, "$SECRET", secret, "$TRUSTEE", other.UserID, "$TRUST", trust.Trust.ID)
+	w := acctest.NewWorkspace(t)
+	w.WriteFile("clouds.yaml", fill.Replace(`clouds:
+  flat:
+    region_name: "$PORT" # so that the URL leads to Keystone or nowhere
+    orchestration_region_name: $REGION
+    orchestration_interface: [admin, public]
+    username: $NAME
+    password: $PASSWORD
+    project_name: $NAME
+    auth: {auth_url: "http://127.0.0.1:{region_name}", domain_name: Default}
+  credential:
+    auth_type: v3applicationcredential
+    region_name: $REGION
+    auth: {auth_url: "$URL", application_credential_id: $ID, application_credential_secret: "$SECRET"}
+  trust:
+    region_name: $REGION
+    auth: {auth_url: "$URL", user_id: $TRUSTEE, password: $PASSWORD, trust_id: $TRUST}
+  sso:
+    auth_type: v3oidcpassword
+    region_name: $REGION
+    auth: {auth_url: "$URL", username: $NAME, password: $PASSWORD, project_name: $NAME}
+`))
+	tokenIssue(t, w, p, "--os-cloud=flat")
+	// Keystone scopes neither of these again.
+	credentialToken, trustToken := tokenIssue(t, w, p, "--os-cloud=credential"), tokenIssue(t, w, p, "--os-cloud=trust")
+	printed := signInProbes(t, w, map[string]string{
+		"ok_flat":        `cloud = "flat"`,
+		"ok_credential":  `cloud = "credential"`,
+		"ok_trust":       `cloud = "trust"`,
+		"ok_trust_token": fmt.Sprintf(`cloud = "sso"; token = %q`, trustToken),
+		"ok_token_by_id": fmt.Sprintf(`cloud = "sso"; token = %q; tenant_id = %q`, credentialToken, p.ID),
+		"other_project":  fmt.Sprintf(`cloud = "sso"; token = %q; tenant_name = %q`, credentialToken, other.Name),
+		"other_type":     `cloud = "sso"`,
+	})
+	acctest.Contains(t, printed, `auth_type "v3oidcpassword"`, fmt.Sprintf(`the token is for the project %q in the domain "Default", and Keystone will not scope it to %q`, p.Name, other.Name))
+	acctest.Lacks(t, printed, credentialToken, trustToken, secret)
+	w.Env = append(w.Env, "OS_TOKEN="+credentialToken)
+	signInProbes(t, w, map[string]string{"ok_token_for_other_type": `cloud = "sso"`})
+
+	front := newKeystoneFront(t)
+	front.Start()
+	openrc := p.Workspace()
+	openrc.Env = append(openrc.Env, "OS_AUTH_URL="+front.URL, "OS_AUTH_TYPE=v3samlpassword")
+	acctest.Contains(t, signInProbes(t, openrc, map[string]string{"other_type": ""}), `auth_type "v3samlpassword"`)
+	if attempts, _ := front.seen(); attempts != 0 {
+		t.Fatalf("Keystone got %d requests from an openrc file of another type", attempts)
+	}
+	openrc.Env = append(openrc.Env, "OS_AUTH_TYPE=", "OS_TOKEN=dead", "OS_APPLICATION_CREDENTIAL_ID=dead", "OS_APPLICATION_CREDENTIAL_SECRET=dead")
+	acctest.Contains(t, signInProbes(t, openrc, map[string]string{"no_type": ""}), "The password was not tried")
+	openrc.Env = append(openrc.Env, "OS_AUTH_TYPE=password")
+	tokenIssue(t, openrc, p)
+	signInProbes(t, openrc, map[string]string{"ok_leftovers": ""})
 }
 
 func TestAccSignInHonoursTLSSettings(t *testing.T) {
