@@ -203,7 +203,7 @@ func TestAccSignInAsTheOpenStackCommandDoes(t *testing.T) {
 	openrc.Env = append(openrc.Env, "OS_AUTH_TYPE=", "OS_TOKEN=dead", "OS_APPLICATION_CREDENTIAL_ID=dead", "OS_APPLICATION_CREDENTIAL_SECRET=dead")
 	acctest.Contains(t, signInProbes(t, openrc, map[string]string{"no_type": ""}), "The password was not tried")
 	openrc.Env = append(openrc.Env, "OS_AUTH_TYPE=password")
-	tokenIssue(t, openrc, p)
+	tokenIssue(t, openrc, p, "--os-token=") // the command itself trips over a token here
 	signInProbes(t, openrc, map[string]string{"ok_leftovers": ""})
 }
 
