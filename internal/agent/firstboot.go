@@ -18,7 +18,7 @@ import (
 func (a *agent) watchFirstBoot(ctx context.Context) {
 	for {
 		pause := time.Minute
-		if a.status.snapshot().status.CloudInit.Status == wire.CloudInitRunning {
+		if isBooting(a.status.snapshot().status) {
 			pause = time.Second
 		}
 		if !sleep(ctx, pause) {
@@ -28,16 +28,26 @@ func (a *agent) watchFirstBoot(ctx context.Context) {
 	}
 }
 
+func isBooting(status wire.Status) bool {
+	return status.CloudInit == nil || status.CloudInit.Status == wire.CloudInitRunning || status.ShutdownDue
+}
+
 func (a *agent) noteFirstBoot(ctx context.Context) {
-	root := os.DirFS(cmp.Or(a.Root, "/"))
-	result := a.status.snapshot().status.CloudInit
-	if result == nil || result.Status == wire.CloudInitRunning || result.Status == wire.CloudInitAbsent {
+	root, before := os.DirFS(cmp.Or(a.Root, "/")), a.status.snapshot().status
+	result := before.CloudInit
+	switch {
+	case a.StatusOnly: // cloud-init may yet reboot the machine, and its being stopped for that is no failure
+		result = &wire.CloudInit{Status: wire.CloudInitRunning}
+	case result == nil || result.Status == wire.CloudInitRunning || result.Status == wire.CloudInitAbsent:
 		result = firstboot.CloudInit(root, func() bool {
-			ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+			ctx, cancel := context.WithTimeout(ctx, askTimeout)
 			defer cancel()
 			return exec.CommandContext(ctx, "systemctl", "is-failed", "--quiet", "cloud-final.service").Run() == nil
 		})
 	}
+	shutdownDue := isBooting(before) && result.Status != wire.CloudInitRunning && (a.checkSchedule() != nil || a.isShuttingDown(ctx))
 	keys := firstboot.HostKeys(root) // after the result, since cloud-init makes them
-	a.status.edit(func(current *addressedStatus) { current.status.CloudInit, current.status.SSHHostKeys = result, keys })
+	a.status.edit(func(current *addressedStatus) {
+		current.status.CloudInit, current.status.ShutdownDue, current.status.SSHHostKeys = result, shutdownDue, keys
+	})
 }

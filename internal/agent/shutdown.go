@@ -29,8 +29,7 @@ func (a *agent) whyWait(ctx context.Context, hasRuns bool) error {
 	}
 	// A shutdown that is planned later holds nothing back: one run may plan it as a fallback, for the next to cancel.
 	if !a.scheduleWasClear {
-		schedule, _ := os.ReadFile(filepath.Join(a.Root, scheduleFile)) // mostly there is none
-		if err := scheduledShutdown(string(schedule), time.Now()); err != nil {
+		if err := a.checkSchedule(); err != nil {
 			return err
 		}
 		a.scheduleWasClear = true
@@ -39,6 +38,11 @@ func (a *agent) whyWait(ctx context.Context, hasRuns bool) error {
 		return errors.New("no run starts, as the machine is shutting down")
 	}
 	return nil
+}
+
+func (a *agent) checkSchedule() error {
+	schedule, _ := os.ReadFile(filepath.Join(a.Root, scheduleFile)) // mostly there is none
+	return scheduledShutdown(string(schedule), time.Now())
 }
 
 // scheduledShutdown reads scheduleFile, and returns an error if runs must wait for what it plans.

@@ -74,7 +74,7 @@ func (w *bootWatch) readiness(server Server, upgrade string) readiness {
 	switch {
 	case w.cannotStartAgent(server.InstanceID):
 		return noAgent
-	case !w.isNew() || !server.Sent(status) || status.BootError != "":
+	case !w.isNew() || !server.Sent(status) || status.BootError != "" || status.ShutdownDue:
 		return notYet
 	case status.CloudInit == nil && upgrade != "" && upgrade != status.AgentSHA256 && upgrade != status.FailedUpgrade:
 		return notYet
@@ -128,12 +128,8 @@ func (s Server) AwaitReady(ctx context.Context, upgrade string) (status *channel
 }
 
 func (s Server) whyNotReady(ctx context.Context, machine channel.Reporter, status *channel.Status) string {
-	switch {
-	case status == nil || status.BootError != "":
-	case !s.Sent(status):
+	if status != nil && status.BootError == "" && !s.Sent(status) {
 		return fmt.Sprintf("The last report is from the instance %q, but instance_id is %q.", status.InstanceID, s.InstanceID)
-	case status.CloudInit != nil && status.CloudInit.Status == wire.CloudInitRunning && isFresh(status):
-		return fmt.Sprintf("cloud-init is still running on host %q; /var/log/cloud-init-output.log there shows how far it is.", status.Hostname)
 	}
 	return s.Silence(ctx, machine)
 }

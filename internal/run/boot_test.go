@@ -33,6 +33,7 @@ func TestReadiness(t *testing.T) {
 		"done":                       {"A", "", nil, sentAt(5, done), ready},
 		"no cloud-init":              {"a", "", nil, sentAt(5, fromAgent("", wire.CloudInitAbsent)), ready},
 		"running":                    {"a", "", nil, sentAt(5, fromAgent("a", wire.CloudInitRunning)), notYet},
+		"about to reboot":            {"a", "", nil, sentAt(5, wire.Status{CloudInit: done.CloudInit, ShutdownDue: true}), notYet},
 		"degraded":                   {"a", "", nil, sentAt(5, fromAgent("a", wire.CloudInitDegraded)), degraded},
 		"failed":                     {"", "", nil, sentAt(5, fromAgent("a", wire.CloudInitError)), cloudInitFailed},
 		"an unknown result":          {"a", "", nil, sentAt(5, fromAgent("a", "other")), notYet},
@@ -65,12 +66,9 @@ func TestReadiness(t *testing.T) {
 	}
 }
 
-func TestATimeoutSaysWhyTheMachineIsNotReady(t *testing.T) {
-	for want, status := range map[string]wire.Status{
-		"cloud-init is still running":                   fromAgent("a", wire.CloudInitRunning),
-		`from the instance "b", but instance_id is "a"`: fromAgent("b", wire.CloudInitDone),
-	} {
-		if got := (Server{InstanceID: "a"}).whyNotReady(t.Context(), nil, sentAt(0, status)); !strings.Contains(got, want) {
+func TestAMachineThatIsStillBootingIsGivenAsTheObstacle(t *testing.T) {
+	for want, status := range map[string]wire.Status{"waiting for cloud-init": fromAgent("a", wire.CloudInitRunning), "waiting for a reboot": {ShutdownDue: true}} {
+		if got := (Server{InstanceID: "a"}).obstacleIn(sentAt(0, status)); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q in it", got, want)
 		}
 	}

@@ -58,6 +58,10 @@ func (s Server) obstacleIn(status *channel.Status) string {
 		return fmt.Sprintf("The boot script reported %s: %s.", seen, terminal.Printable(status.BootError))
 	case !s.Sent(status):
 		return fmt.Sprintf("%s has the instance id %q, but instance_id is %q, so it runs nothing of this deployment.", host, status.InstanceID, s.InstanceID)
+	case status.CloudInit != nil && status.CloudInit.Status == wire.CloudInitRunning:
+		return fmt.Sprintf("%s was waiting for cloud-init %s; /var/log/cloud-init-output.log there shows how far that is.", host, seen)
+	case status.ShutdownDue:
+		return fmt.Sprintf("%s was waiting for a reboot or power-off %s.", host, seen)
 	case status.Running != "" && isFresh(status):
 		return fmt.Sprintf("%s was busy with %q %s, and takes one run at a time.", host, status.Running, seen)
 	}

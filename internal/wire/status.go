@@ -30,6 +30,8 @@ type Status struct {
 	FailedUpgrade string `json:"failed_upgrade,omitempty"`
 	// CloudInit is nil from the boot script, and from agents up to 0.2.0. That says nothing about the machine.
 	CloudInit *CloudInit `json:"cloud_init,omitempty"`
+	// ShutdownDue is set while the boot that has just ended is to be followed by a reboot or a power-off.
+	ShutdownDue bool `json:"shutdown_due,omitempty"`
 	// SSHHostKeys are public, each a type and its base64.
 	SSHHostKeys []string `json:"ssh_host_keys,omitempty"`
 }
