@@ -36,8 +36,8 @@ type Channel interface {
 	Clear(ctx context.Context, box Mailbox, answered bool) error
 }
 
-// Publisher is a Channel whose server sees a run only once it is published. To other servers, Heat hands the
-// config of each of their deployments, whatever its status.
+// Publisher is a Channel whose server sees a run only once it is published. Where a channel is no Publisher, Heat
+// itself delivers: the server sees the config of each of its deployments, even one that has ended.
 type Publisher interface {
 	// Publish tells the server which runs Heat has in progress for it.
 	Publish(ctx context.Context) error

@@ -32,7 +32,22 @@ func (d *Deployer) Create(ctx context.Context, spec Spec) (*Deployment, error) {
 		err = t.begin(ctx, spec, wanted)
 	}
 	unlock()
-	return d.finish(ctx, t, spec, wanted, err)
+	deployment, err := d.finish(ctx, t, spec, wanted, err)
+	// Only a take-over runs UPDATE here. If that has failed, it must not reach state: Terraform would taint it, and
+	// the next apply would run DELETE on what had worked. A group saves nothing until its first rollout is complete.
+	if deployment != nil && deployment.Action == wire.ActionUpdate && spec.Group == nil && err != nil && !errors.Is(err, run.ErrStoppedWaiting) {
+		return nil, errors.Join(fmt.Errorf("%w\n\nIt existed already, and this create is not saved. The next apply tries again", err), t.giveBack(ctx))
+	}
+	return deployment, err
+}
+
+// giveBack undoes a take-over's claim, for the state that may still have the deployment.
+func (t *tracked) giveBack(ctx context.Context) error {
+	ctx, cancel := openstack.Grace(ctx)
+	defer cancel()
+	next := t.record
+	next.Claim = t.previousClaim
+	return t.storeRecord(ctx, t.inputValues(), next, nil)
 }
 
 func (d *Deployer) lockName(ctx context.Context, serverID, name string) (unlock func(), err error) {
@@ -112,7 +127,7 @@ func (d *Deployer) finish(ctx context.Context, t *tracked, spec Spec, wanted sof
 	return view, err
 }
 
-// followOnItsMachine follows an UPDATE that has met a rebuilt machine with the CREATE that it needs.
+// followOnItsMachine waits for the run. If a rebuilt machine has answered it, it then runs CREATE there and waits for that.
 func (t *tracked) followOnItsMachine(ctx context.Context, spec Spec, wanted softwareconfig.Content) error {
 	if err := t.follow(ctx, false); err != nil || !t.answeredByAnother() {
 		return err
@@ -146,7 +161,7 @@ func (d *Deployer) claim(ctx context.Context, spec Spec) (*tracked, error) {
 			return nil, err
 		}
 	}
-	t.record.Owner, t.record.Claim = d.owner, d.claims.New()
+	t.previousClaim, t.record.Owner, t.record.Claim = t.record.Claim, d.owner, d.claims.New()
 	return t, nil
 }
 
@@ -167,7 +182,7 @@ func (t *tracked) begin(ctx context.Context, spec Spec, wanted softwareconfig.Co
 		if has.Undeliverable, err = t.isUndeliverable(ctx); err != nil {
 			return err
 		}
-		if kind := Decide(has, wants).Kind; kind == Nothing || kind == Follow {
+		if kind := Decide(has, wants).Kind; kind != Supersede && kind != Replace {
 			return t.amend(ctx, &wanted, spec.InputValues, next)
 		}
 	}
@@ -175,7 +190,9 @@ func (t *tracked) begin(ctx context.Context, spec Spec, wanted softwareconfig.Co
 		return err
 	}
 	has := t.observed()
-	if Decide(has, wants).Kind == Replace { // a Create has taken over what it replaces, which leaves nothing to destroy
+	if Decide(has, wants).Kind == Replace {
+		// Terraform plans this as a replacement. It gets here only if the create has taken the old deployment over,
+		// as under create_before_destroy, so no DELETE runs and the deployment starts afresh.
 		has = Observed{}
 	} else if has.Rebuilt, err = t.findRebuild(ctx, spec, wants); err != nil {
 		return err

@@ -103,7 +103,8 @@ func (t *tracked) loadWhole(ctx context.Context) error {
 	return err
 }
 
-// resultVersion is empty unless the archive has more of the result than Heat. Heat's part names the run.
+// resultVersion is empty unless the archive has more of the result than Heat. Otherwise it is a hash of Heat's summary,
+// which holds the run's token and so differs from run to run.
 func (t *tracked) resultVersion() string {
 	if t.Pending() || t.outputValues()[partialKey] == nil {
 		return ""

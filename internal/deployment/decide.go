@@ -25,6 +25,8 @@ type Observed struct {
 type Wanted struct {
 	// Changed means another digest. Moved means another machine, or another value for a replace_on_change input.
 	Changed, Moved bool
+	// Readdressed means that instance_id differs, if only by being added or removed. A pending run has the old one.
+	Readdressed bool
 	// Removed means that the deployment is being destroyed.
 	Removed bool
 	// Actions are those that run the config. They only tell Run from Skip, so a plan and a refresh leave them out.
@@ -83,6 +85,8 @@ func Decide(has Observed, wants Wanted) Step {
 		return Step{Skip, action, due}
 	}
 	switch {
+	case wants.Removed && pending && has.Deleting && !has.Undeliverable:
+		return Step{Kind: Follow}
 	case wants.Removed && (has.Succeeded || pending) && slices.Contains(wants.Actions, wire.ActionDelete): // a pending run may yet succeed
 		return Step{Kind: Run, Action: wire.ActionDelete}
 	case wants.Removed:
@@ -90,7 +94,7 @@ func Decide(has Observed, wants Wanted) Step {
 	case wants.Moved && has.Status != "":
 		return Step{Kind: Replace, Due: due}
 
-	case pending && (wants.Changed || has.Deleting || has.Undeliverable):
+	case pending && (wants.Changed || wants.Readdressed || has.Deleting || has.Undeliverable):
 		return Step{Kind: Supersede, Due: due}
 	case pending && has.Unlisted:
 		return Step{Kind: Publish, Due: due}
@@ -99,7 +103,7 @@ func Decide(has Observed, wants Wanted) Step {
 	case pending:
 		return Step{}
 
-	case has.Rebuilt && outdated && !slices.Contains(wants.Actions, wire.ActionCreate): // UPDATE is all that a machine ever gets
+	case has.Rebuilt && outdated && !slices.Contains(wants.Actions, wire.ActionCreate): // a new machine would get nothing otherwise
 		return perform(wire.ActionUpdate)
 	case has.Rebuilt || !has.Created:
 		return perform(wire.ActionCreate)

@@ -60,7 +60,7 @@ func (s *situation) latest(action, status string) {
 // whatRuns puts the decision in the guide's words.
 func (s *situation) whatRuns(t *testing.T) string {
 	has, wants := s.observed(), s.wanted(s.spec, s.content(t))
-	has.Rebuilt = s.rebuilt(s.status)
+	has.Rebuilt = s.rebuilt(s.status, s.spec.InstanceID)
 	if s.destroy {
 		wants = removal(s.content(t), s.spec.Actions)
 	}
@@ -116,6 +116,9 @@ var situations = map[string][]func(*situation){
 		func(s *situation) { s.record.InstanceID = "" },
 	},
 	"The server is rebuilt under the same id": {
+		func(s *situation) {
+			s.record.InstanceID, s.status = "", &channel.Status{Status: wire.Status{InstallID: "disk-1", InstanceID: "i-0"}}
+		},
 		func(s *situation) {
 			s.status = &channel.Status{Status: wire.Status{InstallID: "disk-2", InstanceID: "i-1"}}
 		},
@@ -180,6 +183,8 @@ func TestDecideAboutPendingRunsAndRebuilds(t *testing.T) {
 		"not waited for":          {Observed{Status: pending}, Wanted{}, Step{}},
 		"out of date":             {Observed{Status: pending}, Wanted{Changed: true}, Step{Kind: Supersede}},
 		"dropped from a document": {Observed{Status: pending, Unlisted: true}, Wanted{}, Step{Kind: Publish, Due: DueUnlisted}},
+		"for another instance":    {Observed{Status: pending}, Wanted{Readdressed: true}, Step{Kind: Supersede}},
+		"destroyed again":         {Observed{Status: pending, Deleting: true}, Wanted{Removed: true}, Step{Kind: Follow}},
 		"only in Heat":            {Observed{Status: pending, Undeliverable: true}, Wanted{Wait: true}, Step{Kind: Supersede}},
 		"destroyed in its CREATE": {Observed{Status: pending}, Wanted{Removed: true, Actions: allActions}, Step{Kind: Run, Action: wire.ActionDelete}},
 		"rebuilt, with no CREATE": {Observed{Status: complete, Created: true, Rebuilt: true}, Wanted{Actions: onlyUpdate}, Step{Skip, wire.ActionCreate, DueRebuilt}},

@@ -52,7 +52,8 @@ func (d *Deployer) Delete(ctx context.Context, ref Ref, despiteFailure bool) (wa
 	return warning, t.remove(ctx)
 }
 
-// remove deletes the row after what only the row leads to, and before what cannot go while the row exists.
+// remove deletes the mailbox and the spare config first, as nothing could find them once Heat's row is gone. Derived
+// configs come after the row, as Heat refuses to delete one that is in use.
 func (t *tracked) remove(ctx context.Context) error {
 	if box := t.record.Run; box != nil {
 		if err := t.channel.Clear(ctx, *box, t.result() != nil); err != nil {
@@ -107,7 +108,8 @@ func (t *tracked) ensureDelete(ctx context.Context) (started bool, err error) {
 		if _, err := t.channel.Describe(ctx); err != nil {
 			return false, err
 		}
-		if undeliverable, err := t.isUndeliverable(ctx); err != nil || !undeliverable {
+		has := t.observed()
+		if has.Undeliverable, err = t.isUndeliverable(ctx); err != nil || Decide(has, Wanted{Removed: true}).Kind == Follow {
 			return true, err
 		}
 	}
@@ -145,7 +147,7 @@ func (t *tracked) startDelete(ctx context.Context) (started bool, err error) {
 	}
 	if !trusted {
 		return false, errors.New("its node's container has no copy of what was deployed, and Heat's is not trusted to run; " +
-			"an apply with changed triggers makes that copy")
+			"an apply with changed triggers makes that copy, and so does putting a server back in its group")
 	}
 	if err := t.releaseSpare(ctx); err != nil {
 		return false, err

@@ -28,7 +28,8 @@ func (t *tracked) observed() Observed {
 func (t *tracked) wanted(spec Spec, content softwareconfig.Content) Wanted {
 	return Wanted{
 		Changed: !content.HasDigest(t.record.Digest, spec.Triggers, spec.SecretsVersion), Moved: t.isMovedBy(spec),
-		Actions: listed(content, spec.Actions), Wait: spec.Wait,
+		Readdressed: t.record.SourceID != "" && !strings.EqualFold(t.record.InstanceID, spec.InstanceID),
+		Actions:     listed(content, spec.Actions), Wait: spec.Wait,
 	}
 }
 
@@ -41,7 +42,7 @@ func listed(content softwareconfig.Content, actions []string) []string {
 }
 
 // decide is Decide for a refresh or a preview. It makes a request only where Heat's record shows nothing to do.
-func (t *tracked) decide(ctx context.Context, wants Wanted, detectRebuild bool) (Step, error) {
+func (t *tracked) decide(ctx context.Context, wants Wanted, instanceID string, detectRebuild bool) (Step, error) {
 	has := t.observed()
 	machine, reports := t.channel.(channel.Reporter)
 	switch kind := Decide(has, wants).Kind; {
@@ -53,12 +54,12 @@ func (t *tracked) decide(ctx context.Context, wants Wanted, detectRebuild bool) 
 		}
 		has.Unlisted = !listed
 	case detectRebuild && reports && t.history().InstallID != "":
-		// This costs a request for each node. One container for all statuses would not, but then no node could be revoked.
+		// Each node's status is in its own container, so that destroying the node revokes its URL. So this costs a request for each.
 		status, err := machine.RecentStatus(ctx)
 		if err != nil {
 			return Step{}, err
 		}
-		has.Rebuilt = t.rebuilt(status)
+		has.Rebuilt = t.rebuilt(status, instanceID)
 	}
 	return Decide(has, wants), nil
 }
@@ -69,7 +70,7 @@ func (t *tracked) isMovedBy(spec Spec) bool {
 		return true
 	}
 	if t.record.SourceID == "" {
-		return false // imported from another tool, which recorded neither
+		return false // another tool made it, and recorded no instance_id or input values to compare with
 	}
 	if t.record.InstanceID != "" && spec.InstanceID != "" && !strings.EqualFold(t.record.InstanceID, spec.InstanceID) {
 		return true
@@ -83,20 +84,19 @@ func (t *tracked) isMovedBy(spec Spec) bool {
 	return false
 }
 
-// findRebuild reports whether the machine that had CREATE is known to have been made anew. One that is still booting
-// has not said so yet, but it declines the UPDATE. Where it would get none, or its agent may be too old to decline,
-// it is asked first if the triggers have changed, since they are how a configuration tells of a rebuild.
+// findRebuild reports whether the machine that had CREATE is known to have been made anew.
+//
+// A rebuilt machine that is still booting has not reported yet. Usually that is no loss, since it declines the UPDATE
+// that it is sent. But UPDATE may not be listed, or the agent may be too old to decline. Then, if the triggers have
+// changed, which is how a configuration tells of a rebuild, the machine is asked for a new status and waited for.
 func (t *tracked) findRebuild(ctx context.Context, spec Spec, wants Wanted) (bool, error) {
 	machine, reports := t.channel.(channel.Reporter)
 	if t.answeredByAnother() || !reports || t.history().InstallID == "" {
 		return t.answeredByAnother(), nil
 	}
 	status, err := machine.Status(ctx)
-	if named := (run.Server{InstanceID: spec.InstanceID}); t.record.InstanceID == "" && status != nil && !named.Sent(status) {
-		return true, nil // instance_id is being added, and names another machine than the one that has been there
-	}
-	if err != nil || t.rebuilt(status) || !spec.Wait || !slices.Contains(wants.Actions, wire.ActionCreate) || jsonvalue.Equal(t.view().Triggers, spec.Triggers) {
-		return t.rebuilt(status), err
+	if err != nil || t.rebuilt(status, spec.InstanceID) || !spec.Wait || !slices.Contains(wants.Actions, wire.ActionCreate) || jsonvalue.Equal(t.view().Triggers, spec.Triggers) {
+		return t.rebuilt(status, spec.InstanceID), err
 	}
 	if old, err := t.predatesArchive(ctx); err != nil || !old && slices.Contains(wants.Actions, wire.ActionUpdate) {
 		return false, err
@@ -108,14 +108,21 @@ func (t *tracked) findRebuild(ctx context.Context, spec Spec, wants Wanted) (boo
 		defer cancel()
 		return false, fmt.Errorf("timed out waiting for %s to say whether it was rebuilt. %s", server.Name(ctx), server.Silence(ctx, machine))
 	}
-	return t.rebuilt(status), err
+	return t.rebuilt(status, spec.InstanceID), err
 }
 
 // rebuilt reports whether the machine that CREATE ran on has been made anew. While a server is being replaced two
 // machines share its node, so a status counts only if it comes from the deployment's own instance.
-func (t *tracked) rebuilt(status *channel.Status) bool {
+// instanceID is the one that the configuration has now.
+func (t *tracked) rebuilt(status *channel.Status, instanceID string) bool {
 	installID := t.history().InstallID
-	return status != nil && installID != "" && status.InstallID != "" && status.InstallID != installID && t.server().Sent(status)
+	if status == nil || installID == "" {
+		return false
+	}
+	if t.record.InstanceID == "" && !(run.Server{InstanceID: instanceID}).Sent(status) {
+		return true // instance_id is being added, and names another machine than the one that has been there
+	}
+	return status.InstallID != "" && status.InstallID != installID && t.server().Sent(status)
 }
 
 // answeredByAnother reports whether the latest result came from another disk than the one that has had CREATE.

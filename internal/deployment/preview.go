@@ -17,7 +17,7 @@ func (d *Deployer) Preview(ctx context.Context, ref Ref, spec Spec) (Step, error
 	if err != nil {
 		return Step{}, err
 	}
-	return t.decide(ctx, t.wanted(spec, wanted), true)
+	return t.decide(ctx, t.wanted(spec, wanted), spec.InstanceID, true)
 }
 
 // PreviewDelete is Preview for Delete.

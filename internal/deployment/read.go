@@ -46,8 +46,10 @@ func (d *Deployer) Read(ctx context.Context, ref Ref) (*Deployment, error) {
 		}
 	}
 	view := t.view()
-	view.ResultUnchanged = unchanged
-	step, err := t.decide(ctx, Wanted{}, !d.IgnoreRebuilds)
+	if unchanged {
+		view.ResultUnchanged, view.ResultVersion = true, ref.ResultVersion
+	}
+	step, err := t.decide(ctx, Wanted{}, t.record.InstanceID, !d.IgnoreRebuilds)
 	if view.Due = step.Due; view.Due == DueFailed {
 		view.Failure = t.explain("server "+t.row.ServerID, t.run().InputMask(ctx))
 	}

@@ -43,8 +43,8 @@ func (t *tracked) start(ctx context.Context, action string, wanted softwareconfi
 	return err
 }
 
-// storeRun gives the run to whatever delivers it. Where that is the archive, Heat gets only the content, without the
-// signed URLs, and for DELETE has that already.
+// storeRun writes the run to Heat. Where there is an archive, the run goes there instead, and Heat gets an inactive config
+// with no signed URL. A DELETE then needs no new config, since it runs the content that is deployed.
 func (t *tracked) storeRun(ctx context.Context, action string, config wire.Config, wanted softwareconfig.Content, values map[string]any, next record) error {
 	change := heat.Deployment{Action: action, Status: heat.DeploymentInProgress, StatusReason: "Waiting for the server", OutputValues: noResult}
 	if t.archive == nil {

@@ -32,6 +32,8 @@ type tracked struct {
 	foreign bool
 	// saved means that this call has stored the arguments that it was given.
 	saved bool
+	// previousClaim is the one that a Create has replaced with its own.
+	previousClaim string
 	// began is when this call's timeout started to count.
 	began time.Time
 	// obstacle is what last kept a node from taking the pending run, if the node has said.

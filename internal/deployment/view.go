@@ -30,7 +30,9 @@ func (t *tracked) view() *Deployment {
 	if t.whole == nil && t.outputValues()[partialKey] != nil {
 		view.partial = t
 	}
-	view.ResultVersion = t.resultVersion()
+	if t.whole != nil {
+		view.ResultVersion = t.resultVersion()
+	}
 	hide := run.OutputMask(result, t.record.Sensitive)
 	view.Reason = hide(view.Reason)
 	view.Result = &Result{map[string]string{}, map[string]string{}, hide(result.Stdout), hide(result.Stderr), result.ExitCode}

@@ -91,8 +91,8 @@ func (g Group) spec(target Target) deployment.Spec {
 	return spec
 }
 
-// Key returns the fingerprint that state should pin for a member. A pin that the user has released stays so until
-// the change that released it has reached the member.
+// Key returns the fingerprint that state should pin for a member. The user releases a pin by changing triggers, the
+// secrets' version or the instance. No key is pinned again until the member's deployment has that change.
 func (g Group) Key(member Member) string {
 	if member.PinnedKey == "" && member.Deployment != nil && sameKeyTerms(member.Deployment.Arguments, g.spec(member.Target).Arguments) {
 		return member.Deployment.KeyFingerprint

@@ -246,6 +246,8 @@ resource "heat_software_config" "note" {
 	loseKey()
 	write("elder", 3, 3, "triggers = 1")
 	applyRuns("UPDATE elder")
+	write("elder", 3, 3, "triggers = 1", `instance_id = "old"`)
+	lab.Apply()
 	loseKey()
 	write("feijoa", 3, 3, "triggers = 1", `instance_id = "new"`)
 	applyRuns("CREATE feijoa")

@@ -20,6 +20,8 @@ type presence struct {
 	lastSign time.Time
 	// sawOwn and sawOther say whose status was read: that of the deployment's instance, or that of another.
 	sawOwn, sawOther bool
+	// instanceID is the one that the deployment's machine has reported.
+	instanceID string
 }
 
 func (p *presence) observe(now time.Time, status *channel.Status, own bool) {
@@ -27,6 +29,9 @@ func (p *presence) observe(now time.Time, status *channel.Status, own bool) {
 		return
 	}
 	p.sawOwn, p.sawOther = p.sawOwn || own, p.sawOther || !own
+	if own {
+		p.instanceID = status.InstanceID
+	}
 	if reported := now.Add(-status.Age); own && status.Running != "" && isFresh(status) {
 		p.lastSign = now
 	} else if own && reported.After(p.lastSign) {
@@ -36,8 +41,9 @@ func (p *presence) observe(now time.Time, status *channel.Status, own bool) {
 
 func (p *presence) wasReplaced() bool { return p.sawOther && !p.sawOwn }
 
-// isGone gives a machine that has been replaced a moment all the same, as it may still be up beside its successor.
-// With outOfTime, any machine has only had that moment.
+// isGone reports whether the machine has been silent for too long, which is usually silentPickup. Two polls and
+// promptPickup are enough when the timeout has ended, or when only another instance reports: the old one may still
+// be up beside it, but would then answer at once.
 func (p *presence) isGone(now time.Time, outOfTime bool) bool {
 	patience := 2*p.pollInterval + promptPickup
 	if !p.wasReplaced() && !outOfTime {

@@ -28,7 +28,7 @@ func (f *follower) giveUp(ctx context.Context, waitErr error) error {
 	if err != nil {
 		return fmt.Errorf("%s\n\nThe run could not be cancelled, and may go on: %w", explain(nil), err)
 	}
-	if gone && !started && (f.presence.wasReplaced() || !f.machine.MayExist(ctx, f.InstanceID)) {
+	if gone && !started && (f.presence.wasReplaced() || !f.machine.MayExist(ctx, cmp.Or(f.InstanceID, f.presence.instanceID))) {
 		return ErrMachineGone
 	}
 	return nil

@@ -183,7 +183,11 @@ func TestAccAddingOrRemovingInstanceIDRunsNoDelete(t *testing.T) {
 	old.Kill()
 	r.site(withDelete, `instance_id = "i-2"`, "wait = false")
 	r.Apply()
-	r.startAgent("i-2")
+
+	t.Log("a pending run does not keep an instance_id that has been removed")
+	r.site(withDelete, "wait = false")
+	r.Apply()
+	r.startAgent("i-3")
 	r.awaitRuns("CREATE none, CREATE none")
 }
 
@@ -196,8 +200,16 @@ func TestAccATakeOverThatFailsLeadsToNoDelete(t *testing.T) {
 	r.Run(0, "state", "rm", siteAddress)
 	r.mark("fail")
 	r.site(withDelete, `input_values = { word = "two" }`)
-	r.ApplyFails(`UPDATE of deployment "site" failed`, "not in state yet")
+	r.ApplyFails(`UPDATE of deployment "site" failed`, "this create is not saved")
 	r.unmark("fail")
 	r.Apply()
 	r.expectRuns("CREATE none, UPDATE two, UPDATE two")
+
+	t.Log("a replacement that fails so leaves the deployment to the state that had it")
+	r.mark("fail")
+	r.site(withDelete, `input_values = { word = "three" }`, "lifecycle { create_before_destroy = true }")
+	r.Run(1, "apply", "-auto-approve", "-replace="+siteAddress)
+	r.unmark("fail")
+	r.Apply()
+	r.expectRuns("CREATE none, UPDATE two, UPDATE two, UPDATE three, UPDATE three")
 }

@@ -62,8 +62,8 @@ func (m *groupModel) planResults(state groupModel) (mayRun bool) {
 		if old.ServerID != "" {
 			has = deployment.FromState(resultText(oldResults[old.Label], "status"), "")
 		}
-		wants := deployment.Wanted{
-			Changed: everywhere || remaining[old.Label] != "", Moved: instance.IsUnknown() || instance.ValueString() != old.InstanceID, Wait: m.mayWait(),
+		wants := deployment.Wanted{ // the group is updated in place whatever happens to a member, so any difference is a change
+			Changed: everywhere || remaining[old.Label] != "" || instance.IsUnknown() || instance.ValueString() != old.InstanceID, Wait: m.mayWait(),
 		}
 		if deployment.Decide(has, wants).Kind != deployment.Nothing {
 			results[label], sensitive[label], mayRun = types.ObjectUnknown(memberResultType.AttrTypes), types.MapUnknown(types.StringType), true

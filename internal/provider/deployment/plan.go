@@ -1,9 +1,9 @@
-// Package deployment holds the resources heat_software_deployment and heat_software_deployment_group.
 package deployment
 
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -40,27 +40,30 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	// Any edit of a stack makes its outputs unknown, and a replacement cannot be called off when the server turns out
-	// the same. So Update moves a deployment from a stack's server.
 	moves := plan.movesFrom(state)
+	replacing := slices.Clone(moves)
+	// Any edit of a stack makes its outputs unknown, and a replacement cannot be called off when the server turns out
+	// the same. So for a stack's server the plan has an update, and Update does the replacing if it is needed.
 	if len(moves) > 0 && private.UnstableID {
-		plan.ID, plan.Claim = types.StringUnknown(), types.StringUnknown()
-	} else {
-		resp.RequiresReplace.Append(moves...)
+		plan.ID, plan.Claim, replacing = types.StringUnknown(), types.StringUnknown(), nil
 	}
 	if !state.ConfigID.IsNull() && plan.tripsGuard(state.runArguments, private.Guards) {
-		resp.RequiresReplace.Append(path.Root("input_values"))
+		replacing.Append(path.Root("input_values"))
 	}
-	if private.TakenOver { // the create of a replacement would take it back, whereas Update refuses
-		resp.RequiresReplace = nil
+	step := deployment.Decide(deployment.FromState(state.Status.ValueString(), private.Due), deployment.Wanted{
+		// Only the apply can tell whether an instance_id that is added names a new machine.
+		Changed: plan.mayRun(state.runArguments) || !plan.InstanceID.Equal(state.InstanceID),
+		Moved:   len(moves)+len(replacing) > 0, Wait: plan.mayWait(),
+	})
+	// The create of a replacement would take a deployment back from another state, whereas Update refuses.
+	if step.Kind == deployment.Replace && !private.TakenOver {
+		resp.RequiresReplace = replacing
 	}
 	r.checkRename(ctx, state.Name, plan.Name, []string{plan.ServerID.ValueString()}, &resp.Diagnostics)
 	if explanation := dueExplanations[private.Due]; explanation != "" {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Deployment %s needs an apply", state.Name), explanation)
 	}
-	plan.runResults = state.runResults
-	wants := deployment.Wanted{Changed: plan.mayRun(state.runArguments) || !plan.InstanceID.Equal(state.InstanceID), Moved: len(moves) > 0, Wait: plan.mayWait()}
-	if deployment.Decide(deployment.FromState(state.Status.ValueString(), private.Due), wants).Kind != deployment.Nothing {
+	if plan.runResults = state.runResults; step.Kind != deployment.Nothing {
 		plan.runResults = unknownResults()
 		r.checkRun(ctx, config.runArguments, &resp.Diagnostics)
 	}

@@ -18,7 +18,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const savedForRetry = "The new arguments are saved, and the next apply tries again."
@@ -83,11 +82,6 @@ func (r *Resource) create(ctx context.Context, model resourceModel, spec deploym
 	})
 	if deployed == nil {
 		tf.FailedToCreate(diags, "Cannot create the deployment", "heat_software_deployment", err)
-		return
-	}
-	// Only a take-over runs UPDATE here. If that were saved as tainted, the next apply would run DELETE on what worked.
-	if deployed.Action == wire.ActionUpdate && err != nil && !errors.Is(err, run.ErrStoppedWaiting) {
-		diags.AddError("The deployment failed", tf.Describe(err)+"\n\nIt existed already, and is not in state yet. The next apply takes it over again, and retries.")
 		return
 	}
 	model.ID, model.Claim, model.runResults = types.StringValue(deployed.ID), types.StringValue(deployed.Claim), resultsOf(deployed)
