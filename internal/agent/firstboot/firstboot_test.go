@@ -58,7 +58,7 @@ func TestCloudInitsResult(t *testing.T) {
 		"not installed": {files{}, result(wire.CloudInitAbsent, "")},
 		"not started":   {files{runDir + "enabled": ""}, result(wire.CloudInitRunning, "")},
 		"running":       {files{statusFile: "{}"}, result(wire.CloudInitRunning, "")},
-		"done":          {ended("{}", bootLine+warningLine+"Ignoring config 'ssh_pwauth: None'. No sshd"), done},
+		"done":          {ended("{}", bootLine+warningLine+"Ignoring config 'ssh_pwauth: None'\n"+warningLine+"Invalid cloud-config provided: "), done},
 		"damaged":       {ended("{", ""), result(wire.CloudInitError, "", "/run/cloud-init/status.json cannot be read")},
 		"degraded": {
 			ended(`{"recoverable_errors":{"WARNING":["bad YAML\n  quoted","bad YAML"],"DEPRECATED":["old key"]}}`, ""),

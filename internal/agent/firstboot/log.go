@@ -20,6 +20,8 @@ var (
 	stageStart   = regexp.MustCompile(`^Cloud-init v\. \S+ running '([\w:-]+)'`)
 	logRecord    = regexp.MustCompile(`(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d),\d+ - \S+\[(?:WARNING|ERROR|CRITICAL)\]: (.*)`)
 	moduleFailed = regexp.MustCompile(`^Running module ([\w-]+) \(.*\) failed$`)
+	// falseAlarm is what 22.4 says whatever the user data: on a machine without sshd, and of the image's own configuration.
+	falseAlarm = regexp.MustCompile(`^(?:Ignoring config 'ssh_pwauth: None'|Invalid cloud-config provided)`)
 	// yamlFault is the line above one that quotes the user data.
 	yamlFault = regexp.MustCompile(`^\s+in "<[\w ]+>", line \d+`)
 )
@@ -56,9 +58,8 @@ func readLog(root fs.FS) (log outputLog) {
 
 // warnings returns those of this boot, for which cloud-init calls itself degraded since 23.4.
 func (l outputLog) warnings() (messages []string) {
-	const notAskedFor = "Ignoring config 'ssh_pwauth: None'" // 22.4 says this on every machine without sshd
 	for _, line := range l.lines[l.thisBoot:] {
-		if record := parseRecord(line); record != nil && !strings.HasPrefix(record[2], notAskedFor) {
+		if record := parseRecord(line); record != nil && !falseAlarm.MatchString(record[2]) {
 			messages = append(messages, record[2])
 		}
 	}

@@ -56,7 +56,7 @@ func TestAccReadyWaitsForASlowCloudInitAndWarnsOfADegradedOne(t *testing.T) {
 	onEachCloudInit(t, func(t *testing.T, suite string) {
 		project := acctest.NewProject(t)
 		w := project.Workspace()
-		base := bundleOf("#cloud-config\nssh_quiet_keygen: sometimes\n", "#!/bin/sh\nuntil [ -e /go ]; do sleep 0.2; done\n")
+		base := bundleOf("#cloud-config\nwrite_files: [{content: lost}]\n", "#!/bin/sh\nuntil [ -e /go ]; do sleep 0.2; done\n")
 		w.Write(base)
 		w.Apply()
 		machine := acctest.PowerOn(t, suite, []byte(w.Attr("heat_multipart_mime.web", "rendered")))
@@ -69,7 +69,7 @@ func TestAccReadyWaitsForASlowCloudInitAndWarnsOfADegradedOne(t *testing.T) {
 		apply := applyUntil(t, w, "10s elapsed")
 		machine.Shell("touch /go")
 		printed, _ := apply.Wait()
-		acctest.Contains(t, printed, "Apply complete", `Warning: cloud-init is degraded on node "web"`, "cloud-init schema --system")
+		acctest.Contains(t, printed, "Apply complete", `Warning: cloud-init is degraded on node "web"`, "No path provided to write")
 		w.Expect(readyAddress, "cloud_init_status", "degraded")
 		w.Expect(readyAddress, "hostname", machine.Name)
 		keys := strings.Split(strings.TrimSpace(machine.Shell("cut -d ' ' -f 1,2 /etc/ssh/ssh_host_*_key.pub")), "\n")

@@ -110,8 +110,9 @@ func TestAccNodeBootsAMachine(t *testing.T) {
 	w.Apply()
 	machine := acctest.Boot(t, []byte(w.Attr(acctest.WebNode, "user_data")))
 	instance := fmt.Sprintf("instance_id = %q", strings.TrimSpace(machine.Shell("cloud-init query instance_id")))
-	w.Write(web, acctest.CountingDeployment(acctest.WebNode, instance))
+	w.Write(web, readyBlock(instance), acctest.CountingDeployment(acctest.WebNode, instance))
 	w.Apply()
+	w.Expect(readyAddress, "cloud_init_status", "done")
 	w.Expect(address, "outputs.seen", machine.Name+" 1")
 	if modes := machine.Shell("stat -c %a /etc/heat-agent/config.json /etc/heat-agent/boot.env"); modes != "600\n600\n" {
 		t.Fatalf("files with signed URLs have the modes %q", modes)
