@@ -11,7 +11,8 @@ try:
     context = ssl.create_default_context()
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # curl and the agent take authorities that lack optional fields
     login = urllib.parse.urlsplit(url).netloc.rpartition("@")[0]
-    request = urllib.request.Request(url.replace(login + "@", "", 1) if login else url, body.encode() or None, method="PUT" if body else "GET")
+    url = url.replace("//" + login + "@", "//", 1)
+    request = urllib.request.Request(url, body.encode() or None, method="PUT" if body else "GET")
     if login:
         request.add_unredirected_header("Authorization", "Basic " + base64.b64encode(urllib.parse.unquote_to_bytes(login)).decode())
     shutil.copyfileobj(urllib.request.urlopen(request, timeout=20, context=context), sys.stdout.buffer)

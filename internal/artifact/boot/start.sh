@@ -49,8 +49,9 @@ busybox_wget() {
   $limit wget -q $unchecked -O - "$1" 2>/dev/null || { echo "wget exited with $?" >&2 && false; }
 }
 
-# Some builds check nothing, and say so. Those that use openssl refuse every certificate for an IP address.
+# Some builds check nothing, and say so. Those that use openssl refuse every certificate for an IP address. All leave TLS to a proxy.
 busybox_cannot_verify() {
+  [ -z "${http_proxy:-}" ] || return 0
   case $name in \[*) ;; *[!0-9.]*) $limit wget -q -O /dev/null "https://${host##*@}/" 2>&1 | grep -q 'validation not implemented' ;; esac
 }
 

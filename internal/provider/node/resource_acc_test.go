@@ -29,7 +29,7 @@ func documentURL(t *testing.T, agentConfig string) string {
 
 func TestAccNodeLifeCycle(t *testing.T) {
 	t.Parallel()
-	const agent = "agent = data.heat_agent.linux.artifact"
+	const agent = "agent = data.heat_agent.linux.artifact\nenvironment = { no_proxy = \"near\" }"
 	ctx, project := context.Background(), acctest.NewProject(t)
 	w := project.Workspace()
 	w.Write(acctest.NodeWith(`name = "web/1 ü"`, agent))
