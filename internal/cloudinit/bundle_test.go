@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 )
 
@@ -305,4 +306,15 @@ func FuzzMultipart(f *testing.F) {
 			t.Errorf("splicing changed\n%q\ninto\n%q", once.Text, twice.Text)
 		}
 	})
+}
+
+func TestANodesUserDataTeachesNoType(t *testing.T) {
+	userData := artifact.Boot{}.UserData()
+	for _, declared := range []string{"", typeScript} {
+		mustRender(t, []Part{{Content: userData, ContentType: declared}}, Options{})
+	}
+	_, err := Multipart([]Part{{Content: userData}, {Content: "#!/bin/sh\ntrue\n", ContentType: "text/x-shell-script"}}, Options{})
+	if err == nil || !strings.Contains(err.Error(), "did you mean") {
+		t.Errorf("a mistyped content type after it gives %v", err)
+	}
 }

@@ -45,6 +45,9 @@ func (in *inspector) inspect(part *leaf) bool {
 	return err == nil
 }
 
+// listsNoType matches a part handler that teaches cloud-init no type, as a node's user data is.
+var listsNoType = regexp.MustCompile(`(?m)^def list_types\(\):.*\n\s+return \[\]$`)
+
 func (in *inspector) resolveType(part *leaf) error {
 	declared, detected := part.ContentType, detect(part.Content)
 	custom := declared != "" && !slices.Contains(knownTypes, declared)
@@ -104,7 +107,7 @@ func (in *inspector) checkContent(part *leaf) error {
 		in.mayHaveHandler = true
 		return checkInclude(part.renumbered(part.Content))
 	case typeHandler:
-		in.mayHaveHandler = true
+		in.mayHaveHandler = in.mayHaveHandler || !listsNoType.MatchString(part.Content)
 		if !strings.Contains(part.Content, "list_types") || !strings.Contains(part.Content, "handle_part") {
 			return errors.New("cloud-init would ignore it: a part handler must define list_types and handle_part")
 		}

@@ -138,6 +138,16 @@ func (n *Nodes) Get(ctx context.Context, id string) (*Node, error) {
 	return &node, nil
 }
 
+// CheckGone is for a node that Get does not find. It returns an error if the node's agent config points to another
+// store, where the node may well exist: to make it anew would rebuild its machine.
+func (n *Nodes) CheckGone(ctx context.Context, name, agentConfig string) error {
+	if agentConfig == "" || n.swift.IsNamedIn(ctx, agentConfig) {
+		return nil
+	}
+	return fmt.Errorf("the object store that the provider uses now does not have node %q, which was made at another address. "+
+		"Check endpoint_overrides, node_object_store_url and the object_store_* settings in clouds.yaml. If the node is really gone, forget it with `terraform state rm`", name)
+}
+
 // Find returns a node by id or name, or ErrGone.
 func (n *Nodes) Find(ctx context.Context, idOrName string) (*Node, error) {
 	node, err := n.Get(ctx, idOrName)

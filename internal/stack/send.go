@@ -16,6 +16,8 @@ const (
 	mostRounds = 5
 	// visibleWithin is how long an accepted action may stay out of sight before it counts as dropped.
 	visibleWithin = 5 * time.Second
+	// leastPolls keeps one slow reply that lags from using up that time.
+	leastPolls = 3
 	// clockSlack allows for Heat's API and its engines running on different machines.
 	clockSlack = 5 * time.Second
 )
@@ -84,11 +86,12 @@ func justUpdated(stack heat.Stack) bool {
 
 // awaitVisible reports whether an action that Heat has accepted comes to show on the stack.
 func (w *watcher) awaitVisible(ctx context.Context, shows func(heat.Stack) bool) (visible bool, err error) {
-	accepted := time.Now()
+	accepted, polls := time.Now(), 0
 	err = openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
 		stack, err := w.get(ctx, w.ref)
 		visible = err == nil && shows(stack)
-		return visible || time.Since(accepted) > visibleWithin, err
+		polls++
+		return visible || polls >= leastPolls && time.Since(accepted) > visibleWithin, err
 	})
 	return visible, err
 }

@@ -80,6 +80,16 @@ func (c *Client) machineEndpoint(ctx context.Context) (string, error) {
 	return c.api.PublicEndpoint(ctx)
 }
 
+// IsNamedIn reports whether a text has a URL into this store, at the machines' address or at our own.
+func (c *Client) IsNamedIn(ctx context.Context, text string) bool {
+	for _, address := range []func(context.Context) (string, error){c.machineEndpoint, c.api.PublicEndpoint, c.api.Endpoint} {
+		if base, err := address(ctx); err == nil && strings.Contains(text, base+"/") {
+			return true
+		}
+	}
+	return false
+}
+
 // URL returns a signed URL. It is a secret.
 func (s Signer) URL(method, object string, expires time.Time) string {
 	mac := hmac.New(hashes[s.Digest], []byte(s.Key))

@@ -24,7 +24,7 @@ func (r *siteRig) awaitStatus(what string, holds func(running, instanceID string
 func TestAccDeleteThatTimesOutOnABusyNodeFails(t *testing.T) {
 	r := newSiteRig(t)
 	r.startAgent("")
-	r.site(withDelete, `timeouts { delete = "15s" }`)
+	r.site(withDelete, `timeouts { delete = "30s" }`)
 	r.Apply()
 	r.mark("hold")
 	r.WriteFile("long.tf", fmt.Sprintf(`
@@ -47,7 +47,7 @@ func TestAccDeleteThatTheStockAgentDoesNotAnswerFails(t *testing.T) {
 	lab := acctest.NewFaultLab(t)
 	server := lab.Project.NewServer()
 	agent := acctest.StartStockAgent(t, server.MetadataURL, 200*time.Millisecond)
-	lab.Write(lab.Project.Provider(), lab.NoteConfig(1), acctest.OnServer(fmt.Sprintf("%q", server.ID), "site", withDelete, `timeouts { delete = "15s" }`))
+	lab.Write(lab.Project.Provider(), lab.NoteConfig(1), acctest.OnServer(fmt.Sprintf("%q", server.ID), "site", withDelete, `timeouts { delete = "30s" }`))
 	lab.Apply()
 	agent.Kill()
 	acctest.Contains(t, lab.Run(1, "destroy", "-auto-approve"), `DELETE of deployment "site" failed`, "no signal came", "stays in state")

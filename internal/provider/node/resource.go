@@ -110,6 +110,9 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 		err = nil
 	}
 	if errors.Is(err, channel.ErrGone) {
+		if tf.Failed(&resp.Diagnostics, summary, r.Nodes.CheckGone(ctx, model.Name.ValueString(), model.AgentConfig.ValueString())) {
+			return
+		}
 		if !tf.Failed(&resp.Diagnostics, "Cannot finish deleting the node", r.Nodes.FinishDelete(ctx, model.ID.ValueString(), model.Name.ValueString())) {
 			resp.State.RemoveResource(ctx)
 		}

@@ -71,9 +71,13 @@ func TestAccNodeLifeCycle(t *testing.T) {
 	defer ingress.Close()
 	w.WriteFile("provider.tf", fmt.Sprintf(`provider "heat" { endpoint_overrides = { object-store = %q } }`, ingress.URL))
 	w.PlanFails("Cannot read the node", "this reply may not be its own")
+
+	// Nor does a store at another address that lacks it.
+	acctest.Must(t, project.Swift.RemoveContainer(ctx, w.Attr(acctest.WebNode, "container")))
+	w.WriteFile("provider.tf", project.NewProxy().Provider())
+	w.PlanFails("Cannot read the node", "was made at another address")
 	w.WriteFile("provider.tf", "")
 
-	acctest.Must(t, project.Swift.RemoveContainer(ctx, w.Attr(acctest.WebNode, "container")))
 	acctest.Contains(t, w.Apply(), "heat_node.web will be created")
 	if w.Attr(acctest.WebNode, "id") == id {
 		t.Fatal("a new node has the old one's id")
