@@ -7,6 +7,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/firstboot"
@@ -28,6 +29,14 @@ func (a *agent) watchFirstBoot(ctx context.Context) {
 	}
 }
 
+// cloudInitIsOff reports whether systemd will not start cloud-init. Its generator calls it enabled even if its units are masked.
+func cloudInitIsOff(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	jobs, err := exec.CommandContext(ctx, "systemctl", "list-jobs", "--no-legend", "cloud-final.service").Output()
+	return err == nil && !strings.Contains(string(jobs), "cloud-final")
+}
+
 func isBooting(status wire.Status) bool {
 	return status.CloudInit == nil || status.CloudInit.Status == wire.CloudInitRunning || status.ShutdownDue
 }
@@ -44,6 +53,9 @@ func (a *agent) noteFirstBoot(ctx context.Context) {
 			defer cancel()
 			return exec.CommandContext(ctx, "systemctl", "is-failed", "--quiet", "cloud-final.service").Run() == nil
 		})
+		if result.Status == wire.CloudInitRunning && !firstboot.HasBegun(root) && cloudInitIsOff(ctx) {
+			result = &wire.CloudInit{Status: wire.CloudInitAbsent}
+		}
 	}
 	shutdownDue := isBooting(before) && result.Status != wire.CloudInitRunning && (a.checkSchedule() != nil || a.isShuttingDown(ctx))
 	keys := firstboot.HostKeys(root) // after the result, since cloud-init makes them

@@ -49,7 +49,8 @@ func isProxy(text string) bool {
 		text = "http://" + text
 	}
 	proxy, err := url.Parse(text)
-	return err == nil && slices.Contains([]string{"http", "https", "socks5", "socks5h"}, proxy.Scheme) && proxy.Hostname() != "" &&
+	// curl parts the login at the first @, and would quote the rest of the password in its error.
+	return err == nil && strings.Count(text, "@") <= 1 && slices.Contains([]string{"http", "https", "socks5", "socks5h"}, proxy.Scheme) && proxy.Hostname() != "" &&
 		strings.Trim(proxy.Path, "/")+proxy.RawQuery+proxy.Fragment == ""
 }
 

@@ -13,6 +13,7 @@ func TestAnEnvironmentIsCheckedWithoutShowingValues(t *testing.T) {
 		{"http_proxy", ""}:                                "",
 		{"https_proxy", "http://u:secret/1@proxy"}:        "urlencode()",
 		{"HTTPS_PROXY", "http://u:1#secret@proxy"}:        "urlencode()",
+		{"https_proxy", "http://u:p@secret@proxy"}:        "urlencode()",
 		{"all_proxy", "socks4://secret"}:                  "a proxy's URL",
 		{"a;b", "secret"}:                                 `has the name "a;b"`,
 		{"UID", "secret"}:                                 "belongs to the shell",

@@ -3,6 +3,7 @@ package cloudinit
 import (
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -312,6 +313,9 @@ func TestANodesUserDataTeachesNoType(t *testing.T) {
 	userData := artifact.Boot{}.UserData()
 	for _, declared := range []string{"", typeScript} {
 		mustRender(t, []Part{{Content: userData, ContentType: declared}}, Options{})
+	}
+	if got := mustRender(t, []Part{{Content: handler}, {Content: userData}}, Options{}); !strings.Contains(fmt.Sprint(got.Warnings), "before any other part handler") {
+		t.Errorf("after another handler it gives the warnings %q", got.Warnings)
 	}
 	_, err := Multipart([]Part{{Content: userData}, {Content: "#!/bin/sh\ntrue\n", ContentType: "text/x-shell-script"}}, Options{})
 	if err == nil || !strings.Contains(err.Error(), "did you mean") {

@@ -25,7 +25,8 @@ var (
 // inspector works out the type of each part in turn, and checks that cloud-init could use the content.
 type inspector struct {
 	report
-	budget         int  // YAML values that may still be read
+	budget         int // YAML values that may still be read
+	hasHandler     bool
 	mayHaveHandler bool // an earlier part may teach cloud-init new types
 }
 
@@ -107,7 +108,11 @@ func (in *inspector) checkContent(part *leaf) error {
 		in.mayHaveHandler = true
 		return checkInclude(part.renumbered(part.Content))
 	case typeHandler:
-		in.mayHaveHandler = in.mayHaveHandler || !listsNoType.MatchString(part.Content)
+		isNodes := listsNoType.MatchString(part.Content)
+		if isNodes && in.hasHandler {
+			in.warn(part.label, "put a node's user_data before any other part handler: cloud-init can miss one that it writes just after importing another")
+		}
+		in.hasHandler, in.mayHaveHandler = true, in.mayHaveHandler || !isNodes
 		if !strings.Contains(part.Content, "list_types") || !strings.Contains(part.Content, "handle_part") {
 			return errors.New("cloud-init would ignore it: a part handler must define list_types and handle_part")
 		}

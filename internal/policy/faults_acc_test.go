@@ -32,6 +32,7 @@ const deletion = "senlin.policy.deletion-1.1"
 type meddler func(w http.ResponseWriter, r *http.Request, next http.Handler)
 
 func through(t *testing.T, project *acctest.Project, meddle meddler) *policy.Manager {
+	acctest.Needs(t, acctest.Senlin)
 	next := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: fmt.Sprint("127.0.0.1:", acctest.Port(t, acctest.SenlinPort))})
 	next.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { meddle(w, r, next) }))

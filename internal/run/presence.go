@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const (
@@ -32,11 +33,16 @@ func (p *presence) observe(now time.Time, status *channel.Status, own bool) {
 	if own {
 		p.instanceID = status.InstanceID
 	}
-	if reported := now.Add(-status.Age); own && status.Running != "" && isFresh(status) {
+	if reported := now.Add(-status.Age); own && isOccupied(status) && isFresh(status) {
 		p.lastSign = now
 	} else if own && reported.After(p.lastSign) {
 		p.lastSign = reported
 	}
+}
+
+// isOccupied reports whether an agent has a reason to take no run for now.
+func isOccupied(status *channel.Status) bool {
+	return status.Running != "" || status.ShutdownDue || status.CloudInit != nil && status.CloudInit.Status == wire.CloudInitRunning
 }
 
 func (p *presence) wasReplaced() bool { return p.sawOther && !p.sawOwn }

@@ -24,6 +24,8 @@ func TestOnlyAMachineThatIsGoneExcusesDelete(t *testing.T) {
 		"silent until the timeout":    {nil, time.Minute, true, true},
 		"a timeout of a few seconds":  {nil, 5 * time.Second, true, false},
 		"busy":                        {[]*channel.Status{status(mine, "long", time.Minute)}, time.Hour, true, false},
+		"waits for a reboot":          {[]*channel.Status{{Status: wire.Status{InstanceID: mine, ShutdownDue: true}, Age: 3 * time.Minute}}, time.Hour, false, false},
+		"waits for cloud-init":        {[]*channel.Status{{Status: wire.Status{InstanceID: mine, CloudInit: &wire.CloudInit{Status: wire.CloudInitRunning}}, Age: 3 * time.Minute}}, time.Hour, false, false},
 		"died in a run":               {[]*channel.Status{status(mine, "long", time.Hour)}, time.Hour, false, true},
 		"has just reported":           {[]*channel.Status{status(mine, "", time.Second)}, time.Hour, true, false},
 		"replaced":                    {[]*channel.Status{status(other, "long", 0)}, 20 * time.Second, false, true},

@@ -36,7 +36,7 @@ type stage struct {
 // CloudInit returns how cloud-init has fared. crashed is asked only while it has written no result, and reports whether
 // it never will.
 func CloudInit(root fs.FS, crashed func() bool) *wire.CloudInit {
-	if !exists(root, runDir+"status.json") && !exists(root, runDir+"enabled") {
+	if !HasBegun(root) && !exists(root, runDir+"enabled") {
 		return &wire.CloudInit{Status: wire.CloudInitAbsent}
 	}
 	ended := func() bool { return exists(root, runDir+"result.json") }
@@ -79,6 +79,9 @@ func CloudInit(root fs.FS, crashed func() bool) *wire.CloudInit {
 	}
 	return &wire.CloudInit{Status: wire.CloudInitDone}
 }
+
+// HasBegun reports whether any stage of cloud-init has run in this boot.
+func HasBegun(root fs.FS) bool { return exists(root, runDir+"status.json") }
 
 func readStages(root fs.FS) (stages []stage, readable bool) {
 	var status struct {

@@ -1,12 +1,12 @@
 #!/bin/sh
 # Fetches heat-agent if this machine has none yet, then becomes it.
 set -u
-agent_url='' agent_sha256='' status_url=''
+agent_url='' agent_sha256='' status_url='' unseen=0
 # shellcheck source=/dev/null
 . /etc/heat-agent/environment
 # shellcheck source=/dev/null
 . /etc/heat-agent/boot.env
-PATH=$PATH:/usr/local/bin:/opt/bin
+PATH=$PATH:/usr/local/bin:/opt/bin:/usr/sbin:/usr/bin:/sbin:/bin
 
 has() { command -v "$1" >/dev/null; }
 
@@ -123,13 +123,14 @@ cloud_init_runs() {
   if [ -d /run/systemd/system ]; then
     systemctl list-jobs --no-legend cloud-final.service 2>/dev/null | grep -q cloud-final
   else
-    [ -e /run/cloud-init/status.json ] && [ ! -e /run/cloud-init/result.json ]
+    # Its stages are separate processes. If none shows for two minutes, it was killed.
+    if cloud_init_process; then unseen=0; fi
+    [ -e /run/cloud-init/status.json ] && [ ! -e /run/cloud-init/result.json ] && [ $((unseen += 1)) -le 240 ]
   fi
 }
 
-# power_state acts from a copy of cloud-init that outlives the last stage.
-cloud_init_lingers() {
-  cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' ' ' | grep -Eq 'bin/cloud-init (modules|--all-stages)'
+cloud_init_process() {
+  cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' ' ' | grep -Eq 'bin/cloud-init (init|modules|--all-stages)'
 }
 
 nap() { sleep 0.5 2>/dev/null || sleep 1; }
@@ -150,7 +151,8 @@ if [ -n "$status_url" ] && cloud_init_runs && find_agent; then
   trap 'kill "$reporter"; exit 0' TERM
 fi
 while cloud_init_runs; do nap; done
-while [ $((naps += 1)) -le 240 ] && cloud_init_lingers; do nap; done
+# power_state acts from a copy of cloud-init that outlives the last stage.
+while [ $((naps += 1)) -le 240 ] && cloud_init_process; do nap; done
 [ -z "$reporter" ] || { kill "$reporter" 2>/dev/null; wait; trap - TERM; }
 
 # Other parts may have added to the unit since systemd read it.
