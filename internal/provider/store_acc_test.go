@@ -218,9 +218,9 @@ func TestAccLimitOfConfigsIsNamedAndStopsNoDestroy(t *testing.T) {
 		_, err := lab.Project.Heat.CreateConfig(ctx, wire.Config{Name: "filler", Group: wire.GroupScript, Config: wire.Quote("")})
 		return err
 	}
-	fillUp(t, 4096, addConfig)
+	fillUp(t, 500, addConfig) // the lab's setting
 	write("triggers = 2")
-	lab.ApplyFails("per tenant, 4096", "max_software_configs_per_tenant")
+	lab.ApplyFails("per tenant, 500", "max_software_configs_per_tenant")
 	lab.Run(0, "destroy", "-auto-approve", "-target=heat_software_deployment.stock")
 	fillUp(t, 0, addConfig)
 	lab.Destroy()
