@@ -85,7 +85,7 @@ func TestAccStoreAddressForMachines(t *testing.T) {
 	} {
 		w.Write(project.Provider(storeOverride(override), c.setting), acctest.NodeWith(fmt.Sprintf(`name = "web-%d"`, i), nodeAgent))
 		w.Apply("-replace=" + acctest.WebNode)
-		if userData := w.Attr(acctest.WebNode, "user_data"); strings.Count(userData, c.want) != 3 || strings.Count(userData, "temp_url_sig") != 3 {
+		if userData := w.Attr(acctest.WebNode, "user_data"); strings.Count(userData, c.want) != 3 || strings.Count(userData, "?temp_url_sig") != 3 {
 			t.Fatalf("not all three URLs start with %s:\n%s", c.want, userData)
 		}
 	}
