@@ -34,6 +34,8 @@ LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|LimitOfConfigs.*|UpgradeFromTheLastRelea
 WITH_LAB = LAB_CLOUD='$(CLOUD)' tools/with-lab
 WITH_CLI = cli=$$(tools/need $(CLI)); TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$cli TF_CLI_CONFIG_FILE=/dev/null
 GO_TEST := go test -tags acceptance -count 1
+# Tests at a time in each package, of which `go test` runs one for each core. More only adds idle agents that poll.
+PARALLEL := 5
 PYTHON_FILES = $(shell git ls-files '*.py')
 
 # The lab and the linter each want the whole machine.
@@ -100,7 +102,7 @@ test-tools: build
 	@tools/need --pinned terraform-provider-openstack >/dev/null
 
 testacc: test-tools ## Run the acceptance tests on the lab; CLOUD=swift|ceph|newer, CLI=tofu
-	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -parallel 8 -run '^TestAcc' $(TESTARGS) ./...
+	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -parallel $(PARALLEL) -run '^TestAcc' $(TESTARGS) ./...
 
 bench: test-tools ## Run all benchmarks beside their baselines; about 20 minutes
 	HEAT_BENCH_CLOUDINIT_PREFIX=$$(tools/need --prefix terraform-provider-cloudinit); export HEAT_BENCH_CLOUDINIT_PREFIX; \
@@ -125,7 +127,7 @@ check-debian-12:
 	$(MAKE) --no-print-directory testacc-life-cycles testacc-tofu CLOUD=swift
 
 testacc-life-cycles: test-tools
-	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 30m -parallel 8 -run '$(LIFE_CYCLE_TESTS)' $(TESTARGS) . ./internal/provider/... ./internal/node
+	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 30m -parallel $(PARALLEL) -run '$(LIFE_CYCLE_TESTS)' $(TESTARGS) . ./internal/provider/... ./internal/node
 
 testacc-tofu: CLI = tofu
 testacc-tofu: test-tools
