@@ -113,6 +113,7 @@ func Multipart(parts []Part, options Options) (Result, error) {
 	if len(inspection.errors) > 0 {
 		return Result{}, errors.Join(inspection.errors...)
 	}
+	putNodeFirstAmongHandlers(leaves)
 	nameInOrder(leaves, &inspection.report)
 	result := Result{Warnings: inspection.warnings}
 	if complete {

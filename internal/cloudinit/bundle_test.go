@@ -3,7 +3,6 @@ package cloudinit
 import (
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -309,13 +308,15 @@ func FuzzMultipart(f *testing.F) {
 	})
 }
 
-func TestANodesUserDataTeachesNoType(t *testing.T) {
+func TestANodesUserDataAmongOtherParts(t *testing.T) {
 	userData := artifact.Boot{}.UserData()
 	for _, declared := range []string{"", typeScript} {
 		mustRender(t, []Part{{Content: userData, ContentType: declared}}, Options{})
 	}
-	if got := mustRender(t, []Part{{Content: handler}, {Content: userData}}, Options{}); !strings.Contains(fmt.Sprint(got.Warnings), "before any other part handler") {
-		t.Errorf("after another handler it gives the warnings %q", got.Warnings)
+	const before, between = "#!/bin/sh\necho before\n", "#!/bin/sh\necho between\n"
+	written := mustRender(t, []Part{{Content: before}, {Content: handler}, {Content: between}, {Content: userData}}, Options{})
+	if safe := mustRender(t, []Part{{Content: before}, {Content: userData}, {Content: handler}, {Content: between}}, Options{}); written.Text != safe.Text {
+		t.Error("it is not moved ahead of another part handler")
 	}
 	_, err := Multipart([]Part{{Content: userData}, {Content: "#!/bin/sh\ntrue\n", ContentType: "text/x-shell-script"}}, Options{})
 	if err == nil || !strings.Contains(err.Error(), "did you mean") {

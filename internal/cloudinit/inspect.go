@@ -25,8 +25,7 @@ var (
 // inspector works out the type of each part in turn, and checks that cloud-init could use the content.
 type inspector struct {
 	report
-	budget         int // YAML values that may still be read
-	hasHandler     bool
+	budget         int  // YAML values that may still be read
 	mayHaveHandler bool // an earlier part may teach cloud-init new types
 }
 
@@ -45,9 +44,6 @@ func (in *inspector) inspect(part *leaf) bool {
 	}
 	return err == nil
 }
-
-// listsNoType matches a part handler that teaches cloud-init no type, as a node's user data is.
-var listsNoType = regexp.MustCompile(`(?m)^def list_types\(\):.*\n\s+return \[\]$`)
 
 func (in *inspector) resolveType(part *leaf) error {
 	declared, detected := part.ContentType, detect(part.Content)
@@ -108,11 +104,7 @@ func (in *inspector) checkContent(part *leaf) error {
 		in.mayHaveHandler = true
 		return checkInclude(part.renumbered(part.Content))
 	case typeHandler:
-		isNodes := listsNoType.MatchString(part.Content)
-		if isNodes && in.hasHandler {
-			in.warn(part.label, "put a node's user_data before any other part handler: cloud-init can miss one that it writes just after importing another")
-		}
-		in.hasHandler, in.mayHaveHandler = true, in.mayHaveHandler || !isNodes
+		in.mayHaveHandler = in.mayHaveHandler || !part.isNodeUserData() // which teaches cloud-init no type
 		if !strings.Contains(part.Content, "list_types") || !strings.Contains(part.Content, "handle_part") {
 			return errors.New("cloud-init would ignore it: a part handler must define list_types and handle_part")
 		}

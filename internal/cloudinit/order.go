@@ -17,6 +17,23 @@ var (
 	runcmdLine      = regexp.MustCompile(`(?m)^["']?runcmd["']?[ \t]*:`)
 )
 
+// nodeUserDataStart is how the user data of a heat_node begins.
+const nodeUserDataStart = "#part-handler\n# Both Python for cloud-init and a script for sh.\n"
+
+func (l *leaf) isNodeUserData() bool { return strings.HasPrefix(l.Content, nodeUserDataStart) }
+
+// putNodeFirstAmongHandlers moves a node's user data ahead of other part handlers. cloud-init writes and imports each
+// in turn, and Python can miss a module that is written within milliseconds of the last. The node's own takes longer
+// than that to run, so the next one is safe.
+func putNodeFirstAmongHandlers(parts []*leaf) {
+	first := slices.IndexFunc(parts, func(part *leaf) bool { return part.ContentType == typeHandler })
+	if at := slices.IndexFunc(parts, (*leaf).isNodeUserData); first >= 0 && at > first {
+		node := parts[at]
+		copy(parts[first+1:at+1], parts[first:at])
+		parts[first] = node
+	}
+}
+
 // nameInOrder gives every part a filename under which it runs in the order written.
 // Users' filenames stay as they are where they already do that.
 func nameInOrder(parts []*leaf, findings *report) {
