@@ -39,7 +39,7 @@ linters:
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/provider, desc: what the provider's types share belongs in provider/tf}
         domains:
-          files: ["**/internal/{fleet,deployment,run,softwareconfig,node,stack,policy,channel}/**", "!$test"]
+          files: ["**/internal/{fleet,oneoff,deployment,run,softwareconfig,node,stack,policy,channel,filestore}/**", "!$test"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/provider, desc: arrows point down}
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/agent, desc: provider and agent meet only in wire}
@@ -47,15 +47,15 @@ linters:
             - {pkg: github.com/hashicorp/terraform-plugin-framework, desc: plain Go values only}
             - {pkg: github.com/hashicorp/terraform-plugin-go, desc: plain Go values only}
         below-fleet:
-          files: ["**/internal/{deployment,run,softwareconfig,node,stack,policy,channel}/**", "!$test"]
+          files: ["**/internal/{oneoff,deployment,run,softwareconfig,node,stack,policy,channel,filestore}/**", "!$test"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/fleet, desc: arrows point down}
         below-deployment:
-          files: ["**/internal/{run,softwareconfig,node,stack,policy,channel}/**", "!$test"]
+          files: ["**/internal/{run,softwareconfig,node,stack,policy,channel,filestore}/**", "!$test"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/deployment, desc: arrows point down}
         below-run:
-          files: ["**/internal/{softwareconfig,node,stack,policy,channel}/**", "!$test"]
+          files: ["**/internal/{softwareconfig,node,stack,policy,channel,filestore}/**", "!$test"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/run, desc: arrows point down}
         channel:
@@ -66,7 +66,7 @@ linters:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/stack, desc: arrows point down}
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/policy, desc: arrows point down}
         above-channel:
-          files: ["**/internal/{fleet,deployment,run}/**", "!$test"]
+          files: ["**/internal/{fleet,oneoff,deployment,run}/**", "!$test"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/node, desc: ask the channel what it can do}
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift, desc: the channel hides the store}
@@ -90,7 +90,7 @@ linters:
             - github.com/hashicorp/terraform-plugin-log
             - go.yaml.in/yaml/v3
         offline:
-          files: ["**/internal/{bounded,charset,cloudinit,hot,artifact,atomicfile,wire,hookspec,redact,jsonvalue,keyed,suggest,terminal,yaml11}/**", "!$test"]
+          files: ["**/internal/{bounded,charset,cloudinit,fileset,hot,artifact,atomicfile,wire,hookspec,redact,jsonvalue,keyed,suggest,terminal,yaml11}/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
@@ -102,6 +102,7 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/wire
             - github.com/agext/levenshtein
             - github.com/klauspost/compress
+            - golang.org/x/sync
             - golang.org/x/text
             - go.yaml.in/yaml/v3
           deny:

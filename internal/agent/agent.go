@@ -59,6 +59,7 @@ func Run(ctx context.Context, options Options) error {
 	workers.Go(func() { a.status.run(background) })
 	a.noteFirstBoot(background) // so that the first status has it
 	workers.Go(func() { a.watchFirstBoot(background) })
+	workers.Go(func() { a.serveReads(background) })
 	err = a.loop(ctx)
 	stopBackground()
 	// A result in flight may finish, since one that is cut off has to be sent again.
@@ -90,7 +91,7 @@ func open(options Options) (*agent, error) {
 	a.poller = &poller{source: from, recorder: a.recorder}
 	a.upgrader = newUpgrader(options, a.client, a.recorder)
 	a.status = newStatusSender(a.client, a.recorder, wire.Status{
-		Format: wire.Format, AgentVersion: a.Version, AgentSHA256: a.upgrader.running,
+		Format: wire.Format, AgentVersion: a.Version, AgentSHA256: a.upgrader.running, Features: wire.Features,
 		InstallID: a.journal.InstallID, PublicKey: wire.EncodePublicKey(a.journal.PrivateKey.PublicKey()),
 	})
 	a.results = &resultSender{agent: a, wake: make(chan struct{}, 1), attempts: map[string]*attempts{}}

@@ -62,7 +62,9 @@ func (a *agent) selectRuns(document source.Document, complete bool, instanceID s
 	var listed []string
 	var waiting []waitingRun
 	for _, run := range document.Runs {
-		listed = append(listed, run.ID)
+		if listed = append(listed, run.ID); run.Delivery.Read != nil {
+			continue // see serveReads
+		}
 		phase := a.journal.Phase(run.ID)
 		if (phase != journal.New && phase != journal.Lost) || a.isOnlyData(run.Config) || (document.Settings == nil && a.adopt(run.Config)) {
 			continue

@@ -58,6 +58,7 @@ func (t *tracked) storeRun(ctx context.Context, action string, config wire.Confi
 	if err := t.write(ctx, forHeat, values, next, change); err != nil {
 		return err
 	}
+	config.Delivery.DeploymentID = t.row.ID
 	return t.writeArchive(ctx, channel.Entry{Config: &config, Pending: true, Actions: next.Actions})
 }
 

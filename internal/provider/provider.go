@@ -54,4 +54,5 @@ func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	}
 	shared.Deployer.IgnoreRebuilds = tf.IsSet(model.DetectRebuilds) && !model.DetectRebuilds.ValueBool()
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = shared, shared, shared
+	resp.ActionData, resp.EphemeralResourceData = shared, shared
 }

@@ -39,8 +39,9 @@ func (r *Run) accept(ctx context.Context, result wire.Result) error {
 // judge does as Heat does: it drops undeclared outputs, and fails a run for its exit code or an error output.
 func (r *Run) judge(result wire.Result, content softwareconfig.Content) Outcome {
 	result.Outputs = maps.Clone(result.Outputs)
+	anyOutputs := content.Extras().AnyOutputs
 	maps.DeleteFunc(result.Outputs, func(name string, _ json.RawMessage) bool {
-		return !slices.ContainsFunc(content.Outputs, func(output wire.Output) bool { return output.Name == name })
+		return !anyOutputs && !slices.ContainsFunc(content.Outputs, func(output wire.Output) bool { return output.Name == name })
 	})
 	result = result.Fit()
 	hideInputs, hideOutputs := r.inputMask(content.Inputs), OutputMask(&result, r.Sensitive)
@@ -51,7 +52,16 @@ func (r *Run) judge(result wire.Result, content softwareconfig.Content) Outcome 
 	} else if result.ExitCode != 0 {
 		faults = append(faults, fmt.Sprintf("Exited with code %d", result.ExitCode))
 	}
-	for _, output := range content.Outputs {
+	outputs := content.Outputs
+	if anyOutputs {
+		for _, name := range slices.Sorted(maps.Keys(result.Outputs)) {
+			outputs = append(outputs, wire.Output{Name: name})
+		}
+	}
+	if result.ExitCode != 0 && strings.Contains(result.Reason+result.Stderr, wire.ExtrasSuffix) {
+		faults = []string{fmt.Sprintf("The machine's agent is too old for this run, and ran nothing. %s.", upgradeAdvice)}
+	}
+	for _, output := range outputs {
 		if value, present := result.Outputs[output.Name]; present && output.ErrorOutput {
 			faults = append(faults, fmt.Sprintf("The error output %q was set: %s", output.Name, strings.TrimSpace(hide(wire.Text(value)))))
 		} else if r.KeyFingerprint != "" && !result.ExactOutputs && strings.Contains(wire.Text(value), "***") {

@@ -28,6 +28,15 @@ type Request struct {
 	Secrets   map[string]any
 	// PinnedKey, if set, is the fingerprint of the only key that Secrets may be sealed to.
 	PinnedKey string
+	// Delivery is for a Publisher. Start adds the FilesURL.
+	Delivery wire.Delivery
+}
+
+// Needs returns what the server's agent must be able to do.
+func (r Request) Needs() []wire.Feature {
+	config := r.Content.Config
+	config.Delivery = r.Delivery
+	return wire.Needs(config)
 }
 
 // Start makes a mailbox, has save store the run in its Record, and tells the server. save gets the config just as
@@ -35,6 +44,9 @@ type Request struct {
 func (r *Run) Start(ctx context.Context, request Request, save func(context.Context, wire.Config) error) error {
 	secrets, err := request.Content.SecretValues(request.Secrets)
 	if err != nil {
+		return err
+	}
+	if err := r.Require(ctx, request.Needs()); err != nil {
 		return err
 	}
 	var publicKey string
@@ -59,6 +71,9 @@ func (r *Run) Start(ctx context.Context, request Request, save func(context.Cont
 		return err
 	}
 	config, err := request.Content.Derive(request.Name, append(inputs, r.inputs(request, timeout)...), slices.Collect(maps.Keys(secrets)))
+	if len(request.Needs()) > 0 {
+		config.Group += wire.ExtrasSuffix
+	}
 	if err == nil && len(secrets) > 0 {
 		var sealed string
 		sealed, err = wire.Seal(publicKey, config, secrets)
@@ -67,9 +82,12 @@ func (r *Run) Start(ctx context.Context, request Request, save func(context.Cont
 	r.ID, r.Mailbox = "", &box
 	if _, published := r.Channel.(channel.Publisher); published { // otherwise Heat fills these in
 		r.ID = uuid.NewString()
-		config.ID, config.CreationTime = r.ID, ""
+		config.ID, config.CreationTime, config.Delivery = r.ID, "", request.Delivery
 		// Stock agents take no null for these.
 		config.Outputs, config.Options = append([]wire.Output{}, config.Outputs...), maps.Collect(maps.All(config.Options))
+	}
+	if server, ok := r.Channel.(channel.FileServer); ok && err == nil && config.Extras().Files != "" {
+		config.Delivery.FilesURL, err = server.FilesURL(ctx, config.Extras().Files, box.Expires)
 	}
 	if err == nil {
 		err = save(ctx, config)

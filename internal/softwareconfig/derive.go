@@ -19,7 +19,7 @@ type original struct {
 
 // Derive returns the config that a server runs. The inputs named in secrets stay empty, for the agent to fill.
 func (c Content) Derive(name string, runInputs []wire.Input, secrets []string) (wire.Config, error) {
-	derived := c.Stored()
+	derived := c.withSensitiveOutputs()
 	derived.Name, derived.Inputs = name, append(slices.Clone(c.Inputs), runInputs...)
 	if named := hookspec.InputsNamedIn(c.Config.Config); len(named) > 0 && !c.resolved {
 		resolved, err := hookspec.ResolveAll(c.Config.Config, Content{Source{Config: derived}}.values(), secrets)
@@ -33,7 +33,12 @@ func (c Content) Derive(name string, runInputs []wire.Input, secrets []string) (
 			derived.Group += wire.UnresolvedSuffix
 		}
 	}
-	derived.Config = hookspec.Clean(derived)
+	if derived.Config = hookspec.Clean(derived); c.Extras().AnyOutputs {
+		derived.Outputs = nil
+		for _, name := range wire.OutputsNamedIn(wire.Text(derived.Config)) {
+			derived.Outputs = append(derived.Outputs, wire.Output{Name: name, Type: wire.TypeString})
+		}
+	}
 	derived.Config = hookspec.AddShebangs(derived)
 	if c.Group == wire.GroupScript {
 		for i, input := range derived.Inputs {
@@ -58,7 +63,7 @@ func countAmong(names, wanted []string) (count int) {
 // Inactive returns a derived config that holds the content, but that no agent runs.
 // Heat hands a stack's server every config, whatever its deployment's status.
 func (c Content) Inactive(name, serverID string) wire.Config {
-	derived := c.Stored()
+	derived := c.withSensitiveOutputs()
 	derived.Name, derived.Inputs = name, append(slices.Clone(c.Inputs), wire.TextInput(wire.InputServerID, serverID))
 	derived.Options = withOption(derived.Options, optionOriginal, original{c.Group, c.Config.Config})
 	derived.Group, derived.Config = wire.GroupNone, json.RawMessage("{}")
@@ -72,9 +77,11 @@ func Restore(derived wire.Config) Content {
 	if json.Unmarshal(restored.Options[optionOriginal], &was) == nil {
 		restored.Group, restored.Config.Config = was.Group, was.Config
 	} else {
-		restored.Config.Config, restored.resolved = hookspec.RemoveShebangs(derived), true
+		restored.Config.Config, restored.resolved = hookspec.RemoveShebangs(restored.Config), true
 	}
-	delete(restored.Options, optionOriginal)
+	if delete(restored.Options, optionOriginal); restored.Extras().AnyOutputs {
+		restored.Outputs = nil // Derive declared them
+	}
 	restored.Inputs = slices.DeleteFunc(restored.Inputs, func(input wire.Input) bool { return wire.IsReservedInput(input.Name) })
 	return restored
 }

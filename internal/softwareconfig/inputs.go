@@ -29,7 +29,7 @@ func CheckName(name string) error {
 
 // CheckValueName refuses a name that a deployment cannot give a value to.
 func CheckValueName(name string) error {
-	if wire.IsReservedInput(name) || name == wire.InputAttempt || name == wire.InputOutputsPath {
+	if wire.IsReservedInput(name) || name == wire.InputAttempt || name == wire.InputOutputsPath || name == wire.InputFilesPath {
 		return errors.New("each run sets this input itself")
 	}
 	return CheckName(name)

@@ -6,13 +6,14 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // ReservedOptions are the options that a user's config cannot have.
-var ReservedOptions = []string{wire.OptionSensitiveOutputs, optionOriginal, heat.OptionCreateToken}
+var ReservedOptions = []string{wire.OptionSensitiveOutputs, wire.OptionExtras, optionOriginal, heat.OptionCreateToken}
 
 // Source is a user's software config.
 type Source struct {
@@ -24,6 +25,29 @@ type Source struct {
 
 // Stored returns the config as Heat keeps it.
 func (s Source) Stored() wire.Config {
+	stored := s.withSensitiveOutputs()
+	if len(wire.Needs(stored)) > 0 { // a stack may hand it to any agent
+		stored.Group += wire.ExtrasSuffix
+	}
+	return stored
+}
+
+// WithExtras returns the config with these Extras in place of its own.
+func (s Source) WithExtras(extras wire.Extras) Source {
+	s.Options = maps.Clone(s.Options)
+	if delete(s.Options, wire.OptionExtras); extras != (wire.Extras{}) {
+		s.Options = withOption(s.Options, wire.OptionExtras, extras)
+	}
+	return s
+}
+
+// Inline returns the config that a script stands for where it is given in place of one.
+func Inline(name, script string, extras wire.Extras) Source {
+	extras.AnyOutputs = true
+	return Source{Config: wire.Config{Name: name, Group: wire.GroupScript, Config: wire.Quote(script)}}.WithExtras(extras)
+}
+
+func (s Source) withSensitiveOutputs() wire.Config {
 	stored := s.Config
 	if len(s.SensitiveOutputs) > 0 {
 		stored.Options = withOption(stored.Options, wire.OptionSensitiveOutputs, slices.Sorted(slices.Values(s.SensitiveOutputs)))
@@ -40,6 +64,7 @@ func withOption[V any](options map[string]json.RawMessage, name string, value V)
 // SourceOf reverses Stored, and spells types and defaults in one way.
 func SourceOf(stored wire.Config) Source {
 	source := Source{Config: stored}
+	source.Group, source.Delivery = strings.TrimSuffix(stored.Group, wire.ExtrasSuffix), wire.Delivery{}
 	source.Options, source.Inputs, source.Outputs = maps.Clone(stored.Options), slices.Clone(stored.Inputs), slices.Clone(stored.Outputs)
 	source.SensitiveOutputs = wire.SensitiveOutputs(stored)
 	delete(source.Options, wire.OptionSensitiveOutputs)

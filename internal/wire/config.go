@@ -64,6 +64,7 @@ type Config struct {
 	Outputs      []Output                   `json:"outputs"`
 	Options      map[string]json.RawMessage `json:"options"`
 	CreationTime string                     `json:"creation_time,omitempty"`
+	Delivery     Delivery                   `json:"heat-agent,omitzero"`
 }
 
 // Input declares a value that a config takes.

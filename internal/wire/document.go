@@ -26,6 +26,9 @@ type Settings struct {
 	StatusURL string `json:"status_url"`
 	// Upgrade is the agent that the node should run. Nil leaves the node with the one it has.
 	Upgrade *Upgrade `json:"upgrade,omitempty"`
+	// Deployments has the id of each that the node has, so that the agent stops watching over the others.
+	// Nil says nothing about them. It may lag, so the agent removes nothing for it.
+	Deployments []string `json:"deployments,omitzero"`
 }
 
 // Upgrade says where to get an agent binary.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"strings"
 )
 
 // Secrets are sealed with HPKE (RFC 9180) in base mode: X25519, HKDF-SHA256 and AES-256-GCM.
@@ -26,7 +27,7 @@ func Fingerprint(publicKey string) string {
 }
 
 // Seal encrypts secret inputs for the holder of publicKey, and returns the value of InputSealed.
-// They open only in a run with the same result object, group and config text.
+// They open only in a run with the same result object, group, config text and Extras.
 func Seal(publicKey string, run Config, secrets map[string]json.RawMessage) (string, error) {
 	raw, err := base64.StdEncoding.DecodeString(publicKey)
 	if err != nil {
@@ -77,5 +78,9 @@ func sealInfo(run Config) []byte {
 		object = path.Base(signal.Path)
 	}
 	_ = json.Unmarshal(run.Config, &script) // a structured config binds as empty text
-	return fmt.Appendf(nil, "heat-agent secrets 1\n%s\n%s\n%x", object, run.Group, sha256.Sum256([]byte(script)))
+	info := fmt.Appendf(nil, "heat-agent secrets 1\n%s\n%s\n%x", object, strings.TrimSuffix(run.Group, ExtrasSuffix), sha256.Sum256([]byte(script)))
+	if extras := run.Extras(); extras != (Extras{AnyOutputs: extras.AnyOutputs}) { // older agents take runs with AnyOutputs alone
+		info = fmt.Appendf(info, "\n%s", Encode(extras))
+	}
+	return info
 }

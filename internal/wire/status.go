@@ -34,6 +34,18 @@ type Status struct {
 	ShutdownDue bool `json:"shutdown_due,omitempty"`
 	// SSHHostKeys are public, each a type and its base64.
 	SSHHostKeys []string `json:"ssh_host_keys,omitempty"`
+	// Features is empty from agents up to 0.2.0.
+	Features []Feature `json:"features,omitempty"`
+	// Drift has an entry, by Delivery.DeploymentID, for each deployment whose files or check show a change.
+	Drift map[string]Drift `json:"drift,omitempty"`
+}
+
+// Drift is how a machine differs from what a run left.
+type Drift struct {
+	// RunID names that run, so that a status from before the next one is not believed.
+	RunID string `json:"run_id"`
+	// Text has a line for each difference, or for as many as the Status has room for.
+	Text string `json:"text"`
 }
 
 // CloudInit is how cloud-init has fared on a machine.
@@ -59,11 +71,3 @@ const (
 
 // StatusInterval is the longest that a healthy agent goes without sending its Status.
 const StatusInterval = 5 * time.Minute
-
-// Progress is sent when a run starts, and again while it prints.
-type Progress struct {
-	StartedAt time.Time `json:"started_at"`
-	Hostname  string    `json:"hostname,omitempty"`
-	// Tail is the end of the run's output, both streams together.
-	Tail string `json:"tail,omitempty"`
-}

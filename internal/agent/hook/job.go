@@ -26,6 +26,8 @@ type Job struct {
 	Variables map[string]string
 	// WorkDir is an empty private directory that the caller removes after the run.
 	WorkDir string
+	// FilesDir has the run's files with relative paths, if its config has files. The caller removes it after the run.
+	FilesDir string
 	// CacheDir is a private directory that lasts from run to run.
 	CacheDir string
 	// Stdout and Stderr take the run's output as it appears, and nothing after the run has ended.

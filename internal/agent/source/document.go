@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -45,6 +46,10 @@ func Parse(data []byte) (Document, error) {
 		if err := json.Unmarshal(entry, &run.Config); err != nil {
 			run.Fault = "the agent cannot read this deployment: " + DescribeJSON(entry, err).Error()
 		}
+		if _, err := wire.ReadExtras(run.Config); err != nil {
+			run.Fault = err.Error() + "; set upgrade_agent = true on the node"
+		}
+		run.Group = strings.TrimSuffix(run.Group, wire.ExtrasSuffix)
 		if settings := outline.Settings; settings != nil && settings.Format > wire.Format {
 			run.Fault = fmt.Sprintf("the node's document has format %d, and its agent reads up to %d; upgrade the agent", settings.Format, wire.Format)
 		}

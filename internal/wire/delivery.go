@@ -1,0 +1,25 @@
+package wire
+
+import "time"
+
+// MaxReadBytes limits the file of a FileRead, so that it fits a Result once it is sealed and in base64.
+const MaxReadBytes = 512 << 10
+
+// Delivery is what a node is told about one run beside its config. It is never stored in Heat.
+type Delivery struct {
+	// DeploymentID stays the same from run to run of one deployment. Installed files and checks are kept under it.
+	DeploymentID string `json:"deployment_id,omitempty"`
+	// FilesURL answers a GET with Downloads, if the config has files.
+	FilesURL string `json:"files_url,omitempty"`
+	// OneOff is a run with no deployment. It must not start after StartBy, as nobody may be waiting any more.
+	OneOff  bool      `json:"one_off,omitempty"`
+	StartBy time.Time `json:"start_by,omitzero"`
+	// Read makes a one-off run that starts no hook and does not wait its turn.
+	Read *FileRead `json:"read,omitempty"`
+}
+
+// FileRead asks for a file's content, sealed to PublicKey.
+type FileRead struct {
+	Path      string `json:"path"`
+	PublicKey string `json:"public_key"`
+}

@@ -1,0 +1,49 @@
+package wire
+
+// Limits of a config's files. Directories and links count as files.
+const (
+	MaxFiles     = 20_000
+	MaxFileBytes = 2 << 30
+	// MaxManifestBytes limits an encoded Manifest, and encoded Downloads.
+	MaxManifestBytes = 32 << 20
+)
+
+// InputFilesPath is set by the hooks: the directory that has a run's files with relative paths.
+const InputFilesPath = "heat_files_path"
+
+// Manifest lists a config's files. Its digest is part of a deployment's, so its JSON must never change for the same files.
+type Manifest struct {
+	// Entries are sorted by path, in bytes, so a directory comes before what it holds.
+	Entries []FileEntry `json:"entries"`
+}
+
+// FileKind is the kind of a FileEntry.
+type FileKind string
+
+// Kinds of FileEntry.
+const (
+	KindFile      FileKind = "file"
+	KindDirectory FileKind = "directory"
+	KindLink      FileKind = "link"
+)
+
+// FileEntry is one file, directory or link.
+type FileEntry struct {
+	// Path is clean, with forward slashes. A relative one is under the run's InputFilesPath.
+	Path string   `json:"path"`
+	Kind FileKind `json:"kind"`
+	// A file has SHA256, in hex, and Size, or else it holds the value of Input.
+	SHA256 string `json:"sha256,omitempty"`
+	Size   int64  `json:"size,omitempty"`
+	Input  string `json:"input,omitempty"`
+	// Target is a link's. It is relative, and stays inside the directory that the link was shipped with.
+	Target string `json:"target,omitempty"`
+	// Mode has the bits of chmod. A link has none.
+	Mode uint32 `json:"mode,omitempty"`
+	// Owner and Group are names or numbers. Empty means the agent's own user, and the owner's primary group.
+	Owner string `json:"owner,omitempty"`
+	Group string `json:"group,omitempty"`
+}
+
+// Downloads has a signed URL, by SHA-256, for a Manifest and for the content of each of its files that is not empty.
+type Downloads map[string]string
