@@ -1,0 +1,143 @@
+package fileset
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// ErrNoSource is a source that does not exist, which another resource may yet make.
+var ErrNoSource = errors.New("does not exist")
+
+// item is an entry of the manifest, and where it comes from.
+type item struct {
+	wire.FileEntry
+	spec *Spec
+	// source and info are those of the local file. An item without them has content, or an input.
+	source  string
+	info    fs.FileInfo
+	content []byte
+}
+
+// Scan reads the sources of specs from Parse. Nothing in the result depends on where the sources are, on their times
+// or on the umask. It returns nil for no specs. An error about an entry is an EntryError.
+func Scan(ctx context.Context, specs []Spec) (*Set, error) {
+	if len(specs) == 0 {
+		return nil, nil
+	}
+	items, err := list(ctx, specs)
+	if err != nil {
+		return nil, err
+	}
+	if err := hashSources(ctx, items); err != nil {
+		return nil, err
+	}
+	set := &Set{Manifest: wire.Manifest{Entries: make([]wire.FileEntry, len(items))}, contents: map[string]*item{}}
+	for i, item := range items {
+		set.Manifest.Entries[i] = item.FileEntry
+		if item.SHA256 != "" {
+			set.contents[item.SHA256] = item
+		}
+	}
+	if set.Encoded, err = json.Marshal(set.Manifest); err != nil {
+		return nil, err
+	}
+	if len(set.Encoded) > wire.MaxManifestBytes {
+		return nil, fmt.Errorf("the list of files is larger than %d MiB; ship an archive, and unpack it in the script", wire.MaxManifestBytes>>20)
+	}
+	set.Digest = digestOf(set.Encoded)
+	return set, nil
+}
+
+// list finds and checks everything that is shipped, and reads no file. A missing source is reported last, so that it
+// hides no fault of another entry.
+func list(ctx context.Context, specs []Spec) ([]*item, error) {
+	// What is deepest comes first, and so overrides what a directory above it has at the same path.
+	specs = slices.Clone(specs)
+	slices.SortFunc(specs, func(a, b Spec) int { return depth(b.Path) - depth(a.Path) })
+	all := tree{}
+	var missing error
+	for i := range specs {
+		err := all.addSpec(ctx, &specs[i])
+		switch {
+		case errors.Is(err, ErrNoSource):
+			missing = &EntryError{specs[i].Key, err}
+			all[specs[i].Path] = &item{FileEntry: wire.FileEntry{Path: specs[i].Path, Kind: wire.KindDirectory}, spec: &specs[i]}
+		case err != nil:
+			return nil, &EntryError{specs[i].Key, err}
+		}
+	}
+	delete(all, ".") // the run's own directory is the agent's to make
+	items := slices.SortedFunc(maps.Values(all), func(a, b *item) int { return strings.Compare(a.Path, b.Path) })
+	for _, item := range items {
+		err := all.checkParents(item)
+		if err == nil && item.Kind == wire.KindLink {
+			err = all.checkLink(item)
+		}
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, &EntryError{item.spec.Key, err}
+		}
+	}
+	return items, missing
+}
+
+func depth(name string) int {
+	if name == "." {
+		return -1
+	}
+	return strings.Count(name, "/")
+}
+
+func (t tree) addSpec(ctx context.Context, spec *Spec) error {
+	switch {
+	case spec.Partial:
+		return errors.New("is not known yet")
+	case spec.Source != "":
+		return t.addSource(ctx, spec)
+	}
+	file := &item{spec: spec, content: spec.Content, FileEntry: wire.FileEntry{
+		Path: spec.Path, Kind: wire.KindFile, Input: spec.Input, Mode: 0o600, Owner: spec.Owner, Group: spec.Group,
+	}}
+	if spec.Input == "" {
+		file.SHA256, file.Size, file.Mode = digestOf(spec.Content), int64(len(spec.Content)), 0o644
+	}
+	if spec.Mode != nil {
+		file.Mode = *spec.Mode
+	}
+	return t.add(file)
+}
+
+func (t tree) add(item *item) error {
+	if t[item.Path] = item; len(t) > wire.MaxFiles {
+		return errTooMany
+	}
+	return nil
+}
+
+// mode gives a source's item its mode. A single file gets the entry's mode as it is. In a directory, that mode is the plain
+// files': executable files and directories can also be executed by whoever can read them, and only directories get the
+// setgid and sticky bits.
+func (i *item) mode(executable bool) uint32 {
+	mode := uint32(0o644)
+	if i.spec.Mode != nil {
+		mode = *i.spec.Mode
+	}
+	if i.Kind == wire.KindFile {
+		if i.Path == i.spec.Path && i.spec.Mode != nil {
+			return mode
+		}
+		mode &= 0o777
+	}
+	if executable {
+		mode |= mode & 0o444 >> 2
+	}
+	return mode
+}
