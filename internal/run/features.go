@@ -77,3 +77,28 @@ func listFeatures(features []wire.Feature) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// AwaitAgent waits until the server's agent has reported, so that Require knows what it can do.
+func (s Server) AwaitAgent(ctx context.Context) error {
+	machine, reports := s.Channel.(channel.Reporter)
+	if !reports {
+		return nil
+	}
+	var boot bootWatch
+	err := openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
+		status, err := machine.Status(ctx)
+		if err != nil {
+			return false, err
+		}
+		if boot.observe(status); boot.cannotStartAgent(s.InstanceID) {
+			return false, fmt.Errorf("%s has no agent. %s", s.Name(ctx), boot.fatalError())
+		}
+		return status != nil && status.AgentVersion != "" && status.BootError == "" && s.Sent(status), nil
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		ctx, cancel := openstack.Grace(ctx)
+		defer cancel()
+		return fmt.Errorf("timed out waiting for the agent of %s, so nothing was sent to it. %s", s.Name(ctx), s.Silence(ctx, machine))
+	}
+	return err
+}

@@ -32,6 +32,12 @@ type Observer interface {
 	NotStarted(ctx context.Context, obstacle string)
 }
 
+// nobody is the Observer of a Watch that has none.
+type nobody struct{}
+
+func (nobody) Running(context.Context, wire.Progress) {}
+func (nobody) NotStarted(context.Context, string)     {}
+
 // Watch says how to follow a run.
 type Watch struct {
 	Observer
@@ -59,6 +65,9 @@ type follower struct {
 // cancels the run, and so it does if the machine cannot start its agent. If ctx is cancelled, it returns
 // ErrStoppedWaiting.
 func (r *Run) Follow(ctx context.Context, watch Watch) error {
+	if watch.Observer == nil {
+		watch.Observer = nobody{}
+	}
 	now := time.Now()
 	f := &follower{Run: r, Watch: watch, hideInputs: r.InputMask(ctx), lastLook: now, lastReload: now}
 	if f.machine, _ = r.Channel.(channel.Reporter); f.machine != nil && watch.WhileMachineExists {

@@ -26,7 +26,7 @@ type Run struct {
 	KeyFingerprint string
 }
 
-// Record is the deployment in Heat that holds a run. No channel delivers a run without one.
+// Record is where a run is written down: a deployment, or a one-off's own object. No channel delivers a run without one.
 type Record interface {
 	// Pending reports whether the run had yet to end at the latest Reload or End.
 	Pending() bool

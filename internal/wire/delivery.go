@@ -14,6 +14,9 @@ type Delivery struct {
 	// OneOff is a run with no deployment. It must not start after StartBy, as nobody may be waiting any more.
 	OneOff  bool      `json:"one_off,omitempty"`
 	StartBy time.Time `json:"start_by,omitzero"`
+	// WantedURL answers a GET with 404 once a one-off is withdrawn: it must then not start, go on or report.
+	// Until then its Last-Modified is when the run's InputTimeout began, by the store's clock, which is trusted over StartBy.
+	WantedURL string `json:"wanted_url,omitempty"`
 	// Read makes a one-off run that starts no hook and does not wait its turn.
 	Read *FileRead `json:"read,omitempty"`
 }

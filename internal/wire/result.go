@@ -36,6 +36,7 @@ const (
 	keyReason    = "deploy_reason"
 	keyInstallID = "deploy_install_id"
 	keyExact     = "deploy_outputs_exact"
+	keyLines     = "deploy_lines"
 )
 
 // Result is the body of a Heat deployment signal: one flat JSON object. Heat ignores the keys that it does not know.
@@ -50,6 +51,8 @@ type Result struct {
 	InstallID string
 	// ExactOutputs is set in a run with secret inputs. Agents that do not set it put *** for a secret in an output.
 	ExactOutputs bool
+	// Lines carries on from the last Progress. It is only shown and never recorded, so MaxResultBytes leaves it out.
+	Lines Lines
 }
 
 // MarshalJSON writes the flat form.
@@ -66,6 +69,9 @@ func (r Result) MarshalJSON() ([]byte, error) {
 	}
 	if delete(flat, keyExact); r.ExactOutputs {
 		flat[keyExact] = Encode(true)
+	}
+	if delete(flat, keyLines); r.Lines != (Lines{}) {
+		flat[keyLines] = Encode(r.Lines)
 	}
 	return Marshal(flat)
 }
@@ -85,6 +91,7 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 		Outcome: Outcome(take(keyOutcome)), Reason: take(keyReason), InstallID: take(keyInstallID), Outputs: flat,
 		ExactOutputs: take(keyExact) == "true",
 	}
+	_ = json.Unmarshal([]byte(take(keyLines)), &r.Lines) // often absent
 	return nil
 }
 
@@ -121,7 +128,7 @@ func (r Result) Fit() Result {
 }
 
 func (r Result) roomForStreams() int {
-	r.Stdout, r.Stderr = "", ""
+	r.Stdout, r.Stderr, r.Lines = "", "", Lines{}
 	encoded, _ := r.MarshalJSON() // outputs that are not JSON fail when the result is sent
 	return MaxResultBytes - len(encoded)
 }

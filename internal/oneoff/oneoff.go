@@ -1,0 +1,86 @@
+// Package oneoff runs a config once on a node, with no deployment and nothing in Heat, and leaves nothing in the store.
+package oneoff
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// Action is the deploy_action of every one-off: it changes a machine that is there already.
+const Action = wire.ActionUpdate
+
+// Request is what to run, and where.
+type Request struct {
+	ServerID string
+	// InstanceID, if set, is the only machine behind the node that may take the run.
+	InstanceID string
+	Name       string
+	Content    softwareconfig.Content
+	Secrets    map[string]any
+	// Read, if set, asks for a file. Content then only declares the outputs that the agent answers with.
+	Read *wire.FileRead
+	// Timeout covers the wait for the agent, and the run.
+	Timeout time.Duration
+	// Observer may be nil.
+	Observer run.Observer
+}
+
+// Find returns the server with an id, if it can take a one-off. If there is none, the error wraps channel.ErrGone.
+func Find(ctx context.Context, channels *channel.Channels, serverID string) (run.Server, error) {
+	way, _, err := channels.Find(ctx, serverID)
+	if err == nil {
+		_, err = way.Describe(ctx)
+	}
+	if err != nil {
+		return run.Server{}, fmt.Errorf("looking for server %s: %w", serverID, err)
+	}
+	server := run.Server{Channel: way, ServerID: serverID}
+	if _, able := way.(channel.OneOffs); !able {
+		return run.Server{}, fmt.Errorf("%s is not a heat_node. A server in a Heat stack gets its runs from Heat, and so only those of a deployment", server.Name(ctx))
+	}
+	return server, nil
+}
+
+// Run returns how the run ended. At the timeout, or when ctx is cancelled, it cancels the run on the machine. An error
+// means that nothing was sent, or that the outcome is not known.
+func Run(ctx context.Context, channels *channel.Channels, request Request) (run.Outcome, error) {
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, request.Timeout)
+	defer cancel()
+	server, err := Find(ctx, channels, request.ServerID)
+	if err != nil {
+		return run.Outcome{}, err
+	}
+	server.InstanceID = request.InstanceID
+	if err := server.AwaitAgent(ctx); err != nil {
+		return run.Outcome{}, err
+	}
+
+	record := newRecord(server, request.Content)
+	defer record.withdraw(ctx)
+	startBy, _ := ctx.Deadline()
+	err = record.run.Start(ctx, run.Request{
+		Name: request.Name, Action: Action, Content: request.Content, Secrets: request.Secrets,
+		Delivery: wire.Delivery{OneOff: true, StartBy: startBy.UTC(), Read: request.Read},
+	}, record.save)
+	if err == nil {
+		err = record.run.Follow(ctx, run.Watch{Observer: request.Observer, Since: began})
+	}
+	if errors.Is(err, run.ErrStoppedWaiting) {
+		ctx, cancel := openstack.Grace(ctx)
+		defer cancel()
+		err = record.run.Cancel(ctx, "Terraform was interrupted.")
+	}
+	if record.Pending() {
+		return run.Outcome{}, err
+	}
+	return *record.outcome, nil
+}

@@ -1,0 +1,63 @@
+package oneoff
+
+import (
+	"context"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// record is a one-off's run.Record. The agent takes the run only while its object is in the store, so removing that
+// object is what keeps a stale document from starting it, and no cancellation has to stay behind.
+type record struct {
+	run     *run.Run
+	store   channel.OneOffs
+	content softwareconfig.Content
+	outcome *run.Outcome
+	// stored is set while the run's object may exist, and tidy once the run has cleared its whole mailbox.
+	stored, tidy bool
+}
+
+func newRecord(server run.Server, content softwareconfig.Content) *record {
+	r := &record{content: content}
+	r.store, _ = server.Channel.(channel.OneOffs) // Find has checked
+	r.run = &run.Run{Server: server, Record: r, Sensitive: content.SensitiveOutputs}
+	return r
+}
+
+func (r *record) Pending() bool                                           { return r.outcome == nil }
+func (r *record) Content(context.Context) (softwareconfig.Content, error) { return r.content, nil }
+func (r *record) Reload(context.Context) error                            { return nil }
+
+func (r *record) save(ctx context.Context, config wire.Config) error {
+	r.stored = true
+	return r.store.AddOneOff(ctx, *r.run.Mailbox, config)
+}
+
+// End never fails, since the outcome stands whatever is left behind. withdraw tries again.
+func (r *record) End(ctx context.Context, outcome run.Outcome) error {
+	r.outcome = &outcome
+	r.stored = r.store.RemoveOneOff(ctx, *r.run.Mailbox) != nil
+	r.tidy = !r.stored && outcome.Result != nil
+	return nil
+}
+
+// withdraw removes whatever is left of the run. A run that is still going stops when its agent sees that.
+func (r *record) withdraw(ctx context.Context) {
+	if r.tidy || r.Pending() && !r.stored {
+		return
+	}
+	ctx, cancel := openstack.Grace(ctx)
+	defer cancel()
+	if r.stored {
+		if err := channel.IgnoreGone(r.store.RemoveOneOff(ctx, *r.run.Mailbox)); err != nil {
+			run.LogFailure(ctx, "withdraw the run", err)
+			return // a cancellation must stay as long as the run does
+		}
+		defer r.run.Unpublish(ctx)
+	}
+	run.LogFailure(ctx, "remove the run's objects", r.run.Channel.Clear(ctx, *r.run.Mailbox, true))
+}
