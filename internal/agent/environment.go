@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/source"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const maxEnvironmentFileBytes = 64 << 10
@@ -22,10 +23,23 @@ var (
 	urlLogin = regexp.MustCompile(`^(?:\w+://)?([^\s/:]*:[^\s/]+)@`)
 )
 
-// machineEnvironment returns what /etc/environment adds to a run's variables. It is read for each run, as an earlier one may have written it.
+// variablesFor returns a job's Variables. Another user inherits none of the agent's, and so gets all of /etc/environment.
+func (a *agent) variablesFor(config wire.Config) map[string]string {
+	if config.Extras().RunAs != "" {
+		return a.environmentFile()
+	}
+	return a.machineEnvironment()
+}
+
+// machineEnvironment returns what /etc/environment adds to the agent's own variables.
 func (a *agent) machineEnvironment() map[string]string {
+	return addedVariables(a.environmentFile(), os.LookupEnv, a.StateDir == SystemStateDir)
+}
+
+// environmentFile reads /etc/environment. It is read for each run, as an earlier one may have written it.
+func (a *agent) environmentFile() map[string]string {
 	text, _ := source.ReadFile(filepath.Join(a.Root, "/etc/environment"), maxEnvironmentFileBytes) // many machines have none
-	return addedVariables(parseVariables(string(text)), os.LookupEnv, a.StateDir == SystemStateDir)
+	return parseVariables(string(text))
 }
 
 // addedVariables drops from a file's variables those that the agent was given itself. A service has PATH and LANG
