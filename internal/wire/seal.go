@@ -20,6 +20,14 @@ func EncodePublicKey(key *ecdh.PublicKey) string {
 	return base64.StdEncoding.EncodeToString(key.Bytes())
 }
 
+func parsePublicKey(encoded string) (hpke.PublicKey, error) {
+	raw, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return nil, err
+	}
+	return hpke.DHKEM(ecdh.X25519()).NewPublicKey(raw)
+}
+
 // Fingerprint returns a short name for an encoded public key.
 func Fingerprint(publicKey string) string {
 	sum := sha256.Sum256([]byte(publicKey))
@@ -29,11 +37,7 @@ func Fingerprint(publicKey string) string {
 // Seal encrypts secret inputs for the holder of publicKey, and returns the value of InputSealed.
 // They open only in a run with the same result object, group, config text and Extras.
 func Seal(publicKey string, run Config, secrets map[string]json.RawMessage) (string, error) {
-	raw, err := base64.StdEncoding.DecodeString(publicKey)
-	if err != nil {
-		return "", fmt.Errorf("reading the node's key: %w", err)
-	}
-	key, err := hpke.DHKEM(ecdh.X25519()).NewPublicKey(raw)
+	key, err := parsePublicKey(publicKey)
 	if err != nil {
 		return "", fmt.Errorf("reading the node's key: %w", err)
 	}
