@@ -1,0 +1,125 @@
+package tf
+
+import (
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	actionschema "github.com/hashicorp/terraform-plugin-framework/action/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// Limits of check_interval.
+const (
+	minCheckInterval = time.Second
+	maxCheckInterval = 7 * 24 * time.Hour
+)
+
+// RunExtras is embedded in the model of whatever runs a script with files, or as another user.
+type RunExtras struct {
+	Files      types.Dynamic `tfsdk:"files"`
+	RunAs      types.String  `tfsdk:"run_as"`
+	WorkingDir types.String  `tfsdk:"working_dir"`
+}
+
+// Extras adds what only a lasting deployment or config has.
+type Extras struct {
+	RunExtras
+	Check         types.String `tfsdk:"check"`
+	CheckInterval types.String `tfsdk:"check_interval"`
+	FileDigests   types.Map    `tfsdk:"file_digests"`
+}
+
+const (
+	filesDescription = "Files to put on the machine before the run, by path. Each is an object with one of `source` (a local file or directory), " +
+		"`content`, `content_base64` and `input` (an input's value, which may be secret), and any of `mode` (such as `\"0640\"`), `owner` and `group`. " +
+		"A relative path is under `$heat_files_path`, and lasts for the run. At most 20,000 files of 2 GiB each. See [Shipping files](../guides/shipping-files.md)."
+	runAsDescription      = "The user, by name or number, that the script or playbook runs as. By default it is the agent's own, which is root."
+	workingDirDescription = "The absolute path of the directory that the script or playbook starts in."
+)
+
+func notEmpty() []validator.String { return []validator.String{stringvalidator.LengthAtLeast(1)} }
+
+// WithExtras adds the attributes of Extras to a resource's own. They have no plan modifiers; see PlanExtras.
+func WithExtras(attributes map[string]schema.Attribute) map[string]schema.Attribute {
+	attributes["files"] = schema.DynamicAttribute{Optional: true, MarkdownDescription: filesDescription}
+	attributes["run_as"] = schema.StringAttribute{Optional: true, Validators: notEmpty(), MarkdownDescription: runAsDescription}
+	attributes["working_dir"] = schema.StringAttribute{Optional: true, Validators: notEmpty(), MarkdownDescription: workingDirDescription}
+	attributes["check"] = schema.StringAttribute{
+		Optional: true, Validators: notEmpty(),
+		MarkdownDescription: "A script that the agent runs between runs, with no secrets. If it fails, the machine has drifted, and the next apply runs UPDATE.",
+	}
+	attributes["check_interval"] = schema.StringAttribute{
+		Optional: true, Validators: []validator.String{DurationBetween(minCheckInterval, maxCheckInterval)},
+		MarkdownDescription: "How often `check` runs, from `1s` to `168h`. The default is `5m`.",
+	}
+	attributes["file_digests"] = schema.MapAttribute{
+		Computed: true, ElementType: types.StringType,
+		MarkdownDescription: "The SHA-256 of each file in `files`, by path, but for those that hold an `input`. Null without `files`.",
+	}
+	return attributes
+}
+
+// WithRunExtras adds the attributes of RunExtras to an action's own.
+func WithRunExtras(attributes map[string]actionschema.Attribute) map[string]actionschema.Attribute {
+	attributes["files"] = actionschema.DynamicAttribute{Optional: true, MarkdownDescription: filesDescription}
+	attributes["run_as"] = actionschema.StringAttribute{Optional: true, Validators: notEmpty(), MarkdownDescription: runAsDescription}
+	attributes["working_dir"] = actionschema.StringAttribute{Optional: true, Validators: notEmpty(), MarkdownDescription: workingDirDescription}
+	return attributes
+}
+
+// Settings returns what is known of the arguments, but for the files, which need a scan.
+func (m RunExtras) Settings() wire.Extras {
+	return wire.Extras{RunAs: m.RunAs.ValueString(), WorkingDir: m.WorkingDir.ValueString()}
+}
+
+// Settings is like RunExtras.Settings. It leaves out the default interval, so that spelling that out runs nothing.
+func (m Extras) Settings() wire.Extras {
+	settings := m.RunExtras.Settings()
+	settings.Check = m.Check.ValueString()
+	if interval := Duration(m.CheckInterval); interval != wire.DefaultCheckInterval && settings.Check != "" {
+		settings.CheckSeconds = int64(interval / time.Second)
+	}
+	return settings
+}
+
+// Given returns the names of the arguments that are known to be set.
+func (m RunExtras) Given() []string { return Extras{RunExtras: m}.Given() }
+
+// Given returns the names of the arguments that are known to be set.
+func (m Extras) Given() (names []string) {
+	for i, set := range []bool{IsSet(m.Files), IsSet(m.RunAs), IsSet(m.WorkingDir), IsSet(m.Check), IsSet(m.CheckInterval)} {
+		if set {
+			names = append(names, []string{"files", "run_as", "working_dir", "check", "check_interval"}[i])
+		}
+	}
+	return names
+}
+
+// Validate makes the checks that need no source, for a config of the group. With "" the group is not known yet.
+func (m RunExtras) Validate(group string, diags *diag.Diagnostics) {
+	Extras{RunExtras: m}.Validate(group, diags)
+}
+
+// Validate is like RunExtras.Validate.
+func (m Extras) Validate(group string, diags *diag.Diagnostics) {
+	m.specs(diags)
+	if IsSet(m.CheckInterval) && m.Check.IsNull() {
+		diags.AddAttributeError(path.Root("check_interval"), "Missing argument", "check_interval says how often check runs; give check too.")
+	}
+}
+
+// Import fills the model from what is stored. The sources of files are not, so files stays null, and only the digests
+// are set. The manifest is nil if there are no files, or if the store has lost it.
+func (m *Extras) Import(stored wire.Extras, manifest *wire.Manifest) {
+	m.RunAs, m.WorkingDir, m.Check = OptionalString(stored.RunAs), OptionalString(stored.WorkingDir), OptionalString(stored.Check)
+	m.CheckInterval, m.FileDigests = types.StringNull(), FileDigests(manifest)
+	if stored.CheckSeconds != 0 {
+		m.CheckInterval = types.StringValue((time.Duration(stored.CheckSeconds) * time.Second).String())
+	}
+}
