@@ -32,7 +32,7 @@ type Mailbox struct {
 	Expires time.Time `json:"expires"`
 }
 
-func (box Mailbox) object(suffix string) string { return "run-" + box.Token + "-" + suffix }
+func (box Mailbox) object(suffix string) string { return RunPrefix + box.Token + "-" + suffix }
 
 // Mailboxes is the part of a Channel that is the same wherever mailboxes are objects in a container.
 type Mailboxes struct {

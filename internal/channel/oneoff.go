@@ -2,15 +2,54 @@ package channel
 
 import (
 	"context"
+	"strings"
+	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // OneOffs is a Publisher that can deliver a run with no deployment, and so with nothing in Heat.
 type OneOffs interface {
-	// AddOneOff stores a run, which Publish then lists. If nobody removes it, a Publish after the run's
-	// Delivery.StartBy does so, with its mailbox and its hold on files.
+	// AddOneOff stores a run, which Publish then lists. Its caller looks for the result until the run's
+	// Delivery.StartBy. If it is killed, a later Publish removes the run, with its mailbox and its hold on files.
 	AddOneOff(ctx context.Context, box Mailbox, run wire.Config) error
 	// RemoveOneOff leaves the mailbox to Clear, and the document to Publish.
 	RemoveOneOff(ctx context.Context, box Mailbox) error
+}
+
+const (
+	// RunPrefix starts the name of every object of a run.
+	RunPrefix    = "run-"
+	oneOffSuffix = "one-off"
+)
+
+// OneOffHolder is the name under which a one-off run holds its files in the project's store.
+func (box Mailbox) OneOffHolder() string { return "one-off-" + box.Token }
+
+// OneOffObject names the object that holds a one-off run.
+func (box Mailbox) OneOffObject() string { return box.object(oneOffSuffix) }
+
+// OneOffToken is the reverse of OneOffObject.
+func OneOffToken(object string) (token string, isOneOff bool) {
+	return strings.CutSuffix(strings.TrimPrefix(object, RunPrefix), "-"+oneOffSuffix)
+}
+
+// Traces is what an agent has left in a mailbox.
+type Traces struct {
+	Started, Ended bool
+	// ResultAge is how long the result has been there.
+	ResultAge time.Duration
+}
+
+// Traces fetches neither the result nor the progress.
+func (m Mailboxes) Traces(ctx context.Context, box Mailbox) (traces Traces, err error) {
+	container, err := m.Locate(ctx, box)
+	if err != nil {
+		return traces, err
+	}
+	if traces.Started, err = m.Swift.HasObject(ctx, container, box.object(progressSuffix)); err != nil {
+		return traces, err
+	}
+	traces.ResultAge, traces.Ended, err = m.Swift.ObjectAge(ctx, container, box.object(resultSuffix))
+	return traces, err
 }

@@ -66,7 +66,10 @@ func (c *nodeChannel) RemoveEntry(ctx context.Context, row heat.Deployment) erro
 	if err != nil {
 		return channel.IgnoreGone(err)
 	}
-	return c.Swift.DeleteObject(ctx, name, entryObject(row))
+	if err := c.Swift.DeleteObject(ctx, name, entryObject(row)); err != nil {
+		return err
+	}
+	return channel.IgnoreGone(c.Publish(ctx)) // the agent stops watching over a deployment that the document lacks
 }
 
 func (c *nodeChannel) PendingRun(ctx context.Context, row heat.Deployment) (*wire.Config, error) {

@@ -16,7 +16,9 @@ import (
 func (n *Nodes) Channels() *channel.Channels { return channel.New(n.heat, n.store.Store, n.Channel) }
 
 // Channel returns the channel of a heat_node. It makes no request.
-func (n *Nodes) Channel(id string) channel.Channel {
+func (n *Nodes) Channel(id string) channel.Channel { return n.channel(id) }
+
+func (n *Nodes) channel(id string) *nodeChannel {
 	locate := func(ctx context.Context, _ channel.Mailbox) (string, error) { return n.ownContainer(ctx, id) }
 	return &nodeChannel{Mailboxes: channel.Mailboxes{Swift: n.swift, Locate: locate}, nodes: n, id: id}
 }
@@ -25,6 +27,7 @@ var _ interface {
 	channel.Publisher
 	channel.Reporter
 	channel.Archive
+	channel.OneOffs
 } = (*nodeChannel)(nil)
 
 type nodeChannel struct {
@@ -33,6 +36,7 @@ type nodeChannel struct {
 	id      string
 	node    *Node
 	listing listing
+	oneOffs ownOneOffs
 	// omitted is what the latest document left out.
 	omitted []heat.Deployment
 }
@@ -67,7 +71,7 @@ func (c *nodeChannel) Publish(ctx context.Context) (err error) {
 	if err := c.load(ctx); err != nil {
 		return err
 	}
-	c.omitted, err = c.nodes.publish(ctx, c.node)
+	c.omitted, err = c.publish(ctx, c.node)
 	return err
 }
 

@@ -36,6 +36,7 @@ type nodeChannel interface {
 	channel.Publisher
 	channel.Reporter
 	channel.Archive
+	channel.OneOffs
 }
 
 // The test plays the machine, with nothing but its signed URLs. It is the same on every store.

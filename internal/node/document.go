@@ -24,7 +24,8 @@ const publishRounds = 5
 // publish rebuilds a node's document, and returns the pending deployments that it has left out. The store has no
 // compare-and-swap, and another pipeline may write at the same time; so each writer builds once more after its
 // write, and the last one always sees the final truth.
-func (n *Nodes) publish(ctx context.Context, node *Node) (omitted []heat.Deployment, err error) {
+func (c *nodeChannel) publish(ctx context.Context, node *Node) (omitted []heat.Deployment, err error) {
+	n := c.nodes
 	unlock, err := n.publishing.Lock(ctx, node.ID)
 	if err != nil {
 		return nil, err
@@ -32,7 +33,7 @@ func (n *Nodes) publish(ctx context.Context, node *Node) (omitted []heat.Deploym
 	defer unlock()
 	var document, written []byte
 	for range publishRounds {
-		if document, omitted, err = n.buildDocument(ctx, node); err != nil || bytes.Equal(document, written) {
+		if document, omitted, err = c.buildDocument(ctx, node); err != nil || bytes.Equal(document, written) {
 			break
 		}
 		if err := n.swift.PutObject(ctx, container(node.ID), documentObject, document, 0); openstack.IsNotFound(err) {
@@ -48,23 +49,45 @@ func (n *Nodes) publish(ctx context.Context, node *Node) (omitted []heat.Deploym
 	return omitted, err
 }
 
+func (n *Nodes) publish(ctx context.Context, node *Node) (omitted []heat.Deployment, err error) {
+	return n.channel(node.ID).publish(ctx, node)
+}
+
 // writeDocument is for settings that the node's record does not have, which publish would read back.
 func (n *Nodes) writeDocument(ctx context.Context, node *Node) error {
-	document, _, err := n.buildDocument(ctx, node)
+	return n.channel(node.ID).writeDocument(ctx, node)
+}
+
+func (c *nodeChannel) writeDocument(ctx context.Context, node *Node) error {
+	document, _, err := c.buildDocument(ctx, node)
 	if err != nil {
 		return err
 	}
-	return n.swift.PutObject(ctx, container(node.ID), documentObject, document, 0)
+	return c.Swift.PutObject(ctx, container(node.ID), documentObject, document, 0)
 }
 
-func (n *Nodes) buildDocument(ctx context.Context, node *Node) (document []byte, omitted []heat.Deployment, err error) {
-	runs, omitted, err := n.PendingRuns(ctx, node.ID)
+func (c *nodeChannel) buildDocument(ctx context.Context, node *Node) (document []byte, omitted []heat.Deployment, err error) {
+	rows, err := c.nodes.heat.ListDeployments(ctx, node.ID)
 	if err != nil {
 		return nil, nil, err
 	}
+	runs, omitted, err := c.nodes.runsOf(ctx, rows)
+	if err != nil {
+		return nil, nil, err
+	}
+	oneOffs, err := c.oneOffRuns(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	runs = append(runs, oneOffs...)
+	ids := []string{}
+	for _, row := range rows {
+		ids = append(ids, row.ID)
+	}
+	slices.Sort(ids)
 	document, err = wire.Marshal(wire.Document{Deployments: runs, Settings: &wire.Settings{
 		Format: wire.Format, NodeID: node.ID, StatusURL: node.StatusURL, Upgrade: node.Upgrade,
-		PollIntervalMillis: node.pollInterval().Milliseconds(),
+		PollIntervalMillis: node.pollInterval().Milliseconds(), Deployments: ids,
 	}})
 	if len(document) > wire.MaxDocumentBytes {
 		return nil, nil, fmt.Errorf("the %d pending runs of node %q take %d bytes, and a node takes %d at a time",
@@ -85,6 +108,10 @@ func (n *Nodes) PendingRuns(ctx context.Context, id string) (runs []wire.Config,
 	if err != nil {
 		return nil, nil, err
 	}
+	return n.runsOf(ctx, rows)
+}
+
+func (n *Nodes) runsOf(ctx context.Context, rows []heat.Deployment) (runs []wire.Config, omitted []heat.Deployment, err error) {
 	runs = []wire.Config{}
 	for _, row := range rows {
 		if row.Status != heat.DeploymentInProgress {

@@ -67,7 +67,7 @@ func (c *nodeChannel) RequestStatus(ctx context.Context, accept func(*channel.St
 		if time.Since(asked) > 2*c.node.pollInterval()+time.Second {
 			asking := *c.node
 			asking.StatusURL += "&call=" + rand.Text()
-			if err := c.nodes.writeDocument(ctx, &asking); err != nil {
+			if err := c.writeDocument(ctx, &asking); err != nil {
 				return false, err
 			}
 			asked = time.Now()

@@ -1,0 +1,143 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const (
+	oneOffFormat = 1
+	// collectTime is how soon someone who waits for a result has read it, and abandonTime is the same on a failing cloud.
+	collectTime = 6 * time.Second
+	abandonTime = time.Minute
+)
+
+// oneOff is the object that holds a run with no deployment.
+type oneOff struct {
+	Format  int             `json:"format"`
+	Mailbox channel.Mailbox `json:"mailbox"`
+	Run     wire.Config     `json:"run"`
+}
+
+// ownOneOffs are the runs that this process waits for, by token. A listing that lags would lack them.
+type ownOneOffs struct {
+	mutex sync.Mutex
+	runs  map[string]wire.Config
+}
+
+func (o *ownOneOffs) all() map[string]wire.Config {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return maps.Collect(maps.All(o.runs))
+}
+
+func (o *ownOneOffs) add(token string, run wire.Config) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if o.runs == nil {
+		o.runs = map[string]wire.Config{}
+	}
+	o.runs[token] = run
+}
+
+func (o *ownOneOffs) remove(token string) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	delete(o.runs, token)
+}
+
+func (c *nodeChannel) AddOneOff(ctx context.Context, box channel.Mailbox, run wire.Config) error {
+	name, err := c.nodes.ownContainer(ctx, c.id)
+	if err != nil {
+		return err
+	}
+	body, err := wire.Marshal(oneOff{oneOffFormat, box, run})
+	if err != nil {
+		return err
+	}
+	if len(body) > maxRecordBytes {
+		return fmt.Errorf("the run takes %d bytes, and the limit is %d", len(body), maxRecordBytes)
+	}
+	if err := c.Swift.PutObject(ctx, name, box.OneOffObject(), body, 0); openstack.IsNotFound(err) {
+		return channel.ErrGone
+	} else if err != nil {
+		return err
+	}
+	c.oneOffs.add(box.Token, run)
+	return nil
+}
+
+func (c *nodeChannel) RemoveOneOff(ctx context.Context, box channel.Mailbox) error {
+	c.oneOffs.remove(box.Token)
+	name, err := c.nodes.ownContainer(ctx, c.id)
+	if err != nil {
+		return channel.IgnoreGone(err)
+	}
+	return c.Swift.DeleteObject(ctx, name, box.OneOffObject())
+}
+
+// oneOffRuns returns the node's one-off runs, and removes those that nobody waits for any more.
+func (c *nodeChannel) oneOffRuns(ctx context.Context) (runs []wire.Config, err error) {
+	objects, err := c.Swift.ListObjects(ctx, container(c.id), channel.RunPrefix)
+	if openstack.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	byToken := c.oneOffs.all()
+	for _, object := range objects {
+		token, isOneOff := channel.OneOffToken(object)
+		if _, own := byToken[token]; own || !isOneOff {
+			continue
+		}
+		if run, err := c.keepOrRemove(ctx, object); err != nil {
+			return nil, err
+		} else if run != nil {
+			byToken[token] = *run
+		}
+	}
+	for _, token := range slices.Sorted(maps.Keys(byToken)) {
+		runs = append(runs, byToken[token])
+	}
+	return runs, nil
+}
+
+// keepOrRemove returns another process's run, unless that is gone or abandoned.
+func (c *nodeChannel) keepOrRemove(ctx context.Context, object string) (*wire.Config, error) {
+	var stored oneOff
+	if found, err := readJSON(ctx, c.Swift, container(c.id), object, &stored); !found {
+		return nil, err
+	}
+	if stored.Format > oneOffFormat {
+		return nil, fmt.Errorf("a run of node %s was written by a newer provider (format %d); upgrade this one", c.id, stored.Format)
+	}
+	traces, err := c.Traces(ctx, stored.Mailbox)
+	if err != nil || !isAbandoned(time.Since(stored.Run.Delivery.StartBy), traces) {
+		return &stored.Run, err
+	}
+	// The run's own object goes last, as nothing else leads to the rest.
+	if err := c.Clear(ctx, stored.Mailbox, true); err != nil {
+		return nil, err
+	}
+	return nil, c.RemoveOneOff(ctx, stored.Mailbox)
+}
+
+// isAbandoned reports whether nobody waits for a one-off run any more. overdue is the time since its StartBy.
+func isAbandoned(overdue time.Duration, traces channel.Traces) bool {
+	switch {
+	case traces.Ended && overdue > 0:
+		cameInTime := traces.ResultAge >= overdue
+		return !cameInTime || traces.ResultAge > collectTime
+	case traces.Ended:
+		return traces.ResultAge > abandonTime
+	case traces.Started:
+		return overdue > abandonTime
+	}
+	return overdue > 0
+}
