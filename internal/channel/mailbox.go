@@ -77,7 +77,7 @@ func (m Mailboxes) Progress(ctx context.Context, box Mailbox) (*wire.Progress, e
 	if err != nil {
 		return nil, IgnoreGone(err)
 	}
-	progress, _, err := ReadReport[wire.Progress](ctx, m.Swift, container, box.object(progressSuffix))
+	progress, _, err := ReadReport[wire.Progress](ctx, m.Swift, container, box.object(progressSuffix), wire.MaxProgressBytes)
 	return progress, err
 }
 
@@ -106,8 +106,8 @@ func (m Mailboxes) Clear(ctx context.Context, box Mailbox, answered bool) error 
 }
 
 // ReadReport reads what a machine wrote. A machine can write anything, so what cannot be read counts as absent.
-func ReadReport[T any](ctx context.Context, client *swift.Client, container, name string) (*T, swift.Object, error) {
-	object, err := client.GetObject(ctx, container, name, wire.MaxStatusBytes, "")
+func ReadReport[T any](ctx context.Context, client *swift.Client, container, name string, limit int64) (*T, swift.Object, error) {
+	object, err := client.GetObject(ctx, container, name, limit, "")
 	if err != nil && !errors.Is(err, openstack.ErrReplyTooLarge) {
 		return nil, object, openstack.IgnoreNotFound(err)
 	}

@@ -10,8 +10,8 @@ import (
 
 // OneOffs is a Publisher that can deliver a run with no deployment, and so with nothing in Heat.
 type OneOffs interface {
-	// AddOneOff stores a run, which Publish then lists. Its caller looks for the result until the run's
-	// Delivery.StartBy. If it is killed, a later Publish removes the run, with its mailbox and its hold on files.
+	// AddOneOff stores a run with its Delivery.WantedURL, and Publish then lists it. The caller looks for the result
+	// until the run's timeout. If it is killed, a later Publish removes the run, its mailbox and its hold on files.
 	AddOneOff(ctx context.Context, box Mailbox, run wire.Config) error
 	// RemoveOneOff leaves the mailbox to Clear, and the document to Publish.
 	RemoveOneOff(ctx context.Context, box Mailbox) error
@@ -24,7 +24,7 @@ const (
 )
 
 // OneOffHolder is the name under which a one-off run holds its files in the project's store.
-func (box Mailbox) OneOffHolder() string { return "one-off-" + box.Token }
+func (box Mailbox) OneOffHolder(serverID string) string { return serverID + "-" + box.Token }
 
 // OneOffObject names the object that holds a one-off run.
 func (box Mailbox) OneOffObject() string { return box.object(oneOffSuffix) }

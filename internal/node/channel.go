@@ -9,6 +9,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -32,9 +33,11 @@ var _ interface {
 
 type nodeChannel struct {
 	channel.Mailboxes
-	nodes   *Nodes
-	id      string
-	node    *Node
+	nodes *Nodes
+	id    string
+	node  *Node
+	// signer is that of the latest Open.
+	signer  *swift.Signer
 	listing listing
 	oneOffs ownOneOffs
 	// omitted is what the latest document left out.
@@ -63,6 +66,7 @@ func (c *nodeChannel) Open(ctx context.Context, _ string, expires time.Time) (ch
 	if err != nil {
 		return channel.Mailbox{}, nil, err
 	}
+	c.signer = &signer
 	box := channel.Mailbox{Container: container(c.id), Token: rand.Text(), Expires: expires}
 	return box, box.Inputs(signer), nil
 }

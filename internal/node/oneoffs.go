@@ -2,9 +2,13 @@ package node
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -59,6 +63,10 @@ func (c *nodeChannel) AddOneOff(ctx context.Context, box channel.Mailbox, run wi
 	if err != nil {
 		return err
 	}
+	if c.signer == nil {
+		return errors.New("a one-off run needs a mailbox of this channel")
+	}
+	run.Delivery.WantedURL = c.signer.URL(http.MethodGet, box.OneOffObject(), box.Expires)
 	body, err := wire.Marshal(oneOff{oneOffFormat, box, run})
 	if err != nil {
 		return err
@@ -110,15 +118,19 @@ func (c *nodeChannel) oneOffRuns(ctx context.Context) (runs []wire.Config, err e
 
 // keepOrRemove returns another process's run, unless that is gone or abandoned.
 func (c *nodeChannel) keepOrRemove(ctx context.Context, object string) (*wire.Config, error) {
+	read, err := c.Swift.GetObject(ctx, container(c.id), object, maxRecordBytes, "")
+	if err != nil {
+		return nil, openstack.IgnoreNotFound(err)
+	}
 	var stored oneOff
-	if found, err := readJSON(ctx, c.Swift, container(c.id), object, &stored); !found {
-		return nil, err
+	if json.Unmarshal(read.Body, &stored) != nil {
+		return nil, fmt.Errorf("the object %s/%s is damaged", container(c.id), object)
 	}
 	if stored.Format > oneOffFormat {
 		return nil, fmt.Errorf("a run of node %s was written by a newer provider (format %d); upgrade this one", c.id, stored.Format)
 	}
 	traces, err := c.Traces(ctx, stored.Mailbox)
-	if err != nil || !isAbandoned(time.Since(stored.Run.Delivery.StartBy), traces) {
+	if err != nil || !isAbandoned(overdue(stored.Run, read.Age), traces) {
 		return &stored.Run, err
 	}
 	// The run's own object goes last, as nothing else leads to the rest.
@@ -128,7 +140,15 @@ func (c *nodeChannel) keepOrRemove(ctx context.Context, object string) (*wire.Co
 	return nil, c.RemoveOneOff(ctx, stored.Mailbox)
 }
 
-// isAbandoned reports whether nobody waits for a one-off run any more. overdue is the time since its StartBy.
+// overdue returns the time since a run's deadline. It goes by the store's clock where it can, as another pipeline's may differ.
+func overdue(run wire.Config, stored time.Duration) time.Duration {
+	if seconds, err := strconv.Atoi(run.InputText(wire.InputTimeout)); err == nil {
+		return stored - time.Duration(seconds+1)*time.Second // the store rounds to seconds
+	}
+	return time.Since(run.Delivery.StartBy)
+}
+
+// isAbandoned reports whether nobody waits for a one-off run any more.
 func isAbandoned(overdue time.Duration, traces channel.Traces) bool {
 	switch {
 	case traces.Ended && overdue > 0:
