@@ -20,14 +20,20 @@ type blockedRun struct {
 	err            error
 }
 
-// checkBeforeStart asks whether a run is cancelled. With no clear answer the run is blocked, and is asked about again later.
-func (a *agent) checkBeforeStart(ctx context.Context, task task) (cancelled bool, blocked *blockedRun) {
+// checkBeforeStart asks whether a run is cancelled, which a one-off also is once it is withdrawn or out of time.
+// With no clear answer the run is blocked, and is asked about again later.
+func (a *agent) checkBeforeStart(ctx context.Context, task *task) (cancelled bool, blocked *blockedRun) {
 	blocked = a.blocked[task.ID]
 	if blocked != nil && time.Now().Before(blocked.retryAt) {
 		return false, blocked
 	}
 	// A stale "not found" from one replica would start a cancelled run.
 	cancelled, err := a.isCancelled(ctx, task.Config, map[string]string{"X-Newest": "true"})
+	if err == nil && !cancelled && task.Delivery.OneOff { // asked second, as a withdrawn run loses its cancellation last
+		if task.deadline, err = a.oneOffDeadline(ctx, task.Config); errors.Is(err, errWithdrawn) {
+			cancelled, err = true, nil
+		}
+	}
 	if err == nil || ctx.Err() != nil {
 		a.unblock(task.ID)
 		return cancelled, nil

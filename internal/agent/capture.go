@@ -11,8 +11,12 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// progressTailBytes is well within wire.MaxStatusBytes.
-const progressTailBytes = 8 << 10
+const (
+	// progressTailBytes is well within wire.MaxStatusBytes.
+	progressTailBytes = 8 << 10
+	// keptLinesBytes is how much of its latest lines a run repeats however old they are.
+	keptLinesBytes = 16 << 10
+)
 
 // tailBuffer keeps the end of a stream.
 type tailBuffer struct {
@@ -61,10 +65,15 @@ type capture struct {
 	mu                   sync.Mutex
 	stdout, stderr, both tailBuffer
 	log                  *runLog
+	lines                *lineBuffer
+	splitters            map[*tailBuffer]*lineSplitter
+	// linesWanted is unset where nobody reads lines, as in a stack, whose results must fit Heat's limit.
+	linesWanted bool
 }
 
 func newCapture(log *runLog, earlier wire.Result) *capture {
-	c := &capture{log: log}
+	c := &capture{log: log, lines: newLineBuffer(earlier.Lines)}
+	c.splitters = map[*tailBuffer]*lineSplitter{&c.stdout: {lines: c.lines}, &c.stderr: {lines: c.lines}}
 	c.stdout.limit, c.stderr.limit, c.both.limit = wire.MaxResultBytes, wire.MaxResultBytes, progressTailBytes
 	c.stdout.add([]byte(earlier.Stdout))
 	c.stderr.add([]byte(earlier.Stderr))
@@ -84,6 +93,7 @@ func (w captureWriter) Write(data []byte) (int, error) {
 	w.stream.add(data)
 	w.both.add(data)
 	w.log.add(data)
+	w.splitters[w.stream].add(data)
 	return len(data), nil
 }
 
@@ -93,9 +103,39 @@ func (c *capture) tail() string {
 	return c.both.String()
 }
 
+func (c *capture) wantLines() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.linesWanted = true
+}
+
+// linesSoFar returns the latest lines, and the bytes of all lines up to their end.
+func (c *capture) linesSoFar() (lines wire.Lines, printed int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.linesWanted {
+		return wire.Lines{}, 0
+	}
+	return c.lines.latest(), c.lines.added
+}
+
+func (c *capture) latestLines() wire.Lines {
+	lines, _ := c.linesSoFar()
+	return lines
+}
+
+// forgetLines stops repeating the lines of an earlier linesSoFar, but for the last keptLinesBytes.
+func (c *capture) forgetLines(printed int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lines.keep(max(c.lines.added-printed, keptLinesBytes))
+}
+
 func (c *capture) close() (stdout, stderr string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.log.close()
+	c.splitters[&c.stdout].close()
+	c.splitters[&c.stderr].close()
 	return c.stdout.String(), c.stderr.String()
 }

@@ -7,14 +7,19 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// clockSlack is how much too late a deadline can come out, as the store gives its times in whole seconds.
-const clockSlack = 2 * time.Second
+const (
+	// clockSlack is how much too late a deadline can come out, as it is worked out from three times in whole seconds.
+	clockSlack = 3 * time.Second
+	// wantedInterval can be long, since a provider that can still do so cancels a run before it withdraws it.
+	wantedInterval = 15 * time.Second
+)
 
 var errWithdrawn = errors.New("nobody waits for the run any more")
 
@@ -43,6 +48,29 @@ func (a *agent) oneOffDeadline(ctx context.Context, run wire.Config) (time.Time,
 		return time.Time{}, errWithdrawn
 	}
 	return deadline, nil
+}
+
+// whileWanted returns a context that, for a one-off, also ends at its deadline or when it is withdrawn.
+func (a *agent) whileWanted(ctx context.Context, task task) (context.Context, func()) {
+	if !task.Delivery.OneOff {
+		return ctx, func() {}
+	}
+	ctx, stopTimer := context.WithDeadlineCause(ctx, task.deadline, timeoutError{timeoutOf(task.Config)})
+	ctx, cancel := context.WithCancelCause(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		// The first look comes soon, for a run that was withdrawn just as it started.
+		for pause := time.Second; sleep(ctx, jitter(pause)); pause = wantedInterval {
+			if _, err := a.askWanted(ctx, task.Delivery.WantedURL); errors.Is(err, errWithdrawn) {
+				cancel(errCancelled)
+			}
+		}
+	})
+	return ctx, func() {
+		cancel(nil)
+		stopTimer()
+		watcher.Wait()
+	}
 }
 
 // timeLeft goes by the store's clock alone if it can, since both the machine's and the provider's may be wrong.

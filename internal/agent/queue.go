@@ -28,6 +28,8 @@ const (
 type task struct {
 	source.Run
 	record journal.Record
+	// deadline is a one-off's, once checkBeforeStart has found it.
+	deadline time.Time
 }
 
 // prepare sends the node's status, upgrades the agent if the document asks, and returns the runs to take, in order.
@@ -56,7 +58,7 @@ func (a *agent) selectRuns(document source.Document, complete bool, instanceID s
 	// A run that goes on after a reboot comes first, as soon as a poll shows that the network is back.
 	if complete || len(document.Runs) > 0 {
 		for _, record := range a.journal.In(journal.Rebooting) {
-			queue = append(queue, task{source.Run{Config: record.Resume.Run}, record})
+			queue = append(queue, task{Run: source.Run{Config: record.Resume.Run}, record: record})
 		}
 	}
 	var listed []string
@@ -76,9 +78,11 @@ func (a *agent) selectRuns(document source.Document, complete bool, instanceID s
 			continue
 		}
 		waiting = append(waiting, waitingRun{ID: run.ID, Name: run.Name})
-		queue = append(queue, task{run, journal.Record{
+		target := a.Reporter.TargetOf(run.Config)
+		target.WantedURL = run.Delivery.WantedURL
+		queue = append(queue, task{Run: run, record: journal.Record{
 			Phase: phase, ID: run.ID, Name: run.Name, Group: run.Group, Action: run.InputText(wire.InputAction),
-			InstanceID: wanted, Target: a.Reporter.TargetOf(run.Config),
+			InstanceID: wanted, Target: target,
 		}})
 	}
 	if complete {
@@ -116,7 +120,7 @@ func (a *agent) takeNext(ctx context.Context, queue []task) bool {
 			a.finish(task.record, refusal)
 			return true
 		}
-		cancelled, blocked := a.checkBeforeStart(ctx, task)
+		cancelled, blocked := a.checkBeforeStart(ctx, &task)
 		switch {
 		case ctx.Err() != nil:
 			return false
@@ -124,15 +128,20 @@ func (a *agent) takeNext(ctx context.Context, queue []task) bool {
 			return false
 		case blocked != nil:
 			continue
+		case cancelled && task.record.Phase == journal.New && task.Delivery.OneOff:
+			task.record.Target = report.Target{} // nobody waits for a one-off that has not started
+			a.finish(task.record, wire.Result{Outcome: wire.Cancelled, Reason: "the run was cancelled, or out of time, before it started"})
 		case cancelled && task.record.Phase == journal.New:
 			a.finish(task.record, wire.Result{Outcome: wire.Cancelled, Reason: "the run was cancelled before it started"})
 		case cancelled:
 			a.finish(task.record, endedBy(errCancelled, *task.record.Result))
-		case task.record.Phase == journal.New:
-			task.record.StartedAt = time.Now().UTC() // a slow check must not use up the run's timeout
-			a.execute(ctx, task)
 		default:
+			if task.record.Phase == journal.New {
+				task.record.StartedAt = time.Now().UTC() // a slow check must not use up the run's timeout
+			}
+			ctx, stop := a.whileWanted(ctx, task)
 			a.execute(ctx, task)
+			stop()
 		}
 		return true
 	}

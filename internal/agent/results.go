@@ -79,10 +79,10 @@ func (s *resultSender) round(ctx context.Context) time.Duration {
 	return pause
 }
 
-// try sends a result once, and reports whether that is the end of it: it is delivered, or given up on.
+// try sends a result once, and reports whether that is the end of it: it is delivered, unwanted, or given up on.
 func (s *resultSender) try(ctx context.Context, record journal.Record, tried *attempts) bool {
 	final, err := s.send(ctx, record)
-	if err == nil {
+	if err == nil || errors.Is(err, errWithdrawn) {
 		result := record.Result
 		record.Result = &wire.Result{ExitCode: result.ExitCode, Outcome: result.Outcome, Reason: result.Reason}
 		record.Phase, record.Target = journal.Done, report.Target{}
@@ -126,7 +126,11 @@ func (s *resultSender) send(ctx context.Context, record journal.Record) (final b
 			return errors.Is(err, errSuperseded), err
 		}
 	}
-	if record.Target.HoldOneSecond {
+	if record.Target.WantedURL != "" {
+		if _, err := s.askWanted(ctx, record.Target.WantedURL); err != nil {
+			return false, err
+		}
+	} else if record.Target.HoldOneSecond {
 		sleep(ctx, min(time.Second, time.Until(record.StartedAt.Add(time.Second))))
 	}
 	err = s.Reporter.Send(ctx, s.client, record.Target, *record.Result)

@@ -81,9 +81,13 @@ func Quoted(value any, label, cutMark string) Replacer {
 			hidden[spelling] = label
 		}
 	})
-	replacer := hidden.replacer()
-	replacer.quoted, replacer.cutMark = true, cutMark
-	return replacer
+	return hidden.replacer().CutAt(cutMark)
+}
+
+// CutAt returns a Replacer that also hides any long start of a secret, and any start that stands right before cutMark.
+func (r Replacer) CutAt(cutMark string) Replacer {
+	r.quoted, r.cutMark = true, cutMark
+	return r
 }
 
 // Text returns text with the secrets hidden. Of several that start at one place, the longest counts.

@@ -31,6 +31,8 @@ type Target struct {
 	// whole seconds, with that of the deployment's last change, and ignores a result that is not newer. So the result
 	// must not be sent within a second of the run's start.
 	HoldOneSecond bool `json:"dated,omitempty"`
+	// WantedURL is a one-off's wire.Delivery.WantedURL. Nobody would remove the result of one that is withdrawn.
+	WantedURL string `json:"wanted_url,omitempty"`
 }
 
 // StackResource is a resource of a Heat stack, with the user that Heat made for it.
