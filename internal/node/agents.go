@@ -29,6 +29,7 @@ type store struct {
 	*channel.Store
 	swift     *swift.Client
 	agentURLs keyed.Cache[string]
+	signers   keyed.Cache[swift.Signer]
 }
 
 // agentURL returns where a node gets its agent: the user's mirror, or the store once the agent is in it.
@@ -53,21 +54,35 @@ func (s *store) serveAgent(ctx context.Context, ref artifact.Ref, scheme swift.S
 	if err := s.upload(ctx, container, object, ref); err != nil {
 		return "", err
 	}
-	key, err := s.key(ctx, container, scheme)
+	signer, err := s.signer(ctx, scheme, object)
 	if err != nil {
 		return "", err
 	}
-	signer, err := s.swift.Signer(ctx, container, scheme, key)
-	if err != nil {
-		return "", err
-	}
-	url := signer.URL(http.MethodGet, object, swift.Forever)
-	patience, cancel := context.WithTimeout(ctx, keyCacheTime)
-	defer cancel()
-	if err := openstack.Wait(patience, func(ctx context.Context) (bool, error) { return s.swift.Accepts(ctx, url) }); err != nil {
-		return "", fmt.Errorf("waiting for the object store to take a signed URL for the agent in the container %s: %w", container, err)
-	}
-	return url, nil
+	return signer.URL(http.MethodGet, object, swift.Forever), nil
+}
+
+// signer returns a signer for the shared container, once the store has been seen to take its URL for an object.
+func (s *store) signer(ctx context.Context, scheme swift.Scheme, object string) (swift.Signer, error) {
+	return s.signers.Get(ctx, fmt.Sprint(scheme), func() (signer swift.Signer, err error) {
+		container, err := s.Open(ctx)
+		if err != nil {
+			return signer, err
+		}
+		key, err := s.key(ctx, container, scheme)
+		if err != nil {
+			return signer, err
+		}
+		if signer, err = s.swift.Signer(ctx, container, scheme, key); err != nil {
+			return signer, err
+		}
+		url := signer.URL(http.MethodGet, object, swift.Forever)
+		patience, cancel := context.WithTimeout(ctx, keyCacheTime)
+		defer cancel()
+		if err := openstack.Wait(patience, func(ctx context.Context) (bool, error) { return s.swift.Accepts(ctx, url) }); err != nil {
+			return signer, fmt.Errorf("waiting for the object store to take a signed URL for the container %s: %w", container, err)
+		}
+		return signer, nil
+	})
 }
 
 func (s *store) upload(ctx context.Context, container, object string, ref artifact.Ref) error {
@@ -93,7 +108,7 @@ func (s *store) key(ctx context.Context, container string, scheme swift.Scheme) 
 	}
 	keys, err := s.swift.AccountKeys(ctx)
 	if err == nil && keys.Best() == "" {
-		err = errors.New("the account has no temp URL key any more to sign the agent's URL with; put the old one back, or replace the node")
+		err = errors.New("the account has no temp URL key any more to sign the URLs of the agent and of files with; put the old one back, or replace the node")
 	}
 	return keys.Best(), err
 }

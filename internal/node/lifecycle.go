@@ -214,6 +214,9 @@ func (n *Nodes) FinishDelete(ctx context.Context, id, name string) error {
 }
 
 func (n *Nodes) remove(ctx context.Context, id, name string) error {
+	if err := n.files.ReleaseNode(ctx, id); err != nil {
+		return fmt.Errorf("removing the node's files from the object store: %w", err)
+	}
 	if err := n.removeContainer(ctx, id); err != nil {
 		return err
 	}

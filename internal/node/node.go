@@ -15,6 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -80,6 +81,7 @@ type Nodes struct {
 	naming, publishing keyed.Locks
 	claims             openstack.Claims
 	store              *store
+	files              *filestore.Store
 	listed             keyed.Cache[[]string]
 	owned              sync.Map
 	accountKeys        keyed.Cache[swift.Keys]
@@ -91,7 +93,8 @@ type Nodes struct {
 
 // New makes no request.
 func New(cloud *openstack.Cloud, heat *heat.Client, swift *swift.Client, owner string) *Nodes {
-	return &Nodes{cloud: cloud, heat: heat, swift: swift, owner: owner, store: &store{Store: channel.NewStore(cloud, swift), swift: swift}}
+	shared := channel.NewStore(cloud, swift)
+	return &Nodes{cloud: cloud, heat: heat, swift: swift, owner: owner, store: &store{Store: shared, swift: swift}, files: filestore.New(shared, swift)}
 }
 
 func container(id string) string { return containerPrefix + id }

@@ -47,9 +47,10 @@ type Request struct {
 	Path   []string
 	Query  url.Values
 	Header map[string]string
-	// JSON is encoded as the body. Otherwise Body is sent as it is.
-	JSON any
-	Body []byte
+	// JSON is encoded as the body. Otherwise Body or Stream is sent as it is.
+	JSON   any
+	Body   []byte
+	Stream *Stream
 	// Into, if set, takes the decoded reply. Numbers in untyped places become json.Number.
 	Into any
 	// AlsoOK lists statuses that are no error, beside all of 2xx. Redirects are never followed.
@@ -179,8 +180,25 @@ func (s Service) send(ctx context.Context, session *session, request Request) (R
 	}
 	maps.Copy(options.MoreHeaders, request.Header)
 
-	ctx, cancel := context.WithTimeout(ctx, s.Cloud.options.RequestTimeout+time.Duration(len(request.Body)/slowestUpload)*time.Second)
+	if request.Stream == nil {
+		ctx, cancel := context.WithTimeout(ctx, s.Cloud.options.RequestTimeout+time.Duration(len(request.Body)/slowestUpload)*time.Second)
+		defer cancel()
+		return s.exchange(ctx, session, request, target, options)
+	}
+	body, ctx, cancel, err := request.Stream.start(ctx, s.Name, s.Cloud.options.RequestTimeout)
+	if err != nil {
+		return Response{}, err
+	}
 	defer cancel()
+	options.RawBody = body
+	response, err := s.exchange(ctx, session, request, target, options)
+	if err != nil {
+		return Response{}, body.explain(err)
+	}
+	return response, nil
+}
+
+func (s Service) exchange(ctx context.Context, session *session, request Request, target string, options *gophercloud.RequestOpts) (Response, error) {
 	client := gophercloud.ServiceClient{ProviderClient: session.client, Type: s.Type, Microversion: s.Microversion}
 	reply, err := client.Request(ctx, request.Method, target, options)
 	if err != nil {

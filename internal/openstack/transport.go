@@ -74,6 +74,10 @@ func readPEM(what, setting string) ([]byte, error) {
 type loggingTransport struct{ next http.RoundTripper }
 
 func (t loggingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if stream, ok := request.Body.(*streamBody); ok { // gophercloud has no way to give a length, and quotas go by it
+		request = request.Clone(request.Context())
+		request.ContentLength = stream.size
+	}
 	start := time.Now()
 	response, err := t.next.RoundTrip(request)
 	fields := map[string]any{"method": request.Method, "url": withoutSignature(request.URL), "duration_ms": time.Since(start).Milliseconds()}

@@ -47,7 +47,7 @@ func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	nodes := node.New(cloud, heatClient, swift.New(cloud, model.NodeObjectStoreURL.ValueString()), owner)
 	configs := softwareconfig.New(heatClient)
 	shared := &tf.Services{
-		Version: p.version, Cloud: cloud, Heat: heatClient, Nodes: nodes, Configs: configs,
+		Version: p.version, Cloud: cloud, Heat: heatClient, Nodes: nodes, Configs: configs, Files: nodes.Files(),
 		Deployer: deployment.New(heatClient, configs, nodes.Channels(), owner),
 		Stacks:   stack.Manager{Heat: heatClient, Owner: owner, Claims: new(openstack.Claims), Names: new(keyed.Locks)},
 		Policies: policy.NewManager(cloud, new(policy.Coordinator)),

@@ -1,6 +1,7 @@
 package swift
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,9 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
+
+// pageSize is the longest listing that both stores give by default.
+const pageSize = 1000
 
 // ErrNameTaken is a container of another project. Unless RadosGW has implicit tenants, all projects share one set of names.
 var ErrNameTaken = errors.New("another project has a container of that name")
@@ -73,28 +77,51 @@ func (c *Client) ContainerAge(ctx context.Context, container string) (time.Durat
 
 // ListContainers returns the project's own containers that start with prefix, as ListObjects does objects.
 func (c *Client) ListContainers(ctx context.Context, prefix string) ([]string, error) {
-	names, err := c.list(ctx, nil, prefix)
+	names, err := c.list(ctx, nil, url.Values{"prefix": {prefix}})
 	return names, openstack.IgnoreNotFound(err) // Swift makes an account at its first write
 }
 
 // ListObjects returns the first names that start with prefix, in order: one page, which by default holds at least
 // 1000. Swift's listings can lag behind writes.
 func (c *Client) ListObjects(ctx context.Context, container, prefix string) ([]string, error) {
-	return c.list(ctx, []string{container}, prefix)
+	return c.list(ctx, []string{container}, url.Values{"prefix": {prefix}})
 }
 
-func (c *Client) list(ctx context.Context, path []string, prefix string) ([]string, error) {
-	response, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: path, Query: url.Values{"format": {"json"}, "prefix": {prefix}}, Header: newest()})
+// ListsAny reports whether the listing has a name that starts with prefix.
+func (c *Client) ListsAny(ctx context.Context, container, prefix string) (bool, error) {
+	names, err := c.list(ctx, []string{container}, url.Values{"prefix": {prefix}, "limit": {"1"}})
+	return len(names) > 0, err
+}
+
+// ListAll is ListObjects for every page. A delimiter cuts each name after its first one beyond the prefix, and names
+// that are then the same come once.
+func (c *Client) ListAll(ctx context.Context, container, prefix, delimiter string) (names []string, err error) {
+	query := url.Values{"prefix": {prefix}, "limit": {strconv.Itoa(pageSize)}}
+	if delimiter != "" {
+		query.Set("delimiter", delimiter)
+	}
+	for {
+		page, err := c.list(ctx, []string{container}, query)
+		if names = append(names, page...); err != nil || len(page) < pageSize {
+			return slices.Compact(names), err
+		}
+		query.Set("marker", page[len(page)-1])
+	}
+}
+
+func (c *Client) list(ctx context.Context, path []string, query url.Values) ([]string, error) {
+	query.Set("format", "json")
+	response, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: path, Query: query, Header: newest()})
 	if len(response.Body) == 0 {
 		return nil, err
 	}
-	var entries []struct{ Name string }
+	var entries []struct{ Name, Subdir string }
 	if err := json.Unmarshal(response.Body, &entries); err != nil {
 		return nil, fmt.Errorf("reading a listing from Swift: %w", err)
 	}
 	names := make([]string, len(entries))
 	for i, entry := range entries {
-		names[i] = entry.Name
+		names[i] = cmp.Or(entry.Name, entry.Subdir)
 	}
 	return names, nil
 }

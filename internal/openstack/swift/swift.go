@@ -93,7 +93,7 @@ func (c *Client) PutObject(ctx context.Context, container, name string, body []b
 		header["X-Delete-After"] = strconv.FormatInt(int64(lifetime.Seconds())+1, 10)
 	}
 	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodPut, Path: []string{container, name}, Body: body, Header: header})
-	return err
+	return explainRefusal(err, int64(len(body)))
 }
 
 // CreateObject writes an object unless there is one, and returns ErrExists then. That can be its own earlier try.

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -24,6 +25,7 @@ type Services struct {
 	Heat     *heat.Client
 	Nodes    *node.Nodes
 	Configs  *softwareconfig.Configs
+	Files    *filestore.Store
 	Deployer *deployment.Deployer
 	Stacks   stack.Manager
 	Deletes  Deletes
