@@ -1,6 +1,7 @@
 package tf
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
@@ -11,6 +12,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -40,7 +43,7 @@ const (
 		"`content`, `content_base64` and `input` (an input's value, which may be secret), and any of `mode` (such as `\"0640\"`), `owner` and `group`. " +
 		"A relative path is under `$heat_files_path`, and lasts for the run. At most 20,000 files of 2 GiB each. See [Shipping files](../guides/shipping-files.md)."
 	runAsDescription      = "The user, by name or number, that the script or playbook runs as. By default it is the agent's own, which is root."
-	workingDirDescription = "The absolute path of the directory that the script or playbook starts in."
+	workingDirDescription = "The directory that the script or playbook starts in. A relative path is under `$heat_files_path`."
 )
 
 func notEmpty() []validator.String { return []validator.String{stringvalidator.LengthAtLeast(1)} }
@@ -112,6 +115,12 @@ func (m Extras) Validate(group string, diags *diag.Diagnostics) {
 	if IsSet(m.CheckInterval) && m.Check.IsNull() {
 		diags.AddAttributeError(path.Root("check_interval"), "Missing argument", "check_interval says how often check runs; give check too.")
 	}
+	settings := m.Settings()
+	if !m.Files.IsNull() {
+		settings.Files = "not scanned yet"
+	}
+	config := softwareconfig.Source{Config: wire.Config{Group: cmp.Or(group, wire.GroupScript)}}.WithExtras(settings).Config
+	Failed(diags, "Invalid argument", hookspec.CheckExtras(config))
 }
 
 // Import fills the model from what is stored. The sources of files are not, so files stays null, and only the digests
