@@ -3,12 +3,14 @@
 package agent
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/source"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -23,12 +25,20 @@ var (
 	urlLogin = regexp.MustCompile(`^(?:\w+://)?([^\s/:]*:[^\s/]+)@`)
 )
 
-// variablesFor returns a job's Variables. Another user inherits none of the agent's, and so gets all of /etc/environment.
+// variablesFor returns a job's Variables. Another user does not inherit the agent's, and so is given
+// all of /etc/environment, and the node's own environment over it.
 func (a *agent) variablesFor(config wire.Config) map[string]string {
-	if config.Extras().RunAs != "" {
-		return a.environmentFile()
+	if config.Extras().RunAs == "" {
+		return a.machineEnvironment()
 	}
-	return a.machineEnvironment()
+	variables := a.environmentFile()
+	if path, given := variables["PATH"]; given {
+		variables["PATH"] = joinPaths(path, hook.DefaultPath)
+	}
+	if configured, ok := a.poller.source.(interface{ Environment() map[string]string }); ok {
+		maps.Copy(variables, configured.Environment())
+	}
+	return variables
 }
 
 // machineEnvironment returns what /etc/environment adds to the agent's own variables.
@@ -51,16 +61,21 @@ func addedVariables(file map[string]string, lookup func(string) (string, bool), 
 		case !given, isService && name == "LANG":
 			added[name] = value
 		case isService && name == "PATH":
-			dirs := slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool { return !filepath.IsAbs(dir) })
-			for _, dir := range filepath.SplitList(own) {
-				if !slices.Contains(dirs, dir) {
-					dirs = append(dirs, dir)
-				}
-			}
-			added[name] = strings.Join(dirs, ":")
+			added[name] = joinPaths(value, own)
 		}
 	}
 	return added
+}
+
+// joinPaths puts a file's PATH before another. Its relative parts go, such as a $PATH that nothing expands.
+func joinPaths(file, other string) string {
+	dirs := slices.DeleteFunc(filepath.SplitList(file), func(dir string) bool { return !filepath.IsAbs(dir) })
+	for _, dir := range filepath.SplitList(other) {
+		if !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return strings.Join(dirs, ":")
 }
 
 // parseVariables reads lines of NAME=value. As at a login, nothing is expanded.

@@ -37,6 +37,9 @@ func Ansible(ctx context.Context, job Job) Exit {
 		job.note("the playbook is empty")
 		return Exit{}
 	}
+	if job, err = job.withUserAndDir(ctx); err != nil {
+		return Failed(err)
+	}
 	env := job.ansibleEnvironment(ansible)
 	program, found := env.Find("ansible-playbook", filepath.Join(env["HOME"], ".local/bin"))
 	if !found {
@@ -71,12 +74,18 @@ func (j Job) ansibleEnvironment(ansible hookspec.Ansible) Environment {
 	if ansible.CallbackPlugins != "" {
 		env["ANSIBLE_CALLBACK_PLUGINS"] = ansible.CallbackPlugins
 	}
-	if len(j.Secrets) > 0 {
-		// Each of these is a place where Ansible would keep a task's arguments.
+	hasNoHome := j.user != nil && !j.user.ownsHome()
+	if hasNoHome {
+		env["ANSIBLE_HOME"] = filepath.Join(j.WorkDir, "home")
+	}
+	// Each of the rest is a place where Ansible would keep a task's arguments. The first two are in the home by default.
+	if len(j.Secrets) > 0 || hasNoHome {
 		if ansible.Inventory != "" {
 			env["ANSIBLE_REMOTE_TEMP"] = filepath.Join(j.WorkDir, "remote")
 		}
 		env["ANSIBLE_ASYNC_DIR"] = filepath.Join(j.WorkDir, "async")
+	}
+	if len(j.Secrets) > 0 {
 		env["ANSIBLE_PIPELINING"], env["ANSIBLE_SYSTEM_TMPDIRS"] = "1", "/dev/shm"
 		env["ANSIBLE_NO_TARGET_SYSLOG"], env["ANSIBLE_LOG_PATH"], env["ANSIBLE_CACHE_PLUGIN"] = "1", os.DevNull, "memory"
 	}
@@ -85,7 +94,10 @@ func (j Job) ansibleEnvironment(ansible hookspec.Ansible) Environment {
 
 func (j Job) ansibleArguments(ansible hookspec.Ansible) ([]string, error) {
 	variables := j.InputValues()
-	variables["heat_config_id"], variables[wire.InputOutputsPath] = j.Config.ID, j.OutputsPath()
+	variables[wire.InputOutputsPath] = j.OutputsPath()
+	if j.Config.InputText("heat_config_id") == "" {
+		variables["heat_config_id"] = j.Config.ID
+	}
 	variablesPath, err := j.WriteJSON("variables.json", mapTexts(variables, untemplated))
 	if err != nil {
 		return nil, err
@@ -105,7 +117,7 @@ func (j Job) ansibleArguments(ansible hookspec.Ansible) ([]string, error) {
 			return nil, err
 		}
 	}
-	playbookPath, err := j.WriteFile("playbook.yaml", playbook)
+	playbookPath, err := j.writePlaybook(playbook)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook/hooktest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 func TestAccAnsiblePlaybook(t *testing.T) {
@@ -71,5 +72,30 @@ func TestAccAnsibleCancel(t *testing.T) {
 	hooktest.CancelOnceStarted(t, hooks, job, pidFile)
 	if left, _ := filepath.Glob(job.WorkDir + "/remote/*/*"); len(left) == 0 {
 		t.Error("Ansible's copy of the task, which holds an input, is not in the work directory")
+	}
+}
+
+func TestAccAnsibleWithFilesAsAnotherUser(t *testing.T) {
+	hooktest.AdmitOtherUsers(t)
+	sandbox := hooktest.New(t)
+	job := hooktest.NewJob(t, "ansible", `
+- hosts: localhost
+  gather_facts: false
+  roles: [shop]
+  tasks:
+    - template: {src: note.j2, dest: "{{ heat_outputs_path }}.note"}
+`, object{"password": hooktest.SecretText, "heat_config_id": "mine"}, "who", "note")
+	job = hooktest.WithFiles(t, job, map[string]string{
+		"roles/shop/tasks/main.yml": `- shell: echo "$(id -un) $HOME $(cat name)" >{{ heat_outputs_path }}.who`,
+		"templates/note.j2":         "{{ password }} {{ heat_config_id }} {{ heat_files_path }}",
+		"app/name":                  "shop",
+	})
+	job.Secrets, job.Variables = []string{"password"}, map[string]string{"PATH": sandbox.Path}
+	job = hooktest.WithExtras(t, job, wire.Extras{Files: "digest", RunAs: "nobody", WorkingDir: "app"})
+	got := hooktest.Run(t.Context(), hooks, job).Want(t, 0)
+	got.WantOutput(t, "who", "nobody "+lookUp(t, "nobody").Home+" shop\n")
+	got.WantOutput(t, "note", hooktest.SecretText+" mine "+job.FilesDir)
+	if got.Stderr != "" {
+		t.Errorf("Ansible warned:\n%s", got.Stderr)
 	}
 }

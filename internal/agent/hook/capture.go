@@ -47,7 +47,7 @@ func newCapture(stdout, stderr io.Writer) (*capture, error) {
 	}
 	c.drainer = &exec.Cmd{
 		Path: "/bin/sh", Args: []string{"sh", "-c", drainerScript, "heat-agent-output"}, Dir: "/",
-		Env:   []string{"PATH=" + defaultPath + ":" + os.Getenv("PATH")},
+		Env:   []string{"PATH=" + DefaultPath + ":" + os.Getenv("PATH")},
 		Stdin: c.handOver.read, ExtraFiles: []*os.File{c.stdout.read, c.stderr.read},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}

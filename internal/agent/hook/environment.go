@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,22 +16,33 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+// DefaultPath is the PATH of a job that is given no other.
+const DefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // maxVariableBytes is Linux's limit on one NAME=value, with its closing NUL.
 const maxVariableBytes = 128 << 10
+
+var forEveryUser = regexp.MustCompile(`^(LANG|LANGUAGE|LC_\w+|TZ|(?i:(https?|ftp|all|no)_proxy))$`)
 
 // Environment holds the variables of a Command.
 type Environment map[string]string
 
 // BaseEnvironment returns the agent's own environment and the job's Variables, with HOME, USER and PATH set as a login would set them.
+// The user of run_as inherits only the locale, the time zone and the proxies.
 func (j Job) BaseEnvironment() Environment {
 	env := Environment{}
 	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		env[name] = value
+		if name, value, _ := strings.Cut(entry, "="); j.user == nil || forEveryUser.MatchString(name) {
+			env[name] = value
+		}
 	}
 	maps.Copy(env, j.Variables)
+	if j.user != nil {
+		env["HOME"], env["USER"], env["LOGNAME"], env["SHELL"] = cmp.Or(j.user.Home, "/"), j.user.Name, j.user.Name, cmp.Or(j.user.Shell, "/bin/sh")
+	}
+	if j.dir != "" {
+		env["PWD"] = j.dir
+	}
 	// With these, a daemon that a job starts would report to systemd in the agent's name.
 	for _, name := range []string{"NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC", "JOURNAL_STREAM"} {
 		delete(env, name)
@@ -41,7 +53,7 @@ func (j Job) BaseEnvironment() Environment {
 		env.setDefault("LOGNAME", account.Username)
 	}
 	env.setDefault("HOME", "/")
-	env.setDefault("PATH", defaultPath)
+	env.setDefault("PATH", DefaultPath)
 	return env
 }
 

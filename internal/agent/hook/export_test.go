@@ -6,3 +6,5 @@ const (
 )
 
 var TermGrace = &termGrace
+
+var FindRunAs = findRunAs

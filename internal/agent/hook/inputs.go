@@ -14,6 +14,9 @@ import (
 func (j Job) Inputs() []wire.Input {
 	seen := map[string]bool{}
 	var inputs []wire.Input
+	if j.FilesDir != "" {
+		seen[wire.InputFilesPath], inputs = true, []wire.Input{wire.TextInput(wire.InputFilesPath, j.FilesDir)}
+	}
 	for _, input := range slices.Backward(j.Config.Inputs) {
 		if !seen[input.Name] && !wire.IsAgentInput(input.Name) {
 			seen[input.Name] = true

@@ -22,9 +22,10 @@ type Job struct {
 	// Mask hides the run's secrets. The caller applies it to the streams and to Exit.Reason.
 	// A hook needs it only for text that it cuts short, as half of a secret would match no mask.
 	Mask redact.Mask
-	// Variables are laid over the agent's own environment.
+	// Variables are laid over the agent's own environment. With run_as they replace it.
 	Variables map[string]string
-	// WorkDir is an empty private directory that the caller removes after the run.
+	// WorkDir is an empty private directory that the caller removes after the run. With run_as, it and FilesDir become
+	// that user's, who must be able to pass through their parents but not to write there.
 	WorkDir string
 	// FilesDir has the run's files with relative paths, if its config has files. The caller removes it after the run.
 	FilesDir string
@@ -34,6 +35,10 @@ type Job struct {
 	Stdout, Stderr io.Writer
 	// Started, if set, is told of each process group that the run starts.
 	Started func(processGroup int)
+
+	// user and dir are as whom and where commands start, if not as the agent's own user and in /.
+	user *runAs
+	dir  string
 }
 
 // SecretIn names a secret input that the value gives away, if there is one.

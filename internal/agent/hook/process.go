@@ -39,17 +39,21 @@ func (j Job) Exec(ctx context.Context, c Command) Exit {
 	}
 	defer output.finish()
 
+	credential, err := j.admitUser(output)
+	if err != nil {
+		return Failed(fmt.Errorf("giving the run's directories to user %q: %w", j.user.Name, err))
+	}
 	cmd := &exec.Cmd{
-		Path: c.Path, Args: append([]string{c.Path}, c.Args...), Env: c.Env.list(), Dir: "/",
+		Path: c.Path, Args: append([]string{c.Path}, c.Args...), Env: c.Env.list(), Dir: cmp.Or(j.dir, "/"),
 		Stdout: output.stdout.write, Stderr: output.stderr.write,
 		// A session of its own is also a process group, and has no terminal to prompt on.
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Credential: credential},
 	}
 	if c.Stdin != nil {
 		cmd.Stdin = c.Stdin
 	}
 	if err := cmd.Start(); err != nil {
-		return notStarted(c.Path, err)
+		return j.notStarted(c.Path, err)
 	}
 	if j.Started != nil {
 		j.Started(cmd.Process.Pid)
@@ -65,12 +69,14 @@ func (j Job) Exec(ctx context.Context, c Command) Exit {
 	}
 }
 
-func notStarted(path string, err error) Exit {
+func (j Job) notStarted(path string, err error) Exit {
 	switch {
 	case errors.Is(err, syscall.E2BIG):
 		return Exit{Code: codeCannotRun, Reason: "the inputs together are too large for the environment of " + path}
 	case errors.Is(err, fs.ErrNotExist):
 		return Exit{Code: CodeNotFound, Reason: fmt.Sprintf("%s, or the interpreter that it names, is not installed on this node", path)}
+	case j.user != nil: // the kernel does not say whether the user, the directory or the program was refused
+		return Exit{Code: codeCannotRun, Reason: fmt.Sprintf("starting %s as user %q in %s: %v", path, j.user.Name, j.dir, cmp.Or(errors.Unwrap(err), err))}
 	default:
 		return Exit{Code: codeCannotRun, Reason: fmt.Sprintf("starting %s: %v", path, cmp.Or(errors.Unwrap(err), err))}
 	}

@@ -19,6 +19,7 @@ type Table map[string]func(context.Context, Job) Exit
 func (t Table) Run(ctx context.Context, job Job) Exit {
 	job.Stdout = cmp.Or(job.Stdout, io.Discard)
 	job.Stderr = cmp.Or(job.Stderr, io.Discard)
+	job.Config.Delivery = wire.Delivery{} // its signed URLs are for the agent alone
 	var err error
 	if job.WorkDir, err = filepath.Abs(job.WorkDir); err != nil {
 		return Failed(err)
@@ -35,6 +36,9 @@ func (t Table) Run(ctx context.Context, job Job) Exit {
 }
 
 func (t Table) dispatch(ctx context.Context, job Job) Exit {
+	if err := hookspec.CheckExtras(job.Config); err != nil {
+		return Failed(err)
+	}
 	if job.Config.Group == wire.GroupComponent {
 		return t.runComponent(ctx, job)
 	}

@@ -18,8 +18,17 @@ func Script(ctx context.Context, job Job) Exit {
 	if err != nil {
 		return Failed(err)
 	}
+	if strings.TrimSpace(script) == "" {
+		return Exit{}
+	}
+	if job, err = job.withUserAndDir(ctx); err != nil {
+		return Failed(err)
+	}
 	env := job.BaseEnvironment()
 	for _, input := range job.Inputs() {
+		if job.user != nil && wire.IsCredentialInput(input.Name) {
+			continue // these are the agent's, and some outlast the run
+		}
 		if err := env.SetInput("", input); err != nil {
 			return Failed(err)
 		}

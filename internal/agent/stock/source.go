@@ -32,7 +32,8 @@ type configuredSource struct {
 	options source.Options
 	client  *web.Client
 	// origin is a digest of the configuration file's credentials.
-	origin string
+	origin      string
+	environment map[string]string
 }
 
 // storedTransport is where Heat has moved the server. It is kept because Heat never refreshes the boot metadata.
@@ -58,7 +59,7 @@ func Open(options source.Options) (source.Source, *web.Client, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	s := &configuredSource{options: options}
+	s := &configuredSource{options: options, environment: config.Bootstrap.Environment}
 	if s.client, err = web.NewClient(authorities, options.UserAgent); err == nil {
 		err = s.use(config.Collect)
 	}
@@ -73,6 +74,9 @@ func Open(options source.Options) (source.Source, *web.Client, error) {
 	}
 	return s, s.client, nil
 }
+
+// Environment returns the variables that the configuration file sets.
+func (s *configuredSource) Environment() map[string]string { return s.environment }
 
 func (s *configuredSource) transportPath() string {
 	return filepath.Join(s.options.StateDir, transportFile)

@@ -15,11 +15,14 @@ const blockCloudFacts = `require 'facter'
 Facter::Options[:blocked_facts] = %w[ec2_metadata ec2_userdata az_metadata gce cloud]
 `
 
-// wrapper runs a program in a network namespace that has no way out.
+// wrapper runs a program in a network namespace that has no way out. A job with run_as keeps that user's home.
 const wrapper = `#!/bin/sh
-export HOME='%[1]s/home' RUBYOPT='-r%[1]s/block.rb'
-export ANSIBLE_REMOTE_TEMP="${ANSIBLE_REMOTE_TEMP:-$HOME/remote}"
-exec '%[2]s' --net %[3]s '%[4]s' "$@" %[5]s
+export RUBYOPT='-r%[1]s/block.rb'
+if [ -O '%[1]s' ]; then
+  export HOME='%[1]s/home' ANSIBLE_REMOTE_TEMP="${ANSIBLE_REMOTE_TEMP:-%[1]s/home/remote}"
+fi
+[ "$(id -u)" = 0 ] || as_user=--map-current-user
+exec '%[2]s' --net $as_user '%[3]s' "$@" %[4]s
 `
 
 // Sandbox is a directory that stands in for a node's Puppet and Ansible directories.
@@ -41,22 +44,19 @@ func New(t testing.TB) Sandbox {
 		}
 		return path
 	}
-	unshare, asUser := find("unshare", "util-linux"), ""
-	if os.Getuid() != 0 {
-		asUser = "--map-current-user"
-	}
+	unshare := find("unshare", "util-linux")
 	var puppetDirs string
 	for _, name := range []string{"conf", "code", "var", "public", "log", "run", "ssl"} {
 		puppetDirs += fmt.Sprintf(" '--%sdir=%s'", name, filepath.Join(dir, name))
 	}
-	err := os.WriteFile(filepath.Join(dir, "block.rb"), []byte(blockCloudFacts), 0o600)
+	err := os.WriteFile(filepath.Join(dir, "block.rb"), []byte(blockCloudFacts), 0o644)
 	for _, name := range []string{"bin", "conf", "code", "home"} {
 		err = errors.Join(err, os.Mkdir(filepath.Join(dir, name), 0o755))
 	}
 	for _, tool := range []struct{ program, debianPackage, args string }{
 		{"puppet", "puppet-agent", puppetDirs}, {"ansible-playbook", "ansible-core", ""},
 	} {
-		script := fmt.Appendf(nil, wrapper, dir, unshare, asUser, find(tool.program, tool.debianPackage), tool.args)
+		script := fmt.Appendf(nil, wrapper, dir, unshare, find(tool.program, tool.debianPackage), tool.args)
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, "bin", tool.program), script, 0o755))
 	}
 	if err != nil {

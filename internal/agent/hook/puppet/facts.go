@@ -18,6 +18,9 @@ JSON.parse(File.read(File.join(File.dirname(__FILE__), 'facts.json'), encoding: 
 end
 `
 
+// configNameFact selects the hiera level of Heat's own hook.
+const configNameFact = "deploy_config_name"
+
 var factInEnvironment = regexp.MustCompile(`^\w+$`)
 
 func (p *run) prepareFacts() error {
@@ -40,8 +43,11 @@ func (p *run) prepareFacts() error {
 		loaded[input.Name] = value
 	}
 	p.env["FACTER_"+wire.InputOutputsPath] = p.OutputsPath()
-	if p.config.Hiera {
-		p.env["FACTER_deploy_config_name"] = p.Config.Name
+	if p.FilesDir != "" {
+		p.env["FACTER_"+wire.InputFilesPath] = p.FilesDir
+	}
+	if p.config.Hiera && p.env["FACTER_"+configNameFact] == "" && loaded[configNameFact] == nil {
+		p.env["FACTER_"+configNameFact] = p.Config.Name
 	}
 	if len(loaded) == 0 {
 		return nil

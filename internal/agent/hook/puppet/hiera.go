@@ -33,6 +33,10 @@ func (p *run) prepareHiera(configPath string) (cleanUp func() error, err error) 
 		return nil, err
 	}
 	if p.hieraLevel.ListedIn(config) {
+		if p.env["FACTER_"+configNameFact] != p.Config.Name {
+			_, _ = fmt.Fprintf(p.Stderr, "heat-agent: warning: the input %s is not a fact, as %s finds the inputs by that fact; rename it\n", configNameFact, configPath)
+		}
+		p.env["FACTER_"+configNameFact] = p.Config.Name
 		return p.hieraLevel.Write(p.Job, uninterpolated)
 	}
 	values := p.InputValues()

@@ -17,7 +17,7 @@ import (
 
 // prepareModules checks out the run's modules, and puts them, and no other run's, first on the module path.
 func (p *run) prepareModules(ctx context.Context, nodePath string) hook.Exit {
-	modulePath := p.config.ModulePath
+	var dirs []string
 	if len(p.config.Modules) > 0 {
 		links := filepath.Join(p.WorkDir, "modules")
 		if err := os.Mkdir(links, 0o700); err != nil {
@@ -32,12 +32,28 @@ func (p *run) prepareModules(ctx context.Context, nodePath string) hook.Exit {
 				return hook.Failed(err)
 			}
 		}
-		modulePath = strings.TrimSuffix(links+":"+cmp.Or(modulePath, nodePath), ":")
+		dirs = append(dirs, links)
+	}
+	if shipped := p.shippedModules(); shipped != "" {
+		dirs = append(dirs, shipped)
+	}
+	modulePath := p.config.ModulePath
+	if len(dirs) > 0 {
+		modulePath = strings.TrimSuffix(strings.Join(append(dirs, cmp.Or(modulePath, nodePath)), ":"), ":")
 	}
 	if modulePath != "" {
 		p.settings = append(p.settings, "--modulepath="+modulePath)
 	}
 	return hook.Exit{}
+}
+
+// shippedModules returns the directory of modules among the run's files, if there is one.
+func (p *run) shippedModules() string {
+	dir := filepath.Join(p.FilesDir, "modules")
+	if info, err := os.Stat(dir); p.FilesDir == "" || err != nil || !info.IsDir() {
+		return ""
+	}
+	return dir
 }
 
 // checkout is a module's working tree.

@@ -116,7 +116,7 @@ type nodeSettings struct{ modulePath, hieraConfig string }
 
 // readNodeSettings asks Puppet for its module path and its hiera configuration, if this run extends either.
 func (p *run) readNodeSettings(ctx context.Context) (node nodeSettings, exit hook.Exit) {
-	if !p.config.Hiera && (len(p.config.Modules) == 0 || p.config.ModulePath != "") {
+	if !p.config.Hiera && (len(p.config.Modules) == 0 && p.shippedModules() == "" || p.config.ModulePath != "") {
 		return node, hook.Exit{}
 	}
 	stdout, stderr, exit := p.ask(ctx, "config", "print", "--color=false", "--section=user", "modulepath", "hiera_config")

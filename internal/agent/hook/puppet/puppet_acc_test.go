@@ -198,3 +198,16 @@ func TestAccPuppetCancel(t *testing.T) {
 		t.Error("the next manifest was applied")
 	}
 }
+
+func TestAccPuppetShippedModules(t *testing.T) {
+	node := hooktest.UseSandbox(t)
+	hooktest.WriteFile(t, node+"/code/modules/base/manifests/init.pp", `class base { $name_seen = $facts['deploy_config_name'] }`, 0o644)
+	job := hooktest.NewJob(t, "puppet", "include base, shop", object{"deploy_config_name": "mine"}, "seen")
+	job = hooktest.WithFiles(t, job, map[string]string{
+		"modules/shop/files/motd": "hello",
+		"modules/shop/manifests/init.pp": `class shop {
+			file { "${::heat_outputs_path}.seen": content => "${file('shop/motd')} ${base::name_seen} ${::heat_files_path}" } }`,
+	})
+	job = hooktest.WithOptions(t, job, object{"enable_hiera": true})
+	hooktest.Run(t.Context(), hooks, job).Want(t, 0).WantOutput(t, "seen", "hello mine "+job.FilesDir)
+}
