@@ -139,6 +139,23 @@ resource "heat_software_config" "url" {
 }`, strings.Replace(deployment("url", `secret_inputs_wo = { db = { user = "admin" } }`, "secret_inputs_wo_version = 1"), ".note.", ".url.", 1))
 	w.ApplyFails(`The output "url" holds ***`)
 
+	t.Log("it runs a plain script, and is sent nothing that it would half understand")
+	inline := func(more string) string {
+		return fmt.Sprintf(`
+resource "heat_software_deployment" "inline" {
+  name      = "inline"
+  server_id = heat_node.web.id
+  script    = "printf plum >$heat_outputs_path.fruit"
+  %s
+}`, more)
+	}
+	w.Write(base, deployment("pending"), inline(""))
+	w.Apply()
+	w.Expect("heat_software_deployment.inline", "outputs.fruit", "plum")
+	w.Write(base, deployment("pending"), inline(`files = { page = { content = "new" } }`))
+	w.ApplyFails("which lacks files, so nothing was sent", "upgrade_agent = true")
+	w.Expect("heat_software_deployment.inline", "status", heat.DeploymentComplete)
+
 	t.Log("a rebuilt machine boots the old agent, which would not decline an UPDATE")
 	agent.Kill()
 	w.Write(base, deployment("pending", "triggers = 2"))

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
@@ -18,21 +16,23 @@ import (
 // Like Update, it returns the deployment beside an error if that now stands in Heat with the new arguments.
 func (d *Deployer) Create(ctx context.Context, spec Spec) (*Deployment, error) {
 	began := time.Now()
-	_, wanted, err := d.prepare(ctx, spec)
+	limited, cancel := spec.limit(ctx, began)
+	defer cancel()
+	_, wanted, err := d.prepare(limited, spec)
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := d.lockName(ctx, spec.ServerID, spec.Name)
+	unlock, err := d.lockName(limited, spec.ServerID, spec.Name)
 	if err != nil {
 		return nil, err
 	}
-	t, err := d.claim(ctx, spec)
-	if err == nil {
-		t.began = began
-		err = t.begin(ctx, spec, wanted)
+	t, err := d.claim(limited, spec, wanted)
+	if err != nil {
+		unlock()
+		return nil, explainTimeout(limited, err)
 	}
-	unlock()
-	deployment, err := d.finish(ctx, t, spec, wanted, err)
+	t.began = began
+	deployment, err := t.apply(ctx, spec, wanted, unlock)
 	// Only a take-over runs UPDATE here. If that has failed, it must not reach state: Terraform would taint it, and
 	// the next apply would run DELETE on what had worked. A group saves nothing until its first rollout is complete.
 	if deployment != nil && deployment.Action == wire.ActionUpdate && spec.Group == nil && err != nil && !errors.Is(err, run.ErrStoppedWaiting) {
@@ -41,33 +41,47 @@ func (d *Deployer) Create(ctx context.Context, spec Spec) (*Deployment, error) {
 	return deployment, err
 }
 
-// giveBack undoes a take-over's claim, for the state that may still have the deployment.
-func (t *tracked) giveBack(ctx context.Context) error {
-	ctx, cancel := openstack.Grace(ctx)
-	defer cancel()
-	next := t.record
-	next.Claim = t.previousClaim
-	return t.storeRecord(ctx, t.inputValues(), next, nil)
-}
-
-func (d *Deployer) lockName(ctx context.Context, serverID, name string) (unlock func(), err error) {
-	return d.naming.Lock(ctx, serverID+"/"+name)
-}
-
-// Update runs what is due for a deployment: UPDATE if its digest has changed or its last run failed, CREATE on a
-// machine that has not had it, and otherwise nothing. A run in flight is waited for.
+// Update runs what is due for a deployment: UPDATE if its digest has changed, its last run failed or it has drifted,
+// CREATE on a machine that has not had it, and otherwise nothing. A run in flight is waited for.
 func (d *Deployer) Update(ctx context.Context, ref Ref, spec Spec) (*Deployment, error) {
 	began := time.Now()
-	_, wanted, err := d.prepare(ctx, spec)
+	limited, cancel := spec.limit(ctx, began)
+	defer cancel()
+	_, wanted, err := d.prepare(limited, spec)
 	if err != nil {
 		return nil, err
 	}
-	t, err := d.loadOwn(ctx, ref)
+	t, err := d.loadOwn(limited, ref)
 	if err != nil {
 		return nil, err
 	}
 	t.began = began
-	return d.finish(ctx, t, spec, wanted, t.begin(ctx, spec, wanted))
+	return t.apply(ctx, spec, wanted, func() {})
+}
+
+// apply uploads the files, starts what is due, calls begun, and finishes. ctx does not have the spec's timeout.
+func (t *tracked) apply(ctx context.Context, spec Spec, wanted softwareconfig.Content, begun func()) (*Deployment, error) {
+	err := t.holdFiles(ctx, spec, wanted)
+	limited, cancel := spec.limit(ctx, t.began)
+	defer cancel()
+	if err == nil {
+		err = t.begin(limited, spec, wanted)
+	}
+	if t.row.ID == "" { // the next create of this name gets the same holder
+		t.releaseUnused(ctx)
+		begun()
+	} else {
+		begun()
+		defer t.releaseUnused(ctx)
+	}
+	return t.finish(limited, spec, wanted, err)
+}
+
+func explainTimeout(ctx context.Context, err error) error {
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
+		return fmt.Errorf("the time in the timeouts block ran out before the run could be stored: %w", err)
+	}
+	return err
 }
 
 // Amend stores the arguments that never start a run: the name, the actions and the group.
@@ -86,12 +100,9 @@ func (d *Deployer) Amend(ctx context.Context, ref Ref, arguments Arguments) erro
 }
 
 // finish waits for the run if the spec asks for that, and returns the deployment. err is what starting the run gave.
-func (d *Deployer) finish(ctx context.Context, t *tracked, spec Spec, wanted softwareconfig.Content, err error) (*Deployment, error) {
-	if t == nil || !t.saved && err != nil {
-		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
-			err = fmt.Errorf("the time in the timeouts block ran out before the run could be stored: %w", err)
-		}
-		return nil, err
+func (t *tracked) finish(ctx context.Context, spec Spec, wanted softwareconfig.Content, err error) (*Deployment, error) {
+	if !t.saved && err != nil {
+		return nil, explainTimeout(ctx, err)
 	}
 	if err == nil {
 		t.keepSpare(ctx)
@@ -123,6 +134,7 @@ func (d *Deployer) finish(ctx context.Context, t *tracked, spec Spec, wanted sof
 	}
 	if view != nil {
 		view.Undelivered = t.undelivered(ctx)
+		view.Drift, _ = t.describeDrift(ctx) // the next refresh has it
 	}
 	return view, err
 }
@@ -136,123 +148,4 @@ func (t *tracked) followOnItsMachine(ctx context.Context, spec Spec, wanted soft
 		return err
 	}
 	return t.follow(ctx, false)
-}
-
-// claim finds the deployment that a Create is to take over, or else starts a new one, with a fresh claim.
-func (d *Deployer) claim(ctx context.Context, spec Spec) (*tracked, error) {
-	rows, err := d.heat.ListDeployments(ctx, spec.ServerID)
-	if err != nil {
-		return nil, err
-	}
-	namesakes, err := d.named(ctx, spec.Name, rows)
-	if err != nil {
-		return nil, err
-	}
-	var t *tracked
-	for _, other := range namesakes {
-		if !d.mayTakeOver(other.record, spec) {
-			return nil, &openstack.ExistsError{Kind: "deployment", Name: spec.Name, ID: other.row.ID, Owner: other.record.Owner}
-		}
-		t = other
-	}
-	if t == nil {
-		t = &tracked{Deployer: d, row: heat.Deployment{ServerID: spec.ServerID}}
-		if err := t.connect(ctx); err != nil {
-			return nil, err
-		}
-	}
-	t.previousClaim, t.record.Owner, t.record.Claim = t.record.Claim, d.owner, d.claims.New()
-	return t, nil
-}
-
-func (d *Deployer) mayTakeOver(existing record, spec Spec) bool {
-	if spec.Group != nil && existing.Group != nil && !d.claims.Issued(existing.Claim) && existing.Owner == d.owner &&
-		(existing.Group.Unsaved || existing.Group.ID == spec.Group.ID) {
-		return true
-	}
-	return d.claims.MayTakeOver(d.owner, existing.Owner, existing.Claim)
-}
-
-// begin brings Heat's record in line with the spec, and starts a run if one is due.
-func (t *tracked) begin(ctx context.Context, spec Spec, wanted softwareconfig.Content) (err error) {
-	next, wants := t.recordFor(spec, wanted), t.wanted(spec, wanted)
-	t.sweepMailboxes(ctx, spec.Name)
-	if t.Pending() {
-		has := t.observed()
-		if has.Undeliverable, err = t.isUndeliverable(ctx); err != nil {
-			return err
-		}
-		if kind := Decide(has, wants).Kind; kind != Supersede && kind != Replace {
-			return t.amend(ctx, &wanted, spec.InputValues, next)
-		}
-	}
-	if err := t.endPreviousRun(ctx); err != nil {
-		return err
-	}
-	has := t.observed()
-	if Decide(has, wants).Kind == Replace {
-		// Terraform plans this as a replacement. It gets here only if the create has taken the old deployment over,
-		// as under create_before_destroy, so no DELETE runs and the deployment starts afresh.
-		has = Observed{}
-	} else if has.Rebuilt, err = t.findRebuild(ctx, spec, wants); err != nil {
-		return err
-	}
-	step := Decide(has, wants)
-	switch next.Before = t.history(); {
-	case step.Kind == Nothing:
-		return t.amend(ctx, &wanted, spec.InputValues, next)
-	case step.Action == wire.ActionCreate:
-		next.Before = history{Succeeded: next.Before.Succeeded}
-	case has.Rebuilt:
-		next.Before.InstallID = ""
-	}
-	if _, err := t.channel.Describe(ctx); errors.Is(err, channel.ErrGone) {
-		return fmt.Errorf("server_id %q is neither a heat_node nor a server in one of the project's Heat stacks, so nothing would deliver the run. "+
-			"For a server that Terraform made, server_id is the id of its heat_node, and the server's own id goes in instance_id", spec.ServerID)
-	} else if err != nil {
-		return err
-	}
-	if step.Kind == Skip {
-		return t.skip(ctx, step.Action, wanted, spec.InputValues, next)
-	}
-	next.Sensitive = wanted.SensitiveOutputs
-	return t.start(ctx, step.Action, wanted, spec, next)
-}
-
-// recordFor returns the record with a spec's arguments in it.
-func (t *tracked) recordFor(spec Spec, wanted softwareconfig.Content) record {
-	next := t.record
-	next.Name, next.SourceID, next.InstanceID, next.Group = spec.Name, spec.ConfigID, spec.InstanceID, spec.Group
-	next.Actions, next.Triggers, next.SecretsVersion = spec.Actions, wire.Encode(spec.Triggers), spec.SecretsVersion
-	next.Digest, next.Guards, next.Sensitive = wanted.Digest(spec.Triggers, spec.SecretsVersion), wanted.Guards(), wanted.StillSensitive(t.record.Sensitive)
-	next.Archived = t.archive != nil
-	return next
-}
-
-// endPreviousRun waits for a pending run that has started, and cancels one that has not.
-func (t *tracked) endPreviousRun(ctx context.Context) error {
-	if err := t.collect(ctx); err != nil || !t.Pending() {
-		return err
-	}
-	if undeliverable, err := t.isUndeliverable(ctx); err != nil {
-		return err
-	} else if undeliverable {
-		return t.cancel(ctx, "Withdrawn, as it could not be delivered")
-	}
-	if _, reportsStart := t.channel.(channel.Reporter); reportsStart && t.record.Run != nil {
-		progress, err := t.channel.Progress(ctx, *t.record.Run)
-		if err != nil {
-			return err
-		}
-		if progress == nil {
-			return t.cancel(ctx, "Withdrawn for a newer run")
-		}
-	}
-	if err := t.follow(ctx, false); err != nil {
-		return err
-	}
-	if ctx.Err() != nil {
-		return fmt.Errorf("the previous run used up the time, so the new one was not started: %w", t.failure(ctx))
-	}
-	return nil
 }

@@ -70,6 +70,7 @@ func (t *tracked) writeArchive(ctx context.Context, deployment channel.Entry) er
 	}
 	deployment.ConfigID = t.row.ConfigID
 	if err := t.archive.WriteEntry(ctx, t.row, deployment); err != nil {
+		t.inArchive = nil // the write may have landed
 		return fmt.Errorf("storing the deployment in its node's container: %w", err)
 	}
 	t.inArchive = &deployment

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
@@ -39,13 +40,10 @@ func (d *Deployer) Check(ctx context.Context, spec Spec) (warnings []string, err
 
 // prepare reads a spec's config and fills it, before anything is written.
 func (d *Deployer) prepare(ctx context.Context, spec Spec) (softwareconfig.Source, softwareconfig.Content, error) {
-	stored, err := d.configs.Get(ctx, spec.ConfigID)
-	if openstack.IsNotFound(err) {
-		return softwareconfig.Source{}, softwareconfig.Content{}, fmt.Errorf("there is no software config with the id %q in this project", spec.ConfigID)
-	} else if err != nil {
-		return softwareconfig.Source{}, softwareconfig.Content{}, err
+	source, err := d.source(ctx, spec)
+	if err != nil {
+		return source, softwareconfig.Content{}, err
 	}
-	source := softwareconfig.SourceOf(stored)
 	filled, err := softwareconfig.Fill(source, spec.InputValues)
 	if err != nil {
 		return source, filled, err
@@ -69,9 +67,64 @@ func (d *Deployer) prepare(ctx context.Context, spec Spec) (softwareconfig.Sourc
 		err = &openstack.TooLargeError{Service: "Heat", Size: size, Limit: heat.MaxBodyBytes}
 	}
 	if err != nil {
-		return source, filled, fmt.Errorf("the config %q cannot be stored with these input values: %w", source.Name, err)
+		what := fmt.Sprintf("the config %q", source.Name)
+		if spec.Inline != nil {
+			what = "the script"
+		}
+		return source, filled, fmt.Errorf("%s cannot be stored with these input values: %w", what, err)
 	}
-	return source, filled, nil
+	return source, filled, d.checkInputFiles(ctx, spec, filled)
+}
+
+func (d *Deployer) source(ctx context.Context, spec Spec) (softwareconfig.Source, error) {
+	if spec.Inline != nil {
+		return softwareconfig.Inline(spec.Name, spec.Inline.Script, spec.Inline.Extras), nil
+	}
+	stored, err := d.configs.Get(ctx, spec.ConfigID)
+	if openstack.IsNotFound(err) {
+		err = fmt.Errorf("there is no software config with the id %q in this project", spec.ConfigID)
+	}
+	return softwareconfig.SourceOf(stored), err
+}
+
+// ErrNoValue is a file that is to hold an input which has no value.
+var ErrNoValue = errors.New("has no value; give it one in input_values or secret_inputs_wo")
+
+func (d *Deployer) checkInputFiles(ctx context.Context, spec Spec, filled softwareconfig.Content) error {
+	digest := filled.Extras().Files
+	if digest == "" {
+		return nil
+	}
+	files, err := d.inputFiles.Get(ctx, digest, func() (files []wire.FileEntry, err error) {
+		var manifest wire.Manifest
+		if spec.Inline != nil {
+			manifest = spec.Inline.Files.Manifest
+		} else if manifest, err = d.Files.Manifest(ctx, digest); err != nil {
+			return nil, err
+		}
+		return slices.DeleteFunc(slices.Clone(manifest.Entries), func(entry wire.FileEntry) bool { return entry.Input == "" }), nil
+	})
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	return CheckInputFiles(files, spec, filled.Inputs)
+}
+
+// CheckInputFiles refuses a file whose input has neither a value in the spec, known or not, nor one among the filled inputs.
+func CheckInputFiles(files []wire.FileEntry, spec Spec, filled []wire.Input) error {
+	given := slices.AppendSeq(slices.Collect(maps.Keys(spec.InputValues)), maps.Keys(spec.Secrets))
+	for _, input := range filled {
+		if value, _ := jsonvalue.Decode(input.Value); value != nil {
+			given = append(given, input.Name)
+		}
+	}
+	slices.Sort(given)
+	for _, file := range files {
+		if _, found := slices.BinarySearch(given, file.Input); !found && !wire.IsReservedInput(file.Input) {
+			return fmt.Errorf("the file %q is to hold the input %q, which %w%s", file.Path, file.Input, ErrNoValue, suggest.Suffix(file.Input, given))
+		}
+	}
+	return nil
 }
 
 // ErrSecretsWithDelete is a deployment whose DELETE would need secrets.

@@ -17,6 +17,8 @@ type Observed struct {
 	Created, Succeeded bool
 	// Rebuilt means that the machine has been made anew since CREATE.
 	Rebuilt bool
+	// Drifted means that the machine's files or its check show a change since the latest run.
+	Drifted bool
 	// Unlisted means that the server cannot see the pending run, and Undeliverable that publishing would not mend that.
 	Unlisted, Undeliverable bool
 }
@@ -29,7 +31,7 @@ type Wanted struct {
 	Readdressed bool
 	// Removed means that the deployment is being destroyed.
 	Removed bool
-	// Actions are those that run the config. They only tell Run from Skip, so a plan and a refresh leave them out.
+	// Actions are those that run the config. They tell Run from Skip, and drift counts only if they have UPDATE.
 	Actions []string
 	Wait    bool
 }
@@ -68,6 +70,7 @@ type Due string
 
 // Reasons for Due.
 const (
+	DueDrifted  Due = "drifted"
 	DueFailed   Due = "failed"
 	DueRebuilt  Due = "rebuilt"
 	DueUnlisted Due = "unlisted"
@@ -76,6 +79,7 @@ const (
 
 // Decide is the one place that says what runs when. Plan, refresh, apply and a group's rollout all ask it.
 func Decide(has Observed, wants Wanted) Step {
+	has.Drifted = has.Drifted && slices.Contains(wants.Actions, wire.ActionUpdate) // nothing else would repair it
 	pending, due := has.Status == heat.DeploymentInProgress, has.due()
 	outdated := wants.Changed || has.Status == heat.DeploymentFailed
 	perform := func(action string) Step {
@@ -107,7 +111,7 @@ func Decide(has Observed, wants Wanted) Step {
 		return perform(wire.ActionUpdate)
 	case has.Rebuilt || !has.Created:
 		return perform(wire.ActionCreate)
-	case outdated:
+	case outdated || has.Drifted:
 		return perform(wire.ActionUpdate)
 	}
 	return Step{}
@@ -123,11 +127,16 @@ func (o Observed) due() Due {
 		return DueUndone
 	case o.Unlisted:
 		return DueUnlisted
+	case o.Drifted:
+		return DueDrifted
 	}
 	return ""
 }
 
 // FromState returns what the latest refresh observed, as far as a plan needs it.
 func FromState(status string, due Due) Observed {
-	return Observed{Status: status, Created: status != "" && due != DueUndone, Deleting: due == DueUndone, Rebuilt: due == DueRebuilt, Unlisted: due == DueUnlisted}
+	return Observed{
+		Status: status, Created: status != "" && due != DueUndone,
+		Deleting: due == DueUndone, Rebuilt: due == DueRebuilt, Drifted: due == DueDrifted, Unlisted: due == DueUnlisted,
+	}
 }

@@ -42,11 +42,35 @@ func newSituation(t *testing.T) *situation {
 }
 
 func (s *situation) content(t *testing.T) softwareconfig.Content {
-	content, err := softwareconfig.Fill(softwareconfig.SourceOf(s.config), s.spec.InputValues)
+	source := softwareconfig.SourceOf(s.config)
+	if s.spec.Inline != nil {
+		source, _ = new(Deployer).source(t.Context(), s.spec)
+	}
+	content, err := softwareconfig.Fill(source, s.spec.InputValues)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return content
+}
+
+func (s *situation) wantScript() {
+	s.spec.Inline = &Inline{Script: "true\n", Extras: wire.Extras{Files: "manifest", Check: "true"}}
+	s.spec.ConfigID, s.spec.InlineDigest = "", s.spec.Inline.Digest()
+}
+
+// withScript returns a case in which the CREATE, "run-1", was of a script with files and a check.
+func withScript(arrange func(*situation)) func(*situation) {
+	return func(s *situation) {
+		s.wantScript()
+		content, _ := softwareconfig.Fill(softwareconfig.Inline("site", s.spec.Inline.Script, s.spec.Inline.Extras), s.spec.InputValues)
+		s.record = s.recordFor(s.spec, content)
+		s.record.RunID = "run-1"
+		arrange(s)
+	}
+}
+
+func (s *situation) reportDrift(instanceID, runID string) {
+	s.status = &channel.Status{Status: wire.Status{InstanceID: instanceID, Drift: map[string]wire.Drift{"id": {RunID: runID, Text: "/etc/motd is missing"}}}}
 }
 
 // latest makes another run the latest, after the CREATE if it is not one itself.
@@ -60,7 +84,7 @@ func (s *situation) latest(action, status string) {
 // whatRuns puts the decision in the guide's words.
 func (s *situation) whatRuns(t *testing.T) string {
 	has, wants := s.observed(), s.wanted(s.spec, s.content(t))
-	has.Rebuilt = s.rebuilt(s.status, s.spec.InstanceID)
+	has.Rebuilt, has.Drifted = s.rebuilt(s.status, s.spec.InstanceID), s.driftIn(s.status) != ""
 	if s.destroy {
 		wants = removal(s.content(t), s.spec.Actions)
 	}
@@ -84,6 +108,9 @@ var situations = map[string][]func(*situation){
 	"The deployment is new": {func(s *situation) { s.tracked = &tracked{} }},
 	"Nothing has changed": {
 		func(*situation) {},
+		withScript(func(*situation) {}),
+		withScript(func(s *situation) { s.reportDrift("i-1", "run-0") }),
+		withScript(func(s *situation) { s.reportDrift("i-2", "run-1") }),
 		func(s *situation) { s.spec.InputValues["port"] = json.Number("80") },
 		func(s *situation) { s.spec.InstanceID = "I-1" },
 		func(s *situation) {
@@ -95,6 +122,29 @@ var situations = map[string][]func(*situation){
 		func(s *situation) { s.config.Group = "custom" },
 		func(s *situation) { s.config.Options = map[string]json.RawMessage{"a": wire.Quote("b")} },
 		func(s *situation) { s.config.Outputs = []wire.Output{{Name: "url"}} },
+	},
+	"`script`, `run_as`, `working_dir`, `check` or `check_interval` changes": {
+		withScript(func(s *situation) { s.spec.Inline.Script = "false" }),
+		withScript(func(s *situation) { s.spec.Inline.Extras.RunAs = "shop" }),
+		withScript(func(s *situation) { s.spec.Inline.Extras.WorkingDir = "/opt" }),
+		withScript(func(s *situation) { s.spec.Inline.Extras.Check = "false" }),
+		withScript(func(s *situation) { s.spec.Inline.Extras.CheckSeconds = 1 }),
+	},
+	"A file's path, content, mode or owner changes": {withScript(func(s *situation) { s.spec.Inline.Extras.Files = "another" })},
+	"`script` takes the place of `config_id`, or the reverse": {
+		(*situation).wantScript,
+		withScript(func(s *situation) { s.spec.Inline = nil }),
+	},
+	"Only the line endings of a script change": {withScript(func(s *situation) { s.spec.Inline.Script = "\ufefftrue\r\n" })},
+	"The machine has [drifted](#drift)": {
+		withScript(func(s *situation) { s.reportDrift("i-1", "run-1") }),
+		withScript(func(s *situation) { // after an action that was not listed
+			s.record.Run, s.record.RunID, s.record.LastRunID = nil, "", s.watchedRun()
+			s.reportDrift("i-1", "run-1")
+		}),
+	},
+	"It has drifted, and UPDATE is not in `actions`": {
+		withScript(func(s *situation) { s.spec.Actions = []string{wire.ActionCreate}; s.reportDrift("i-1", "run-1") }),
 	},
 	"An input's value changes":                               {func(s *situation) { s.spec.InputValues["port"] = "81" }},
 	"`triggers` changes":                                     {func(s *situation) { s.spec.Triggers = "2" }},
@@ -110,7 +160,7 @@ var situations = map[string][]func(*situation){
 	},
 	"A `replace_on_change` input changes": {func(s *situation) { s.spec.InputValues["disk"] = "b" }},
 	"`server_id` changes":                 {func(s *situation) { s.spec.ServerID = "other" }},
-	"`instance_id` changes":               {func(s *situation) { s.spec.InstanceID = "i-2" }},
+	"`instance_id` changes":               {func(s *situation) { s.spec.InstanceID = "i-2" }, withScript(func(s *situation) { s.spec.InstanceID = "i-2" })},
 	"`instance_id` is added or removed": {
 		func(s *situation) { s.spec.InstanceID = "" },
 		func(s *situation) { s.record.InstanceID = "" },
@@ -187,6 +237,8 @@ func TestDecideAboutPendingRunsAndRebuilds(t *testing.T) {
 		"destroyed again":         {Observed{Status: pending, Deleting: true}, Wanted{Removed: true}, Step{Kind: Follow}},
 		"only in Heat":            {Observed{Status: pending, Undeliverable: true}, Wanted{Wait: true}, Step{Kind: Supersede}},
 		"destroyed in its CREATE": {Observed{Status: pending}, Wanted{Removed: true, Actions: allActions}, Step{Kind: Run, Action: wire.ActionDelete}},
+		"drifted":                 {Observed{Status: complete, Created: true, Drifted: true}, Wanted{Actions: onlyUpdate}, Step{Run, wire.ActionUpdate, DueDrifted}},
+		"drifted, with no UPDATE": {Observed{Status: complete, Created: true, Drifted: true}, Wanted{Actions: []string{wire.ActionCreate}}, Step{}},
 		"rebuilt, with no CREATE": {Observed{Status: complete, Created: true, Rebuilt: true}, Wanted{Actions: onlyUpdate}, Step{Skip, wire.ActionCreate, DueRebuilt}},
 		"the same, and changed":   {Observed{Status: complete, Created: true, Rebuilt: true}, Wanted{Changed: true, Actions: onlyUpdate}, Step{Run, wire.ActionUpdate, DueRebuilt}},
 	} {
@@ -201,6 +253,7 @@ func TestAPlanDecidesAsTheApplyDoes(t *testing.T) {
 	for _, has := range []Observed{
 		{Status: heat.DeploymentComplete, Created: true},
 		{Status: heat.DeploymentComplete, Created: true, Rebuilt: true},
+		{Status: heat.DeploymentComplete, Created: true, Drifted: true},
 		{Status: heat.DeploymentComplete, Deleting: true},
 		{Status: heat.DeploymentFailed},
 		{Status: heat.DeploymentFailed, Created: true},
@@ -209,7 +262,7 @@ func TestAPlanDecidesAsTheApplyDoes(t *testing.T) {
 		{Status: heat.DeploymentInProgress, Unlisted: true},
 		{Status: heat.DeploymentInProgress, Deleting: true},
 	} {
-		inState := FromState(has.Status, Decide(has, Wanted{}).Due)
+		inState := FromState(has.Status, Decide(has, Wanted{Actions: allActions}).Due)
 		for flags := range 8 {
 			wants := Wanted{Changed: flags&1 != 0, Moved: flags&2 != 0, Wait: flags&4 != 0, Actions: allActions}
 			if planned, applied := Decide(inState, wants), Decide(has, wants); planned.Kind != applied.Kind {

@@ -16,7 +16,7 @@ import (
 
 // Delete cancels a run in flight, runs DELETE if that is listed and some run has succeeded, and removes the
 // deployment. If DELETE fails, the deployment stays and the error is a *RunError, unless despiteFailure is set.
-// It returns ErrGone if there is no deployment, and openstack.ErrClaimed if that is no longer the caller's.
+// ctx's deadline is the run's timeout. It returns ErrGone if there is no deployment, and openstack.ErrClaimed if that is no longer the caller's.
 func (d *Deployer) Delete(ctx context.Context, ref Ref, despiteFailure bool) (warning string, err error) {
 	began := time.Now()
 	t, err := d.load(ctx, ref)
@@ -52,7 +52,7 @@ func (d *Deployer) Delete(ctx context.Context, ref Ref, despiteFailure bool) (wa
 	return warning, t.remove(ctx)
 }
 
-// remove deletes the mailbox and the spare config first, as nothing could find them once Heat's row is gone. Derived
+// remove deletes the mailbox, the spare config and the files first, as nothing could find them once Heat's row is gone. Derived
 // configs come after the row, as Heat refuses to delete one that is in use.
 func (t *tracked) remove(ctx context.Context) error {
 	if box := t.record.Run; box != nil {
@@ -64,12 +64,18 @@ func (t *tracked) remove(ctx context.Context) error {
 	if err := t.releaseSpare(ctx); err != nil {
 		return err
 	}
+	if err := t.releaseAll(ctx); err != nil {
+		return err
+	}
 	if err := t.heat.DeleteDeployment(ctx, t.row.ID); err != nil {
 		return err
 	}
 	err := t.leftovers("")(ctx)
 	if t.archive != nil {
 		err = errors.Join(err, t.archive.RemoveEntry(ctx, t.row))
+	}
+	if t.record.Watched {
+		t.server().Unpublish(ctx) // so that the agent stops watching, and lets another deployment have the paths
 	}
 	return err
 }

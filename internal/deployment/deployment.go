@@ -2,24 +2,30 @@
 package deployment
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // ErrGone is a deployment that does not exist.
 var ErrGone = errors.New("there is no such deployment")
 
-// Deployer manages a project's deployments. The deadline of each call's context is the run's timeout.
+// Deployer manages a project's deployments.
 type Deployer struct {
-	// IgnoreRebuilds keeps Read from asking each node whether its machine was made anew. A run still asks.
+	// IgnoreRebuilds keeps Read from asking each node whether its machine was made anew, or has drifted. A run still asks.
 	IgnoreRebuilds bool
+	// Files is the store for the deployments' files.
+	Files *filestore.Store
 
 	heat     *heat.Client
 	configs  *softwareconfig.Configs
@@ -35,6 +41,8 @@ type Deployer struct {
 	swept         sync.Map
 	// derived holds the ids of the configs that this process has derived.
 	derived sync.Map
+	// inputFiles has, by manifest, the files that hold an input.
+	inputFiles keyed.Cache[[]wire.FileEntry]
 }
 
 // New makes no request.
@@ -45,6 +53,8 @@ func New(heat *heat.Client, configs *softwareconfig.Configs, channels *channel.C
 // Arguments are what the user says about a deployment. All of them can be read back from Heat.
 type Arguments struct {
 	Name, ServerID, InstanceID, ConfigID string
+	// InlineDigest is that of the Inline which takes the place of ConfigID. With neither, another tool made the deployment.
+	InlineDigest string
 	// InputValues and Triggers hold jsonvalues.
 	InputValues map[string]any
 	Triggers    any
@@ -66,10 +76,20 @@ type Membership struct {
 // Spec is a deployment as it should be.
 type Spec struct {
 	Arguments
+	Inline  *Inline
 	Secrets map[string]any
 	// PinnedKey, if set, is the fingerprint of the only key that Secrets may be sealed to.
 	PinnedKey string
 	Wait      bool
+	// Timeout, if set, limits a Create or an Update, apart from the upload of files.
+	Timeout time.Duration
+}
+
+func (s Spec) limit(ctx context.Context, began time.Time) (context.Context, context.CancelFunc) {
+	if s.Timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, began.Add(s.Timeout))
 }
 
 // Ref finds a deployment. Without ServerID the whole project is searched.
@@ -92,6 +112,10 @@ type Deployment struct {
 	Result         *Result
 	Guards         map[string]softwareconfig.Guard
 	KeyFingerprint string
+	// Files is the digest of its manifest, if it has files.
+	Files string
+	// Drift says how the machine differs from what the latest run left.
+	Drift string
 	// ResultVersion is set if the whole result takes a request of its own, and changes whenever that does.
 	// With ResultUnchanged, Read has spared that request, and the caller keeps the result that it has.
 	ResultVersion   string

@@ -70,12 +70,12 @@ func (t *tracked) explain(server string, hideInputs func(string) string) string 
 // unwrittenOutputs names the declared outputs that a successful run left out, which is most often a misspelling.
 func (t *tracked) unwrittenOutputs(ctx context.Context) string {
 	result := t.result()
-	derived, err := t.configs.Get(ctx, t.row.ConfigID)
+	deployed, err := t.Content(ctx)
 	if result == nil || err != nil {
 		return ""
 	}
 	var names []string
-	for _, output := range derived.Outputs {
+	for _, output := range deployed.Outputs {
 		if _, written := result.Outputs[output.Name]; !written && !output.ErrorOutput {
 			names = append(names, strconv.Quote(output.Name))
 		}

@@ -28,7 +28,7 @@ func (t *tracked) observed() Observed {
 func (t *tracked) wanted(spec Spec, content softwareconfig.Content) Wanted {
 	return Wanted{
 		Changed: !content.HasDigest(t.record.Digest, spec.Triggers, spec.SecretsVersion), Moved: t.isMovedBy(spec),
-		Readdressed: t.record.SourceID != "" && !strings.EqualFold(t.record.InstanceID, spec.InstanceID),
+		Readdressed: t.record.hasArguments() && !strings.EqualFold(t.record.InstanceID, spec.InstanceID),
 		Actions:     listed(content, spec.Actions), Wait: spec.Wait,
 	}
 }
@@ -42,7 +42,7 @@ func listed(content softwareconfig.Content, actions []string) []string {
 }
 
 // decide is Decide for a refresh or a preview. It makes a request only where Heat's record shows nothing to do.
-func (t *tracked) decide(ctx context.Context, wants Wanted, instanceID string, detectRebuild bool) (Step, error) {
+func (t *tracked) decide(ctx context.Context, wants Wanted, instanceID string, askMachine bool) (Step, error) {
 	has := t.observed()
 	machine, reports := t.channel.(channel.Reporter)
 	switch kind := Decide(has, wants).Kind; {
@@ -53,13 +53,14 @@ func (t *tracked) decide(ctx context.Context, wants Wanted, instanceID string, d
 			return Step{}, err
 		}
 		has.Unlisted = !listed
-	case detectRebuild && reports && t.history().InstallID != "":
+	case askMachine && reports && (t.history().InstallID != "" || t.watchedRun() != ""):
 		// Each node's status is in its own container, so that destroying the node revokes its URL. So this costs a request for each.
 		status, err := machine.RecentStatus(ctx)
 		if err != nil {
 			return Step{}, err
 		}
-		has.Rebuilt = t.rebuilt(status, instanceID)
+		t.drift = t.driftIn(status)
+		has.Rebuilt, has.Drifted = t.rebuilt(status, instanceID), t.drift != ""
 	}
 	return Decide(has, wants), nil
 }
@@ -69,7 +70,7 @@ func (t *tracked) isMovedBy(spec Spec) bool {
 	if !strings.EqualFold(t.row.ServerID, spec.ServerID) {
 		return true
 	}
-	if t.record.SourceID == "" {
+	if !t.record.hasArguments() {
 		return false // another tool made it, and recorded no instance_id or input values to compare with
 	}
 	if t.record.InstanceID != "" && spec.InstanceID != "" && !strings.EqualFold(t.record.InstanceID, spec.InstanceID) {

@@ -32,7 +32,10 @@ func (d *Deployer) PreviewDelete(ctx context.Context, ref Ref) (Step, error) {
 
 // ListsDelete reports whether a deployment with these arguments has a DELETE. If the config cannot be read, the actions decide.
 func (d *Deployer) ListsDelete(ctx context.Context, arguments Arguments) bool {
-	stored, _ := d.configs.Get(ctx, arguments.ConfigID)
+	var stored wire.Config
+	if arguments.ConfigID != "" {
+		stored, _ = d.configs.Get(ctx, arguments.ConfigID)
+	}
 	return softwareconfig.Content{Source: softwareconfig.SourceOf(stored)}.Lists(arguments.Actions, wire.ActionDelete)
 }
 

@@ -49,7 +49,10 @@ func (d *Deployer) Read(ctx context.Context, ref Ref) (*Deployment, error) {
 	if unchanged {
 		view.ResultUnchanged, view.ResultVersion = true, ref.ResultVersion
 	}
-	step, err := t.decide(ctx, Wanted{}, t.record.InstanceID, !d.IgnoreRebuilds)
+	step, err := t.decide(ctx, Wanted{Actions: t.record.listedActions()}, t.record.InstanceID, !d.IgnoreRebuilds)
+	if err == nil {
+		view.Drift, err = t.describeDrift(ctx)
+	}
 	if view.Due = step.Due; view.Due == DueFailed {
 		view.Failure = t.explain("server "+t.row.ServerID, t.run().InputMask(ctx))
 	}

@@ -36,6 +36,15 @@ type record struct {
 	Claim          string                          `json:"claim,omitempty"`
 	Group          *Membership                     `json:"group,omitempty"`
 	channel.Route
+	// InlineDigest takes the place of SourceID.
+	InlineDigest string `json:"inline_digest,omitempty"`
+	// Files is the digest of the content's manifest. Holder, once set, never changes: the store holds files under that name.
+	Files  string `json:"files,omitempty"`
+	Holder string `json:"holder,omitempty"`
+	// Watched means that the deployment has had files or a check, so that its agent may report drift.
+	Watched bool `json:"watched,omitempty"`
+	// ComponentActions are those of a watched component config, which take the place of Actions.
+	ComponentActions []string `json:"component_actions,omitzero"`
 	// ConfigID is the derived config that this record was written for, and ReplacedID the one before it.
 	ConfigID   string `json:"derived_config_id"`
 	ReplacedID string `json:"replaced_config_id,omitempty"`
@@ -47,10 +56,15 @@ type record struct {
 	Run *channel.Mailbox `json:"run,omitempty"`
 	// RunID is the run's id for the agent, where that is not the derived config's.
 	RunID string `json:"run_id,omitempty"`
+	// LastRunID is, after an action that was not listed, the watched run before it.
+	LastRunID string `json:"last_run_id,omitempty"`
 	// Before is the history without the latest run. That run's own part is read from Heat's action and status, so
 	// the record need not be written again when it ends.
 	Before history `json:"before"`
 }
+
+// hasArguments is false for a deployment that another tool made, and that no apply has changed since.
+func (r record) hasArguments() bool { return r.SourceID != "" || r.InlineDigest != "" }
 
 // history is what a deployment's runs have achieved so far.
 type history struct {

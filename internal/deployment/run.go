@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -95,7 +96,11 @@ func (t *tracked) End(ctx context.Context, outcome run.Outcome) error {
 func (t *tracked) Running(ctx context.Context, progress wire.Progress) {
 	t.obstacle = ""
 	tflog.Info(ctx, "Deployment running", t.logFields(),
-		map[string]any{"started_at": progress.StartedAt.Format(time.RFC3339), "host": progress.Hostname, "output": progress.Tail})
+		map[string]any{"started_at": progress.StartedAt.Format(time.RFC3339), "host": progress.Hostname})
+}
+
+func (t *tracked) Printed(ctx context.Context, lines []string) {
+	tflog.Info(ctx, "Deployment running", t.logFields(), map[string]any{"output": strings.Join(lines, "\n")})
 }
 
 func (t *tracked) NotStarted(ctx context.Context, obstacle string) {

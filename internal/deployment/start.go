@@ -30,6 +30,7 @@ func (t *tracked) start(ctx context.Context, action string, wanted softwareconfi
 	started.InstanceID = spec.InstanceID
 	err := started.Start(ctx, request, func(ctx context.Context, config wire.Config) error {
 		next.Run, next.RunID, next.KeyFingerprint = started.Mailbox, started.ID, started.KeyFingerprint
+		next.LastRunID = ""
 		if err := t.storeRun(ctx, action, config, wanted, spec.InputValues, next); err != nil {
 			return err
 		}
@@ -76,7 +77,7 @@ func (t *tracked) skip(ctx context.Context, action string, wanted softwareconfig
 	} else if archived.Result = t.result(); archived.Result != nil {
 		change.OutputValues = t.forHeat(archived.Result, next.Sensitive)
 	}
-	next.Run, next.RunID = nil, ""
+	next.Run, next.RunID, next.LastRunID = nil, "", t.watchedRun()
 	// A refresh believes Heat, so the archive comes first. For a new deployment it has to wait for Heat's id.
 	if t.row.ID == "" {
 		if err := t.write(ctx, archived.Config, values, next, change); err != nil {

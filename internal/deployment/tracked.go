@@ -38,6 +38,8 @@ type tracked struct {
 	began time.Time
 	// obstacle is what last kept a node from taking the pending run, if the node has said.
 	obstacle string
+	// drift is what the machine has said of the latest run, with nothing masked.
+	drift string
 	// cleaning is the removal of what earlier runs left, which goes on beside a wait.
 	cleaning sync.WaitGroup
 }
@@ -63,10 +65,10 @@ func (d *Deployer) track(ctx context.Context, row heat.Deployment) (*tracked, er
 		if stored == nil {
 			t.record.Name, t.record.Before.Created = derived.Name, row.Action != wire.ActionCreate
 		} else {
-			t.record.SourceID, t.record.ReplacedID = row.ConfigID, stored.ConfigID
+			t.record.SourceID, t.record.InlineDigest, t.record.ReplacedID = row.ConfigID, "", stored.ConfigID
 		}
 		t.record.Digest, t.record.Guards, t.record.Sensitive = deployed.Digest(nil, ""), deployed.Guards(), deployed.SensitiveOutputs
-		t.record.ConfigID, t.record.Run, t.record.RunID = row.ConfigID, nil, ""
+		t.record.ConfigID, t.record.Run, t.record.RunID, t.record.LastRunID = row.ConfigID, nil, "", ""
 	}
 	return t, nil
 }

@@ -17,11 +17,11 @@ func (t *tracked) view() *Deployment {
 		Arguments: Arguments{
 			Name: t.record.Name, ServerID: t.row.ServerID, InstanceID: t.record.InstanceID, ConfigID: t.record.SourceID,
 			InputValues: t.inputValues(), Triggers: triggers, Actions: t.record.Actions,
-			SecretsVersion: t.record.SecretsVersion, Group: t.record.Group,
+			InlineDigest: t.record.InlineDigest, SecretsVersion: t.record.SecretsVersion, Group: t.record.Group,
 		},
 		ID: t.row.ID, Owner: t.record.Owner, Claim: t.record.Claim,
 		Action: t.row.Action, Status: t.row.Status, Reason: t.row.StatusReason,
-		Guards: t.record.Guards, KeyFingerprint: t.record.KeyFingerprint, StableID: t.record.HasStableID(),
+		Files: t.record.Files, Guards: t.record.Guards, KeyFingerprint: t.record.KeyFingerprint, StableID: t.record.HasStableID(),
 	}
 	result := t.result()
 	if result == nil {

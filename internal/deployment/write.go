@@ -41,6 +41,9 @@ func (t *tracked) write(ctx context.Context, derived *wire.Config, values map[st
 		t.cleanUp(ctx, row.ConfigID)
 	}
 	t.row, t.record, t.foreign, t.saved, t.whole = row, next, false, true, nil
+	if t.watchedRun() == "" {
+		t.drift = ""
+	}
 	return nil
 }
 

@@ -42,6 +42,8 @@ type Group struct {
 // Target is one server of a group. It is known by ServerID, so a new label runs nothing.
 type Target struct {
 	Label, ServerID, InstanceID string
+	// InputValues are laid over the group's.
+	InputValues map[string]any
 	// DeploymentID and PinnedKey are what state remembers, if anything.
 	DeploymentID, PinnedKey string
 	// Unaffected means that the plan promised that nothing runs there.
@@ -76,6 +78,7 @@ type Remaining string
 
 // Reasons for Remaining, beside those of deployment.Due.
 const (
+	RemainingDrifted    = Remaining(deployment.DueDrifted)
 	RemainingFailed     = Remaining(deployment.DueFailed)
 	RemainingInProgress = Remaining("in progress")
 	RemainingMissing    = Remaining("missing")
@@ -88,6 +91,7 @@ func (g Group) spec(target Target) deployment.Spec {
 	spec := g.Spec
 	spec.ServerID, spec.InstanceID, spec.PinnedKey = target.ServerID, target.InstanceID, target.PinnedKey
 	spec.Group = &deployment.Membership{ID: g.ID, Label: target.Label, Unsaved: g.unsaved}
+	spec.InputValues, spec.Timeout = Overlay(spec.InputValues, target.InputValues), g.RunTimeout
 	return spec
 }
 
@@ -107,7 +111,7 @@ func sameKeyTerms(a, b deployment.Arguments) bool {
 // isCurrent reports whether a member's deployment has all of the group's arguments.
 func (g Group) isCurrent(member Member) bool {
 	has, wants := member.Deployment.Arguments, g.spec(member.Target).Arguments
-	return has.Name == wants.Name && has.ConfigID == wants.ConfigID && *has.Group == *wants.Group && sameKeyTerms(has, wants) &&
+	return has.Name == wants.Name && has.ConfigID == wants.ConfigID && has.InlineDigest == wants.InlineDigest && *has.Group == *wants.Group && sameKeyTerms(has, wants) &&
 		jsonvalue.Equal(has.Actions, wants.Actions) && jsonvalue.Equal(has.InputValues, wants.InputValues)
 }
 

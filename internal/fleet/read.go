@@ -68,12 +68,21 @@ func (g Group) remaining(member Member) Remaining {
 	return ""
 }
 
-// Find rebuilds a group from its members, for an import. If a rollout stopped halfway, the arguments are those of
-// the first label, and Read then finds the other members outdated.
-func Find(ctx context.Context, deployer *deployment.Deployer, idOrName string) (Group, error) {
+// Find rebuilds a group from its members, for an import. If a rollout stopped halfway, the arguments other than input
+// values are those of the first label, whose deployment is also returned, and Read then finds the other members outdated.
+func Find(ctx context.Context, deployer *deployment.Deployer, idOrName string) (Group, *deployment.Deployment, error) {
+	members, err := membersOf(ctx, deployer, idOrName)
+	if err != nil {
+		return Group{}, nil, err
+	}
+	group, first := groupOf(members)
+	return group, first, nil
+}
+
+func membersOf(ctx context.Context, deployer *deployment.Deployer, idOrName string) ([]*deployment.Deployment, error) {
 	all, err := listMembers(ctx, deployer)
 	if err != nil {
-		return Group{}, err
+		return nil, err
 	}
 	byGroup, named := map[string][]*deployment.Deployment{}, map[string]bool{}
 	for _, member := range all {
@@ -84,27 +93,27 @@ func Find(ctx context.Context, deployer *deployment.Deployer, idOrName string) (
 	ids := slices.Sorted(maps.Keys(named))
 	switch {
 	case byGroup[idOrName] != nil:
-		return groupOf(byGroup[idOrName]), nil
+		return byGroup[idOrName], nil
 	case len(ids) == 0:
-		return Group{}, ErrGone
+		return nil, ErrGone
 	case len(ids) > 1:
-		return Group{}, fmt.Errorf("%d deployment groups are named %q; import one by its id: %s", len(ids), idOrName, strings.Join(ids, ", "))
+		return nil, fmt.Errorf("%d deployment groups are named %q; import one by its id: %s", len(ids), idOrName, strings.Join(ids, ", "))
 	}
-	return groupOf(byGroup[ids[0]]), nil
+	return byGroup[ids[0]], nil
 }
 
 // groupOf takes members oldest first. Where a label's server was being replaced, the newer one has the label.
-func groupOf(members []*deployment.Deployment) Group {
+func groupOf(members []*deployment.Deployment) (group Group, first *deployment.Deployment) {
 	byLabel := map[string]*deployment.Deployment{}
 	for _, member := range members {
 		byLabel[member.Group.Label] = member
 	}
-	var group Group
 	for i, member := range slices.SortedFunc(maps.Values(byLabel), func(a, b *deployment.Deployment) int { return cmp.Compare(a.Group.Label, b.Group.Label) }) {
 		if i == 0 {
-			group.ID, group.Spec.Arguments = member.Group.ID, member.Arguments
+			group.ID, group.Spec.Arguments, first = member.Group.ID, member.Arguments, member
 		}
-		group.Targets = append(group.Targets, Target{Label: member.Group.Label, ServerID: member.ServerID, InstanceID: member.InstanceID})
+		group.Targets = append(group.Targets, Target{Label: member.Group.Label, ServerID: member.ServerID, InstanceID: member.InstanceID, InputValues: member.InputValues})
 	}
-	return group
+	group.Spec.InputValues = takeShared(group.Targets)
+	return group, first
 }

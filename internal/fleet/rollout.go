@@ -146,13 +146,13 @@ func (r *rollout) attempt(ctx context.Context, member *Member, step deployment.S
 }
 
 func (r *rollout) deploy(ctx context.Context, member *Member) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, r.RunTimeout)
-	defer cancel()
 	spec, existing := r.spec(member.Target), member.Deployment
 	var deployed *deployment.Deployment
 	switch {
 	case member.Unaffected && (existing == nil || r.isCurrent(*member)): // the next refresh sees one that has just vanished
 	case member.Unaffected:
+		ctx, cancel := context.WithTimeout(ctx, r.RunTimeout)
+		defer cancel()
 		err = r.deployer.Amend(ctx, r.withState(existing.Ref()), spec.Arguments)
 	case existing == nil || r.unsaved:
 		deployed, err = r.deployer.Create(ctx, spec)

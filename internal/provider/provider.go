@@ -52,6 +52,7 @@ func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 		Stacks:   stack.Manager{Heat: heatClient, Owner: owner, Claims: new(openstack.Claims), Names: new(keyed.Locks)},
 		Policies: policy.NewManager(cloud, new(policy.Coordinator)),
 	}
+	shared.Deployer.Files = shared.Files
 	shared.Deployer.IgnoreRebuilds = tf.IsSet(model.DetectRebuilds) && !model.DetectRebuilds.ValueBool()
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = shared, shared, shared
 	resp.ActionData, resp.EphemeralResourceData = shared, shared

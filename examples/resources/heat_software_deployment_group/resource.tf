@@ -4,24 +4,21 @@ resource "heat_node" "web" {
   name     = each.key
 }
 
-resource "heat_software_config" "patch" {
-  name   = "patch"
-  config = <<-EOT
-    #!/bin/sh -e
-    apt-get update
-    DEBIAN_FRONTEND=noninteractive apt-get -y upgrade
-    printf %s "$(uname -r)" >"$heat_outputs_path.kernel"
-  EOT
-
-  outputs = { kernel = {} }
-}
-
 # servers has the nodes' ids. If Terraform makes the servers, also give their ids as instance_ids, and their image in triggers.
 resource "heat_software_deployment_group" "patch" {
-  name      = "patch"
-  servers   = { for label, node in heat_node.web : label => node.id }
-  config_id = heat_software_config.patch.id
-  triggers  = { round = 1 }
+  name     = "patch"
+  servers  = { for label, node in heat_node.web : label => node.id }
+  triggers = { round = 1 }
+
+  input_values        = { command = "upgrade" }
+  server_input_values = { web-1 = { command = "dist-upgrade" } }
+
+  script = <<-EOT
+    #!/bin/sh -e
+    apt-get update
+    DEBIAN_FRONTEND=noninteractive apt-get -y "$command"
+    printf %s "$(uname -r)" >"$heat_outputs_path.kernel"
+  EOT
 
   batch_size   = 2
   pause        = "30s"
@@ -29,5 +26,5 @@ resource "heat_software_deployment_group" "patch" {
 }
 
 output "kernels" {
-  value = { for label, result in heat_software_deployment_group.patch.results : label => lookup(result.outputs, "kernel", null) }
+  value = { for label, outputs in heat_software_deployment_group.patch.outputs : label => lookup(outputs, "kernel", null) }
 }

@@ -27,21 +27,23 @@ var (
 )
 
 type groupModel struct {
-	ID               types.String `tfsdk:"id"`
-	Servers          types.Map    `tfsdk:"servers"`
-	InstanceIDs      types.Map    `tfsdk:"instance_ids"`
-	BatchSize        types.Int64  `tfsdk:"batch_size"`
-	Pause            types.String `tfsdk:"pause"`
-	MaxFailures      types.Int64  `tfsdk:"max_failures"`
-	Results          types.Map    `tfsdk:"results"`
-	SensitiveOutputs types.Map    `tfsdk:"sensitive_outputs"`
-	Remaining        types.Map    `tfsdk:"remaining"`
+	ID                types.String  `tfsdk:"id"`
+	Servers           types.Map     `tfsdk:"servers"`
+	InstanceIDs       types.Map     `tfsdk:"instance_ids"`
+	ServerInputValues types.Dynamic `tfsdk:"server_input_values"`
+	Outputs           types.Map     `tfsdk:"outputs"`
+	BatchSize         types.Int64   `tfsdk:"batch_size"`
+	Pause             types.String  `tfsdk:"pause"`
+	MaxFailures       types.Int64   `tfsdk:"max_failures"`
+	Results           types.Map     `tfsdk:"results"`
+	SensitiveOutputs  types.Map     `tfsdk:"sensitive_outputs"`
+	Remaining         types.Map     `tfsdk:"remaining"`
 	runArguments
 	tf.Scope
 }
 
-// validateServers checks as much of servers and instance_ids as is known.
-func (m groupModel) validateServers(diags *diag.Diagnostics) {
+// checkServersDiffer belongs in the plan. Validation also runs in a module's tests, where mocked nodes share one id.
+func (m groupModel) checkServersDiffer(diags *diag.Diagnostics) {
 	servers, labels := tf.StringMap(m.Servers), slices.Sorted(maps.Keys(m.Servers.Elements()))
 	holders := map[string]string{}
 	for _, label := range labels {
@@ -53,6 +55,10 @@ func (m groupModel) validateServers(diags *diag.Diagnostics) {
 			holders[id] = label
 		}
 	}
+}
+
+func (m groupModel) validateInstanceIDs(diags *diag.Diagnostics) {
+	labels := slices.Sorted(maps.Keys(m.Servers.Elements()))
 	for _, label := range slices.Sorted(maps.Keys(m.InstanceIDs.Elements())) {
 		if _, listed := slices.BinarySearch(labels, label); listed || !tf.IsSet(m.Servers) {
 			continue
@@ -92,12 +98,14 @@ func (m groupModel) targetsByServer() map[string]fleet.Target {
 
 // group converts the model. The caller adds the timeout of its own operation.
 func (m groupModel) group(ctx context.Context, diags *diag.Diagnostics) fleet.Group {
-	deleteTimeout, problems := m.Timeouts.Delete(ctx, defaultRunTimeout)
-	diags.Append(problems...)
+	targets, own := m.targets(), m.ownValues(diags)
+	for i, target := range targets {
+		targets[i].InputValues = own[target.Label]
+	}
 	return fleet.Group{
-		ID: m.ID.ValueString(), Spec: m.spec(diags), Targets: m.targets(),
+		ID: m.ID.ValueString(), Spec: m.spec(diags), Targets: targets,
 		Pace:          fleet.Pace{BatchSize: int(m.BatchSize.ValueInt64()), Pause: tf.Duration(m.Pause), MaxFailures: int(m.MaxFailures.ValueInt64())},
-		DeleteTimeout: deleteTimeout, DespiteDeleteFailure: m.OnDeleteFailure.ValueString() == onDeleteContinue,
+		DeleteTimeout: runTimeout(ctx, m.Timeouts.Delete, diags), DespiteDeleteFailure: m.OnDeleteFailure.ValueString() == onDeleteContinue,
 	}
 }
 
@@ -116,11 +124,14 @@ func (m groupModel) carryOver(state groupModel, targets []fleet.Target) {
 type groupPrivate struct {
 	// ResultVersions is by deployment id.
 	ResultVersions map[string]string `json:"result_versions,omitempty"`
+	InlineDigest   string            `json:"inline_digest,omitempty"`
+	// Drift is by label.
+	Drift map[string]string `json:"drift,omitempty"`
 }
 
 // inState returns a state's fleet.Group.InState.
-func (m groupModel) inState(ctx context.Context, private tf.PrivateState, diags *diag.Diagnostics) map[string]string {
-	versions, known := tf.ReadPrivate[groupPrivate](ctx, private, diags).ResultVersions, map[string]string{}
+func (m groupModel) inState(private groupPrivate) map[string]string {
+	versions, known := private.ResultVersions, map[string]string{}
 	for _, result := range m.Results.Elements() {
 		id := resultText(result, "id")
 		known[id] = versions[id]
@@ -130,13 +141,16 @@ func (m groupModel) inState(ctx context.Context, private tf.PrivateState, diags 
 
 // take stores the members' results. Those that the plan promised stay as they are, and so do those that have not changed.
 func (m *groupModel) take(group fleet.Group, members []fleet.Member) groupPrivate {
-	versions := map[string]string{}
+	versions, drift := map[string]string{}, map[string]string{}
 	planned, plannedSensitive := m.Results.Elements(), m.SensitiveOutputs.Elements()
 	results, sensitive, remaining := map[string]attr.Value{}, map[string]attr.Value{}, map[string]string{}
 	for _, member := range members {
 		label := member.Label
 		if member.Remaining != "" && remaining[label] == "" {
 			remaining[label] = string(member.Remaining)
+		}
+		if !member.Leaving && member.Deployment != nil && member.Deployment.Drift != "" {
+			drift[label] = member.Deployment.Drift
 		}
 		switch {
 		case member.Leaving:
@@ -155,8 +169,24 @@ func (m *groupModel) take(group fleet.Group, members []fleet.Member) groupPrivat
 	}
 	m.ID, m.Remaining = types.StringValue(group.ID), tf.StringMapValue(remaining)
 	m.Results, m.SensitiveOutputs = types.MapValueMust(memberResultType, results), types.MapValueMust(textMapType, sensitive)
+	m.Outputs = outputsOf(m.Results)
 	maps.DeleteFunc(versions, func(_, version string) bool { return version == "" })
-	return groupPrivate{versions}
+	return groupPrivate{ResultVersions: versions, InlineDigest: group.Spec.InlineDigest, Drift: drift}
+}
+
+// outputsOf returns the outputs in results, as far as those are known.
+func outputsOf(results types.Map) types.Map {
+	if results.IsUnknown() {
+		return types.MapUnknown(textMapType)
+	}
+	outputs := map[string]attr.Value{}
+	for label, result := range results.Elements() {
+		if outputs[label] = types.MapUnknown(types.StringType); !result.IsUnknown() {
+			object, _ := result.(types.Object)
+			outputs[label] = object.Attributes()["outputs"]
+		}
+	}
+	return types.MapValueMust(textMapType, outputs)
 }
 
 func memberResult(deployed *deployment.Deployment, key string) (result types.Object, sensitiveOutputs types.Map) {
@@ -172,14 +202,18 @@ func memberResult(deployed *deployment.Deployment, key string) (result types.Obj
 
 // takeImport fills in the arguments. Heat has no record of the pace, which gets its defaults.
 func (m *groupModel) takeImport(group fleet.Group) {
-	servers, instances := map[string]string{}, map[string]string{}
+	servers, instances, own := map[string]string{}, map[string]string{}, map[string]map[string]any{}
 	for _, target := range group.Targets {
+		if len(target.InputValues) > 0 {
+			own[target.Label] = target.InputValues
+		}
 		if servers[target.Label] = target.ServerID; target.InstanceID != "" {
 			instances[target.Label] = target.InstanceID
 		}
 	}
 	m.refresh(group.Spec.Arguments)
 	m.ID, m.Servers = types.StringValue(group.ID), tf.StringMapValue(servers)
+	m.ServerInputValues = tf.OptionalObject(own)
 	if len(instances) > 0 {
 		m.InstanceIDs = tf.StringMapValue(instances)
 	}

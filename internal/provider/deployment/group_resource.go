@@ -38,9 +38,7 @@ func (r *GroupResource) Metadata(_ context.Context, _ resource.MetadataRequest, 
 func (m groupModel) groupToApply(ctx context.Context, config tfsdk.Config, timeout tf.TimeoutReader, diags *diag.Diagnostics) fleet.Group {
 	diags.Append(config.GetAttribute(ctx, path.Root("secret_inputs_wo"), &m.Secrets)...)
 	group := m.group(ctx, diags)
-	limit, problems := timeout(ctx, defaultRunTimeout)
-	diags.Append(problems...)
-	group.RunTimeout = limit
+	group.RunTimeout = runTimeout(ctx, timeout, diags)
 	return group
 }
 
@@ -48,7 +46,7 @@ func (r *GroupResource) Create(ctx context.Context, req resource.CreateRequest, 
 	var model groupModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
 	group := model.groupToApply(ctx, req.Config, model.Timeouts.Create, &resp.Diagnostics)
-	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) || !r.applyContent(ctx, &model.runArguments, &group.Spec, &resp.Diagnostics) {
 		return
 	}
 	var report *fleet.Report
@@ -135,19 +133,24 @@ func (r *GroupResource) Read(ctx context.Context, req resource.ReadRequest, resp
 	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
+	private := tf.ReadPrivate[groupPrivate](ctx, req.Private, &resp.Diagnostics)
 	if model.Name.IsNull() { // an import, which may give a name
-		found, err := fleet.Find(ctx, r.Deployer, model.ID.ValueString())
+		found, first, err := fleet.Find(ctx, r.Deployer, model.ID.ValueString())
 		if errors.Is(err, fleet.ErrGone) {
 			resp.State.RemoveResource(ctx)
 			return
+		}
+		if err == nil {
+			err = errors.Join(r.readInline(ctx, &model.runArguments, first), r.importDigests(ctx, &model.runArguments, first))
 		}
 		if tf.Failed(&resp.Diagnostics, summary, err) {
 			return
 		}
 		model.takeImport(found)
+		private.InlineDigest = first.InlineDigest
 	}
 	group := model.group(ctx, &resp.Diagnostics)
-	group.InState = model.inState(ctx, req.Private, &resp.Diagnostics)
+	group.InState, group.Spec.InlineDigest = model.inState(private), private.InlineDigest
 	members, err := fleet.Read(ctx, r.Deployer, group)
 	if tf.Failed(&resp.Diagnostics, summary, err) {
 		return
@@ -184,8 +187,11 @@ func (r *GroupResource) Update(ctx context.Context, req resource.UpdateRequest, 
 		return
 	}
 	if model.Remaining.IsUnknown() {
+		if !r.applyContent(ctx, &model.runArguments, &group.Spec, &resp.Diagnostics) {
+			return
+		}
 		model.carryOver(state, group.Targets)
-		group.InState = state.inState(ctx, req.Private, &resp.Diagnostics)
+		group.InState = state.inState(tf.ReadPrivate[groupPrivate](ctx, req.Private, &resp.Diagnostics))
 		report, err := fleet.Update(ctx, r.Deployer, group, state.targets())
 		if tf.Failed(&resp.Diagnostics, "Cannot update the deployment group", err) {
 			return
@@ -204,7 +210,7 @@ func (r *GroupResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
-	group.InState = model.inState(ctx, req.Private, &resp.Diagnostics)
+	group.InState = model.inState(tf.ReadPrivate[groupPrivate](ctx, req.Private, &resp.Diagnostics))
 	report, err := fleet.Delete(ctx, r.Deployer, group)
 	if !tf.Failed(&resp.Diagnostics, "Cannot delete the deployment group", err) {
 		reportRollout(&resp.Diagnostics, report, true, "The group stays in state, and the next destroy does only what is left.")

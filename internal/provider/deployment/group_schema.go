@@ -54,6 +54,11 @@ func (r *GroupResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 			MarkdownDescription: "A label of `servers` to the machine's id as cloud-init knows it, which on Nova is the server's. It makes the group wait for the machine, " +
 				"keeps other machines with the same user data from taking the run, and redoes that one deployment when the machine is replaced.",
 		},
+		"server_input_values": schema.DynamicAttribute{
+			Optional: true,
+			MarkdownDescription: "A label of `servers` to an object of input values for that server alone. Each takes the place of the one in `input_values`, unless it is null. " +
+				"A change runs UPDATE only where a value differs.",
+		},
 		"batch_size": schema.Int64Attribute{
 			Optional: true, Computed: true, Default: int64default.StaticInt64(defaultBatchSize),
 			Validators: []validator.Int64{int64validator.Between(1, fleet.MaxServers)},
@@ -76,27 +81,31 @@ func (r *GroupResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 			MarkdownDescription: "What each server's latest run gave, by label. Those that a change cannot touch stay known in the plan. " +
 				"`stdout` and `stderr` are sensitive, so an output that is not takes single attributes, such as `status` or `outputs`.",
 		},
+		"outputs": schema.MapAttribute{
+			Computed: true, ElementType: textMapType,
+			MarkdownDescription: "Each server's outputs, by label and then by name. A server whose run has failed, or has not ended, may have none.",
+		},
 		"sensitive_outputs": schema.MapAttribute{
 			Computed: true, Sensitive: true, ElementType: textMapType,
 			MarkdownDescription: "The outputs declared `sensitive`, by label and then by name. They are masked in `results` and in errors.",
 		},
 		"remaining": schema.MapAttribute{
 			Computed: true, ElementType: types.StringType,
-			MarkdownDescription: "The labels on which the next apply has work left, each with a reason such as `failed`, `outdated` or `rebuilt`. Empty when the rollout is complete.",
+			MarkdownDescription: "The labels on which the next apply has work left, each with a reason such as `failed`, `outdated` or `drifted`. Empty when the rollout is complete.",
 		},
 	})
 	maps.Copy(attributes, runArgumentAttributes())
 	const limits = " From `1s` to `720h`. Default: `30m`."
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Runs a software config on many servers, batch by batch, and stops when too many fail. The next apply runs only what is left. " +
+		MarkdownDescription: "Puts files on many servers and runs a script or a software config there, batch by batch, and stops when too many fail. The next apply runs only what is left. " +
 			"No change of its arguments replaces the group.\n\n" +
-			"~> State holds `input_values` and each server's `stdout`, `stderr` and outputs, sensitive ones too. " +
-			"Every reader of the project can see `input_values`, plain outputs and the end of each stream in Heat. Pass secrets in `secret_inputs_wo`.",
+			"~> State holds the input values and each server's `stdout`, `stderr` and outputs, sensitive ones too. " +
+			"Every reader of the project can see the input values, plain outputs and the end of each stream in Heat. Pass secrets in `secret_inputs_wo`.",
 		Attributes: attributes,
 		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
 			Create: true, Update: true, Delete: true,
 			CreateDescription: "How long each server has in the first rollout, from its turn, to boot, pick up the run and finish it; then that run is cancelled and counts as failed. " +
-				"The rollout as a whole has no limit of its own." + limits,
+				"The upload of files does not count, and the rollout as a whole has no limit of its own." + limits,
 			UpdateDescription: "The same for each server in later rollouts, new servers included." + limits,
 			DeleteDescription: "The same for each server's DELETE, which is withdrawn after 2 minutes if an idle node has not picked it up." + limits,
 		})},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 )
 
 // dueExplanations say why a plan has an update although no argument changed.
@@ -32,13 +33,18 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 		return
 	}
 	config, plan, state, exists := tf.ReadPlan[resourceModel](ctx, req, &resp.Diagnostics)
-	if !exists {
-		r.checkRun(ctx, config.runArguments, &resp.Diagnostics)
-		return
-	}
 	private := tf.ReadPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
+	}
+	content := plan.planContent(ctx, state.runArguments, private.InlineDigest, &resp.Diagnostics)
+	if !exists {
+		r.checkRun(ctx, config.runArguments, content, &resp.Diagnostics)
+		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+		return
+	}
+	if private.OtherFiles && content.inline == nil {
+		plan.FileDigests = types.MapUnknown(types.StringType)
 	}
 	moves := plan.movesFrom(state)
 	replacing := slices.Clone(moves)
@@ -47,12 +53,14 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 	if len(moves) > 0 && private.UnstableID {
 		plan.ID, plan.Claim, replacing = types.StringUnknown(), types.StringUnknown(), nil
 	}
+	// A script has no guards, and another tool has recorded no values to compare with.
 	if !state.ConfigID.IsNull() && plan.tripsGuard(state.runArguments, private.Guards) {
 		replacing.Append(path.Root("input_values"))
 	}
 	step := deployment.Decide(deployment.FromState(state.Status.ValueString(), private.Due), deployment.Wanted{
 		// Only the apply can tell whether an instance_id that is added names a new machine.
-		Changed: plan.mayRun(state.runArguments) || !plan.InstanceID.Equal(state.InstanceID),
+		Changed: content.changed || private.OtherFiles || plan.mayRun(state) || !plan.InstanceID.Equal(state.InstanceID),
+		Actions: defaultActions, // the refresh has left out of Due the drift that no action would repair
 		Moved:   len(moves)+len(replacing) > 0, Wait: plan.mayWait(),
 	})
 	// The create of a replacement would take a deployment back from another state, whereas Update refuses.
@@ -60,14 +68,24 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 		resp.RequiresReplace = replacing
 	}
 	r.checkRename(ctx, state.Name, plan.Name, []string{plan.ServerID.ValueString()}, &resp.Diagnostics)
-	if explanation := dueExplanations[private.Due]; explanation != "" {
+	explanation := dueExplanations[private.Due]
+	if private.Due == deployment.DueDrifted && !plan.reconsiders(state.runArguments, state.Drift.ValueString()) {
+		explanation = "Its machine has changed since the last run, so UPDATE runs again:\n\n" + terminal.Indent(state.Drift.ValueString())
+	}
+	if explanation != "" {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Deployment %s needs an apply", state.Name), explanation)
 	}
-	if plan.runResults = state.runResults; step.Kind != deployment.Nothing {
-		plan.runResults = unknownResults()
-		r.checkRun(ctx, config.runArguments, &resp.Diagnostics)
+	if plan.runResults, plan.Drift = state.runResults, state.Drift; step.Kind != deployment.Nothing {
+		plan.runResults, plan.Drift = unknownResults(), types.StringUnknown()
+		r.checkRun(ctx, config.runArguments, content, &resp.Diagnostics)
 	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+}
+
+// mayRun reports whether anything but the content differs from the state in a way that can start a run.
+func (m resourceModel) mayRun(state resourceModel) bool {
+	return !inputValuesContent.Same(m.InputValues, state.InputValues) || m.acceptsNewKey(state.runArguments) ||
+		m.reconsiders(state.runArguments, state.Drift.ValueString())
 }
 
 // movesFrom returns the arguments that name another machine than the state's, or may. To add or remove

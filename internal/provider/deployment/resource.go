@@ -38,11 +38,19 @@ type deploymentPrivate struct {
 	UnstableID    bool   `json:"in_stack,omitempty"`
 	ResultVersion string `json:"result_version,omitempty"`
 	// TakenOver means that the latest refresh found another create's claim.
-	TakenOver bool `json:"taken_over,omitempty"`
+	TakenOver    bool   `json:"taken_over,omitempty"`
+	InlineDigest string `json:"inline_digest,omitempty"`
+	// Files is the manifest that file_digests is for. OtherFiles means that Heat has another, as after a killed apply,
+	// which may also have left the old files in the store.
+	Files      string `json:"files,omitempty"`
+	OtherFiles bool   `json:"other_files,omitempty"`
 }
 
 func privateOf(deployed *deployment.Deployment) deploymentPrivate {
-	return deploymentPrivate{Guards: deployed.Guards, Due: deployed.Due, UnstableID: !deployed.StableID, ResultVersion: deployed.ResultVersion}
+	return deploymentPrivate{
+		Guards: deployed.Guards, Due: deployed.Due, UnstableID: !deployed.StableID, ResultVersion: deployed.ResultVersion,
+		InlineDigest: deployed.InlineDigest, Files: deployed.Files,
+	}
 }
 
 func (r *Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -65,7 +73,7 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 	var model resourceModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
 	spec := model.specWithSecrets(ctx, req.Config, &resp.Diagnostics)
-	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) || !r.applyContent(ctx, &model.runArguments, &spec, &resp.Diagnostics) {
 		return
 	}
 	r.create(ctx, model, spec, &resp.State, resp.Private, &resp.Diagnostics,
@@ -74,10 +82,9 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 
 func (r *Resource) create(ctx context.Context, model resourceModel, spec deployment.Spec, state *tfsdk.State, private tf.PrivateState, diags *diag.Diagnostics, whatNext string) {
 	var deployed *deployment.Deployment
+	spec.Timeout = runTimeout(ctx, model.Timeouts.Create, diags)
 	err := r.Deletes.CreateAfter(ctx, func() (err error) {
-		limited, cancel := tf.WithTimeout(ctx, model.Timeouts.Create, defaultRunTimeout, diags)
-		defer cancel()
-		deployed, err = r.Deployer.Create(limited, spec)
+		deployed, err = r.Deployer.Create(ctx, spec)
 		return err
 	})
 	if deployed == nil {
@@ -85,6 +92,7 @@ func (r *Resource) create(ctx context.Context, model resourceModel, spec deploym
 		return
 	}
 	model.ID, model.Claim, model.runResults = types.StringValue(deployed.ID), types.StringValue(deployed.Claim), resultsOf(deployed)
+	model.Drift = tf.OptionalString(deployed.Drift)
 	diags.Append(state.Set(ctx, model)...)
 	tf.WritePrivate(ctx, private, privateOf(deployed), diags)
 	reportRun(diags, deployed, err, whatNext)
@@ -115,52 +123,6 @@ func reportRun(diags *diag.Diagnostics, deployed *deployment.Deployment, err err
 	}
 }
 
-func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
-	defer cancel()
-	var model resourceModel
-	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
-		return
-	}
-	deployed, err := r.read(ctx, model, tf.ReadPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics))
-	if errors.Is(err, deployment.ErrGone) {
-		resp.State.RemoveResource(ctx)
-		return
-	}
-	if tf.Failed(&resp.Diagnostics, "Cannot read the deployment", err) {
-		return
-	}
-	before := model
-	model.ID = types.StringValue(deployed.ID)
-	model.refresh(deployed.Arguments)
-	model.ServerID, model.InstanceID, model.runResults = types.StringValue(deployed.ServerID), tf.OptionalString(deployed.InstanceID), resultsOf(deployed)
-	if deployed.ResultUnchanged {
-		model.runResults = before.runResults
-	}
-	if tf.IsSet(before.KeyFingerprint) && !model.acceptsNewKey(before.runArguments) {
-		model.KeyFingerprint = before.KeyFingerprint // the pin is the state's, not Heat's
-	}
-	if before.Status.ValueString() == heat.DeploymentInProgress && deployed.Failure != "" {
-		resp.Diagnostics.AddWarning("The deployment failed while nothing was waiting for it", deployed.Failure+"\n\nThe next apply tries again.")
-	}
-	model.Claim = types.StringValue(tf.CheckClaim(&resp.Diagnostics, "deployment", deployed.Name, model.Claim.ValueString(), deployed.Claim))
-	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	private := privateOf(deployed)
-	private.TakenOver = deployed.Claim != "" && deployed.Claim != model.Claim.ValueString()
-	tf.WritePrivate(ctx, resp.Private, private, &resp.Diagnostics)
-}
-
-func (r *Resource) read(ctx context.Context, model resourceModel, private deploymentPrivate) (deployed *deployment.Deployment, err error) {
-	ref := model.ref()
-	ref.ResultVersion = private.ResultVersion
-	if model.ServerID.IsNull() { // an import, which may give a name
-		if ref, err = r.Deployer.Find(ctx, ref.ID); err != nil {
-			return nil, err
-		}
-	}
-	return r.Deployer.Read(ctx, ref)
-}
-
 func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	const summary = "Cannot update the deployment"
 	var model, state resourceModel
@@ -174,6 +136,10 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 		tf.Failed(&resp.Diagnostics, summary, openstack.ErrClaimed)
 		return
 	}
+	mayRun := model.Status.IsUnknown()
+	if mayRun && !r.applyContent(ctx, &model.runArguments, &spec, &resp.Diagnostics) {
+		return
+	}
 	if len(model.movesFrom(state)) > 0 {
 		if r.delete(ctx, state, &resp.Diagnostics); !resp.Diagnostics.HasError() {
 			r.create(ctx, model, spec, &resp.State, resp.Private, &resp.Diagnostics, savedForRetry)
@@ -181,9 +147,9 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 		return
 	}
 	model.ID, model.Claim = state.ID, state.Claim
-	limited, cancel := tf.WithTimeout(ctx, model.Timeouts.Update, defaultRunTimeout, &resp.Diagnostics)
-	defer cancel()
-	if !model.Status.IsUnknown() { // the plan promised that nothing runs
+	if spec.Timeout = runTimeout(ctx, model.Timeouts.Update, &resp.Diagnostics); !mayRun {
+		limited, cancel := context.WithTimeout(ctx, spec.Timeout)
+		defer cancel()
 		if !tf.Failed(&resp.Diagnostics, summary, r.Deployer.Amend(limited, model.ref(), spec.Arguments)) {
 			resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 		}
@@ -192,12 +158,12 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 	if !model.acceptsNewKey(state.runArguments) && model.InstanceID.Equal(state.InstanceID) {
 		spec.PinnedKey = state.KeyFingerprint.ValueString()
 	}
-	deployed, err := r.Deployer.Update(limited, model.ref(), spec)
+	deployed, err := r.Deployer.Update(ctx, model.ref(), spec)
 	if deployed == nil {
 		tf.Failed(&resp.Diagnostics, summary, err)
 		return
 	}
-	model.runResults = resultsOf(deployed)
+	model.runResults, model.Drift = resultsOf(deployed), tf.OptionalString(deployed.Drift)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 	tf.WritePrivate(ctx, resp.Private, privateOf(deployed), &resp.Diagnostics)
 	reportRun(&resp.Diagnostics, deployed, err, savedForRetry)

@@ -1,6 +1,7 @@
 package deployment
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -38,6 +39,7 @@ var (
 type runArguments struct {
 	Name            types.String   `tfsdk:"name"`
 	ConfigID        types.String   `tfsdk:"config_id"`
+	Script          types.String   `tfsdk:"script"`
 	InputValues     types.Dynamic  `tfsdk:"input_values"`
 	Actions         types.Set      `tfsdk:"actions"`
 	Triggers        types.Dynamic  `tfsdk:"triggers"`
@@ -46,6 +48,13 @@ type runArguments struct {
 	Secrets         types.Dynamic  `tfsdk:"secret_inputs_wo"`
 	SecretsVersion  types.String   `tfsdk:"secret_inputs_wo_version"`
 	Timeouts        timeouts.Value `tfsdk:"timeouts"`
+	tf.Extras
+}
+
+func runTimeout(ctx context.Context, read tf.TimeoutReader, diags *diag.Diagnostics) time.Duration {
+	limit, problems := read(ctx, defaultRunTimeout)
+	diags.Append(problems...)
+	return limit
 }
 
 // triggersMeaning makes {} and [] the same as none.
@@ -63,7 +72,7 @@ func (a runArguments) spec(diags *diag.Diagnostics) deployment.Spec {
 		Arguments: deployment.Arguments{Name: a.Name.ValueString(), ConfigID: a.ConfigID.ValueString(), Actions: a.actions()},
 		Wait:      a.Wait.ValueBool(),
 	}
-	spec.InputValues, spec.Secrets = knownValues(diags, "input_values", a.InputValues), knownValues(diags, "secret_inputs_wo", a.Secrets)
+	spec.InputValues, spec.Secrets = knownValues(diags, path.Root("input_values"), a.InputValues), knownValues(diags, path.Root("secret_inputs_wo"), a.Secrets)
 	triggers, err := tf.GoValue(a.Triggers)
 	if spec.Triggers = triggersMeaning(triggers); !errors.Is(err, tf.ErrUnknown) {
 		tf.Invalid(diags, path.Root("triggers"), err)
@@ -79,16 +88,16 @@ func (a runArguments) actions() []string {
 }
 
 // knownValues returns an object's entries. One that is not known yet is there, as nil.
-func knownValues(diags *diag.Diagnostics, argument string, value attr.Value) map[string]any {
+func knownValues(diags *diag.Diagnostics, at path.Path, value attr.Value) map[string]any {
 	parts, err := tf.KnownParts(value)
-	if tf.Invalid(diags, path.Root(argument), err) {
+	if tf.Invalid(diags, at, err) {
 		return nil
 	}
 	entries, err := tf.ObjectEntries(parts)
-	tf.Invalid(diags, path.Root(argument), err)
+	tf.Invalid(diags, at, err)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		if err := softwareconfig.CheckValueName(name); err != nil {
-			tf.Invalid(diags, path.Root(argument), fmt.Errorf("has the entry %q, but %w", name, err))
+			tf.Invalid(diags, at, fmt.Errorf("has the entry %q, but %w", name, err))
 		}
 		if tf.HasUnknownPart(entries[name]) {
 			entries[name] = nil
@@ -97,9 +106,9 @@ func knownValues(diags *diag.Diagnostics, argument string, value attr.Value) map
 	return entries
 }
 
-// mayRun reports whether the arguments differ from the state's in anything that the digest covers.
-func (a runArguments) mayRun(state runArguments) bool {
-	return !a.ConfigID.Equal(state.ConfigID) || !inputValuesContent.Same(a.InputValues, state.InputValues) || a.acceptsNewKey(state)
+// reconsiders reports whether a change of actions may make a run out of drift that the state has, or spare one.
+func (a runArguments) reconsiders(state runArguments, drift string) bool {
+	return drift != "" && !a.Actions.Equal(state.Actions)
 }
 
 func (a runArguments) mayWait() bool { return a.Wait.IsUnknown() || a.Wait.ValueBool() }

@@ -29,6 +29,7 @@ func (*runResource) ImportState(ctx context.Context, req resource.ImportStateReq
 
 // validate makes the checks that need no cloud, on the configuration.
 func (a runArguments) validate(diags *diag.Diagnostics) {
+	a.validateContent(diags)
 	spec := a.spec(diags)
 	for name, value := range a.Timeouts.Attributes() {
 		if text, ok := value.(types.String); ok && tf.IsSet(text) && (tf.Duration(text) < time.Second || tf.Duration(text) > longestRunTimeout) {
@@ -55,14 +56,27 @@ func (a runArguments) validate(diags *diag.Diagnostics) {
 	}
 }
 
-// checkRun checks the configuration's values against its software config, if that exists yet.
+// checkRun checks the configuration's values against its script, or its software config if that exists yet.
 // Otherwise Terraform plans again in the apply, and the check is made then, before anything is sent.
-func (r *runResource) checkRun(ctx context.Context, config runArguments, diags *diag.Diagnostics) {
-	spec := config.spec(diags)
-	if r.Services == nil || !tf.IsSet(config.ConfigID) || diags.HasError() {
+func (r *runResource) checkRun(ctx context.Context, config runArguments, content plannedContent, diags *diag.Diagnostics) {
+	r.checkSpec(ctx, config, content, config.spec(diags), !tf.Underlying(config.InputValues).IsUnknown(), "", diags)
+}
+
+// checkSpec is checkRun with the values in spec. label is that of a group's server, if they are its own.
+func (r *runResource) checkSpec(ctx context.Context, config runArguments, content plannedContent, spec deployment.Spec, namesKnown bool, label string, diags *diag.Diagnostics) {
+	if r.Services == nil || config.ConfigID.IsUnknown() || diags.HasError() {
 		return
 	}
+	spec.Inline = content.inline
 	warnings, err := r.Deployer.Check(ctx, spec)
+	if err == nil && len(content.inputFiles) > 0 {
+		err = deployment.CheckInputFiles(content.inputFiles, spec, nil)
+	}
+	if errors.Is(err, deployment.ErrNoValue) && (!namesKnown || tf.Underlying(config.Secrets).IsUnknown()) {
+		err = nil
+	} else if err != nil && label != "" {
+		err = fmt.Errorf("on %q, %w", label, err)
+	}
 	if err != nil && config.OnDeleteFailure.ValueString() == onDeleteContinue && !errors.Is(err, openstack.ErrSettingsUnknown) {
 		// `terraform destroy` first makes an ordinary plan, which a provider cannot tell from any other.
 		diags.AddWarning("An apply of this deployment would fail", tf.SentenceEnd(tf.Describe(err))+"\n\nA destroy goes through, as on_delete_failure is \"continue\".")
@@ -72,6 +86,8 @@ func (r *runResource) checkRun(ctx context.Context, config runArguments, diags *
 			argument = "secret_inputs_wo"
 		}
 		diags.AddAttributeError(path.Root(argument), "Invalid "+argument, tf.SentenceEnd(err.Error()))
+	} else if errors.Is(err, deployment.ErrNoValue) {
+		diags.AddAttributeError(path.Root("input_values"), "Missing input value", tf.SentenceEnd(err.Error()))
 	} else if !errors.Is(err, openstack.ErrSettingsUnknown) {
 		tf.Failed(diags, "Cannot deploy the software config", err)
 	}

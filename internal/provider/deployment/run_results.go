@@ -49,7 +49,7 @@ func runResultAttributes() map[string]schema.Attribute {
 		"status_reason": text("Why the deployment has that status."),
 		"outputs": schema.MapAttribute{
 			Computed: true, ElementType: types.StringType,
-			MarkdownDescription: "The declared outputs that the latest run wrote, untrimmed. Values that are not text come as JSON.",
+			MarkdownDescription: "The outputs that the latest run wrote, untrimmed; of a config, the declared ones. Values that are not text come as JSON.",
 		},
 		"sensitive_outputs": schema.MapAttribute{
 			Computed: true, Sensitive: true, ElementType: types.StringType,

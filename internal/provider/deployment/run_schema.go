@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/setdefault"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
@@ -19,18 +20,23 @@ import (
 )
 
 func runArgumentAttributes() map[string]schema.Attribute {
-	return map[string]schema.Attribute{
+	return tf.WithExtras(map[string]schema.Attribute{
 		"name": schema.StringAttribute{
 			Required: true, Validators: tf.HeatName(),
 			MarkdownDescription: "A name of at most 255 characters, unique on each server. Runs that are pending together go in the order of their names. A change runs nothing.",
 		},
+		"script": schema.StringAttribute{
+			Optional: true, PlanModifiers: []planmodifier.String{scriptContent},
+			MarkdownDescription: "A script to run, in place of `config_id`. Its inputs are environment variables, and each file `$heat_outputs_path.NAME` that it writes is an output. " +
+				"With `files` it can be left out. A change runs UPDATE.",
+		},
 		"config_id": schema.StringAttribute{
-			Required: true, Validators: []validator.String{stringvalidator.LengthBetween(1, heat.MaxServerIDLength)},
-			MarkdownDescription: "The software config to run. Another one runs UPDATE, unless its content is the same.",
+			Optional: true, Validators: []validator.String{stringvalidator.LengthBetween(1, heat.MaxServerIDLength)},
+			MarkdownDescription: "The software config to run, in place of `script`, `files` and their settings. Another one runs UPDATE, unless its content is the same.",
 		},
 		"input_values": schema.DynamicAttribute{
 			Optional:            true,
-			MarkdownDescription: "An object of values for the config's inputs. Each must fit its input's type; text is converted where that loses nothing, and null means the default.",
+			MarkdownDescription: "An object of values for the inputs. Where a config declares the input, the value must fit its type; text is converted where that loses nothing, and null means the default.",
 		},
 		"actions": schema.SetAttribute{
 			Optional: true, Computed: true, ElementType: types.StringType, Default: setdefault.StaticValue(actionSet(defaultActions)),
@@ -63,14 +69,14 @@ func runArgumentAttributes() map[string]schema.Attribute {
 			Optional: true, Validators: []validator.String{stringvalidator.LengthBetween(1, heat.MaxNameLength)},
 			MarkdownDescription: "Any number or text of at most 255 bytes. Change it to run UPDATE with new secrets. A changed secret alone starts no run.",
 		},
-	}
+	})
 }
 
 func runTimeoutsBlock(ctx context.Context) schema.Block {
 	const limits = " From `1s` to `720h`. Default: `30m`."
 	return timeouts.Block(ctx, timeouts.Opts{
 		Create: true, Update: true, Delete: true,
-		CreateDescription: "How long the machine has to boot, pick up the run and finish it; then the run is cancelled." + limits,
+		CreateDescription: "How long the machine has to boot, pick up the run and finish it; then the run is cancelled. The upload of files does not count." + limits,
 		UpdateDescription: "The same for an update." + limits,
 		DeleteDescription: "The same for DELETE, which is skipped if the node stays silent for 2 minutes, or two of its polling intervals." + limits,
 	})
