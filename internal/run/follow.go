@@ -8,11 +8,16 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const (
+	// progressInterval is how often a wait looks whether the run has started, and after that whether it is still listed.
 	progressInterval = 2 * time.Second
+	// linesInterval is how often it looks for lines, for livelyTime after the last ones. Later it slows as any wait does.
+	linesInterval = time.Second
+	livelyTime    = 5 * time.Minute
 	// reloadInterval is how often a wait looks for changes that others made to the run's record.
 	reloadInterval = 10 * time.Second
 )
@@ -26,8 +31,11 @@ var (
 
 // Observer hears of a run while it is followed.
 type Observer interface {
-	// Running is called when the run has started, and whenever it has printed more. The Tail has secrets hidden.
+	// Running is called once the run is seen to have started, which a short one may never be. progress has no output.
 	Running(ctx context.Context, progress wire.Progress)
+	// Printed gets each line of output once and in order, printable and with secrets hidden, or a line that says how
+	// many were skipped. A Cancel after Follow calls it too.
+	Printed(ctx context.Context, lines []string)
 	// NotStarted is called now and then until the run starts, with what keeps it from that, if anything is known.
 	NotStarted(ctx context.Context, obstacle string)
 }
@@ -36,6 +44,7 @@ type Observer interface {
 type nobody struct{}
 
 func (nobody) Running(context.Context, wire.Progress) {}
+func (nobody) Printed(context.Context, []string)      {}
 func (nobody) NotStarted(context.Context, string)     {}
 
 // Watch says how to follow a run.
@@ -54,6 +63,8 @@ type follower struct {
 	hideInputs           func(string) string
 	progress             *wire.Progress
 	lastLook, lastReload time.Time
+	lastListed, lastLine time.Time
+	lines                lineFeed
 	// machine is nil for a server that reports no status.
 	machine channel.Reporter
 	// presence is nil unless the wait ends early for a machine that is gone.
@@ -70,11 +81,17 @@ func (r *Run) Follow(ctx context.Context, watch Watch) error {
 	}
 	now := time.Now()
 	f := &follower{Run: r, Watch: watch, hideInputs: r.InputMask(ctx), lastLook: now, lastReload: now}
+	f.lines.hide, r.show = r.lineMask(ctx), f.showLines
 	if f.machine, _ = r.Channel.(channel.Reporter); f.machine != nil && watch.WhileMachineExists {
 		f.presence = &presence{pollInterval: f.machine.PollInterval(), lastSign: now}
 	}
 	err := openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
 		err := f.poll(ctx)
+		for err == nil && r.Record.Pending() && time.Since(f.lastLine) < livelyTime && time.Since(now) > time.Minute {
+			if err = openstack.Sleep(ctx, linesInterval); err == nil { // Wait's own pauses grow too long
+				err = f.poll(ctx)
+			}
+		}
 		if err != nil && ctx.Err() == nil && f.presence != nil {
 			f.presence.lastSign = time.Now() // the machine may not reach the store either
 		}
@@ -111,7 +128,7 @@ func (f *follower) poll(ctx context.Context) error {
 		if err := f.Collect(ctx); err != nil || !f.Record.Pending() {
 			return err
 		}
-		if time.Since(f.lastLook) >= progressInterval {
+		if since := time.Since(f.lastLook); since >= progressInterval || f.progress != nil && since >= linesInterval {
 			f.look(ctx)
 			if !f.boot.looked || f.boot.sawFatalError() { // it takes two statuses to believe a fatal error
 				f.noteObstacle(ctx)
@@ -128,6 +145,10 @@ func (f *follower) poll(ctx context.Context) error {
 		f.lastReload = time.Now()
 		f.noteObstacle(ctx)
 	}
+	if f.progress != nil && time.Since(f.lastListed) < progressInterval { // this pays for the looks for lines
+		return nil
+	}
+	f.lastListed = time.Now()
 	return f.KeepListed(ctx)
 }
 
@@ -135,13 +156,12 @@ func (f *follower) poll(ctx context.Context) error {
 func (f *follower) look(ctx context.Context) {
 	f.lastLook = time.Now()
 	progress, err := f.Channel.Progress(ctx, *f.Mailbox)
-	if progress != nil && (f.progress == nil || progress.Tail != f.progress.Tail) {
-		shown := *progress
-		shown.Tail = f.tail(progress.Tail)
-		f.Running(ctx, shown)
+	if progress != nil && f.progress == nil {
+		f.Running(ctx, wire.Progress{StartedAt: progress.StartedAt, Hostname: terminal.Line(progress.Hostname)})
 	}
 	if progress != nil {
 		f.progress = progress
+		f.showLines(ctx, *progress)
 	} else if f.presence != nil {
 		status, statusErr := f.machine.Status(ctx)
 		f.presence.observe(time.Now(), status, status != nil && f.Sent(status))
@@ -149,6 +169,20 @@ func (f *follower) look(ctx context.Context) {
 			f.presence.lastSign = time.Now() // it may have started
 		}
 	}
+}
+
+// showLines shows no line of a config with sensitive outputs, which are known only at the end, if at all.
+func (f *follower) showLines(ctx context.Context, report wire.Progress) {
+	lines := f.lines.next(report, time.Now())
+	switch {
+	case len(lines) == 0:
+		return
+	case len(f.Sensitive) == 0:
+		f.Printed(ctx, lines)
+	case f.lastLine.IsZero():
+		f.Printed(ctx, []string{hiddenOutput})
+	}
+	f.lastLine = time.Now()
 }
 
 // noteObstacle says why a run has not started.
@@ -165,7 +199,7 @@ func (f *follower) noteObstacle(ctx context.Context) {
 // tail returns the end of an unfinished run's output. Sensitive outputs are not known yet, so they cannot be masked in it.
 func (f *follower) tail(output string) string {
 	if len(f.Sensitive) > 0 && output != "" {
-		return "(not shown, as the config has sensitive outputs)"
+		return hiddenOutput
 	}
 	return LastLines(f.hideInputs(output))
 }

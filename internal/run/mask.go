@@ -7,6 +7,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -32,14 +33,36 @@ func (r *Run) InputMask(ctx context.Context) func(string) string {
 	return r.inputMask(content.Inputs)
 }
 
+// ContentMask is InputMask for a run that has ended.
+func ContentMask(content softwareconfig.Content) func(string) string {
+	return new(Run).inputMask(content.Inputs)
+}
+
 func (r *Run) inputMask(declared []wire.Input) func(string) string {
+	return r.namedInputs(declared).Text
+}
+
+// lineMask is InputMask for lines that the agent may have cut within a value. The agent has hidden the secret inputs,
+// but not one that was printed with colours inside it.
+func (r *Run) lineMask(ctx context.Context) func(string) string {
+	content, _ := r.Record.Content(ctx) // it only adds the defaults
+	inputs := r.namedInputs(content.Inputs)
+	return func(text string) string {
+		if text = r.secrets.Text(text); strings.Contains(text, wire.LineCut) {
+			return inputs.CutAt(wire.LineCut).Text(text)
+		}
+		return inputs.Text(text)
+	}
+}
+
+func (r *Run) namedInputs(declared []wire.Input) redact.Replacer {
 	values := maps.Collect(maps.All(r.InputValues))
 	for _, input := range declared {
 		if values[input.Name] == nil {
 			values[input.Name], _ = jsonvalue.Decode(input.Value)
 		}
 	}
-	return redact.ByName(values).Text
+	return redact.ByName(values)
 }
 
 // LastLines returns the end of a machine's output, fit for a message.

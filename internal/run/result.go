@@ -33,7 +33,16 @@ func (r *Run) accept(ctx context.Context, result wire.Result) error {
 	if err != nil {
 		return err
 	}
-	return r.end(ctx, r.judge(result, content))
+	return r.end(ctx, r.judge(r.showLastLines(ctx, result), content))
+}
+
+// showLastLines returns the result without its lines, which are not for the record.
+func (r *Run) showLastLines(ctx context.Context, result wire.Result) wire.Result {
+	if r.show != nil {
+		r.show(ctx, wire.Progress{Lines: result.Lines})
+	}
+	result.Lines = wire.Lines{}
+	return result
 }
 
 // judge does as Heat does: it drops undeclared outputs, and fails a run for its exit code or an error output.

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -24,6 +25,10 @@ type Run struct {
 	Mailbox *channel.Mailbox
 	// KeyFingerprint identifies the key that the secret inputs were sealed to, if there were any.
 	KeyFingerprint string
+
+	secrets redact.Mask
+	// show is set by Follow. It passes on what is new in a report's output.
+	show func(context.Context, wire.Progress)
 }
 
 // Record is where a run is written down: a deployment, or a one-off's own object. No channel delivers a run without one.

@@ -30,6 +30,8 @@ type Request struct {
 	PinnedKey string
 	// Delivery is for a Publisher. Start adds the FilesURL.
 	Delivery wire.Delivery
+	// HoldFiles, if set, is called once the run has its mailbox, to put the config's files in the store.
+	HoldFiles func(context.Context, channel.Mailbox) error
 }
 
 // Needs returns what the server's agent must be able to do.
@@ -55,22 +57,33 @@ func (r *Run) Start(ctx context.Context, request Request, save func(context.Cont
 			return err
 		}
 		r.KeyFingerprint = wire.Fingerprint(publicKey)
-	}
-	var timeout time.Duration
-	if deadline, limited := ctx.Deadline(); limited {
-		timeout = max(time.Until(deadline), time.Second)
+		for _, secret := range secrets {
+			r.secrets.Add(secret)
+		}
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	callers := ctx
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
 
-	box, inputs, err := r.Channel.Open(ctx, request.Name, time.Now().Add(timeout+urlLifetime).UTC().Truncate(time.Second))
+	box, inputs, err := r.Channel.Open(ctx, request.Name, time.Now().Add(timeLeft(callers)+urlLifetime).UTC().Truncate(time.Second))
 	if err != nil {
 		return err
 	}
-	config, err := request.Content.Derive(request.Name, append(inputs, r.inputs(request, timeout)...), slices.Collect(maps.Keys(secrets)))
+	if request.HoldFiles != nil {
+		if err := request.HoldFiles(callers, box); err != nil {
+			_ = r.Channel.Clear(ctx, box, true)
+			return err
+		}
+	}
+	for i, input := range inputs {
+		if input.Name == wire.InputProgressURL {
+			inputs[i] = wire.TextInput(input.Name, wire.Text(input.Value)+wire.LinesWanted)
+		}
+	}
+	config, err := request.Content.Derive(request.Name, append(inputs, r.inputs(request, timeLeft(callers))...), slices.Collect(maps.Keys(secrets)))
 	if len(request.Needs()) > 0 {
 		config.Group += wire.ExtrasSuffix
 	}
@@ -99,6 +112,14 @@ func (r *Run) Start(ctx context.Context, request Request, save func(context.Cont
 		return err
 	}
 	return r.publish(ctx)
+}
+
+// timeLeft is zero for a context with no deadline.
+func timeLeft(ctx context.Context) time.Duration {
+	if deadline, limited := ctx.Deadline(); limited {
+		return max(time.Until(deadline), time.Second)
+	}
+	return 0
 }
 
 // inputs tell the agent about the run.
