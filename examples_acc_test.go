@@ -32,7 +32,8 @@ func TestAccEveryExampleIsValid(t *testing.T) {
 	useOpenStackProvider(t, w)
 	acctest.Must(t, os.CopyFS(filepath.Join(w.Dir, "examples"), os.DirFS("examples")))
 
-	if !strings.Contains(w.Run(0, "providers", "schema", "-json"), "resource_identity_schemas") {
+	schemas := w.Run(0, "providers", "schema", "-json")
+	if !strings.Contains(schemas, "resource_identity_schemas") {
 		newer, _ := filepath.Glob(filepath.Join(w.Dir, "examples", "*", "*", "import-by-identity.tf"))
 		for _, path := range newer {
 			t.Logf("leaving out %s, which needs version 1.12", path)
@@ -53,6 +54,10 @@ func TestAccEveryExampleIsValid(t *testing.T) {
 		t.Fatal("the examples were not found")
 	}
 	for dir, text := range sources {
+		if strings.HasPrefix(dir, "examples/actions/") && !strings.Contains(schemas, "action_schemas") {
+			t.Logf("leaving out %s, which needs Terraform 1.14", dir)
+			continue
+		}
 		if !strings.Contains(text, "required_providers") {
 			w.WriteFile(filepath.Join(dir, "versions.tf"), acctest.RequiredProviders)
 		}

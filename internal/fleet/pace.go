@@ -27,6 +27,15 @@ type Pace struct {
 	MaxFailures int
 }
 
+// Each does the work of count servers, in order and in batches, until too many have failed or ctx ends.
+func (p Pace) Each(ctx context.Context, count int, work func(ctx context.Context, i int) (failed bool)) {
+	tasks := make([]task, count)
+	for i := range tasks {
+		tasks[i] = func(ctx context.Context) bool { return work(ctx, i) }
+	}
+	(&pacer{Pace: p}).inBatches(ctx, tasks)
+}
+
 // task does one server's work, and reports whether that failed.
 type task func(ctx context.Context) (failed bool)
 

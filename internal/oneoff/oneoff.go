@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
@@ -25,6 +27,9 @@ type Request struct {
 	Name       string
 	Content    softwareconfig.Content
 	Secrets    map[string]any
+	// Store is needed if the Content has files. Files is their source, unless a config holds them in the store already.
+	Store *filestore.Store
+	Files *fileset.Set
 	// Read, if set, asks for a file. Content then only declares the outputs that the agent answers with.
 	Read *wire.FileRead
 	// Timeout covers the wait for the agent, and the run.
@@ -64,11 +69,11 @@ func Run(ctx context.Context, channels *channel.Channels, request Request) (run.
 		return run.Outcome{}, err
 	}
 
-	record := newRecord(server, request.Content)
+	record := newRecord(server, request)
 	defer record.withdraw(ctx)
 	startBy, _ := ctx.Deadline()
 	err = record.run.Start(ctx, run.Request{
-		Name: request.Name, Action: Action, Content: request.Content, Secrets: request.Secrets,
+		Name: request.Name, Action: Action, Content: request.Content, Secrets: request.Secrets, HoldFiles: record.holdFiles,
 		Delivery: wire.Delivery{OneOff: true, StartBy: startBy.UTC(), Read: request.Read},
 	}, record.save)
 	if err == nil {

@@ -2,6 +2,7 @@ package oneoff
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
@@ -15,22 +16,49 @@ import (
 type record struct {
 	run     *run.Run
 	store   channel.OneOffs
-	content softwareconfig.Content
+	request Request
 	outcome *run.Outcome
 	// stored is set while the run's object may exist, and tidy once the run has cleared its whole mailbox.
 	stored, tidy bool
+	// holder is set while the run may hold files in the store.
+	holder string
 }
 
-func newRecord(server run.Server, content softwareconfig.Content) *record {
-	r := &record{content: content}
+func newRecord(server run.Server, request Request) *record {
+	r := &record{request: request}
 	r.store, _ = server.Channel.(channel.OneOffs) // Find has checked
-	r.run = &run.Run{Server: server, Record: r, Sensitive: content.SensitiveOutputs}
+	r.run = &run.Run{Server: server, Record: r, Sensitive: request.Content.SensitiveOutputs}
 	return r
 }
 
-func (r *record) Pending() bool                                           { return r.outcome == nil }
-func (r *record) Content(context.Context) (softwareconfig.Content, error) { return r.content, nil }
-func (r *record) Reload(context.Context) error                            { return nil }
+func (r *record) Pending() bool { return r.outcome == nil }
+func (r *record) Content(context.Context) (softwareconfig.Content, error) {
+	return r.request.Content, nil
+}
+func (r *record) Reload(context.Context) error { return nil }
+
+func (r *record) holdFiles(ctx context.Context, box channel.Mailbox) (err error) {
+	manifest := r.request.Content.Extras().Files
+	if manifest == "" {
+		return nil
+	}
+	if r.holder = box.OneOffHolder(r.run.ServerID); r.request.Files != nil {
+		err = r.request.Store.Put(ctx, r.holder, r.request.Files)
+	} else {
+		err = r.request.Store.Hold(ctx, r.holder, manifest)
+	}
+	if err != nil {
+		return fmt.Errorf("storing the run's files: %w", err)
+	}
+	return nil
+}
+
+func (r *record) releaseFiles(ctx context.Context) {
+	if r.holder != "" {
+		run.LogFailure(ctx, "remove the run's files from the store", r.request.Store.Release(ctx, r.holder))
+		r.holder = ""
+	}
+}
 
 func (r *record) save(ctx context.Context, config wire.Config) error {
 	r.stored = true
@@ -40,6 +68,7 @@ func (r *record) save(ctx context.Context, config wire.Config) error {
 // End never fails, since the outcome stands whatever is left behind. withdraw tries again.
 func (r *record) End(ctx context.Context, outcome run.Outcome) error {
 	r.outcome = &outcome
+	r.releaseFiles(ctx) // first, as only the run's object leads a later clean-up to them
 	r.stored = r.store.RemoveOneOff(ctx, *r.run.Mailbox) != nil
 	r.tidy = !r.stored && outcome.Result != nil
 	return nil
@@ -47,11 +76,12 @@ func (r *record) End(ctx context.Context, outcome run.Outcome) error {
 
 // withdraw removes whatever is left of the run. A run that is still going stops when its agent sees that.
 func (r *record) withdraw(ctx context.Context) {
+	ctx, cancel := openstack.Grace(ctx)
+	defer cancel()
+	defer r.releaseFiles(ctx)
 	if r.tidy || r.Pending() && !r.stored {
 		return
 	}
-	ctx, cancel := openstack.Grace(ctx)
-	defer cancel()
 	if r.stored {
 		if err := channel.IgnoreGone(r.store.RemoveOneOff(ctx, *r.run.Mailbox)); err != nil {
 			run.LogFailure(ctx, "withdraw the run", err)

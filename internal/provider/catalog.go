@@ -3,11 +3,13 @@ package provider
 import (
 	"context"
 
+	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	actions "github.com/terraformproviderheat/terraform-provider-heat/internal/provider/action"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/senlin"
@@ -47,4 +49,8 @@ func (*heatProvider) Functions(context.Context) []func() function.Function {
 
 func (*heatProvider) ListResources(context.Context) []func() list.ListResource {
 	return []func() list.ListResource{func() list.ListResource { return &stack.ListResource{} }}
+}
+
+func (*heatProvider) Actions(context.Context) []func() action.Action {
+	return []func() action.Action{func() action.Action { return &actions.Run{} }}
 }

@@ -1,0 +1,146 @@
+package action
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const (
+	// shownOutputBytes limits each output in a closing line.
+	shownOutputBytes = 1000
+	// explainedFailures limits the error. Each further failure still has its closing line.
+	explainedFailures = 10
+)
+
+// turn is one server's part of the action.
+type turn struct {
+	label, serverID string
+	tried           bool
+	took            time.Duration
+	// outcome counts only if err is nil.
+	outcome run.Outcome
+	err     error
+}
+
+func (t *turn) failed() bool { return t.tried && (t.err != nil || t.outcome.Ending != run.Succeeded) }
+
+// summary says how the action went.
+type summary struct {
+	turns       []*turn
+	content     softwareconfig.Content
+	maxFailures int
+}
+
+func (s summary) closingLines() (lines []string) {
+	for _, turn := range s.turns {
+		lines = append(lines, turn.label+": "+s.closingLine(turn))
+	}
+	return lines
+}
+
+func (s summary) closingLine(t *turn) string {
+	if !t.tried {
+		return "not tried"
+	}
+	after, result := " after "+t.took.Round(100*time.Millisecond).String(), t.outcome.Result
+	switch {
+	case t.err == nil && (t.outcome.Ending == run.TimedOut || result != nil && result.Outcome == wire.TimedOut):
+		return "timed out" + after
+	case t.err == nil && t.outcome.Ending == run.Cancelled:
+		return "cancelled" + after
+	case t.err != nil || result == nil || result.Outcome != "": // nothing has exited
+		return "failed" + after
+	}
+	line := fmt.Sprintf("exit code %d%s", result.ExitCode, after)
+	if t.failed() {
+		line = "failed with " + line
+	}
+	hide := s.mask(result)
+	for _, name := range slices.Sorted(maps.Keys(result.Outputs)) {
+		value := "(sensitive)"
+		if !slices.Contains(s.content.SensitiveOutputs, name) {
+			text := hide(strings.TrimSuffix(wire.Text(result.Outputs[name]), "\n"))
+			if value = strconv.Quote(text); len(text) > shownOutputBytes {
+				value = fmt.Sprintf("%q... (%d bytes)", strings.ToValidUTF8(text[:shownOutputBytes], ""), len(text))
+			}
+		}
+		line += ", " + terminal.Line(name) + " = " + value
+	}
+	return line
+}
+
+func (s summary) mask(result *wire.Result) func(string) string {
+	hideInputs, hideOutputs := run.ContentMask(s.content), run.OutputMask(result, s.content.SensitiveOutputs)
+	return func(text string) string { return hideInputs(hideOutputs(text)) }
+}
+
+// diagnose gives an error if too many servers have failed or the action was cut short, and a warning for fewer.
+func (s summary) diagnose(interrupted bool, diags *diag.Diagnostics) {
+	var details []string
+	failures, untried := 0, 0
+	for _, turn := range s.turns {
+		if !turn.tried {
+			untried++
+		} else if turn.failed() {
+			if failures++; failures <= explainedFailures {
+				details = append(details, turn.label+": "+s.explain(turn))
+			}
+		}
+	}
+	if failures > explainedFailures {
+		details = append(details, fmt.Sprintf("Further servers that failed: %d.", failures-explainedFailures))
+	}
+	if untried > 0 {
+		details = append(details, fmt.Sprintf("Servers that were not tried: %d.", untried))
+	}
+	title, detail := fmt.Sprintf("The run failed on %d of %d servers", failures, len(s.turns)), strings.Join(details, "\n\n")
+	if len(s.turns) == 1 {
+		title = "The run failed"
+	}
+	switch {
+	case len(details) == 0:
+	case interrupted:
+		diags.AddError("The run was interrupted", detail)
+	case failures > s.maxFailures:
+		diags.AddError(title, detail)
+	default:
+		diags.AddWarning(title, fmt.Sprintf("%s\n\nThat is within max_failures = %d.", detail, s.maxFailures))
+	}
+}
+
+// explain repeats the end of a failed run's output, which other servers' lines may have buried.
+func (s summary) explain(t *turn) string {
+	if t.err != nil {
+		return tf.SentenceEnd(tf.Describe(t.err))
+	}
+	text, result := terminal.Printable(t.outcome.Reason), t.outcome.Result
+	if !strings.Contains(text, "\n") {
+		text = tf.SentenceEnd(text)
+	}
+	if result == nil || t.outcome.Ending != run.Failed {
+		return text
+	}
+	if slices.ContainsFunc(s.content.SensitiveOutputs, func(name string) bool { return result.Outputs[name] == nil }) {
+		return text + " Its output is not shown, as a sensitive output was not written and so cannot be masked. The run's log on the machine has it."
+	}
+	hide := s.mask(result)
+	if stderr := run.LastLines(hide(result.Stderr)); stderr != "" {
+		return text + " Last lines of stderr:\n" + terminal.Indent(stderr)
+	}
+	if stdout := run.LastLines(hide(result.Stdout)); stdout != "" {
+		return text + " Last lines of stdout:\n" + terminal.Indent(stdout)
+	}
+	return text
+}

@@ -1,0 +1,79 @@
+package action
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/action"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+func ended(ending run.Ending, result *wire.Result) *turn {
+	return &turn{label: "web", tried: true, took: 1240 * time.Millisecond, outcome: run.Outcome{Ending: ending, Reason: "Why", Result: result}}
+}
+
+func TestAServersEndShowsNothingSensitive(t *testing.T) {
+	source := softwareconfig.Source{Config: wire.Config{Inputs: []wire.Input{wire.TextInput("word", "plum-7731")}}, SensitiveOutputs: []string{"key"}}
+	outputs := map[string]json.RawMessage{"key": wire.Quote("k-4410"), "note": wire.Quote("k-4410\x1b\nplum-7731\n")}
+	const shown = `, key = (sensitive), note = "(sensitive)\x1b\n${word}"`
+	for _, c := range []struct {
+		turn         *turn
+		line, detail string
+	}{
+		{ended(run.Succeeded, &wire.Result{Outputs: outputs}), "exit code 0 after 1.2s" + shown, ""},
+		{ended(run.Failed, &wire.Result{ExitCode: 3, Outputs: outputs, Stderr: "k-4410 plum-7731"}), "failed with exit code 3 after 1.2s" + shown, "stderr:\n  (sensitive) ${word}"},
+		{ended(run.Failed, &wire.Result{ExitCode: 3, Stderr: "k-4410"}), "failed with exit code 3 after 1.2s", "cannot be masked"},
+		{ended(run.Failed, &wire.Result{ExitCode: 1, Outcome: wire.TimedOut}), "timed out after 1.2s", "Why."},
+		{ended(run.Cancelled, nil), "cancelled after 1.2s", "Why."},
+		{&turn{label: "web", tried: true, err: errors.New("no agent")}, "failed after 0s", "no agent."},
+		{&turn{label: "web"}, "not tried", "not tried: 1"},
+	} {
+		s := summary{turns: []*turn{c.turn}, content: softwareconfig.Content{Source: source}}
+		if got := s.closingLines()[0]; got != "web: "+c.line {
+			t.Errorf("got %q, want %q", got, c.line)
+		}
+		var diags diag.Diagnostics
+		if s.diagnose(!c.turn.tried, &diags); diags.HasError() != (c.detail != "") {
+			t.Errorf("%s: %v", c.line, diags)
+		}
+		for _, problem := range diags {
+			if !strings.Contains(problem.Detail(), c.detail) || strings.Contains(problem.Detail(), "k-4410") {
+				t.Errorf("%s: %s", c.line, problem.Detail())
+			}
+		}
+	}
+}
+
+func TestFailuresWithinTheLimitOnlyWarn(t *testing.T) {
+	for maxFailures, wantErrors := range []int{1, 1, 0} {
+		var diags diag.Diagnostics
+		turns := []*turn{ended(run.Failed, nil), ended(run.Succeeded, &wire.Result{}), ended(run.TimedOut, nil)}
+		summary{turns: turns, maxFailures: maxFailures}.diagnose(false, &diags)
+		if len(diags) != 1 || diags.ErrorsCount() != wantErrors || diags[0].Summary() != "The run failed on 2 of 3 servers" {
+			t.Errorf("max_failures = %d: %v", maxFailures, diags)
+		}
+	}
+}
+
+func TestATerraformThatHasGoneHoldsNothingUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stopped, released := make(chan struct{}), make(chan struct{})
+		defer close(released)
+		out := screen{stopped: stopped, send: func(action.InvokeProgressEvent) { <-released }}
+		began := time.Now()
+		time.AfterFunc(time.Minute, func() { close(stopped) })
+		out.show([]string{"a"})
+		out.show([]string{"b"})
+		if took := time.Since(began); took != time.Minute+screenPatience {
+			t.Errorf("showing took %s", took)
+		}
+	})
+}
