@@ -2,18 +2,30 @@ package softwareconfig
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 )
 
 // DataSource is the data source heat_software_config.
 type DataSource struct{ tf.DataSourceBase }
+
+type dataModel struct {
+	configModel
+	RunAs         types.String `tfsdk:"run_as"`
+	WorkingDir    types.String `tfsdk:"working_dir"`
+	Check         types.String `tfsdk:"check"`
+	CheckInterval types.String `tfsdk:"check_interval"`
+	FileDigests   types.Map    `tfsdk:"file_digests"`
+}
 
 func (d *DataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
 	resp.TypeName = "heat_software_config"
@@ -29,13 +41,22 @@ func (d *DataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp 
 			"inputs":  schema.DynamicAttribute{Computed: true, MarkdownDescription: "The inputs by name, as the resource takes them; null for none."},
 			"outputs": schema.DynamicAttribute{Computed: true, MarkdownDescription: "The outputs by name, as the resource takes them; null for none."},
 			"options": schema.DynamicAttribute{Computed: true, MarkdownDescription: "The hook's settings; null for none."},
+
+			"run_as":         tf.DataString("The user that the config runs as; null for the agent's own."),
+			"working_dir":    tf.DataString("The directory that it starts in; null for the default."),
+			"check":          tf.DataString("The script that looks for drift; null for none."),
+			"check_interval": tf.DataString("How often `check` runs; null for the default."),
+			"file_digests": schema.MapAttribute{
+				Computed: true, ElementType: types.StringType,
+				MarkdownDescription: "The SHA-256 of each of its files, by path, but for those that hold an `input`; null for a config without `files`.",
+			},
 		}),
 	}
 }
 
 func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	const summary = "Cannot read the software config"
-	var model configModel
+	var model dataModel
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
 		return
 	}
@@ -56,8 +77,22 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 		id = ids[0]
 	}
 	source, err := d.Configs.Read(ctx, id)
-	if !tf.Failed(&resp.Diagnostics, summary, err) {
-		model.refresh(source)
-		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	if tf.Failed(&resp.Diagnostics, summary, err) {
+		return
 	}
+	var extras tf.Extras
+	extras.Import(source.Extras(), nil)
+	if digest := source.Extras().Files; digest != "" {
+		manifest, err := d.Files.Manifest(ctx, digest)
+		if errors.Is(err, filestore.ErrMissing) { // an error would stop the apply that mends it
+			warnLost(source.Name, &resp.Diagnostics)
+		} else if tf.Failed(&resp.Diagnostics, summary, err) {
+			return
+		}
+		extras.FileDigests = tf.FileDigests(&manifest)
+	}
+	model.refresh(source)
+	model.RunAs, model.WorkingDir, model.FileDigests = extras.RunAs, extras.WorkingDir, extras.FileDigests
+	model.Check, model.CheckInterval = extras.Check, extras.CheckInterval
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }

@@ -3,10 +3,12 @@ package softwareconfig
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -42,6 +44,9 @@ var (
 // configContent takes two configs of a group for the same if only the way their files were saved differs.
 func configContent(group string) tf.ByContent {
 	return tf.ByContent{Replace: true, Meaning: func(value any) (any, error) {
+		if value == nil {
+			value = ""
+		}
 		return jsonvalue.Decode(hookspec.Clean(wire.Config{Group: group, Config: wire.Encode(value)}))
 	}}
 }
@@ -67,6 +72,8 @@ func (m configModel) source(diags *diag.Diagnostics) softwareconfig.Source {
 	}
 	read("config", m.Config, func(value any) (err error) {
 		switch value.(type) {
+		case nil:
+			value = "" // a script that does nothing, beside files
 		case bool, json.Number:
 			return fmt.Errorf("is %s; it must be text, or an object for a structured config", jsonvalue.Kind(value))
 		}
@@ -110,21 +117,29 @@ func (m configModel) source(diags *diag.Diagnostics) softwareconfig.Source {
 }
 
 // validate makes the checks that need no cloud.
-func (m configModel) validate(diags *diag.Diagnostics) {
-	source := m.source(diags)
+func (m resourceModel) validate(diags *diag.Diagnostics) {
+	if m.Group.IsNull() {
+		m.Group = types.StringValue(wire.GroupScript)
+	}
+	if m.Config.IsNull() && (m.Files.IsNull() || tf.IsSet(m.Group) && m.Group.ValueString() != wire.GroupScript) {
+		diags.AddAttributeError(path.Root("config"), "Missing argument", `Give config. Only a config of the group "script" that has files can do without.`)
+	}
+	m.Extras.Validate(m.Group.ValueString(), diags)
+	settings := m.Settings()
+	if !m.Files.IsNull() {
+		settings.Files = strings.Repeat("0", 2*sha256.Size) // as long as the digest will be
+	}
+	source := m.source(diags).WithExtras(settings)
 	if diags.HasError() {
 		return
 	}
 	if err := heat.CheckConfigSize(source.Stored()); err != nil {
-		diags.AddAttributeError(path.Root("config"), "The software config is too large", tf.Describe(err)+". Have the script fetch large files instead.")
-	}
-	if m.Group.IsNull() {
-		source.Group = wire.GroupScript
+		diags.AddAttributeError(path.Root("config"), "The software config is too large", tf.Describe(err)+". Ship large content in files instead.")
 	}
 	if !tf.IsWhollyKnown(m.Group, m.Config, m.Outputs, m.Options) {
 		return
 	}
-	if err := hookspec.Check(source.Config); err != nil {
+	if err := cmp.Or(hookspec.Check(source.Config), hookspec.CheckExtras(source.Config)); err != nil {
 		diags.AddAttributeError(path.Root("config"), fmt.Sprintf("Invalid config for the group %q", source.Group), err.Error())
 	}
 }
@@ -145,7 +160,7 @@ func (m configModel) checkUnread(exists bool, diags *diag.Diagnostics) {
 	}
 }
 
-// refresh copies a config from Heat into the model, and keeps the model's spelling where that means the same.
+// refresh copies a config from Heat into an empty model.
 func (m *configModel) refresh(source softwareconfig.Source) {
 	inputs, outputs := map[string]declaration{}, map[string]declaration{}
 	for _, input := range source.Inputs {
@@ -159,8 +174,9 @@ func (m *configModel) refresh(source softwareconfig.Source) {
 		}
 	}
 	m.ID, m.Name, m.Group = types.StringValue(source.ID), types.StringValue(source.Name), types.StringValue(source.Group)
-	m.Config = tf.Refreshed(configContent(source.Group), m.Config, tf.DynamicFrom(source.Config.Config))
-	m.Inputs = tf.Refreshed(inputsContent, m.Inputs, tf.OptionalObject(inputs))
-	m.Outputs = tf.Refreshed(outputsContent, m.Outputs, tf.OptionalObject(outputs))
-	m.Options = tf.Refreshed(optionsContent, m.Options, tf.OptionalObject(source.Options))
+	if source.Extras().Files == "" || wire.Text(source.Config.Config) != "" {
+		m.Config = tf.DynamicFrom(source.Config.Config)
+	}
+	m.Inputs, m.Outputs = tf.OptionalObject(inputs), tf.OptionalObject(outputs)
+	m.Options = tf.OptionalObject(source.WithExtras(wire.Extras{}).Options)
 }

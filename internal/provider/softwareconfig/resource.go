@@ -2,6 +2,7 @@
 package softwareconfig
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -23,6 +24,7 @@ type Resource struct{ tf.ResourceBase }
 
 type resourceModel struct {
 	configModel
+	tf.Extras
 	tf.Scope
 }
 
@@ -40,9 +42,9 @@ func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *res
 	replace := []planmodifier.String{stringplanmodifier.RequiresReplace()}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "A script, manifest or playbook with its inputs and outputs, stored in Heat. Heat cannot change one, so an edit replaces it, " +
-			"and the deployments that use it are updated in the same apply. All of it together may take 1 MiB as JSON.\n\n" +
+			"and the deployments that use it are updated in the same apply. All of it but its `files`, which go to the object store, may take 1 MiB as JSON.\n\n" +
 			"~> State holds the config and its defaults in plain text, and every reader of the project can see them in Heat.",
-		Attributes: tf.WithScope(map[string]schema.Attribute{
+		Attributes: tf.WithScope(tf.WithExtras(map[string]schema.Attribute{
 			"id": tf.FixedString("The config's id in Heat."),
 			"name": schema.StringAttribute{
 				Required: true, Validators: tf.HeatName(), PlanModifiers: replace,
@@ -53,8 +55,9 @@ func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *res
 				MarkdownDescription: "The hook that runs the config: `script` (the default), `puppet`, `ansible`, `component`, `json-file`, or the name of your own.",
 			},
 			"config": schema.DynamicAttribute{
-				Required: true, PlanModifiers: []planmodifier.Dynamic{configModifier{}},
-				MarkdownDescription: "Text, or an object for structured and component configs. In an object, `{ get_input = \"name\" }` stands for an input's value.",
+				Optional: true, PlanModifiers: []planmodifier.Dynamic{configModifier{}},
+				MarkdownDescription: "Text, or an object for structured and component configs. In an object, `{ get_input = \"name\" }` stands for an input's value. " +
+					"It is required, but for a `script` that has `files`.",
 			},
 			"inputs": schema.DynamicAttribute{
 				Optional: true, PlanModifiers: []planmodifier.Dynamic{inputsContent},
@@ -70,7 +73,7 @@ func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *res
 				Optional: true, PlanModifiers: []planmodifier.Dynamic{optionsContent},
 				MarkdownDescription: "An object of settings for the hook, such as Puppet's `modules`. The plan refuses one that a built-in hook does not read.",
 			},
-		}),
+		})),
 	}
 }
 
@@ -81,16 +84,27 @@ func (r *Resource) ValidateConfig(ctx context.Context, req resource.ValidateConf
 	}
 }
 
-// ModifyPlan looks for settings that no hook reads. Terraform plans a replacement a second time with no state, so an
+// ModifyPlan scans the files, and looks for settings that no hook reads. Terraform plans a replacement a second time with no state, so an
 // edited config is checked as strictly as a new one.
 func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		return
 	}
-	var plan resourceModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); !resp.Diagnostics.HasError() {
-		plan.checkUnread(!req.State.Raw.IsNull(), &resp.Diagnostics)
+	_, plan, state, exists := tf.ReadPlan[resourceModel](ctx, req, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
 	}
+	plan.checkUnread(exists, &resp.Diagnostics)
+	scanned := plan.PlanExtras(ctx, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	if exists {
+		stored := tf.ReadPrivate[private](ctx, req.Private, &resp.Diagnostics)
+		resp.RequiresReplace.Append(plan.settingsChanges(state)...)
+		resp.RequiresReplace.Append(plan.filesChanges(state, stored.Files, scanned.Extras.Files, &resp.Diagnostics)...)
+	}
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 }
 
 func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -100,11 +114,17 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
+	scanned := model.ApplyExtras(ctx, "", &resp.Diagnostics)
+	if !scanned.Known {
+		return
+	}
+	source = source.WithExtras(scanned.Extras)
 	source.Config.Config = hookspec.Clean(source.Config) // a stack may deploy it as Heat has it
-	id, err := r.Heat.CreateConfig(ctx, source.Stored())
-	if !tf.Failed(&resp.Diagnostics, "Cannot create the software config", err) {
+	id, err := r.create(ctx, source.Stored(), scanned.Set, &resp.Diagnostics)
+	if tf.Failed(&resp.Diagnostics, "Cannot create the software config", err); id != "" {
 		model.ID = types.StringValue(id)
 		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+		tf.WritePrivate(ctx, resp.Private, private{scanned.Extras.Files}, &resp.Diagnostics)
 	}
 }
 
@@ -115,28 +135,53 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	}
 	source, err := r.Configs.Read(ctx, model.ID.ValueString())
 	if openstack.IsNotFound(err) {
+		if model.hasFiles() { // no Delete will follow
+			r.releaseOrWarn(ctx, model.holder(), &resp.Diagnostics)
+		}
 		resp.State.RemoveResource(ctx)
 		return
 	}
-	if tf.Failed(&resp.Diagnostics, "Cannot read the software config", err) {
+	extras, newer := wire.ReadExtras(source.Config)
+	if tf.Failed(&resp.Diagnostics, "Cannot read the software config", cmp.Or(err, newer)) {
 		return
 	}
 	// A config never changes, so only an import copies it. Otherwise Heat's spelling of a default could show as drift.
 	if model.Name.IsNull() {
 		model.refresh(source)
+		model.Import(extras, nil)
+	}
+	if extras.Files != "" {
+		r.refreshFiles(ctx, &model, extras.Files, &resp.Diagnostics)
+		tf.WritePrivate(ctx, resp.Private, private{extras.Files}, &resp.Diagnostics)
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 
-// Update only stores another spelling of the same config, such as {} for null.
-func (r *Resource) Update(_ context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+// Update stores another spelling of the same config, such as {} for null, and uploads what the store has lost.
+func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	if stored := tf.ReadPrivate[private](ctx, req.Private, &resp.Diagnostics); stored.Files != "" {
+		var model resourceModel
+		resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
+		// The plan may have the paths of an earlier checkout.
+		resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("files"), &model.Files)...)
+		if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+			return
+		}
+		scanned := model.ApplyExtras(ctx, stored.Files, &resp.Diagnostics)
+		if !scanned.Known || tf.Failed(&resp.Diagnostics, "Cannot upload the files", r.Files.Put(ctx, model.holder(), scanned.Set)) {
+			return
+		}
+	}
 	resp.State.Raw = req.Plan.Raw
 }
 
 func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var model resourceModel
-	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); !resp.Diagnostics.HasError() && r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
-		tf.Failed(&resp.Diagnostics, "Cannot delete the software config", r.Heat.DeleteConfig(ctx, model.ID.ValueString()))
+	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+		return
+	}
+	if !tf.Failed(&resp.Diagnostics, "Cannot delete the software config", r.Heat.DeleteConfig(ctx, model.ID.ValueString())) && model.hasFiles() {
+		tf.Failed(&resp.Diagnostics, "Cannot remove the config's files", r.Files.Release(ctx, model.holder()))
 	}
 }
 

@@ -80,6 +80,11 @@ func TestAccSoftwareConfigIsValidatedWithoutACloud(t *testing.T) {
 		`inputs = { c = { type = "Number", default = "x" } }`:              `inputs entry "c" has type Number and takes a number, but the value is a string`,
 		`inputs = { d = { default = [1] } }`:                               `type = "Json" takes lists and objects`,
 		`inputs = { e = { defualt = timestamp() } }`:                       `unknown key "defualt"`,
+		`files = ["f"]`:                                                    "files is a list; it must be an object",
+		`files = { "/a" = { content = timestamp(), mode = 0644 } }`:        `files["/a"] has a number as its mode`,
+		`check_interval = "1m"`:                                            "give check too",
+		`working_dir = "srv"`:                                              "working_dir must be an absolute path",
+		"config = null\ngroup = \"puppet\"\nfiles = {}":                    "Give config.",
 		`inputs = ["f"]`:                                                   "inputs is a list; it must be an object",
 		`outputs = ["f"]`:                                                  "outputs is a list; it must be an object, such as { url = {} }",
 		`inputs = { pw = { sensitive = true } }`:                           "give a secret value in the deployment's secret_inputs_wo",
@@ -109,6 +114,8 @@ resource "heat_software_config" "unknown" {
   config  = terraform_data.later.output
   inputs  = { a = terraform_data.later.output, b = { type = terraform_data.later.id, default = [1] } }
   outputs = terraform_data.later.output
+  files   = { "/a" = terraform_data.later.output, "/b" = { source = terraform_data.later.id } }
+  run_as  = terraform_data.later.id
 }`)
 	w.PlanChanges("2 to add")
 }

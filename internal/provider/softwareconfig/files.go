@@ -1,0 +1,93 @@
+package softwareconfig
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// private is the resource's private state.
+type private struct {
+	// Files is the digest of the manifest, which also covers what file_digests leaves out.
+	Files string `json:"files,omitempty"`
+}
+
+// uploading has configs of one name take turns, as they share the holder of their uploads.
+var uploading keyed.Locks
+
+func (m resourceModel) holder() string { return filestore.ConfigHolder(m.ID.ValueString()) }
+
+// hasFiles does not ask the private state, since the Delete of a replaced config gets that of its replacement.
+func (m resourceModel) hasFiles() bool {
+	entries, _ := tf.Fields(m.Files)
+	for _, entry := range entries {
+		if tf.IsSet(entry) {
+			return true
+		}
+	}
+	return !m.FileDigests.IsNull()
+}
+
+// create stores a config and its files, if it has any. It may return both an id and an error.
+//
+// The upload is the long part, so it comes before Heat has a config that a killed apply would orphan. Until there is
+// an id, the files are held under the config's name: the next create goes on from there, and releases what is left.
+func (r *Resource) create(ctx context.Context, config wire.Config, set *fileset.Set, diags *diag.Diagnostics) (string, error) {
+	if set == nil {
+		return r.Heat.CreateConfig(ctx, config)
+	}
+	upload := filestore.ConfigHolder("upload " + config.Name)
+	unlock, err := uploading.Lock(ctx, upload)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	ending, cancel := openstack.Grace(ctx)
+	defer cancel()
+	defer r.releaseOrWarn(ending, upload, diags)
+	if err := r.Files.Put(ctx, upload, set); err != nil {
+		return "", err
+	}
+	id, err := r.Heat.CreateConfig(ctx, config)
+	if err != nil {
+		return "", err
+	}
+	return id, r.Files.Put(ending, filestore.ConfigHolder(id), set)
+}
+
+func (r *Resource) releaseOrWarn(ctx context.Context, holder string, diags *diag.Diagnostics) {
+	if err := r.Files.Release(ctx, holder); err != nil {
+		diags.AddWarning("Unused files may be left in the object store", tf.Describe(err))
+	}
+}
+
+// refreshFiles empties file_digests if the store has lost any content, so that the plan has an update to upload it.
+func (r *Resource) refreshFiles(ctx context.Context, model *resourceModel, digest string, diags *diag.Diagnostics) {
+	const summary = "Cannot read the config's files"
+	whole, err := r.Files.Whole(ctx, digest)
+	switch {
+	case tf.Failed(diags, summary, err):
+	case whole:
+		manifest, err := r.Files.Manifest(ctx, digest)
+		tf.Failed(diags, summary, err)
+		model.FileDigests = tf.FileDigests(&manifest)
+	default:
+		warnLost(model.Name.ValueString(), diags)
+		if model.FileDigests = tf.FileDigests(nil); model.Files.IsNull() { // after an import, nothing else says that it has files
+			model.FileDigests = tf.FileDigests(&wire.Manifest{})
+		}
+	}
+}
+
+func warnLost(name string, diags *diag.Diagnostics) {
+	diags.AddWarning("The object store has lost a config's files", fmt.Sprintf(
+		"Some content of the config %q is no longer in the object store. The next apply of its resource uploads it again.", name))
+}
