@@ -17,12 +17,16 @@ const (
 	// latencyFactor times the rise in a poll's latency is the least pause before the next, so that many agents that
 	// finish together do not overload the server.
 	latencyFactor = 8
+	// People change things in bursts, so for burstTime after a run the agent polls burstFactor times as often as when idle.
+	burstTime   = 5 * time.Minute
+	burstFactor = 4
 )
 
 // pace decides how long to wait between polls.
 type pace struct {
 	// activeAt is the agent's start or the end of its last run, soon after which another run is likely.
 	activeAt      time.Time
+	hasRun        bool
 	latency, best time.Duration
 	failures      int
 	lastErr       error
@@ -39,6 +43,8 @@ func (p *pace) observe(latency time.Duration, err error) {
 	p.latency, p.failures = latency, 0
 }
 
+func (p *pace) ran(now time.Time) { p.activeAt, p.hasRun = now, true }
+
 // delay grows with the square of the quiet time: 0.15 s at first, 0.2 s after a second, 3 s after four.
 func (p *pace) delay(now time.Time, interval time.Duration) time.Duration {
 	if p.failures > 0 {
@@ -46,6 +52,9 @@ func (p *pace) delay(now time.Time, interval time.Duration) time.Duration {
 	}
 	quiet := min(now.Sub(p.activeAt), time.Hour).Seconds()
 	decayed := time.Duration(quiet * quiet / 5 * float64(time.Second))
+	if p.hasRun && quiet < burstTime.Seconds() {
+		decayed = min(decayed, interval/burstFactor)
+	}
 	return min(interval, max(shortestPollDelay, decayed, latencyFactor*(p.latency-p.best)))
 }
 

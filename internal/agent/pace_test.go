@@ -53,3 +53,19 @@ func TestPollsSlowDownForABusyOrFailingServerButNotADistantOne(t *testing.T) {
 		}
 	}
 }
+
+func TestPollsStayQuickerForSomeMinutesAfterARun(t *testing.T) {
+	const interval = 4 * time.Second
+	var p pace
+	p.ran(time.Unix(0, 0))
+	for quiet, want := range map[time.Duration]time.Duration{0: shortestPollDelay, time.Minute: time.Second, 5 * time.Minute: interval} {
+		if got := p.delay(p.activeAt.Add(quiet), interval); got != want {
+			t.Errorf("after %s the delay is %s, want %s", quiet, got, want)
+		}
+	}
+	p.observe(10*time.Millisecond, nil)
+	p.observe(time.Second, nil)
+	if got := p.delay(p.activeAt.Add(time.Minute), interval); got != interval {
+		t.Errorf("on a busy store the delay is %s", got)
+	}
+}
