@@ -41,6 +41,11 @@ type Channel interface {
 type Publisher interface {
 	// Publish tells the server which runs Heat has in progress for it.
 	Publish(ctx context.Context) error
+	// Stay lets Publish return as soon as the server has been told. That no other pipeline's runs were dropped is then
+	// made sure of within seconds, and at the latest by leave, once for all who stayed.
+	Stay() (leave func(context.Context) error)
+	// WasClear reports whether an earlier run's mailbox was empty at the latest Open, and so needs no Clear.
+	WasClear(box Mailbox) bool
 	// Lists reports whether the server can see a run.
 	Lists(ctx context.Context, runID string) (bool, error)
 	// Omitted returns the deployments in progress that the latest Publish left out, as it had no run for them.
@@ -54,6 +59,8 @@ type Reporter interface {
 	// Status is nil for a machine that has not reported. RecentStatus may answer from an earlier read.
 	Status(ctx context.Context) (*Status, error)
 	RecentStatus(ctx context.Context) (*Status, error)
+	// StatusBeforeRun is Status. Meanwhile it reads what Describe and Open need.
+	StatusBeforeRun(ctx context.Context) (*Status, error)
 	// RequestStatus asks the machine to report, and returns the first new status that accept takes.
 	RequestStatus(ctx context.Context, accept func(*Status) bool) (*Status, error)
 	// MayExist reports whether the cloud still has an instance, so that its silence does not mean that it is gone.

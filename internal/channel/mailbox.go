@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
@@ -33,6 +36,9 @@ type Mailbox struct {
 }
 
 func (box Mailbox) object(suffix string) string { return RunPrefix + box.Token + "-" + suffix }
+
+// Has reports whether an object belongs to the run.
+func (box Mailbox) Has(object string) bool { return strings.HasPrefix(object, box.object("")) }
 
 // Mailboxes is the part of a Channel that is the same wherever mailboxes are objects in a container.
 type Mailboxes struct {
@@ -96,10 +102,11 @@ func (m Mailboxes) Clear(ctx context.Context, box Mailbox, answered bool) error 
 	if err != nil {
 		return IgnoreGone(err)
 	}
-	err = errors.Join(
-		m.Swift.DeleteObject(ctx, container, box.object(resultSuffix)),
-		m.Swift.DeleteObject(ctx, container, box.object(progressSuffix)))
-	if err != nil || !answered {
+	var deletes errgroup.Group
+	for _, suffix := range []string{resultSuffix, progressSuffix} {
+		deletes.Go(func() error { return m.Swift.DeleteObject(ctx, container, box.object(suffix)) })
+	}
+	if err := deletes.Wait(); err != nil || !answered {
 		return err
 	}
 	return m.Swift.DeleteObject(ctx, container, box.object(cancelSuffix))

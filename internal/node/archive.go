@@ -53,7 +53,7 @@ func (c *nodeChannel) WriteEntry(ctx context.Context, row heat.Deployment, entry
 	} else if err != nil {
 		return err
 	}
-	if run := runIn(&entry, row); run != nil {
+	if run := runIn(&entry, row); run != nil || entry.Result != nil && entry.ConfigID == row.ConfigID {
 		c.nodes.pending.Put(row.ID, pendingRun{versionOf(row), run})
 	} else {
 		c.nodes.pending.Forget(row.ID)

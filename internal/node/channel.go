@@ -13,6 +13,9 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
+// keysTime is how long a container's keys are taken to be as they were read.
+const keysTime = 30 * time.Second
+
 // Channels returns the way to all of the project's servers, of which nodes are one kind.
 func (n *Nodes) Channels() *channel.Channels { return channel.New(n.heat, n.store.Store, n.Channel) }
 
@@ -21,7 +24,7 @@ func (n *Nodes) Channel(id string) channel.Channel { return n.channel(id) }
 
 func (n *Nodes) channel(id string) *nodeChannel {
 	locate := func(ctx context.Context, _ channel.Mailbox) (string, error) { return n.ownContainer(ctx, id) }
-	return &nodeChannel{Mailboxes: channel.Mailboxes{Swift: n.swift, Locate: locate}, nodes: n, id: id}
+	return &nodeChannel{Mailboxes: channel.Mailboxes{Swift: n.swift, Locate: locate}, nodes: n, id: id, publisher: n.publisher(id)}
 }
 
 var _ interface {
@@ -33,21 +36,30 @@ var _ interface {
 
 type nodeChannel struct {
 	channel.Mailboxes
-	nodes *Nodes
-	id    string
-	node  *Node
+	nodes     *Nodes
+	id        string
+	publisher *publisher
+	node      *Node
+	listing   listing
+	// objects and keys are from the latest look at the container. unused is set until an Open has had them.
+	objects reading[[]string]
+	keys    swift.Keys
+	unused  bool
 	// signer is that of the latest Open.
-	signer  *swift.Signer
-	listing listing
-	oneOffs ownOneOffs
-	// omitted is what the latest document left out.
-	omitted []heat.Deployment
+	signer             *swift.Signer
+	waiting, published bool
 }
 
 func (c *nodeChannel) load(ctx context.Context) (err error) {
 	if c.node == nil {
-		c.node, err = c.nodes.Get(ctx, c.id)
+		c.node, err = c.publisher.record(ctx, time.Now())
 	}
+	return err
+}
+
+func (c *nodeChannel) inspect(ctx context.Context) (err error) {
+	c.objects, c.keys, err = c.publisher.inspect(ctx)
+	c.unused = err == nil
 	return err
 }
 
@@ -62,7 +74,13 @@ func (c *nodeChannel) Open(ctx context.Context, _ string, expires time.Time) (ch
 	if err := c.load(ctx); err != nil {
 		return channel.Mailbox{}, nil, err
 	}
-	signer, err := c.nodes.signer(ctx, c.node)
+	if !c.unused || time.Since(c.objects.began) > keysTime {
+		if err := c.inspect(ctx); err != nil {
+			return channel.Mailbox{}, nil, err
+		}
+	}
+	c.unused = false
+	signer, err := c.nodes.signer(ctx, c.node, c.keys)
 	if err != nil {
 		return channel.Mailbox{}, nil, err
 	}
@@ -71,20 +89,33 @@ func (c *nodeChannel) Open(ctx context.Context, _ string, expires time.Time) (ch
 	return box, box.Inputs(signer), nil
 }
 
-func (c *nodeChannel) Publish(ctx context.Context) (err error) {
-	if err := c.load(ctx); err != nil {
-		return err
+func (c *nodeChannel) WasClear(box channel.Mailbox) bool {
+	return c.signer != nil && !slices.ContainsFunc(c.objects.value, box.Has)
+}
+
+func (c *nodeChannel) Publish(ctx context.Context) error {
+	if c.published = true; !c.waiting {
+		return c.publisher.publish(ctx)
 	}
-	c.omitted, err = c.publish(ctx, c.node)
-	return err
+	defer c.publisher.checkLater(ctx)
+	return c.publisher.write(ctx)
 }
 
-func (c *nodeChannel) Lists(ctx context.Context, runID string) (bool, error) {
-	err := c.nodes.refreshListing(ctx, c.id, &c.listing)
-	return slices.Contains(c.listing.ids, runID), err
+func (c *nodeChannel) Stay() (leave func(context.Context) error) {
+	c.waiting = true
+	c.publisher.locked(func() { c.publisher.waiters++ })
+	return func(ctx context.Context) error {
+		c.waiting = false
+		return channel.IgnoreGone(c.publisher.leave(ctx))
+	}
 }
 
-func (c *nodeChannel) Omitted() []heat.Deployment { return c.omitted }
+func (c *nodeChannel) Omitted() []heat.Deployment {
+	if !c.published {
+		return nil
+	}
+	return c.publisher.latestOmitted()
+}
 
 func (c *nodeChannel) WouldOmit(ctx context.Context) ([]heat.Deployment, error) {
 	_, omitted, err := c.nodes.PendingRuns(ctx, c.id)

@@ -41,14 +41,15 @@ func (n *Node) keyAmong(keys swift.Keys) string {
 	return ""
 }
 
-// signer returns the signer that made the machine's own URLs, or a *KeyError.
-func (n *Nodes) signer(ctx context.Context, node *Node) (swift.Signer, error) {
-	var keys swift.Keys
+// signer returns the signer that made the machine's own URLs, or a *KeyError. keys are those of its container.
+func (n *Nodes) signer(ctx context.Context, node *Node, keys swift.Keys) (swift.Signer, error) {
 	var err error
 	if node.Signing.AccountKey {
-		keys, err = n.swift.AccountKeys(ctx)
-	} else {
-		keys, err = n.swift.ContainerKeys(ctx, node.Container())
+		keys, _ = n.accountKeys.Peek("")
+		if node.keyAmong(keys) == "" {
+			n.accountKeys.Forget("")
+			keys, err = n.accountKeys.Get(ctx, "", func() (swift.Keys, error) { return n.swift.AccountKeys(ctx) })
+		}
 	}
 	if err == nil {
 		err = n.checkKeys(ctx, node, keys)

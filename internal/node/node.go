@@ -89,6 +89,8 @@ type Nodes struct {
 	pending            keyed.Cache[pendingRun]
 	signers            keyed.Cache[[]*x509.Certificate]
 	orphans            keyed.Cache[map[string][]string]
+
+	publishers sync.Map
 }
 
 // New makes no request.

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
@@ -31,31 +30,20 @@ type oneOff struct {
 	Run     wire.Config     `json:"run"`
 }
 
-// ownOneOffs are the runs that this process waits for, by token. A listing that lags would lack them.
-type ownOneOffs struct {
-	mutex sync.Mutex
-	runs  map[string]wire.Config
+// oneOffs are a node's one-off runs, by token.
+type oneOffs struct {
+	// own are those of this process, which a listing that lags would lack. One is nil while it is not in the store.
+	own    map[string]*wire.Config
+	others reading[map[string]*wire.Config]
 }
 
-func (o *ownOneOffs) all() map[string]wire.Config {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	return maps.Collect(maps.All(o.runs))
-}
-
-func (o *ownOneOffs) add(token string, run wire.Config) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	if o.runs == nil {
-		o.runs = map[string]wire.Config{}
-	}
-	o.runs[token] = run
-}
-
-func (o *ownOneOffs) remove(token string) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	delete(o.runs, token)
+func (p *publisher) setOwn(box channel.Mailbox, run *wire.Config) {
+	p.locked(func() {
+		if p.oneOffs.own == nil {
+			p.oneOffs.own = map[string]*wire.Config{}
+		}
+		p.oneOffs.own[box.Token] = run
+	})
 }
 
 func (c *nodeChannel) AddOneOff(ctx context.Context, box channel.Mailbox, run wire.Config) error {
@@ -74,17 +62,18 @@ func (c *nodeChannel) AddOneOff(ctx context.Context, box channel.Mailbox, run wi
 	if len(body) > maxRecordBytes {
 		return fmt.Errorf("the run takes %d bytes, and the limit is %d", len(body), maxRecordBytes)
 	}
+	c.publisher.setOwn(box, nil)
 	if err := c.Swift.PutObject(ctx, name, box.OneOffObject(), body, 0); openstack.IsNotFound(err) {
 		return channel.ErrGone
 	} else if err != nil {
 		return err
 	}
-	c.oneOffs.add(box.Token, run)
+	c.publisher.setOwn(box, &run)
 	return nil
 }
 
 func (c *nodeChannel) RemoveOneOff(ctx context.Context, box channel.Mailbox) error {
-	c.oneOffs.remove(box.Token)
+	c.publisher.setOwn(box, nil)
 	name, err := c.nodes.ownContainer(ctx, c.id)
 	if err != nil {
 		return channel.IgnoreGone(err)
@@ -92,26 +81,34 @@ func (c *nodeChannel) RemoveOneOff(ctx context.Context, box channel.Mailbox) err
 	return c.Swift.DeleteObject(ctx, name, box.OneOffObject())
 }
 
-// oneOffRuns returns the node's one-off runs, and removes those that nobody waits for any more.
-func (c *nodeChannel) oneOffRuns(ctx context.Context) (runs []wire.Config, err error) {
-	objects, err := c.Swift.ListObjects(ctx, container(c.id), channel.RunPrefix)
-	if openstack.IgnoreNotFound(err) != nil {
-		return nil, err
-	}
-	byToken := c.oneOffs.all()
-	for _, object := range objects {
-		token, isOneOff := channel.OneOffToken(object)
-		if _, own := byToken[token]; own || !isOneOff {
-			continue
-		}
-		if run, err := c.keepOrRemove(ctx, object); err != nil {
+// oneOffRuns goes by a listing that began no earlier than since, and removes the runs that nobody waits for any more.
+func (p *publisher) oneOffRuns(ctx context.Context, since time.Time) (runs []wire.Config, err error) {
+	var objects reading[[]string]
+	if p.locked(func() { objects = p.objects }); !objects.isSince(since) {
+		if objects, _, err = p.inspect(ctx); openstack.IgnoreNotFound(err) != nil {
 			return nil, err
-		} else if run != nil {
-			byToken[token] = *run
 		}
 	}
+	var known oneOffs
+	p.locked(func() { known = oneOffs{maps.Clone(p.oneOffs.own), p.oneOffs.others} })
+	if !known.others.isSince(objects.began) {
+		known.others = reading[map[string]*wire.Config]{map[string]*wire.Config{}, objects.began}
+		for _, object := range objects.value {
+			token, isOneOff := channel.OneOffToken(object)
+			if _, own := known.own[token]; isOneOff && !own {
+				if known.others.value[token], err = p.nodes.channel(p.id).keepOrRemove(ctx, object); err != nil {
+					return nil, err
+				}
+			}
+		}
+		p.locked(func() { p.oneOffs.others = known.others })
+	}
+	byToken := maps.Clone(known.others.value)
+	maps.Copy(byToken, known.own)
 	for _, token := range slices.Sorted(maps.Keys(byToken)) {
-		runs = append(runs, byToken[token])
+		if byToken[token] != nil {
+			runs = append(runs, *byToken[token])
+		}
 	}
 	return runs, nil
 }

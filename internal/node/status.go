@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"crypto/rand"
+	"sync"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
@@ -40,6 +41,15 @@ func (c *nodeChannel) RecentStatus(ctx context.Context) (*channel.Status, error)
 	return c.nodes.RecentStatus(ctx, c.id)
 }
 
+func (c *nodeChannel) StatusBeforeRun(ctx context.Context) (*channel.Status, error) {
+	var reads sync.WaitGroup
+	defer reads.Wait()
+	// Whatever fails here is tried again when it is needed.
+	reads.Go(func() { _ = c.load(ctx) })
+	reads.Go(func() { _ = c.inspect(ctx) })
+	return c.Status(ctx)
+}
+
 func (c *nodeChannel) MayExist(ctx context.Context, instanceID string) bool {
 	return nova.MayHave(ctx, c.nodes.cloud, instanceID)
 }
@@ -67,7 +77,7 @@ func (c *nodeChannel) RequestStatus(ctx context.Context, accept func(*channel.St
 		if time.Since(asked) > 2*c.node.pollInterval()+time.Second {
 			asking := *c.node
 			asking.StatusURL += "&call=" + rand.Text()
-			if err := c.writeDocument(ctx, &asking); err != nil {
+			if err := c.nodes.writeDocument(ctx, &asking); err != nil {
 				return false, err
 			}
 			asked = time.Now()

@@ -24,6 +24,7 @@ type Client struct {
 	api openstack.Service
 	// ownConfigs says of each config that has been listed whether it is in our project.
 	ownConfigs keyed.Cache[bool]
+	recent     recent
 }
 
 // New makes no request.
