@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -53,6 +54,8 @@ type Request struct {
 	Stream *Stream
 	// Into, if set, takes the decoded reply. Numbers in untyped places become json.Number.
 	Into any
+	// ReadReply, if set, takes a successful reply's body as it arrives, whatever its size. It is called for each try.
+	ReadReply func(io.Reader) error
 	// AlsoOK lists statuses that are no error, beside all of 2xx. Redirects are never followed.
 	AlsoOK        []int
 	MaxReplyBytes int64
@@ -205,6 +208,9 @@ func (s Service) exchange(ctx context.Context, session *session, request Request
 		return Response{}, translate(s.Name, err)
 	}
 	defer func() { _ = reply.Body.Close() }()
+	if request.ReadReply != nil {
+		return Response{Status: reply.StatusCode, Header: reply.Header}, s.readAsItArrives(reply.Body, request.ReadReply)
+	}
 	limit := cmp.Or(request.MaxReplyBytes, defaultMaxReplyBytes)
 	body, err := bounded.ReadAll(reply.Body, limit)
 	if errors.Is(err, bounded.ErrTooLarge) {

@@ -148,7 +148,7 @@ func (c *Client) UnusedConfigs(ctx context.Context) ([]ConfigSummary, error) {
 	if err != nil {
 		return nil, err
 	}
-	deployments, err := c.ListDeployments(ctx, "")
+	deployments, err := c.ScanDeployments(ctx, "", func(row Deployment) (Deployment, bool) { return Deployment{ConfigID: row.ConfigID}, true })
 	used := map[string]bool{}
 	for _, deployment := range deployments {
 		used[deployment.ConfigID] = true

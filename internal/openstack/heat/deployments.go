@@ -6,9 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"net/url"
 	"slices"
-	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
@@ -20,12 +18,7 @@ const (
 	DeploymentFailed     = "FAILED"
 )
 
-const (
-	deploymentsPath = "software_deployments"
-	// listingRetries is apart from max_retries, and high: a parallel destroy spoils many listings on a healthy cloud.
-	listingRetries = 30
-	listingPause   = 50 * time.Millisecond
-)
+const deploymentsPath = "software_deployments"
 
 // Deployment is Heat's record of a config on a server. In an update, empty fields keep their values.
 type Deployment struct {
@@ -74,35 +67,6 @@ func (c *Client) CreateDeployment(ctx context.Context, deployment Deployment) (D
 	}
 	c.recent.noteWrite(reply.Deployment, err)
 	return reply.Deployment, atQuota(err, "deployment")
-}
-
-// ListDeployments returns a server's deployments, or with no serverID the whole project's, oldest first.
-// It is the only way that we read them: showing one makes Heat take in a waiting result by its own rules, or fail on it.
-func (c *Client) ListDeployments(ctx context.Context, serverID string) ([]Deployment, error) {
-	query := url.Values{}
-	if serverID != "" {
-		query.Set("server_id", serverID)
-	}
-	for retries := 0; ; retries++ {
-		var reply struct {
-			Deployments []Deployment `json:"software_deployments"`
-		}
-		_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: []string{deploymentsPath}, Query: query, Into: &reply})
-		// Heat loads each row's config after the rows, and answers so if one was deleted in between.
-		current := !openstack.HasType(err, "AttributeError")
-		if err == nil {
-			reply.Deployments, current, err = c.keepOwnDeployments(ctx, reply.Deployments)
-		}
-		if err != nil && !openstack.HasType(err, "AttributeError") || current {
-			return reply.Deployments, err
-		}
-		if retries == listingRetries {
-			return nil, cmp.Or(err, errors.New("the deployments in Heat kept changing while they were listed"))
-		}
-		if err := openstack.Sleep(ctx, time.Duration(retries+1)*listingPause); err != nil {
-			return nil, err
-		}
-	}
 }
 
 // UpdateDeployment sets the fields that change has, and returns the whole deployment.
