@@ -82,7 +82,7 @@ func (h *host) command(verb string, more ...string) *exec.Cmd {
 	arguments := []string{verb, "--state-dir", h.path("state")}
 	if verb == "run" {
 		arguments = append(arguments, "--root", h.dir, "--instance-id-file", h.path("instance-id"), "--boot-id-file", h.path("boot-id"),
-			"--secret-dir", h.path("memory"), "--reboot-command", `echo asked >> "$HOST/reboots"`)
+			"--secret-dir", h.path("memory"), "--scan-interval", "50ms", "--reboot-command", `echo asked >> "$HOST/reboots"`)
 		arguments = append(arguments, h.flags...)
 	}
 	command := exec.Command(h.binary, append(arguments, more...)...)

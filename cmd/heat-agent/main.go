@@ -144,9 +144,13 @@ func parseRun(flags *flag.FlagSet, arguments []string) (options agent.Options, c
 	flags.StringVar(&options.BootIDFile, "boot-id-file", agent.DefaultBootIDFile, "tell one boot from the next by the content of `FILE`")
 	flags.StringVar(&options.Root, "root", "/", "look for the configuration, cloud-init's result, SSH host keys, the stock agent's markers and local data under `DIR`")
 	flags.StringVar(&options.SecretDir, "secret-dir", "", "keep the files of runs with secrets under `DIR`, a tmpfs (default /run or /dev/shm)")
+	flags.DurationVar(&options.ScanInterval, "scan-interval", agent.DefaultScanInterval, "look for changes to installed files after each `DURATION`")
 	flags.StringVar(&options.RebootCommand, rebootFlag, "", "reboot with the shell `COMMAND` when a run exits with 194 (default reboot if the state is in "+agent.SystemStateDir+", else none)")
 	if options.StateDir, _, err = parse(flags, arguments, false); err != nil {
 		return options, false, err
+	}
+	if options.ScanInterval <= 0 {
+		return options, false, usageError{errors.New("--scan-interval must be more than 0")}
 	}
 	// An agent with another state directory is not the machine's own service, and must not reboot it unasked.
 	given := false

@@ -33,6 +33,8 @@ type activity struct {
 	PolledAt   time.Time `json:"polled_at,omitzero"`
 	// Waiting lists the document's runs that had not started at the last poll.
 	Waiting []waitingRun `json:"waiting,omitempty"`
+	// Drift has a line for each difference from what a deployment's run left, with the deployment's name in front.
+	Drift []string `json:"drift,omitempty"`
 	// Problems says what is failing now, by topic.
 	Problems map[string]problem `json:"problems,omitempty"`
 }
@@ -131,6 +133,16 @@ func (r *activityRecorder) setWaiting(waiting []waitingRun) {
 	}
 	r.Waiting = waiting
 	r.write()
+}
+
+func (r *activityRecorder) setDrift(lines []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Equal(lines, r.Drift) {
+		r.Drift = lines
+		r.log.Info("drift changed", "differences", len(lines)) // a line can hold a check's output
+		r.write()
+	}
 }
 
 // write neither syncs nor fails: the file is only for people to look at.

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/install"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -33,6 +34,8 @@ type agent struct {
 	status   *statusSender
 	results  *resultSender
 	upgrader *upgrader
+	files    *install.Store
+	drift    *driftWatcher
 	// blocked holds the runs whose cancel URL gave no clear answer, by id.
 	blocked map[string]*blockedRun
 	// scheduleWasClear is set once the agent has seen that no shutdown is scheduled.
@@ -60,8 +63,10 @@ func Run(ctx context.Context, options Options) error {
 	a.noteFirstBoot(background) // so that the first status has it
 	workers.Go(func() { a.watchFirstBoot(background) })
 	workers.Go(func() { a.serveReads(background) })
+	a.watchDrift(background)
 	err = a.loop(ctx)
 	stopBackground()
+	a.drift.wait()
 	// A result in flight may finish, since one that is cut off has to be sent again.
 	delivering, cancel := context.WithTimeout(ctx, onceTimeout)
 	defer cancel()
@@ -105,6 +110,9 @@ func (a *agent) loop(ctx context.Context) error {
 		document, pollErr := a.poller.poll(ctx)
 		pace.observe(time.Since(began), pollErr)
 
+		if document.Settings != nil {
+			a.drift.setDeployments(document.Settings.Deployments)
+		}
 		queue, err := a.prepare(ctx, document, pollErr == nil)
 		wait := a.whyWait(ctx, len(queue) > 0)
 		a.recorder.setProblem("waiting", wait)
@@ -127,6 +135,9 @@ func (a *agent) loop(ctx context.Context) error {
 func (a *agent) recoverRuns() {
 	a.stopOrphans()
 	a.clearWorkDirs()
+	var err error
+	a.files, err = install.Open(a.statePath("files"))
+	a.recorder.setProblem("installed files", err)
 	for _, record := range a.journal.In(journal.Running) {
 		a.finish(record, wire.Result{
 			Outcome: wire.Interrupted, Stderr: logTail(a.StateDir, record.ID),

@@ -32,6 +32,8 @@ func (a *agent) execute(ctx context.Context, task task) {
 	record := task.record
 	a.status.setRunning(record.Name)
 	defer a.status.setRunning("")
+	a.drift.pause()
+	defer a.drift.resume()
 	ctx, stopWatching := a.watch(ctx, task)
 	defer stopWatching()
 
@@ -121,13 +123,13 @@ func (a *agent) runHook(ctx context.Context, run wire.Config, record journal.Rec
 	job.Stdout, job.Stderr, job.Started = stdout, stderr, a.rememberProcess
 
 	stopProgress := a.sendProgress(ctx, run.InputText(wire.InputProgressURL), record.StartedAt, output)
-	exit := a.Hooks.Run(ctx, job)
-	cause := context.Cause(ctx)
+	exit, cause := a.runWithFiles(ctx, job, record.Reboots > 0)
 	_, _ = stdout.Close(), stderr.Close() // writing to a capture cannot fail
 	stopProgress()
 
 	result := wire.Result{ExitCode: exit.Code, ExactOutputs: run.InputText(wire.InputSealed) != ""}
 	result.Stdout, result.Stderr = output.close()
+	result.Lines = output.latestLines()
 	var refusals []string
 	result.Outputs, refusals = screenOutputs(job, exit.Outputs)
 	// A refused output leaves the exit code alone, so that a request for a reboot still counts.

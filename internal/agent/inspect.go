@@ -58,6 +58,9 @@ func PrintStatus(out io.Writer, stateDir string) error {
 	for _, topic := range slices.Sorted(maps.Keys(seen.Problems)) {
 		row("Problem:", fmt.Sprintf("%s, since %s: %s", topic, stamp(seen.Problems[topic].Since), oneLine(seen.Problems[topic].Text)))
 	}
+	for _, line := range seen.Drift {
+		row("Drift:", oneLine(line))
+	}
 	for _, run := range seen.Waiting {
 		if run.Why != "" {
 			row("Skipped:", oneLine(run.Name+": "+run.Why))

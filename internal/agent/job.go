@@ -22,7 +22,7 @@ func (a *agent) newJob(run wire.Config, attempt int) (hook.Job, error) {
 	if err != nil {
 		return hook.Job{}, err
 	}
-	job := hook.Job{Config: run, Secrets: slices.Sorted(maps.Keys(secrets)), CacheDir: a.statePath("cache"), Variables: a.machineEnvironment()}
+	job := hook.Job{Config: run, Secrets: slices.Sorted(maps.Keys(secrets)), CacheDir: a.statePath("cache"), Variables: a.variablesFor(run)}
 	for _, login := range logins(job.BaseEnvironment()) {
 		job.Mask.AddLiteral(login)
 	}
@@ -41,10 +41,13 @@ func (a *agent) newJob(run wire.Config, attempt int) (hook.Job, error) {
 			return job, fmt.Errorf("putting the secret inputs in the config: %w", err)
 		}
 	}
+	if err := hookspec.CheckExtras(job.Config); err != nil {
+		return job, err
+	}
 	if err := journal.MakeDir(job.CacheDir); err != nil {
 		return job, err
 	}
-	job.WorkDir, err = a.makeWorkDir(len(secrets) > 0)
+	job.WorkDir, err = a.makeRunDir(job.Config, len(secrets) > 0)
 	return job, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/report"
@@ -37,6 +38,8 @@ type Options struct {
 	RebootCommand string
 	// BootIDFile has other content after each boot.
 	BootIDFile string
+	// ScanInterval is the time between looks at the installed files.
+	ScanInterval time.Duration
 	// StatusOnly takes no run, for the time that cloud-init still works.
 	StatusOnly bool
 	// Once stops the agent when nothing is left to run.

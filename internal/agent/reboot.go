@@ -30,10 +30,11 @@ func (a *agent) beginReboot(ctx context.Context, run wire.Config, record journal
 		result.Reason = fmt.Sprintf("exit code 194 asks for a reboot, but the run has had the limit of %d", maxReboots)
 	default:
 		record.Phase, record.Reboots = journal.Rebooting, record.Reboots+1
-		record.Result = &wire.Result{Stdout: result.Stdout, Stderr: result.Stderr, ExitCode: hook.RebootCode}
+		record.Result = &wire.Result{Stdout: result.Stdout, Stderr: result.Stderr, Lines: result.Lines, ExitCode: hook.RebootCode}
 		record.Resume = &journal.Resume{Run: run, BootID: a.bootID(), AskedAt: time.Now().UTC()}
 		err := a.journal.Save(record)
 		if err == nil {
+			a.sendLastLines(ctx, run, record)
 			a.reboot(ctx, record)
 			return
 		}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/install"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -88,7 +89,7 @@ func (s *statusSender) flush(ctx context.Context) error {
 	if current.url == "" || (reflect.DeepEqual(current, s.accepted) && time.Since(s.acceptedAt) < statusRefresh) {
 		return nil
 	}
-	err := s.client.PutJSON(ctx, current.url, current.status, requestTimeout)
+	err := s.client.PutJSON(ctx, current.url, fitStatus(current.status), requestTimeout)
 	if ctx.Err() == nil {
 		s.recorder.setProblem("status report", err)
 	}
@@ -100,6 +101,14 @@ func (s *statusSender) flush(ctx context.Context) error {
 		s.acceptedAt = time.Time{} // the write may have landed, so what the object holds is unknown
 	}
 	return err
+}
+
+// fitStatus gives the drift the room that the rest leaves.
+func fitStatus(status wire.Status) wire.Status {
+	drift := status.Drift
+	status.Drift = nil
+	status.Drift = install.FitDrift(drift, wire.MaxStatusBytes-len(wire.Encode(status))-len(`,"drift":`))
+	return status
 }
 
 func (s *statusSender) run(ctx context.Context) {

@@ -13,6 +13,9 @@ import (
 // ErrBadURL is the error for a URL that no request can go to.
 var ErrBadURL = errors.New("the URL is not a valid http or https URL")
 
+// ErrTooLarge is wrapped by the error for a reply that is longer than its request allows.
+var ErrTooLarge = errors.New("sent more than the limit")
+
 // CheckURL returns ErrBadURL or nil.
 func CheckURL(text string) error {
 	parsed, err := url.Parse(text)

@@ -81,6 +81,8 @@ type Request struct {
 	Limit int64
 	// Fresh asks for the origin's answer, and not that of a cache on the way.
 	Fresh bool
+	// Long lifts the limit on the whole request's time. Silence still ends it.
+	Long bool
 }
 
 // Reply is an answer with a 2xx status.
@@ -110,8 +112,11 @@ func (c *Client) PutJSON(ctx context.Context, address string, value any, timeout
 
 // Stream is Do with the reply's body written to out.
 func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (http.Header, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
+	if !request.Long {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	outgoing, err := http.NewRequestWithContext(ctx, request.Method, request.URL, bytes.NewReader(request.Body))
@@ -148,7 +153,7 @@ func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (ht
 		_, err = bounded.Copy(out, watchedReader{response.Body, silence, c.idleTimeout}, request.Limit)
 	}
 	if response.ContentLength > request.Limit || errors.Is(err, bounded.ErrTooLarge) {
-		return nil, fmt.Errorf("%s sent more than the limit of %d bytes", outgoing.URL.Host, request.Limit)
+		return nil, fmt.Errorf("%s %w of %d bytes", outgoing.URL.Host, ErrTooLarge, request.Limit)
 	} else if err != nil {
 		return nil, withoutURL(outgoing.URL.Host, err)
 	}

@@ -1,0 +1,99 @@
+//go:build linux
+
+package install
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"os"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const parallelDownloads = 4
+
+// output is a new file that is to get an item's content.
+type output struct {
+	item *item
+	path string
+	// nearby is a file that may have the content already.
+	nearby string
+	// finish is called while the file is still open.
+	finish func(*os.File) error
+}
+
+// write makes the files. Those with one digest are made in turn, so that all but the first are copies.
+func (f *fetcher) write(ctx context.Context, outputs []output) error {
+	alike := map[string][]output{}
+	for _, next := range outputs {
+		alike[next.item.SHA256] = append(alike[next.item.SHA256], next)
+	}
+	group, stop := errgroup.WithContext(ctx)
+	group.SetLimit(parallelDownloads)
+	for digest, outputs := range alike {
+		if stop.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			source := f.local[digest]
+			for _, next := range outputs {
+				if err := f.writeOne(stop, next, source); err != nil {
+					return failure("installing", next.item.Path, err)
+				}
+				source = next.path
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for digest, outputs := range alike {
+		f.local[digest] = outputs[0].path
+	}
+	return ctx.Err()
+}
+
+func (f *fetcher) writeOne(ctx context.Context, next output, source string) error {
+	file, err := create(next.path)
+	if err != nil {
+		return err
+	}
+	restart := func() (io.Writer, error) {
+		if offset, err := file.Seek(0, io.SeekCurrent); err != nil || offset == 0 {
+			return file, err
+		}
+		_, err := file.Seek(0, io.SeekStart)
+		return file, errors.Join(err, file.Truncate(0))
+	}
+	switch wanted := next.item; {
+	case wanted.Input != "":
+		_, err = file.Write(wanted.content)
+	case wanted.Size == 0, copyIfSame(ctx, source, wanted, restart), copyIfSame(ctx, next.nearby, wanted, restart):
+	default:
+		err = f.download(ctx, wanted.SHA256, wanted.Size, restart)
+	}
+	if err == nil {
+		err = next.finish(file)
+	}
+	return errors.Join(err, file.Close())
+}
+
+// copyIfSame reports whether it has copied the item's content from a file on the machine.
+func copyIfSame(ctx context.Context, source string, wanted *item, restart func() (io.Writer, error)) bool {
+	if source == "" {
+		return false
+	}
+	in, found, err := openRegular(source)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = in.Close() }()
+	out, err := restart()
+	sum := sha256.New()
+	return err == nil && found.Size == wanted.Size && copyUpTo(ctx, io.MultiWriter(out, sum), in, wanted.Size) == nil &&
+		hex.EncodeToString(sum.Sum(nil)) == wanted.SHA256
+}

@@ -1,0 +1,106 @@
+//go:build linux
+
+package install
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/account"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// defaultDirMode is that of a missing parent, and of a shipped directory for which no mode was given.
+const defaultDirMode = 0o755
+
+// item is a manifest's entry with its owner and its input looked up.
+type item struct {
+	wire.FileEntry
+	access access
+	// content is the value of Input.
+	content []byte
+	secret  bool
+	// parent is a directory that the manifest does not list.
+	parent bool
+}
+
+func ownAccess(mode uint32) access {
+	return access{Mode: mode, UID: uint32(os.Geteuid()), GID: uint32(os.Getegid())}
+}
+
+// items looks up what the entries name.
+func (r Run) items(ctx context.Context, entries []wire.FileEntry) ([]*item, error) {
+	inputs := map[string]wire.Input{}
+	for _, input := range r.Config.Inputs {
+		inputs[input.Name] = input
+	}
+	owners := map[[2]string]access{{}: ownAccess(0)}
+	var items []*item
+	for _, entry := range entries {
+		if entry.Path == "." {
+			continue
+		}
+		next := &item{FileEntry: entry}
+		if entry.Input != "" {
+			value := inputs[entry.Input].Value
+			if given := len(value) > 0 && string(value) != "null"; !given && r.isDelete() { // a destroy has no secret inputs
+				r.Note(fmt.Sprintf("%s is left out, as a DELETE has no value for the input %q", entry.Path, entry.Input))
+				continue
+			} else if !given {
+				return nil, fmt.Errorf("%s is to hold the input %q, which has no value", entry.Path, entry.Input)
+			}
+			next.content, next.secret = []byte(wire.Text(value)), r.IsSecret(entry.Input)
+			next.Size = int64(len(next.content))
+		}
+		names := [2]string{entry.Owner, entry.Group}
+		if _, known := owners[names]; !known {
+			uid, gid, err := account.Owner(ctx, entry.Owner, entry.Group)
+			if err != nil {
+				return nil, fmt.Errorf("finding the owner of %s: %w", entry.Path, err)
+			}
+			owners[names] = access{UID: uint32(uid), GID: uint32(gid)}
+		}
+		if next.access = owners[names]; entry.Kind != wire.KindLink {
+			next.access.Mode = entry.Mode
+		}
+		items = append(items, next)
+	}
+	return items, nil
+}
+
+func isAbsolute(entry wire.FileEntry) bool { return path.IsAbs(entry.Path) }
+
+// state returns what the item is to be. key is for the digest of an input's value.
+func (i *item) state(key string) state {
+	wanted := state{Kind: i.Kind, access: i.access}
+	switch {
+	case i.Kind == wire.KindLink:
+		wanted.Target = i.Target
+	case i.Input != "":
+		wanted.Digest, wanted.Key, wanted.Size = digestOf(i.content, key), key, i.Size
+	case i.Kind == wire.KindFile:
+		wanted.Digest, wanted.Size = i.SHA256, i.Size
+	}
+	return wanted
+}
+
+func (i *item) asksForAccess() bool {
+	return i.Mode != defaultDirMode || i.Owner != "" || i.Group != ""
+}
+
+// over returns the access for a directory that was there before. Only what the config asks for replaces what it had,
+// so that shipping a tree to /etc or /tmp leaves those as they are.
+func (i *item) over(before access) access {
+	if i.Mode != defaultDirMode {
+		before.Mode = i.Mode
+	}
+	if i.Owner != "" {
+		before.UID = i.access.UID
+	}
+	if i.Owner != "" || i.Group != "" {
+		before.GID = i.access.GID
+	}
+	return before
+}

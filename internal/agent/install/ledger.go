@@ -1,0 +1,118 @@
+//go:build linux
+
+package install
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// format is the version of a ledger. It rises only when an older agent would misread one.
+const format = 1
+
+// ledger is what the agent remembers of one deployment's files.
+type ledger struct {
+	Format int `json:"format"`
+	// ID is the deployment's. It is empty while a one-off run installs files, and that ledger is not kept.
+	ID   string `json:"deployment_id"`
+	Name string `json:"name,omitempty"`
+	// Created is set once the deployment has had a run other than DELETE.
+	Created bool `json:"created,omitempty"`
+	// RunID is the deployment's last run if that succeeded. Without one, nothing is watched.
+	RunID string `json:"run_id,omitempty"`
+	// Paths has no link in any of its keys, so two names for one file are one key.
+	Paths map[string]*record `json:"paths"`
+	// Cached has the digests of the files with relative paths that the cache keeps for the next run.
+	Cached []string `json:"cached,omitempty"`
+	Check  *Check   `json:"check,omitempty"`
+	// Change is stored before any of it is done, so that the next start can tell how far it came.
+	Change *change `json:"change,omitempty"`
+
+	// differences has the last scan's line for each path that has drifted.
+	differences map[string]string
+}
+
+// record is one path that a deployment holds.
+type record struct {
+	IsDir bool `json:"directory,omitempty"`
+	// Left is how the run left the path.
+	Left state `json:"left,omitzero"`
+	// Parent is a directory that only holds other paths: its mode and owner are not the deployment's, nor watched.
+	Parent bool `json:"parent,omitempty"`
+	// Made is a directory that was not there before. Before is how one that was there was, if that has been changed.
+	Made   bool    `json:"made,omitempty"`
+	Before *access `json:"before,omitempty"`
+	Backup *backup `json:"backup,omitempty"`
+	Secret bool    `json:"secret,omitempty"`
+	// Takeovers counts the deployments that held the path earlier. If a crash leaves it in two ledgers, the higher counts.
+	Takeovers int `json:"takeovers,omitempty"`
+
+	// seen is the last scan's finding if it is not Left, so that a changed file is read only once.
+	seen *state
+}
+
+// covers reports whether what is at the record's path stands for what was installed, however it has been edited.
+func (r *record) covers(found state) bool {
+	return r != nil && r.Left.exists() && found.exists() && found.isDir() == r.IsDir
+}
+
+// Check is a deployment's check script, and how it last ended.
+type Check struct {
+	Config  wire.Config `json:"config"`
+	Seconds int64       `json:"seconds"`
+	// Code and Failure are from the first of the checks that have ended alike, so that a date in the output changes nothing.
+	Code    int    `json:"code,omitempty"`
+	Failure string `json:"failure,omitempty"`
+
+	due time.Time
+}
+
+func (c *Check) interval() time.Duration { return time.Duration(c.Seconds) * time.Second }
+
+const ledgerSuffix = ".json"
+
+func (s *Store) ledgerPath(id string) string {
+	return filepath.Join(s.dir, journal.Key(id)+ledgerSuffix)
+}
+
+func readLedger(name string) (*ledger, error) {
+	l := &ledger{}
+	err := journal.ReadJSON(name, l)
+	if l.Format > format {
+		return nil, fmt.Errorf("%s is from a newer agent; upgrade this one", name)
+	}
+	intact := err == nil && l.Format > 0 && l.Paths != nil
+	for _, held := range l.Paths {
+		intact = intact && held != nil
+	}
+	if !intact {
+		return nil, errors.Join(fmt.Errorf("%s, the list of a deployment's installed files, is damaged; remove it to go on without it", name), err)
+	}
+	return l, nil
+}
+
+func (s *Store) save(l *ledger) error {
+	err := os.MkdirAll(filepath.Join(s.dir, backupsDir), 0o700)
+	if err == nil {
+		err = journal.WriteJSON(s.ledgerPath(l.ID), l)
+	}
+	if err != nil {
+		return fmt.Errorf("recording the installed files: %w", err)
+	}
+	return nil
+}
+
+func (s *Store) forget(l *ledger) error {
+	delete(s.ledgers, l.ID)
+	if err := os.Remove(s.ledgerPath(l.ID)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

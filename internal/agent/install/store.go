@@ -1,0 +1,111 @@
+//go:build linux
+
+// Package install puts a config's files on the machine, takes them away again, and notices when they change.
+package install
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// checkAfterStart is the longest that a check waits after the agent's start, which leaves a machine time to boot.
+const checkAfterStart = time.Minute
+
+// Store has the ledgers of a machine's deployments. It is safe for concurrent use.
+type Store struct {
+	dir string
+
+	mu      sync.Mutex
+	ledgers map[string]*ledger
+	// unreadable says, by file name, why a ledger could not be read.
+	unreadable map[string]error
+	// listed has the node's deployments, or is nil if they are unknown.
+	listed []string
+}
+
+// Open reads the ledgers in a directory, and tidies up after a crash. The Store is usable even with an error.
+func Open(dir string) (*Store, error) {
+	s := &Store{dir: dir, ledgers: map[string]*ledger{}, unreadable: map[string]error{}}
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	}
+	problems := []error{err}
+	for _, entry := range entries {
+		name := filepath.Join(dir, entry.Name())
+		if strings.HasSuffix(name, ledgerSuffix+".tmp") {
+			_ = os.Remove(name) // a write that a crash cut short
+		}
+		if !strings.HasSuffix(name, ledgerSuffix) {
+			continue
+		}
+		l, err := readLedger(name)
+		if err != nil {
+			s.unreadable[name], problems = err, append(problems, err)
+			continue
+		}
+		if s.ledgers[l.ID] = l; l.Check != nil {
+			l.Check.due = time.Now().Add(min(l.Check.interval(), checkAfterStart))
+		}
+	}
+	for _, l := range s.sorted() {
+		problems = append(problems, s.settle(l))
+	}
+	return s, errors.Join(problems...)
+}
+
+// SetDeployments says which deployments the node has. Nil says nothing.
+func (s *Store) SetDeployments(ids []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if ids != nil {
+		s.listed = append([]string{}, ids...)
+		slices.Sort(s.listed)
+	}
+}
+
+func (s *Store) isLive(l *ledger) bool {
+	_, found := slices.BinarySearch(s.listed, l.ID)
+	return found || s.listed == nil
+}
+
+func (s *Store) sorted() []*ledger {
+	return slices.SortedFunc(maps.Values(s.ledgers), func(a, b *ledger) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// ledgerOf returns a deployment's ledger, which is new if it has none.
+func (s *Store) ledgerOf(id, name string) (*ledger, error) {
+	if err := s.unreadable[s.ledgerPath(id)]; err != nil {
+		if _, gone := os.Lstat(s.ledgerPath(id)); gone == nil {
+			return nil, err
+		}
+		delete(s.unreadable, s.ledgerPath(id))
+	}
+	if l := s.ledgers[id]; l != nil {
+		if err := s.settle(l); err != nil {
+			return nil, err
+		}
+	}
+	if s.ledgers[id] == nil {
+		s.ledgers[id] = &ledger{Format: format, ID: id, Paths: map[string]*record{}}
+	}
+	s.ledgers[id].Name = name
+	return s.ledgers[id], nil
+}
+
+// failure names the path that the user knows, and not the temporary one that the system's error has.
+func failure(doing, name string, err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return fmt.Errorf("%s %s: %w", doing, name, err)
+}
