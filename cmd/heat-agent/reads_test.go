@@ -24,8 +24,10 @@ func (c *channel) fileRead(id, path string, inputs ...wire.Input) fileRead {
 	must(c.t, err)
 	config := c.script(id, "", inputs...)
 	config.Delivery = wire.Delivery{
-		OneOff: true, StartBy: time.Now().Add(time.Hour), Read: &wire.FileRead{Path: path, PublicKey: wire.EncodePublicKey(key.PublicKey())},
+		OneOff: true, StartBy: time.Now().Add(time.Hour), WantedURL: c.url("wanted/" + id),
+		Read: &wire.FileRead{Path: path, PublicKey: wire.EncodePublicKey(key.PublicKey())},
 	}
+	c.put("wanted/"+id, []byte("yes"))
 	return fileRead{config, key}
 }
 
@@ -48,15 +50,17 @@ func TestReadsAreAnsweredOnceDuringARun(t *testing.T) {
 	other := c.fileRead("other", h.path("token"), wire.TextInput(wire.InputInstanceID, "theirs"))
 	late, missing := c.fileRead("late", h.path("token")), c.fileRead("missing", h.path("none"))
 	late.Delivery.StartBy = time.Now().Add(-time.Minute)
+	withdrawn := c.fileRead("withdrawn", h.path("token"))
+	c.fail("wanted/withdrawn", http.StatusNotFound)
 	c.fail("result/read-1", http.StatusServiceUnavailable)
-	c.publish(long, other.Config, late.Config, read.Config, missing.Config)
+	c.publish(long, withdrawn.Config, other.Config, late.Config, read.Config, missing.Config)
 	contains(t, c.result("missing").Reason, h.path("none")+" does not exist")
 	c.awaitMore("PUT result/read-1", 1)
 	c.fail("result/read-1", 0)
 	equal(t, "the content", c.fileContent(read), "plum-7731")
 
 	c.awaitMore("GET document 304", 2)
-	for id, want := range map[string]int{"read-1": 1, "missing": 1, "other": 0, "late": 0, "long": 0} {
+	for id, want := range map[string]int{"read-1": 1, "missing": 1, "other": 0, "late": 0, "withdrawn": 0, "long": 0} {
 		equal(t, "answers to "+id, len(c.writes("result/"+id)), want)
 	}
 	h.stop()

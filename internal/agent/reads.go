@@ -66,7 +66,7 @@ func pollOverdue(interval time.Duration, err error) time.Duration {
 	return interval*5/4 + 500*time.Millisecond
 }
 
-// take starts to answer each new read that is for this machine, and that somebody may still wait for.
+// take starts to answer each new read that is for this machine.
 func (r *reader) take(ctx context.Context, last lastPoll) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -76,8 +76,7 @@ func (r *reader) take(ctx context.Context, last lastPoll) {
 		})
 	}
 	for _, read := range last.reads {
-		if r.taken[read.ID] || ctx.Err() != nil || time.Now().After(read.Delivery.StartBy) ||
-			isOtherInstance(read.InputText(wire.InputInstanceID), r.instanceID()) {
+		if r.taken[read.ID] || ctx.Err() != nil || isOtherInstance(read.InputText(wire.InputInstanceID), r.instanceID()) {
 			continue
 		}
 		r.taken[read.ID] = true
@@ -92,8 +91,15 @@ func (r *reader) take(ctx context.Context, last lastPoll) {
 	}
 }
 
+// answer writes nothing once nobody waits, as nobody would remove it.
 func (r *reader) answer(ctx context.Context, read source.Run) error {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout+2*requestTimeout)
+	deadline, err := r.oneOffDeadline(ctx, read.Config)
+	if errors.Is(err, errWithdrawn) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	result := wire.Result{InstallID: r.journal.InstallID}
 	if sealed, err := sealedFile(ctx, read); err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -41,6 +42,10 @@ func (*heatProvider) DataSources(context.Context) []func() datasource.DataSource
 		func() datasource.DataSource { return &stack.DataSource{} },
 		func() datasource.DataSource { return &senlin.ClusterDataSource{} },
 	}
+}
+
+func (*heatProvider) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
+	return []func() ephemeral.EphemeralResource{func() ephemeral.EphemeralResource { return &node.FileResource{} }}
 }
 
 func (*heatProvider) Functions(context.Context) []func() function.Function {

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -90,6 +91,9 @@ func TestAccSecretIsNowhereToBeFound(t *testing.T) {
 	lab := acctest.NewFaultLab(t)
 	// The canary is an ordinary input. Finding it shows that a search looks in the right place.
 	secret, canary := "secret"+rand.Text(), "canary"+rand.Text()
+	// The file's secret is read from the machine and sent back to it. It lies where no search looks.
+	fileSecret, secretFile := "file"+rand.Text(), "/dev/join-token"
+	forbidden := slices.Concat(spellingsOf(secret), spellingsOf(fileSecret), []string{fmt.Sprintf("%x", sha256.Sum256([]byte(fileSecret)))})
 	logs := t.TempDir()
 	lab.Env = append(lab.Env, "TF_VAR_token="+secret)
 	var sent strings.Builder
@@ -106,13 +110,14 @@ resource "heat_node" "web" {
 }
 resource "heat_software_config" "careless" {
   name    = "careless"
-  inputs  = { token = {}, plain = {}, fail = {} }
+  inputs  = { token = {}, join = {}, plain = {}, fail = {} }
   outputs = { digest = {}, copy = {} }
   config  = <<-EOT
     #!/bin/sh -x
     echo "token=$token plain=$plain"
     printf %s "$token" | base64 >&2
     env
+    [ "$join" = "$(cat ` + secretFile + `)" ] || exit 9
     printf %s "$token" | sha256sum | tr -dc 0-9a-f >"$heat_outputs_path.digest"
     printf %s "$${fail:+$token}" >"$heat_outputs_path.copy"
     touch /tmp/started
@@ -123,21 +128,26 @@ resource "heat_software_config" "careless" {
 `
 	deployment := func(fail string) string {
 		return fmt.Sprintf(`
+ephemeral "heat_node_file" "join" {
+  server_id = heat_node.web.id
+  path      = %[3]q
+  timeout   = "3m"
+}
 resource "heat_software_deployment" "careless" {
   name                     = %[1]q
   server_id                = heat_node.web.id
   config_id                = heat_software_config.careless.id
   input_values             = { plain = %[1]q, fail = %q }
-  secret_inputs_wo         = { token = var.token }
+  secret_inputs_wo         = { token = var.token, join = ephemeral.heat_node_file.join.content }
   secret_inputs_wo_version = 1
-}`, canary, fail)
+}`, canary, fail, secretFile)
 	}
 	search := func(place, content string) {
 		t.Helper()
 		if !strings.Contains(content, canary) {
 			t.Errorf("%s: not even the ordinary input is there", place)
 		}
-		for _, spelling := range spellingsOf(secret) {
+		for _, spelling := range forbidden {
 			if at := strings.Index(content, spelling); at >= 0 {
 				t.Errorf("%s: the secret is there: %q", place, content[max(0, at-200):at+len(spelling)])
 			}
@@ -146,6 +156,7 @@ resource "heat_software_deployment" "careless" {
 	lab.Write(base)
 	lab.Apply()
 	machine := acctest.Boot(t, []byte(lab.Attr("heat_node.web", "user_data")), lab.Proxy.NodePort())
+	machine.WriteFile(secretFile, []byte(fileSecret))
 	disk := os.DirFS(filepath.Join(cmp.Or(os.Getenv("LAB_DIR"), filepath.Join(os.TempDir(), "openstack-lab")), "nodes", machine.Name, "disk"))
 
 	lab.Env = append(lab.Env, "TF_LOG=trace", "TF_LOG_PATH="+filepath.Join(logs, "trace"))
@@ -185,6 +196,9 @@ resource "heat_software_deployment" "careless" {
 	search("heat-agent logs", machine.Shell("heat-agent status; heat-agent logs "+canary))
 	lab.Proxy.Inject(nil)
 	search("all that was sent to Heat and Swift", sent.String())
+	if !strings.Contains(sent.String(), `"`+wire.OutputSealedFile+`":"`) {
+		t.Error("the agent's answer to the read was not among what was searched")
+	}
 }
 
 func TestAccSecretVersionsAndPinnedKeys(t *testing.T) {
