@@ -1,4 +1,5 @@
-// Package node holds the resources heat_node and heat_node_ready, and the data sources heat_node and heat_agent.
+// Package node holds the resources heat_node and heat_node_ready, the data sources heat_node and heat_agent, and the
+// ephemeral resource heat_node_file.
 package node
 
 import (
@@ -40,7 +41,15 @@ func (r *Resource) ValidateConfig(ctx context.Context, req resource.ValidateConf
 }
 
 func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() || req.State.Raw.IsNull() {
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	var agent types.String
+	if resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("agent"), &agent)...); tf.IsSet(agent) {
+		_, err := artifact.ParseRef(agent.ValueString())
+		tf.Invalid(&resp.Diagnostics, path.Root("agent"), err)
+	}
+	if req.State.Raw.IsNull() {
 		return
 	}
 	config, plan, state, _ := tf.ReadPlan[resourceModel](ctx, req, &resp.Diagnostics)

@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"regexp"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
@@ -18,6 +19,18 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
+
+// mockString is what `terraform test` and `tofu test` make up for a result of a mocked provider.
+var mockString = regexp.MustCompile(`^[a-zA-Z0-9]{4,16}$`)
+
+// checkAgentOrMock is for validation, which runs under mock_provider too. ModifyPlan does not, and refuses the rest.
+func checkAgentOrMock(text string) error {
+	if mockString.MatchString(text) {
+		return nil
+	}
+	_, err := artifact.ParseRef(text)
+	return err
+}
 
 func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	secret := func(description string) schema.StringAttribute {
@@ -41,11 +54,7 @@ func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *res
 				MarkdownDescription: "Makes a name from this and 10 random characters, for `create_before_destroy`. A killed create of such a node cannot be taken over.",
 			},
 			"agent": schema.StringAttribute{
-				Optional: true,
-				Validators: []validator.String{tf.CheckedBy("an agent's artifact", func(text string) error {
-					_, err := artifact.ParseRef(text)
-					return err
-				})},
+				Optional: true, Validators: []validator.String{tf.CheckedBy("an agent's artifact", checkAgentOrMock)},
 				MarkdownDescription: "The `artifact` of data `heat_agent`. Omit it if the image has `heat-agent` on its `PATH`. " +
 					"Another architecture replaces the node; any other change reaches the machine only with `upgrade_agent`.",
 			},
