@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -104,7 +105,9 @@ func (d *Deployer) checkInputFiles(ctx context.Context, spec Spec, filled softwa
 		}
 		return slices.DeleteFunc(slices.Clone(manifest.Entries), func(entry wire.FileEntry) bool { return entry.Input == "" }), nil
 	})
-	if err != nil || len(files) == 0 {
+	if errors.Is(err, filestore.ErrMissing) {
+		return nil // the apply that this plan is for may put them back; otherwise holding them fails
+	} else if err != nil || len(files) == 0 {
 		return err
 	}
 	return CheckInputFiles(files, spec, filled.Inputs)

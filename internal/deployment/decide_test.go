@@ -135,7 +135,7 @@ var situations = map[string][]func(*situation){
 		(*situation).wantScript,
 		withScript(func(s *situation) { s.spec.Inline = nil }),
 	},
-	"Only the line endings of a script change": {withScript(func(s *situation) { s.spec.Inline.Script = "\ufefftrue\r\n" })},
+	"Only a script's line endings, or a source's place or time, change": {withScript(func(s *situation) { s.spec.Inline.Script = "\ufefftrue\r\n" })},
 	"The machine has [drifted](#drift)": {
 		withScript(func(s *situation) { s.reportDrift("i-1", "run-1") }),
 		withScript(func(s *situation) { // after an action that was not listed

@@ -333,9 +333,10 @@ func TestAccGroupRefusesBadArguments(t *testing.T) {
 	workspace := acctest.NewWorkspace(t)
 	var blocks, phrases []string
 	for arguments, phrase := range map[string]string{
-		`servers = { a = "1", b = "1" }`:                         `the same server under the labels "a" and "b"`,
 		`servers = { a = null }`:                                 "null value",
 		"servers = { web = \"1\" }\ninstance_ids = { wbe = 1 }":  `has the label "wbe", which servers lacks`,
+		"servers = {}\nrun_as = \"shop\"":                        "run_as cannot go with config_id",
+		"servers = { a = 1 }\nserver_input_values = { a = 1 }":   "it must be an object",
 		"servers = {}\nbatch_size = 0":                           "batch_size value must be between 1 and 5000",
 		"servers = {}\nmax_failures = -1":                        "max_failures value must be between 0 and 5000",
 		"servers = {}\npause = 30":                               "pause must be a duration",
@@ -346,4 +347,7 @@ func TestAccGroupRefusesBadArguments(t *testing.T) {
 	}
 	workspace.Write(blocks...)
 	acctest.Contains(t, workspace.Run(1, "validate"), phrases...)
+
+	workspace.Write(`resource "heat_software_deployment_group" "twice" {`, `name = "g"`, `config_id = "c"`, `servers = { a = "1", b = "1" }`, "}")
+	workspace.PlanFails(`the same server under the labels "a" and "b"`)
 }
