@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -149,5 +151,17 @@ func TestInstalledHookGetsTheFilesPathAndNoDelivery(t *testing.T) {
 	request := hooktest.Run(t.Context(), hooks, job).Want(t, 0).Stderr
 	if !strings.Contains(request, `"heat_files_path","type":"String","value":"`+job.FilesDir) || strings.Contains(request, "signature") {
 		t.Errorf("the hook was given %s", request)
+	}
+}
+
+func TestRunAsGivesSupplementaryGroups(t *testing.T) {
+	hooktest.AdmitOtherUsers(t)
+	member := regexp.MustCompile(`(?m)^[^:\n]+:[^:\n]*:(\d+):([^,\n]+)`).FindStringSubmatch(hooktest.ReadFile(t, "/etc/group"))
+	if member == nil {
+		t.Skip("no group on this machine lists a member")
+	}
+	got := hooktest.Run(t.Context(), hooks, scriptWith(t, wire.Extras{RunAs: member[2], WorkingDir: "/"}, "id -G")).Want(t, 0)
+	if !slices.Contains(strings.Fields(got.Stdout), member[1]) {
+		t.Errorf("%s has the groups %s, without %s", member[2], got.Stdout, member[1])
 	}
 }
