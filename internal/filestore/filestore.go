@@ -36,6 +36,7 @@ type Store struct {
 	manifests keyed.Cache[wire.Manifest]
 	// whole is what this process last saw of each set.
 	whole keyed.Cache[bool]
+	swept keyed.Cache[struct{}]
 	// busy is by the name of an object.
 	busy    keyed.Locks
 	uploads chan struct{}

@@ -1,12 +1,18 @@
 package filestore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
 )
+
+const holdTries = 3
+
+// errHoldLost is a hold that a pipeline with the same holder has released during the upload.
+var errHoldLost = errors.New("another apply keeps removing the files while they are uploaded; apply again when it has ended")
 
 // Put has a holder hold a set, and uploads what the store lacks of it. After an error the hold may exist, with some of
 // the content: another Put goes on from there, and Release removes it.
@@ -34,6 +40,14 @@ func (c container) hold(ctx context.Context, holder, set string, source *fileset
 	if !digestPattern.MatchString(set) {
 		return fmt.Errorf("%q is not the SHA-256 of a list of files", set)
 	}
+	for try := 1; ; try++ {
+		if err := c.holdOnce(ctx, holder, set, source); try == holdTries || !errors.Is(err, errHoldLost) {
+			return err
+		}
+	}
+}
+
+func (c container) holdOnce(ctx context.Context, holder, set string, source *fileset.Set) error {
 	for _, name := range []string{holderObject(set, holder), holdObject(set, holder)} {
 		if err := c.mark(ctx, name, nil, 0); err != nil {
 			return fmt.Errorf("noting in the object store that the files are in use: %w", err)
@@ -53,9 +67,17 @@ func (c container) hold(ctx context.Context, holder, set string, source *fileset
 	if whole, err := c.stillWhole(ctx, set); whole || err != nil {
 		return err
 	}
-	err = c.complete(ctx, set, source)
-	c.whole.Put(set, err == nil)
-	return err
+	c.whole.Forget(set)
+	if err := c.complete(ctx, set, source); err != nil {
+		return err
+	}
+	if held, err := c.swift.HasObject(ctx, c.name, holdObject(set, holder)); err != nil {
+		return err
+	} else if !held {
+		return cmp.Or(c.unmark(ctx, wholePrefix+set), errHoldLost)
+	}
+	c.whole.Put(set, true)
+	return nil
 }
 
 // stillWhole reports whether this process has seen all of a set, and no removal has begun on it since.

@@ -17,6 +17,8 @@ const (
 	separator       = "."
 )
 
+const uploadHolders = "upload-"
+
 var (
 	holderPattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,200}$`)
 	digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
@@ -30,6 +32,10 @@ func holderObject(set, holder string) string { return holderPrefix + holder + se
 
 // ConfigHolder names the holder for a software config. The key is any text that stands for it.
 func ConfigHolder(key string) string { return "config-" + tag(key) }
+
+// UploadHolder names the holder for files whose config does not exist yet. Pipelines may share one. If it is never
+// released, any release a day later does that.
+func UploadHolder(key string) string { return uploadHolders + tag(key) }
 
 // DeploymentHolder names the holder for one of a node's deployments. The key is any text that stands for it there.
 func DeploymentHolder(nodeID, key string) string { return nodeID + "-deployment-" + tag(key) }
