@@ -34,6 +34,9 @@ type Proxy struct {
 	expired  map[string]bool
 	late     map[string]*http.Request
 	writing  int
+	delays   map[string]time.Duration
+	// trace is nil unless Trace is running.
+	trace []Exchange
 }
 
 // NewProxy returns a proxy that injects nothing yet.
@@ -42,7 +45,7 @@ func (p *Project) NewProxy() *Proxy {
 	proxy := &Proxy{
 		LongestStall: 2 * time.Second,
 		t:            p.t, project: p, addresses: map[string]string{}, transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true},
-		injected: map[Fault]int{}, expired: map[string]bool{}, late: map[string]*http.Request{},
+		injected: map[Fault]int{}, expired: map[string]bool{}, late: map[string]*http.Request{}, delays: map[string]time.Duration{},
 	}
 	for route, port := range map[string]int{
 		ToKeystone: Port(p.t, KeystonePort), ToHeat: Port(p.t, HeatPort), ToSenlin: Port(p.t, SenlinPort),
@@ -162,6 +165,7 @@ func (p *Proxy) serve(route, target string, w http.ResponseWriter, r *http.Reque
 		request.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	call := Call{route, r.Method, r.URL.Path, body}
+	end := p.begin(call, r.URL.RawQuery)
 	fault, late, failure := p.admit(call, request)
 	if late != nil {
 		p.forward(late)
@@ -176,6 +180,7 @@ func (p *Proxy) serve(route, target string, w http.ResponseWriter, r *http.Reque
 		p.writing--
 		p.mu.Unlock()
 	}
+	end()
 	switch {
 	case fault == ServerError || fault == ReplyError || fault == Late:
 		http.Error(w, "injected fault", failure)
