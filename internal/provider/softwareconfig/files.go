@@ -44,7 +44,7 @@ func (r *Resource) create(ctx context.Context, config wire.Config, set *fileset.
 	if set == nil {
 		return r.Heat.CreateConfig(ctx, config)
 	}
-	upload := filestore.ConfigHolder("upload " + config.Name)
+	upload := filestore.UploadHolder(config.Name)
 	unlock, err := uploading.Lock(ctx, upload)
 	if err != nil {
 		return "", err
