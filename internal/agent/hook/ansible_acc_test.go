@@ -90,7 +90,7 @@ func TestAccAnsibleWithFilesAsAnotherUser(t *testing.T) {
 		"templates/note.j2":         "{{ password }} {{ heat_config_id }} {{ heat_files_path }}",
 		"app/name":                  "shop",
 	})
-	job.Secrets, job.Variables = []string{"password"}, map[string]string{"PATH": sandbox.Path}
+	job.Secrets, job.Variables = []string{"password"}, map[string]string{"PATH": sandbox.Path, "ANSIBLE_PYTHON_INTERPRETER": "auto_silent"}
 	job = hooktest.WithExtras(t, job, wire.Extras{Files: "digest", RunAs: "nobody", WorkingDir: "app"})
 	got := hooktest.Run(t.Context(), hooks, job).Want(t, 0)
 	got.WantOutput(t, "who", "nobody "+lookUp(t, "nobody").Home+" shop\n")
