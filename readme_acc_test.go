@@ -68,6 +68,7 @@ func TestAccReadmeExampleOnNova(t *testing.T) {
 		t.Helper()
 		w.Expect(server, "id", id)
 		acctest.Contains(t, machine.Shell("cat /etc/os-release"), `VERSION_ID="`+release+`"`)
+		acctest.Contains(t, machine.Shell("cat /var/www/html/index.html"), "<h1>Hello</h1>")
 		if got := actionsRun(machine); !slices.Equal(got, actions) {
 			t.Fatalf("the machine has run %q, want %q", got, actions)
 		}

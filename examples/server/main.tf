@@ -24,23 +24,17 @@ resource "openstack_compute_instance_v2" "web" {
   network { name = var.network }
 }
 
-resource "heat_software_config" "site" {
-  name    = "site"
-  inputs  = { port = { type = "Number", default = 80 } }
-  outputs = { url = {} }
-  config  = <<-EOT
-    #!/bin/sh -e
+resource "heat_software_deployment" "site" {
+  name        = "site"
+  server_id   = heat_node.web.id
+  instance_id = openstack_compute_instance_v2.web.id
+  triggers    = openstack_compute_instance_v2.web.image_name # a new image rebuilds the server under the same id
+
+  files        = { "/var/www/html/index.html" = { content = "<h1>Hello</h1>\n" } }
+  input_values = { port = 8080 }
+  script       = <<-EOT
     printf 'http://%s:%s/' "$(hostname)" "$port" >"$heat_outputs_path.url"
   EOT
 }
 
-resource "heat_software_deployment" "site" {
-  name         = "site"
-  server_id    = heat_node.web.id
-  instance_id  = openstack_compute_instance_v2.web.id
-  triggers     = openstack_compute_instance_v2.web.image_name # a new image rebuilds the server under the same id
-  config_id    = heat_software_config.site.id
-  input_values = { port = 8080 }
-}
-
-output "url" { value = heat_software_deployment.site.outputs.url }
+output "url" { value = lookup(heat_software_deployment.site.outputs, "url", null) }
