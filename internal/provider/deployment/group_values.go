@@ -16,7 +16,7 @@ import (
 
 var serverValuesPath = path.Root("server_input_values")
 
-// ownValues returns the entries of server_input_values by label, each as knownValues has it.
+// ownValues returns the entries of server_input_values by label, each as tf.InputValues has it.
 func (m groupModel) ownValues(diags *diag.Diagnostics) map[string]map[string]any {
 	fields, isObject := tf.Fields(m.ServerInputValues)
 	if !isObject && tf.IsSet(m.ServerInputValues) {
@@ -24,7 +24,11 @@ func (m groupModel) ownValues(diags *diag.Diagnostics) map[string]map[string]any
 	}
 	own := map[string]map[string]any{}
 	for _, label := range slices.Sorted(maps.Keys(fields)) {
-		own[label] = knownValues(diags, serverValuesPath.AtMapKey(label), fields[label])
+		if _, isObject := tf.Fields(fields[label]); !isObject && tf.IsSet(fields[label]) {
+			tf.Invalid(diags, serverValuesPath, fmt.Errorf("has a plain value or a list for %q; it must be an object", label))
+			continue
+		}
+		own[label] = tf.InputValues(diags, "server_input_values", fields[label])
 	}
 	return own
 }
@@ -39,7 +43,7 @@ func (m groupModel) validateOwnValues(diags *diag.Diagnostics) {
 		}
 		for _, name := range slices.Sorted(maps.Keys(own[label])) {
 			if _, twice := secrets[name]; twice {
-				tf.Invalid(diags, serverValuesPath.AtMapKey(label), fmt.Errorf("and secret_inputs_wo both give the input %q", name))
+				tf.Invalid(diags, serverValuesPath, fmt.Errorf("and secret_inputs_wo both give %q the input %q", label, name))
 				return
 			}
 		}

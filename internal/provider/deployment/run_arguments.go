@@ -3,13 +3,10 @@ package deployment
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
-	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -72,7 +69,7 @@ func (a runArguments) spec(diags *diag.Diagnostics) deployment.Spec {
 		Arguments: deployment.Arguments{Name: a.Name.ValueString(), ConfigID: a.ConfigID.ValueString(), Actions: a.actions()},
 		Wait:      a.Wait.ValueBool(),
 	}
-	spec.InputValues, spec.Secrets = knownValues(diags, path.Root("input_values"), a.InputValues), knownValues(diags, path.Root("secret_inputs_wo"), a.Secrets)
+	spec.InputValues, spec.Secrets = tf.InputValues(diags, "input_values", a.InputValues), tf.InputValues(diags, "secret_inputs_wo", a.Secrets)
 	triggers, err := tf.GoValue(a.Triggers)
 	if spec.Triggers = triggersMeaning(triggers); !errors.Is(err, tf.ErrUnknown) {
 		tf.Invalid(diags, path.Root("triggers"), err)
@@ -85,25 +82,6 @@ func (a runArguments) actions() []string {
 	actions := tf.Strings(a.Actions)
 	slices.Sort(actions)
 	return actions
-}
-
-// knownValues returns an object's entries. One that is not known yet is there, as nil.
-func knownValues(diags *diag.Diagnostics, at path.Path, value attr.Value) map[string]any {
-	parts, err := tf.KnownParts(value)
-	if tf.Invalid(diags, at, err) {
-		return nil
-	}
-	entries, err := tf.ObjectEntries(parts)
-	tf.Invalid(diags, at, err)
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		if err := softwareconfig.CheckValueName(name); err != nil {
-			tf.Invalid(diags, at, fmt.Errorf("has the entry %q, but %w", name, err))
-		}
-		if tf.HasUnknownPart(entries[name]) {
-			entries[name] = nil
-		}
-	}
-	return entries
 }
 
 // reconsiders reports whether a change of actions may make a run out of drift that the state has, or spare one.
