@@ -30,7 +30,7 @@ printf %%s "$word" >"$heat_outputs_path.said"
 `, l.control)
 }
 
-// driftCheck fails while the input word is set to "broken".
+// driftCheck fails once set has marked the value of the input word as "broken".
 func (l *fleetLab) driftCheck() string {
 	return fmt.Sprintf("check = %q\ncheck_interval = \"1s\"", fmt.Sprintf(`[ ! -e "%s/broken-$word" ] || { echo "$word is down"; exit 1; }`, l.control))
 }
@@ -69,7 +69,7 @@ const (
 func TestAccInlineScriptFilesAndDrift(t *testing.T) {
 	t.Parallel()
 	lab := newFleetLab(t, "a")
-	const word = `input_values = { word = "plum" }`
+	const word = `input_values = { word = "greengage" }`
 	lab.WriteFile("site.sh", lab.inlineScript()+`false && : >"$heat_outputs_path.never"; :`)
 	lab.writeInline(siteName, ownScript, word, `files = { key = { input = "wurd" }, late = { content = timestamp() } }`)
 	lab.PlanFails(`the input "wurd", which has no value`, `did you mean "word"?`)
@@ -83,9 +83,9 @@ func TestAccInlineScriptFilesAndDrift(t *testing.T) {
 	whole := []string{siteName, ownScript, word, distFiles, lab.driftCheck()}
 	lab.writeInline(append(whole, withDelete)...)
 	acctest.Lacks(t, lab.Apply(), "Warning: Deployment")
-	lab.ran("a UPDATE plum v1")
+	lab.ran("a UPDATE greengage v1")
 	lab.Expect(siteAddress, "id", id)
-	lab.Expect(siteAddress, "outputs", `{"said":"plum"}`)
+	lab.Expect(siteAddress, "outputs", `{"said":"greengage"}`)
 	lab.Expect(siteAddress, "file_digests.dist/page", sha256Of("v1"))
 
 	t.Log("another checkout changes nothing, and an executable bit does")
@@ -95,7 +95,7 @@ func TestAccInlineScriptFilesAndDrift(t *testing.T) {
 	lab.PlanChanges()
 	lab.WriteFile("dist/page", "v2")
 	lab.Apply()
-	lab.ran("a UPDATE plum v2")
+	lab.ran("a UPDATE greengage v2")
 	lab.expectPages("v2")
 
 	t.Log("an import runs nothing")
@@ -106,7 +106,7 @@ func TestAccInlineScriptFilesAndDrift(t *testing.T) {
 	lab.Expect(siteAddress, "file_digests.dist/page", sha256Of("v2"))
 
 	t.Log("drift is repaired only if UPDATE is listed")
-	lab.set("broken", "plum")
+	lab.set("broken", "greengage")
 	lab.awaitDrift("a")
 	lab.PlanChanges("UPDATE runs again", "${word} is down")
 	lab.writeInline(append(whole, `actions = ["CREATE"]`)...)
@@ -116,13 +116,13 @@ func TestAccInlineScriptFilesAndDrift(t *testing.T) {
 	lab.ran()
 	lab.writeInline(append(whole, withDelete)...)
 	lab.Apply()
-	lab.ran("a UPDATE plum v2")
+	lab.ran("a UPDATE greengage v2")
 	lab.Expect(siteAddress, "drift", "")
 	lab.PlanIsEmpty()
 
 	acctest.Must(t, os.RemoveAll(filepath.Join(lab.Dir, "dist")))
 	lab.Destroy()
-	lab.ran("a DELETE plum v2")
+	lab.ran("a DELETE greengage v2")
 	lab.expectPages()
 }
 
@@ -175,6 +175,7 @@ func TestAccInlineFilesSurviveKillsAndTheirConfig(t *testing.T) {
 	lab.Apply()
 	lab.ran()
 	lab.expectPages("v1")
+	lab.Write()
 	killAt("destroy", http.MethodDelete, "/files-hold-")
 	lab.Destroy()
 	lab.ran("a DELETE  v1")
@@ -192,38 +193,38 @@ func TestAccInlineGroup(t *testing.T) {
 	lab.WriteFile("dist/page", "v1")
 	write := func(own string) {
 		lab.Write(`resource "heat_software_deployment_group" "app" {`, siteName, lab.servers("a", "b"), ownScript, distFiles, lab.driftCheck(), withDelete,
-			`input_values = { word = "plum" }`, "server_input_values = "+own, "}", `output "a" { value = heat_software_deployment_group.app.outputs.a.said }`)
+			`input_values = { word = "greengage" }`, "server_input_values = "+own, "}", `output "a" { value = heat_software_deployment_group.app.outputs.a.said }`)
 	}
 	write(`{ bb = { word = "pear" } }`)
 	lab.PlanFails(`has the label "bb", which servers lacks; did you mean "b"?`)
 	write(`{ b = { word = "pear" } }`)
 	lab.Apply()
-	lab.ran("a CREATE plum v1", "b CREATE pear v1")
-	lab.Expect(groupAddress, "outputs", `{"a":{"said":"plum"},"b":{"said":"pear"}}`)
+	lab.ran("a CREATE greengage v1", "b CREATE pear v1")
+	lab.Expect(groupAddress, "outputs", `{"a":{"said":"greengage"},"b":{"said":"pear"}}`)
 
-	write(`{ b = { word = "quince" } }`)
+	write(`{ b = { word = "pomegranate" } }`)
 	acctest.Lacks(t, lab.Apply(), "Changes to Outputs")
-	lab.ran("b UPDATE quince v1")
+	lab.ran("b UPDATE pomegranate v1")
 
 	lab.Run(0, "state", "rm", groupAddress)
 	lab.WriteFile("import.tf", acctest.ImportBlock(groupAddress, "site"))
 	acctest.Lacks(t, lab.Apply(), "known after apply")
 	lab.ran()
 
-	lab.set("broken", "quince")
+	lab.set("broken", "pomegranate")
 	lab.awaitDrift("b")
 	printed := lab.Apply()
 	acctest.Contains(t, printed, `"b" = "drifted"`, "[b] ", "${word} is down")
 	acctest.Lacks(t, printed, "Changes to Outputs")
-	lab.ran("b UPDATE quince v1")
+	lab.ran("b UPDATE pomegranate v1")
 	lab.PlanIsEmpty()
 
 	lab.WriteFile("dist/page", "v2")
 	lab.Apply()
-	lab.ran("a UPDATE plum v2", "b UPDATE quince v2")
+	lab.ran("a UPDATE greengage v2", "b UPDATE pomegranate v2")
 	lab.expectPages("v2")
 	lab.Destroy()
-	lab.ran("a DELETE plum v2", "b DELETE quince v2")
+	lab.ran("a DELETE greengage v2", "b DELETE pomegranate v2")
 	lab.expectPages()
 }
 
