@@ -101,6 +101,22 @@ func TestASecretFileLeavesNoOtherTrace(t *testing.T) {
 	}
 }
 
+func TestAnotherUserReadsItsFilesAndRunsItsCheck(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can run a script as another user")
+	}
+	c, _, memory := newSecretNode(t)
+	must(t, os.Chmod(memory, 0o711))
+	extras := wire.Extras{RunAs: "nobody", WorkingDir: "sub", Check: "id -un; false", CheckSeconds: 1}
+	for id, size := range map[string]int{"small": 1, "large": 17 << 20} {
+		run := c.shipping(c.script(id, `wc -c < token; wc -c < data`), "app", extras,
+			map[string]string{"sub/token": "=password", "sub/data": strings.Repeat("x", size)})
+		equal(t, "stdout", c.succeed(c.sealed(run, "password", secret)).Stdout, fmt.Sprintf("30\n%d\n", size))
+		c.awaitDrift("app", id, "exit code 1: nobody")
+		equal(t, "files in memory", len(files(t, memory)), 0)
+	}
+}
+
 func TestAResumedRunKeepsWhatItsScriptDid(t *testing.T) {
 	c, h := newNode(t)
 	const script = `cat "$heat_files_path/a"; echo " $deploy_attempt" >> "$HOST/conf"; [ "$deploy_attempt" = 2 ] || exit 194`

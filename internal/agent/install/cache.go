@@ -19,16 +19,17 @@ const (
 )
 
 // cache keeps copies of a deployment's files with relative paths, as far as it can. A copy is checked when it is used.
-func (s *Store) cache(ctx context.Context, l *ledger, items []*item, top string) {
+func (s *Store) cache(ctx context.Context, l *ledger, items []*item, top string, from *fetcher) {
 	l.Cached = nil
+	kept := map[string]bool{}
 	room := int64(maxCachedBytes)
 	for _, next := range items {
-		if next.Kind != wire.KindFile || next.Input != "" || next.Size == 0 || next.Size > room {
+		if next.Kind != wire.KindFile || next.Input != "" || next.Size == 0 || next.Size > room || kept[next.SHA256] {
 			continue
 		}
-		l.Cached, room = append(l.Cached, next.SHA256), room-next.Size
+		l.Cached, room, kept[next.SHA256] = append(l.Cached, next.SHA256), room-next.Size, true
 		name := filepath.Join(s.dir, cacheDir, next.SHA256)
-		if info, err := os.Stat(name); err == nil && info.Size() == next.Size || os.MkdirAll(filepath.Dir(name), 0o700) != nil {
+		if _, err := os.Stat(name); err == nil && !from.wasDownloaded(next.SHA256) || os.MkdirAll(filepath.Dir(name), 0o700) != nil {
 			continue
 		}
 		if err := copyFile(ctx, path.Join(top, next.Path), name, next.Size); err != nil {

@@ -97,6 +97,11 @@ func (c *change) take() error {
 	return nil
 }
 
+// changesKind reports a step between a directory and anything else, which no rename can replace with each other.
+func (s *step) changesKind() bool {
+	return s.Staged != "" && s.found.exists() && s.found.isDir() != (s.After != nil && s.After.IsDir)
+}
+
 func (s *step) take() error {
 	switch {
 	case s.Access != nil:
@@ -110,7 +115,7 @@ func (s *step) take() error {
 	case s.Staged == "":
 		return nil
 	}
-	if toDir := s.After != nil && s.After.IsDir; s.found.exists() && s.found.isDir() != toDir {
+	if s.changesKind() {
 		if err := unlink(s.Path, s.found.isDir()); err != nil {
 			return err
 		}

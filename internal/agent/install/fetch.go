@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
@@ -36,7 +37,13 @@ type fetcher struct {
 	client *web.Client
 	urls   wire.Downloads
 	// local has, by digest, a file that may have that content.
-	local map[string]string
+	local      map[string]string
+	downloaded sync.Map
+}
+
+func (f *fetcher) wasDownloaded(digest string) bool {
+	_, found := f.downloaded.Load(digest)
+	return found
 }
 
 // readManifest returns the run's entries, once they are known to be sound.
@@ -75,6 +82,7 @@ func (f *fetcher) download(ctx context.Context, digest string, limit int64, rest
 	if f.urls[digest] == "" {
 		return errors.New("the run has no download for it")
 	}
+	f.downloaded.Store(digest, true)
 	return f.get(ctx, web.Request{URL: f.urls[digest], Limit: limit}, digest, restart)
 }
 

@@ -99,7 +99,7 @@ func readLedger(name string) (*ledger, error) {
 }
 
 func (s *Store) save(l *ledger) error {
-	err := os.MkdirAll(filepath.Join(s.dir, backupsDir), 0o700)
+	err := errors.Join(journal.MakeDir(s.dir), journal.MakeDir(filepath.Join(s.dir, backupsDir)))
 	if err == nil {
 		err = journal.WriteJSON(s.ledgerPath(l.ID), l)
 	}

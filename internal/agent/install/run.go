@@ -38,7 +38,8 @@ func (s *Store) Begin(ctx context.Context, run Run) (filesDir string, err error)
 	defer s.mu.Unlock()
 	s.scan(ctx) // so that End can tell what this run has changed
 	id, hasFiles := run.Config.Delivery.DeploymentID, run.Config.Extras().Files != ""
-	if !hasFiles && (id == "" || s.ledgers[id] == nil && run.Check == nil) {
+	hasLedger := s.ledgers[id] != nil || s.unreadable[s.ledgerPath(id)] != nil
+	if !hasFiles && (id == "" || !hasLedger && run.Check == nil) {
 		return "", nil
 	}
 	l, err := s.ledgerOf(id, run.Config.Name)
@@ -87,7 +88,7 @@ func (s *Store) Begin(ctx context.Context, run Run) (filesDir string, err error)
 		err = provide()
 	}
 	if err == nil && id != "" && !run.isDelete() {
-		s.cache(ctx, l, relative, filesDir)
+		s.cache(ctx, l, relative, filesDir, from)
 	}
 	return filesDir, err
 }

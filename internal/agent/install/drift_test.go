@@ -1,0 +1,131 @@
+//go:build linux
+
+package install
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+func TestDrift(t *testing.T) {
+	m := newMachine(t)
+	m.needRoot()
+	entries := []wire.FileEntry{directory("/d"), m.file("/d/f", "one"), link("/d/l", "f"), m.file("/edited", "e"), m.file("/used", "u")}
+	script := func() {
+		m.write("edited", "password")
+		m.must(os.Remove(m.path("used")))
+	}
+	for want, change := range map[string]func(){
+		"":                             func() { m.must(os.Chtimes(m.path("d/f"), time.Now(), time.Now())); m.write("d/other", "") },
+		"/d/f: mode 0600, was 0644":    func() { m.must(os.Chmod(m.path("d/f"), 0o600)) },
+		"/d: owner 7:8, was 0:0":       func() { m.must(os.Chown(m.path("d"), 7, 8)) },
+		"/edited: content changed":     func() { m.write("edited", "e") },
+		"/d/l: removed":                func() { m.must(os.Remove(m.path("d/l"))) },
+		"/d/l: now a file, was a link": func() { m.must(os.Remove(m.path("d/l"))); m.write("d/l", "") },
+		"/d/f: content changed": func() { // with the same size and date
+			was, _ := look(m.path("d/f"))
+			m.write("d/f", "two")
+			m.must(os.Chtimes(m.path("d/f"), time.Time{}, time.Unix(0, was.Modified)))
+		},
+	} {
+		m.must(m.run(m.newRun("a", wire.ActionUpdate, entries...), script))
+		m.equal(m.drift("a"), "")
+		change()
+		m.equal(m.drift("a"), want)
+		m.equal(m.drift("a"), want)
+		m.restart()
+		m.equal(m.drift("a"), want)
+	}
+	stored, _ := os.ReadFile(m.store.ledgerPath("a"))
+	m.equal(strings.Contains(string(stored), digestOf([]byte("password"), "")), false)
+}
+
+func TestAnUnchangedFileIsNotRead(t *testing.T) {
+	m := newMachine(t)
+	m.deploy("a", m.file("/f", "one"))
+	noReading, cancel := context.WithCancel(t.Context())
+	cancel()
+	held := m.store.ledgers["a"].Paths[m.path("f")]
+	m.equal(held.difference(noReading, m.path("f")), "")
+	m.write("f", "two")
+	m.equal(held.difference(noReading, m.path("f")), "cannot be read")
+	m.equal(m.drift("a"), "/f: content changed")
+	m.equal(held.difference(noReading, m.path("f")), "content changed")
+}
+
+func TestWhatAnotherDeploymentsRunChangesIsNoDrift(t *testing.T) {
+	m := newMachine(t)
+	m.deploy("a", m.file("/by-hand", "x"), m.file("/by-run", "x"), m.file("/by-one-off", "x"), m.file("/by-delete", "x"))
+	m.write("by-hand", "y")
+	m.must(m.run(m.newRun("b", wire.ActionCreate), func() { m.write("by-run", "y"); m.write("by-hand", "z") }))
+	m.must(m.run(m.newRun("", wire.ActionCreate), func() { m.write("by-one-off", "y") }))
+	m.must(m.run(m.newRun("b", wire.ActionDelete), func() { m.write("by-run", "x"); m.must(os.Remove(m.path("by-delete"))) }))
+	m.restart()
+	m.equal(m.drift("a"), "/by-delete: removed\n/by-hand: content changed\n/by-one-off: content changed")
+}
+
+func TestFitDrift(t *testing.T) {
+	random := rand.New(rand.NewPCG(15, 4))
+	for _, deployments := range []int{1, 5, 200, 600} {
+		drift := map[string]wire.Drift{}
+		for i := range deployments {
+			drift[fmt.Sprintf("%036d", i)] = wire.Drift{RunID: fmt.Sprintf("%036d", i), Text: strings.Repeat(strings.Repeat("é\"\x01", random.IntN(300))+"\n", 1+random.IntN(4))}
+		}
+		const room = 40_000
+		fitted := FitDrift(drift, room)
+		if size := len(wire.Encode(fitted)); size > room || len(fitted) < min(deployments, 350) {
+			t.Errorf("%d of %d deployments take %d bytes", len(fitted), deployments, size)
+		}
+		for id, entry := range fitted {
+			if entry.Text == "" || entry.RunID != id || !strings.HasPrefix(drift[id].Text, strings.TrimSuffix(entry.Text, "[more]")) {
+				t.Errorf("%s became %+v", id, entry)
+			}
+		}
+	}
+}
+
+// The sample is from a run that a crash cut short, after the first of its two renames.
+func TestTheStoredFormatIsRead(t *testing.T) {
+	m := newMachine(t)
+	sample, err := os.ReadFile("testdata/ledger-1.json")
+	m.must(err)
+	sample = []byte(strings.NewReplacer("/ROOT", m.root, "1111", fmt.Sprint(os.Geteuid()), "2222", fmt.Sprint(os.Getegid())).Replace(string(sample)))
+	m.must(os.Mkdir(filepath.Join(m.state, backupsDir), 0o700))
+	for name, content := range map[string]string{"shop.json": string(sample), "backups/FIRST": "original", "backups/SECOND": "theirs"} {
+		m.must(os.WriteFile(filepath.Join(m.state, name), []byte(content), 0o600))
+	}
+	for name, content := range map[string]string{"conf": "one", "app/new": "one", "next": "theirs", ".heat-agent-TOKEN/TOKEN-1": "one"} {
+		m.write(name, content)
+	}
+	m.restart()
+	m.holds("app/ app/new=one conf=one next=theirs")
+	m.equal(m.drift("shop"), "check failed with exit code 3: inactive")
+	check, _ := m.store.NextCheck()
+	m.equal(wire.Text(check.Config.Config), "systemctl is-active shop")
+	m.destroy("shop")
+	m.holds("conf=original(600) next=theirs")
+	m.equal(tree(m.state), "backups/(700)")
+}
+
+func TestALedgerThatCannotBeReadStopsOnlyItsDeployment(t *testing.T) {
+	for content, reason := range map[string]string{`{"format":2,"paths":{}}`: "newer agent", `{"format":1,"pa`: "damaged"} {
+		m := newMachine(t)
+		m.must(os.WriteFile(m.store.ledgerPath("a"), []byte(content), 0o600))
+		var err error
+		m.store, err = Open(m.state)
+		m.fails(err, reason)
+		m.fails(m.try("a", m.file("/f", "x")), reason)
+		m.fails(m.try("a"), reason)
+		m.deploy("b", m.file("/g", "x"))
+		m.must(os.Remove(m.store.ledgerPath("a")))
+		m.deploy("a", m.file("/f", "x"))
+	}
+}
