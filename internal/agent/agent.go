@@ -119,7 +119,7 @@ func (a *agent) loop(ctx context.Context) error {
 		worked := err == nil && wait == nil && a.takeNext(ctx, queue)
 		if worked {
 			debug.FreeOSMemory()
-			pace.activeAt = time.Now()
+			pace.ran(time.Now())
 			if a.Once || len(queue) > 1 {
 				continue
 			}
