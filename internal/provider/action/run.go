@@ -125,7 +125,7 @@ func (r *Run) Invoke(ctx context.Context, req action.InvokeRequest, resp *action
 		return
 	}
 
-	out := &screen{stopped: ctx.Done(), send: resp.SendProgress}
+	out := newScreen(ctx.Done(), resp.SendProgress)
 	config.pace().Each(ctx, len(turns), func(ctx context.Context, i int) (failed bool) {
 		turn, request, began := turns[i], request, time.Now()
 		request.ServerID, request.Observer = turn.serverID, &observer{screen: out, label: turn.label}
@@ -135,5 +135,8 @@ func (r *Run) Invoke(ctx context.Context, req action.InvokeRequest, resp *action
 	})
 	summary := summary{turns: turns, content: request.Content, maxFailures: config.pace().MaxFailures}
 	out.show(summary.closingLines())
+	if !out.close() {
+		endSilently(ctx)
+	}
 	summary.diagnose(ctx.Err() != nil, diags)
 }

@@ -112,7 +112,7 @@ func (s summary) diagnose(interrupted bool, diags *diag.Diagnostics) {
 	switch {
 	case len(details) == 0:
 	case interrupted:
-		diags.AddError("The run was interrupted", detail)
+		diags.AddError("The run was interrupted", "\n"+terminal.Indent(strings.Join(s.closingLines(), "\n"))+"\n\n"+detail) // the screen is closed
 	case failures > s.maxFailures:
 		diags.AddError(title, detail)
 	default:

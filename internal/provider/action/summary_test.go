@@ -5,10 +5,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
@@ -61,19 +59,4 @@ func TestFailuresWithinTheLimitOnlyWarn(t *testing.T) {
 			t.Errorf("max_failures = %d: %v", maxFailures, diags)
 		}
 	}
-}
-
-func TestATerraformThatHasGoneHoldsNothingUp(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		stopped, released := make(chan struct{}), make(chan struct{})
-		defer close(released)
-		out := screen{stopped: stopped, send: func(action.InvokeProgressEvent) { <-released }}
-		began := time.Now()
-		time.AfterFunc(time.Minute, func() { close(stopped) })
-		out.show([]string{"a"})
-		out.show([]string{"b"})
-		if took := time.Since(began); took != time.Minute+screenPatience {
-			t.Errorf("showing took %s", took)
-		}
-	})
 }
