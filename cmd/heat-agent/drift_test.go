@@ -71,3 +71,26 @@ func TestACheckRunsBetweenRuns(t *testing.T) {
 	must(t, os.Remove(h.path("down")))
 	c.awaitDrift("app", "", "")
 }
+
+func TestACheckGetsTheFilesWithRelativePaths(t *testing.T) {
+	c, h := newNode(t)
+	h.start()
+	extras := wire.Extras{Check: `sh ./health.sh "$heat_files_path/app/word"`, CheckSeconds: 1, WorkingDir: "app"}
+	shipped := map[string]string{"app/health.sh": `[ ! -e "$HOST/down" ] || { cat "$1"; exit 3; }`, "app/word": "unwell"}
+	c.succeed(c.shipping(c.script("create", "true"), "app", extras, shipped))
+	h.stop()
+	h.write("down", "")
+	h.start()
+	equal(t, "drift", c.awaitDrift("app", "create", "check"), "check failed with exit code 3: unwell")
+	must(t, os.Remove(h.path("down")))
+	c.awaitDrift("app", "", "")
+}
+
+func TestARunWaitsForACheckToEnd(t *testing.T) {
+	c, h := newNode(t)
+	h.start()
+	const check = `[ ! -e ended ] || exit 0; trap 'sleep 2; echo yes > ended; exit' TERM; echo yes > began; sleep 600 & wait`
+	c.succeed(c.shipping(c.script("create", "true"), "app", wire.Extras{Check: check, CheckSeconds: 1, WorkingDir: h.dir}, nil))
+	h.awaitFile("began")
+	c.succeed(c.script("next", `test -e "$HOST/ended"`))
+}

@@ -66,7 +66,7 @@ func Run(ctx context.Context, options Options) error {
 	a.watchDrift(background)
 	err = a.loop(ctx)
 	stopBackground()
-	a.drift.wait()
+	a.drift.pause()
 	// A result in flight may finish, since one that is cut off has to be sent again.
 	delivering, cancel := context.WithTimeout(ctx, onceTimeout)
 	defer cancel()

@@ -19,9 +19,8 @@ type driftWatcher struct {
 	ctx         context.Context
 	stop        context.CancelFunc
 	deployments []string
-	// A run waits for a scan to stop, which it does at once, but not for a check's processes to end.
-	scans, checks sync.WaitGroup
-	publishing    sync.Mutex
+	workers     sync.WaitGroup
+	publishing  sync.Mutex
 }
 
 // watchDrift scans once before it returns, so that the first status after a restart has no gap.
@@ -38,26 +37,21 @@ func (w *driftWatcher) resume() {
 	if ctx, w.stop = context.WithCancel(w.ctx); w.Once {
 		return
 	}
-	w.scans.Go(func() {
+	w.workers.Go(func() {
 		for watching := true; watching; watching = watching && sleep(ctx, jitter(w.ScanInterval)) {
 			watching = w.files.Scan(ctx)
 			w.publish()
 		}
 	})
 	if !w.StatusOnly { // the machine's services may not have started yet
-		w.checks.Go(func() { w.runChecks(ctx) })
+		w.workers.Go(func() { w.runChecks(ctx) })
 	}
 }
 
+// pause returns once no scan and no check is in progress. A check's processes are stopped as those of a cancelled run are.
 func (w *driftWatcher) pause() {
 	w.stop()
-	w.scans.Wait()
-}
-
-// wait returns once all has ended, after the watcher's context has.
-func (w *driftWatcher) wait() {
-	w.pause()
-	w.checks.Wait()
+	w.workers.Wait()
 }
 
 // setDeployments takes the document's list of the node's deployments.
@@ -77,7 +71,7 @@ func (w *driftWatcher) runChecks(ctx context.Context) {
 		if check == nil || !sleep(ctx, time.Until(due)) {
 			return
 		}
-		code, failure := w.runCheck(ctx, check.Config)
+		code, failure := w.runCheck(ctx, check, checkScriptTimeout)
 		if ctx.Err() != nil { // it is still due after the run that has stopped it
 			return
 		}

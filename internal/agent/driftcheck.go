@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/install"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -31,9 +32,10 @@ func checkOf(job hook.Job) *wire.Config {
 	if extras.Check == "" {
 		return nil
 	}
-	where := wire.Extras{RunAs: extras.RunAs}
-	if path.IsAbs(extras.WorkingDir) { // a relative one is gone with the run's files
-		where.WorkingDir = extras.WorkingDir
+	where := wire.Extras{RunAs: extras.RunAs, WorkingDir: extras.WorkingDir}
+	// The files are copied for each check, so only one that shows a use for them gets them.
+	if strings.Contains(extras.Check, wire.InputFilesPath) || extras.WorkingDir != "" && !path.IsAbs(extras.WorkingDir) {
+		where.Files = extras.Files
 	}
 	return &wire.Config{
 		Name: job.Config.Name, Group: wire.GroupScript, Config: wire.Quote(extras.Check),
@@ -46,24 +48,27 @@ func checkOf(job hook.Job) *wire.Config {
 }
 
 // runCheck returns a check's exit code and, unless that is 0, a line about it.
-func (a *agent) runCheck(ctx context.Context, config wire.Config) (code int, failure string) {
-	job, err := a.newJob(config, 1)
+func (a *agent) runCheck(ctx context.Context, check *install.Check, limit time.Duration) (code int, failure string) {
+	job, err := a.newJob(check.Config, 1)
+	if err == nil {
+		defer a.removeWorkDir(job.WorkDir)
+	}
+	if err == nil && check.Config.Extras().Files != "" {
+		if job.FilesDir, err = a.makeRunDir(check.Config, false); err == nil {
+			defer a.removeWorkDir(job.FilesDir)
+			err = a.files.ProvideFiles(ctx, check, job.FilesDir)
+		}
+	}
 	if err != nil {
 		return 1, "check could not start: " + oneLine(err.Error())
 	}
-	defer a.removeWorkDir(job.WorkDir)
 	for _, secret := range a.files.Secrets(ctx) {
 		job.Mask.Add(wire.Quote(secret))
 	}
 	output := &tailWriter{tailBuffer{limit: checkOutputBytes}}
 	stdout, stderr := job.Mask.Writer(output), job.Mask.Writer(output)
-	job.Stdout, job.Stderr = stdout, stderr
-	job.Started = func(group int) {
-		if ctx.Err() == nil { // else the record may be a run's by now
-			a.rememberProcess(group)
-		}
-	}
-	limited, cancel := context.WithTimeout(ctx, checkScriptTimeout)
+	job.Stdout, job.Stderr, job.Started = stdout, stderr, a.rememberProcess
+	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	exit := a.Hooks.Run(limited, job)
 	_, _ = stdout.Close(), stderr.Close() // writing to a buffer cannot fail
@@ -72,7 +77,7 @@ func (a *agent) runCheck(ctx context.Context, config wire.Config) (code int, fai
 	}
 	failure = fmt.Sprintf("check failed with exit code %d", exit.Code)
 	if errors.Is(limited.Err(), context.DeadlineExceeded) {
-		failure = fmt.Sprintf("check did not end within %.0f seconds", checkScriptTimeout.Seconds())
+		failure = fmt.Sprintf("check did not end within %.0f seconds", limit.Seconds())
 	}
 	said := strings.Replace(output.String(), wire.CutNotice, "...", 1) + " " + fmt.Sprintf("%.*s", checkOutputBytes, job.Mask.Text(exit.Reason))
 	return exit.Code, strings.TrimSuffix(failure+": "+oneLine(said), ": ")

@@ -19,12 +19,13 @@ const (
 )
 
 // cache keeps copies of a deployment's files with relative paths, as far as it can. A copy is checked when it is used.
-func (s *Store) cache(ctx context.Context, l *ledger, items []*item, top string, from *fetcher) {
+// With all there is no limit, which is for a check: it cannot download them.
+func (s *Store) cache(ctx context.Context, l *ledger, items []*item, top string, from *fetcher, all bool) {
 	l.Cached = nil
 	kept := map[string]bool{}
 	room := int64(maxCachedBytes)
 	for _, next := range items {
-		if next.Kind != wire.KindFile || next.Input != "" || next.Size == 0 || next.Size > room || kept[next.SHA256] {
+		if next.Kind != wire.KindFile || next.Input != "" || next.Size == 0 || next.Size > room && !all || kept[next.SHA256] {
 			continue
 		}
 		l.Cached, room, kept[next.SHA256] = append(l.Cached, next.SHA256), room-next.Size, true
@@ -72,12 +73,16 @@ func (s *Store) localContent() map[string]string {
 	local := map[string]string{}
 	cache, _ := filepath.EvalSymlinks(filepath.Join(s.dir, cacheDir)) // without one, nothing is found in it
 	for _, l := range s.ledgers {
-		for _, digest := range l.Cached {
-			local[digest] = path.Join(cache, digest)
-		}
 		for name, held := range l.Paths {
 			if held.Left.isFile() && held.Left.Key == "" && l.differences[name] == "" {
 				local[held.Left.Digest] = name
+			}
+		}
+	}
+	for _, l := range s.ledgers { // last, as nobody else changes these
+		for _, digest := range l.Cached {
+			if s.isLive(l) {
+				local[digest] = path.Join(cache, digest)
 			}
 		}
 	}

@@ -5,6 +5,7 @@ package install
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path"
 	"time"
@@ -53,21 +54,18 @@ func (c *change) stagingDirs() map[string]bool {
 	return dirs
 }
 
-// apply makes a ledger's paths those of the items. prepare is called when all is staged, and can still call it off.
-func (s *Store) apply(ctx context.Context, l *ledger, items []*item, from *fetcher, note func(string), prepare func() error) error {
-	c, err := s.plan(ctx, l, items, note)
-	if err != nil {
+// apply brings a deployment's files to a goal.
+func (s *Store) apply(ctx context.Context, l *ledger, to goal, from *fetcher, note func(string)) error {
+	c, err := s.plan(ctx, l, to, note)
+	if err != nil || len(c.Steps) == 0 {
 		return err
-	}
-	if len(c.Steps) == 0 {
-		return prepare()
 	}
 	l.Change = c
 	if err = s.save(l); err == nil {
 		err = s.stage(ctx, c, from)
 	}
 	if err == nil {
-		err = prepare()
+		err = c.checkStillFree()
 	}
 	if err == nil {
 		err = ctx.Err()
@@ -83,6 +81,19 @@ func (s *Store) apply(ctx context.Context, l *ledger, items []*item, from *fetch
 	return errors.Join(err, s.settle(l))
 }
 
+// checkStillFree refuses to overwrite what has appeared during the downloads, since there is no backup of it.
+func (c *change) checkStillFree() error {
+	for _, next := range c.Steps {
+		if next.Staged == "" || next.found.exists() {
+			continue
+		}
+		if found, _ := look(next.Path); found.exists() {
+			return fmt.Errorf("%s appeared while the agent was fetching the files, so nothing was replaced; apply again", next.Path)
+		}
+	}
+	return nil
+}
+
 // take cannot be cancelled: it is quick, and half of it would serve nobody.
 func (c *change) take() error {
 	for _, next := range c.Steps {
@@ -93,7 +104,7 @@ func (c *change) take() error {
 		}
 		next.taken = true
 	}
-	time.Sleep(clockTick) // so that whatever the script then writes gets a later date
+	time.Sleep(clockTick) // so that a write by the script changes the file's times
 	return nil
 }
 
@@ -123,7 +134,7 @@ func (s *step) take() error {
 	if err := rename(s.Staged, s.Path); err != nil {
 		return err
 	}
-	if s.After != nil && s.After.Left.isFile() { // the rename has dated it
+	if s.After != nil && s.After.Left.isFile() { // a rename changes the ctime
 		found, _ := look(s.Path)
 		s.After.Left.Changed = found.Changed
 	}

@@ -19,11 +19,16 @@ func (p *planner) planExistingDir(name string, next *item, held *record, after r
 		after.Made, after.Before = held.Made, held.Before
 	}
 	wanted := &after.Left.access
-	switch shared := slices.ContainsFunc(p.live, func(l *ledger) bool { return l.Paths[name] != nil && !l.Paths[name].Parent }); {
-	case shared: // one deployment's defaults must not undo what another has asked for
-	case after.Made && !next.parent && p.ledger.ID != "":
+	sharer := slices.IndexFunc(p.live, func(l *ledger) bool { return l.Paths[name] != nil && !l.Paths[name].Parent })
+	switch {
+	case p.ledger.ID == "": // a one-off run changes only what it asks for
+	case sharer >= 0: // one deployment's defaults must not undo what another has asked for, but they do undo drift
+		if other := p.live[sharer]; other.RunID != "" && other.Paths[name].Left.isDir() {
+			*wanted = other.Paths[name].Left.access
+		}
+	case after.Made && !next.parent:
 		*wanted = next.access
-	case after.Before != nil && p.ledger.ID != "":
+	case after.Before != nil:
 		*wanted = *after.Before
 	}
 	if *wanted = next.over(*wanted); !after.Made && next.asksForAccess() {

@@ -9,20 +9,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-const (
-	// maxDriftLines is how many paths of one deployment are named.
-	maxDriftLines = 20
-	// maxCheckSeconds keeps an interval within a time.Duration.
-	maxCheckSeconds = 1 << 32
-	// maxSecretBytes is the most of a secret file that a check's output is searched for.
-	maxSecretBytes = 1 << 20
-)
+// maxDriftLines is how many paths of one deployment are named.
+const maxDriftLines = 20
 
 func (s *Store) isWatched(l *ledger) bool { return l.RunID != "" && s.isLive(l) }
 
@@ -139,50 +132,4 @@ func printable(name string) string {
 		return strconv.Quote(name)
 	}
 	return name
-}
-
-// NextCheck returns the check that is due first, or nil, and when.
-func (s *Store) NextCheck() (next *Check, due time.Time) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, l := range s.ledgers {
-		if s.isWatched(l) && l.Check != nil && (next == nil || l.Check.due.Before(due)) {
-			next, due = l.Check, l.Check.due
-		}
-	}
-	return next, due
-}
-
-// Checked records how a check ended. failure is empty if it passed.
-func (s *Store) Checked(check *Check, code int, failure string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	check.due = time.Now().Add(check.interval())
-	for _, l := range s.ledgers {
-		if l.Check == check && check.Code != code {
-			check.Code, check.Failure = code, failure
-			return s.save(l)
-		}
-	}
-	return nil
-}
-
-// Secrets returns what the installed files with secret inputs hold now, since a check may print one.
-func (s *Store) Secrets(ctx context.Context) (secrets []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, l := range s.ledgers {
-		for name, held := range l.Paths {
-			if !held.Secret {
-				continue
-			}
-			if file, _, err := openRegular(name); err == nil {
-				var content strings.Builder
-				_ = copyUpTo(ctx, &content, file, maxSecretBytes) // a part is better than none
-				_ = file.Close()
-				secrets = append(secrets, content.String())
-			}
-		}
-	}
-	return secrets
 }

@@ -79,6 +79,9 @@ func (f *fetcher) readManifest(ctx context.Context, run wire.Config) ([]wire.Fil
 }
 
 func (f *fetcher) download(ctx context.Context, digest string, limit int64, restart func() (io.Writer, error)) error {
+	if f.client == nil {
+		return errors.New("the agent's copy of it is gone")
+	}
 	if f.urls[digest] == "" {
 		return errors.New("the run has no download for it")
 	}

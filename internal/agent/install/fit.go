@@ -11,7 +11,7 @@ import (
 )
 
 // FitDrift returns as much of the drift as takes room bytes in JSON. Texts are cut first, evenly. If there is no room
-// even to name every deployment, the rest appear once others are mended.
+// even to name every deployment, the rest appear once others are repaired.
 func FitDrift(drift map[string]wire.Drift, room int) map[string]wire.Drift {
 	const cut = "[more]"
 	size := func(id string, entry wire.Drift) int {

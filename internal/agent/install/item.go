@@ -4,6 +4,7 @@ package install
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -57,6 +58,9 @@ func (r Run) items(ctx context.Context, entries []wire.FileEntry) ([]*item, erro
 		names := [2]string{entry.Owner, entry.Group}
 		if _, known := owners[names]; !known {
 			uid, gid, err := account.Owner(ctx, entry.Owner, entry.Group)
+			if errors.Is(err, account.ErrUnknown) {
+				err = fmt.Errorf("%w; files are installed before the script runs, so make it in an earlier deployment", err)
+			}
 			if err != nil {
 				return nil, fmt.Errorf("finding the owner of %s: %w", entry.Path, err)
 			}

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -37,6 +36,8 @@ type ledger struct {
 
 	// differences has the last scan's line for each path that has drifted.
 	differences map[string]string
+	// relative has the current run's entries with relative paths.
+	relative []wire.FileEntry
 }
 
 // record is one path that a deployment holds.
@@ -58,29 +59,18 @@ type record struct {
 	seen *state
 }
 
-// covers reports whether what is at the record's path stands for what was installed, however it has been edited.
+// covers reports whether what is at the record's path is the deployment's to replace or remove. Editing it does not change that.
 func (r *record) covers(found state) bool {
 	return r != nil && r.Left.exists() && found.exists() && found.isDir() == r.IsDir
 }
-
-// Check is a deployment's check script, and how it last ended.
-type Check struct {
-	Config  wire.Config `json:"config"`
-	Seconds int64       `json:"seconds"`
-	// Code and Failure are from the first of the checks that have ended alike, so that a date in the output changes nothing.
-	Code    int    `json:"code,omitempty"`
-	Failure string `json:"failure,omitempty"`
-
-	due time.Time
-}
-
-func (c *Check) interval() time.Duration { return time.Duration(c.Seconds) * time.Second }
 
 const ledgerSuffix = ".json"
 
 func (s *Store) ledgerPath(id string) string {
 	return filepath.Join(s.dir, journal.Key(id)+ledgerSuffix)
 }
+
+var errDamaged = errors.New("is damaged")
 
 func readLedger(name string) (*ledger, error) {
 	l := &ledger{}
@@ -93,9 +83,20 @@ func readLedger(name string) (*ledger, error) {
 		intact = intact && held != nil
 	}
 	if !intact {
-		return nil, errors.Join(fmt.Errorf("%s, the list of a deployment's installed files, is damaged; remove it to go on without it", name), err)
+		return nil, errors.Join(fmt.Errorf("%s, the list of a deployment's installed files, %w; remove it to go on without it", name, errDamaged), err)
 	}
 	return l, nil
+}
+
+// setAsideIfDamaged lets a DELETE go on without a deployment's ledger.
+func (s *Store) setAsideIfDamaged(id string, note func(string)) {
+	name := s.ledgerPath(id)
+	if !errors.Is(s.unreadable[name], errDamaged) || os.Rename(name, name+".damaged") != nil {
+		return
+	}
+	s.ledgers[id] = &ledger{Format: format, ID: id, Created: true, Paths: map[string]*record{}}
+	note(fmt.Sprintf("%s.damaged was the list of the deployment's files, so they stay; what they overwrote is in %s",
+		name, filepath.Join(s.dir, backupsDir)))
 }
 
 func (s *Store) save(l *ledger) error {

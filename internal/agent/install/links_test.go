@@ -123,7 +123,7 @@ func TestACrashAfterAnyStepLosesNothing(t *testing.T) {
 			}
 			items, _ := run.items(t.Context(), entries)
 			l, _ := m.store.ledgerOf("a", "a")
-			l.Change, err = m.store.plan(t.Context(), l, items, run.Note)
+			l.Change, err = m.store.plan(t.Context(), l, goal{items: items}, run.Note)
 			m.must(err)
 			m.must(m.store.save(l))
 			m.must(m.store.stage(t.Context(), l.Change, from))

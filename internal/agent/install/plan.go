@@ -14,6 +14,13 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
+// goal is the absolute paths that a deployment is to have.
+type goal struct {
+	items []*item
+	// onlyMissing leaves alone all that exists, whether or not it is among the items.
+	onlyMissing bool
+}
+
 // planner works out the steps from what a ledger holds to what a manifest lists. It changes nothing.
 type planner struct {
 	*Store
@@ -27,7 +34,7 @@ type planner struct {
 	note   func(string)
 }
 
-func (s *Store) plan(ctx context.Context, l *ledger, items []*item, note func(string)) (*change, error) {
+func (s *Store) plan(ctx context.Context, l *ledger, to goal, note func(string)) (*change, error) {
 	p := &planner{Store: s, ledger: l, wanted: map[string]*item{}, change: &change{Token: rand.Text()}, note: note}
 	for _, other := range s.sorted() {
 		if other != l && s.isLive(other) {
@@ -40,19 +47,24 @@ func (s *Store) plan(ctx context.Context, l *ledger, items []*item, note func(st
 		held := p.held(name)
 		return held != nil && !held.IsDir && l.ID != ""
 	}}
-	for _, next := range items {
+	for _, next := range to.items {
 		if err := p.want(next); err != nil {
 			return nil, fmt.Errorf("installing %s: %w", next.Path, err)
 		}
 	}
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(l.Paths))) {
-		if p.wanted[name] == nil {
+		if p.wanted[name] == nil && !to.onlyMissing {
 			if err := p.planRemoval(name, l.Paths[name]); err != nil {
 				return nil, failure("removing", name, err)
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.wanted)) {
+		if to.onlyMissing {
+			if found, _ := look(name); found.exists() {
+				continue
+			}
+		}
 		if err := p.planItem(ctx, name, p.wanted[name]); err != nil {
 			return nil, failure("installing", p.wanted[name].Path, err)
 		}
@@ -87,7 +99,7 @@ func (p *planner) want(next *item) error {
 	return nil
 }
 
-// held returns the path's record in the run's ledger, or else one to take over.
+// held returns the path's record in the run's ledger, or else a copy of one that a destroyed deployment has left.
 func (p *planner) held(name string) *record {
 	held := p.ledger.Paths[name]
 	for _, other := range p.gone {
@@ -122,6 +134,13 @@ func (p *planner) planItem(ctx context.Context, name string, next *item) error {
 	if isDir && found.isDir() {
 		p.planExistingDir(name, next, held, after, found)
 		return nil
+	}
+	takenOver := held != nil && p.ledger.Paths[name] == nil && p.ledger.ID != ""
+	if takenOver && found.exists() && !found.isDir() && !found.sameContent(known) { // written since its deployment went
+		if held.Backup != nil {
+			p.noteBackupStays(name, held.Backup)
+		}
+		held, after.Backup = nil, nil
 	}
 	after.Made, after.Left = isDir, next.state(cmp.Or(known.Key, rand.Text()))
 	if held.covers(found) && found.same(after.Left) {

@@ -22,11 +22,7 @@ func (p *planner) planRemoval(name string, held *record) error {
 		leave.Restore = held.Backup
 		return p.stage(leave)
 	case held.Backup != nil:
-		where := "is kept as " + p.backupPath(held.Backup)
-		if held.Backup.Was.isLink() {
-			where = "was a link to " + held.Backup.Was.Target
-		}
-		p.note(fmt.Sprintf("what was at %s before the deployment cannot be put back; it %s", name, where))
+		p.noteBackupStays(name, held.Backup)
 		leave.Remove = removable
 	case held.Before != nil && found.isDir():
 		leave.Access = held.Before
@@ -35,6 +31,14 @@ func (p *planner) planRemoval(name string, held *record) error {
 	}
 	p.change.Steps = append(p.change.Steps, leave)
 	return nil
+}
+
+func (p *planner) noteBackupStays(name string, b *backup) {
+	where := "is kept as " + p.backupPath(b)
+	if b.Was.isLink() {
+		where = "was a link to " + b.Was.Target
+	}
+	p.note(fmt.Sprintf("what was at %s before the deployment cannot be put back; it %s", name, where))
 }
 
 // isStillNeeded reports whether another deployment shares a directory, and will tidy it up in its turn.

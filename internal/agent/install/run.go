@@ -4,16 +4,14 @@ package install
 
 import (
 	"context"
-	"errors"
-	"path"
+	"os"
 	"slices"
-	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// Run is one start of a run, as far as files and checks go.
+// Run is what the Store needs to know of a run.
 type Run struct {
 	// Config holds every input's value, secrets included.
 	Config   wire.Config
@@ -42,12 +40,13 @@ func (s *Store) Begin(ctx context.Context, run Run) (filesDir string, err error)
 	if !hasFiles && (id == "" || !hasLedger && run.Check == nil) {
 		return "", nil
 	}
+	if run.isDelete() {
+		s.setAsideIfDamaged(id, run.Note)
+	}
 	l, err := s.ledgerOf(id, run.Config.Name)
 	if err != nil {
 		return "", err
 	}
-	// A DELETE finds the files as they are, unless it is the first run that the deployment has.
-	installs := !run.Resumed && (!run.isDelete() || !l.Created)
 	l.Created, l.RunID, l.Check, l.differences = l.Created || !run.isDelete(), "", nil, nil
 	if id != "" {
 		if err := s.save(l); err != nil {
@@ -61,109 +60,48 @@ func (s *Store) Begin(ctx context.Context, run Run) (filesDir string, err error)
 			return "", err
 		}
 	}
-	if !installs {
-		entries = slices.DeleteFunc(entries, isAbsolute)
-	}
-	items, err := run.items(ctx, entries)
-	if err != nil {
-		return "", err
-	}
-	var absolute, relative []*item
-	for _, next := range items {
-		if path.IsAbs(next.Path) {
-			absolute = append(absolute, next)
+	var absolute []wire.FileEntry
+	l.relative = nil
+	for _, entry := range entries {
+		if isAbsolute(entry) {
+			absolute = append(absolute, entry)
 		} else {
-			relative = append(relative, next)
+			l.relative = append(l.relative, entry)
 		}
 	}
-	provide := func() (err error) {
-		if hasFiles {
-			filesDir, err = run.provide(ctx, relative, from)
-		}
-		return err
+	relative, err := run.items(ctx, l.relative)
+	if err == nil && hasFiles { // first, as a failure here must replace nothing either
+		filesDir, err = run.provide(ctx, relative, from)
 	}
-	if installs {
-		err = s.apply(ctx, l, absolute, from, run.Note, provide)
-	} else {
-		err = provide()
+	switch {
+	case err != nil, run.Resumed:
+	case run.isDelete() && l.Created:
+		s.installMissing(ctx, l, run, absolute, from)
+	default:
+		err = s.install(ctx, l, run, absolute, from, false)
 	}
 	if err == nil && id != "" && !run.isDelete() {
-		s.cache(ctx, l, relative, filesDir, from)
+		s.cache(ctx, l, relative, filesDir, from, run.checkNeedsFiles())
 	}
 	return filesDir, err
 }
 
-// End notes how a run has left the machine. After a DELETE that succeeded, it removes the deployment's files.
-func (s *Store) End(ctx context.Context, run Run, succeeded bool) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer s.pruneCache()
-	id := run.Config.Delivery.DeploymentID
-	l := s.ledgers[id]
-	if id == "" {
-		if l != nil && l.Change == nil {
-			return s.forget(l)
-		}
-		return nil
-	}
-	var err error
-	switch {
-	case l == nil:
-	case !succeeded:
-		_ = s.save(l) // only what is cached has changed
-	case run.isDelete():
-		l.Cached = nil
-		err = s.apply(ctx, l, nil, &fetcher{}, run.Note, func() error { return nil })
-	default:
-		err = s.watch(ctx, l, run)
-	}
-	if l != nil && succeeded && err == nil && len(l.Paths)+len(l.Cached) == 0 && l.Check == nil {
-		err = s.forget(l)
-	}
-	return errors.Join(err, s.acceptChanges(ctx, run))
-}
-
-// watch takes how a deployment's files are now for how they should stay.
-func (s *Store) watch(ctx context.Context, l *ledger, run Run) error {
-	for name, held := range l.Paths {
-		if found, err := snapshot(ctx, name, held.Left); err == nil { // else it should stay as it was installed
-			held.Left, held.seen = found, nil
-		}
-	}
-	if err := ctx.Err(); err != nil {
+func (s *Store) install(ctx context.Context, l *ledger, run Run, entries []wire.FileEntry, from *fetcher, onlyMissing bool) error {
+	items, err := run.items(ctx, entries)
+	if err != nil {
 		return err
 	}
-	if l.RunID = run.Config.ID; run.Check != nil {
-		l.Check = &Check{Config: *run.Check, Seconds: int64(wire.DefaultCheckInterval / time.Second)}
-		if seconds := run.Config.Extras().CheckSeconds; seconds > 0 {
-			l.Check.Seconds = min(seconds, maxCheckSeconds)
-		}
-		l.Check.due = time.Now().Add(l.Check.interval())
-	}
-	return s.save(l)
+	return s.apply(ctx, l, goal{items, onlyMissing}, from, run.Note)
 }
 
-// acceptChanges takes what one deployment's run did to the files of others for intended: repairing it would undo
-// that run, and no plan would ever be empty. A file that had drifted before stays drifted, as does one that a DELETE took.
-func (s *Store) acceptChanges(ctx context.Context, run Run) error {
-	var problems []error
-	for _, l := range s.ledgers {
-		if l.RunID == "" || l.RunID == run.Config.ID || l.differences == nil {
-			continue
-		}
-		changed := false
-		for name, held := range l.Paths {
-			if held.Parent || l.differences[name] != "" {
-				continue
-			}
-			found, err := snapshot(ctx, name, held.latest())
-			if err == nil && !found.same(held.Left) && (found.exists() || !run.isDelete()) {
-				held.Left, held.seen, changed = found, nil, true
-			}
-		}
-		if changed {
-			problems = append(problems, s.save(l))
-		}
+// installMissing gives a DELETE the files that a failed run did not install, or that were removed since. The rest stay
+// as they are. It cannot fail the run, or whatever made a CREATE fail would also stop the destroy.
+func (s *Store) installMissing(ctx context.Context, l *ledger, run Run, entries []wire.FileEntry, from *fetcher) {
+	missing := slices.DeleteFunc(entries, func(entry wire.FileEntry) bool {
+		_, err := os.Lstat(entry.Path)
+		return err == nil
+	})
+	if err := s.install(ctx, l, run, missing, from, true); err != nil {
+		run.Note("the DELETE goes on without the files that are missing: " + err.Error())
 	}
-	return errors.Join(problems...)
 }

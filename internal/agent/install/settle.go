@@ -65,7 +65,7 @@ func (s *Store) settle(l *ledger) error {
 	return errors.Join(s.save(l), s.releaseTakenOver(l))
 }
 
-// record puts the steps that were taken in the ledger, and stores it before the evidence is cleared away.
+// record saves the steps that were taken. That must come before the staging directories go, as only they tell which were.
 func (s *Store) record(l *ledger, c *change) error {
 	parents := map[string]bool{}
 	for _, next := range c.Steps {
@@ -100,7 +100,11 @@ func (s *Store) releaseTakenOver(l *ledger) error {
 				delete(other.Paths, name)
 			}
 		}
-		if len(other.Paths) < before {
+		switch {
+		case len(other.Paths) == before:
+		case len(other.Paths) == 0 && !s.isLive(other):
+			problems = append(problems, s.forget(other))
+		default:
 			problems = append(problems, s.save(other))
 		}
 	}

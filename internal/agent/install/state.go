@@ -22,7 +22,7 @@ import (
 const (
 	// kindOther is a device, a socket or a pipe.
 	kindOther wire.FileKind = "special file"
-	// clockTick is more than the step of the clock that dates files. Two writes within it can get one date.
+	// clockTick is longer than a step of the kernel's clock for file times. Two writes within one step get the same time.
 	clockTick = 12 * time.Millisecond
 )
 
@@ -126,6 +126,7 @@ func measure(ctx context.Context, name, key string) (state, error) {
 	if found.Size > wire.MaxFileBytes {
 		return found, nil
 	}
+	// Wait until a further write would change the stamp, or it could go unnoticed.
 	time.Sleep(min(clockTick, time.Until(time.Unix(0, found.Changed).Add(clockTick))))
 	sum := newHash(key)
 	err = copyUpTo(ctx, sum, file, found.Size)

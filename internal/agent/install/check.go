@@ -1,0 +1,113 @@
+//go:build linux
+
+package install
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+const (
+	// maxCheckSeconds keeps an interval within a time.Duration.
+	maxCheckSeconds = 1 << 32
+	// maxSecretBytes is the most of a secret file that a check's output is searched for.
+	maxSecretBytes = 1 << 20
+)
+
+// Check is a deployment's check script, and how it last ended.
+type Check struct {
+	Config  wire.Config `json:"config"`
+	Seconds int64       `json:"seconds"`
+	// Files has the entries with relative paths, if the check uses them.
+	Files []wire.FileEntry `json:"files,omitempty"`
+	// Failure stays until Code changes, or else a time in the check's output would change the status at every check.
+	Code    int    `json:"code,omitempty"`
+	Failure string `json:"failure,omitempty"`
+
+	due time.Time
+}
+
+func (c *Check) interval() time.Duration { return time.Duration(c.Seconds) * time.Second }
+
+func (r Run) checkNeedsFiles() bool { return r.Check != nil && r.Check.Extras().Files != "" }
+
+// newCheck returns the run's check, or nil.
+func (r Run) newCheck(relative []wire.FileEntry) *Check {
+	if r.Check == nil {
+		return nil
+	}
+	check := &Check{Config: *r.Check, Seconds: int64(wire.DefaultCheckInterval / time.Second)}
+	if seconds := r.Config.Extras().CheckSeconds; seconds > 0 {
+		check.Seconds = min(seconds, maxCheckSeconds)
+	}
+	check.due = time.Now().Add(check.interval())
+	for _, entry := range relative {
+		given := func(input wire.Input) bool { return input.Name == entry.Input }
+		if r.checkNeedsFiles() && (entry.Input == "" || slices.ContainsFunc(r.Check.Inputs, given)) {
+			check.Files = append(check.Files, entry)
+		}
+	}
+	return check
+}
+
+// ProvideFiles copies a check's files into an empty private directory, from what its run has left on the machine.
+func (s *Store) ProvideFiles(ctx context.Context, check *Check, dir string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	run := Run{Config: check.Config, IsSecret: func(string) bool { return false }, MakeDir: func(bool) (string, error) { return dir, nil }}
+	items, err := run.items(ctx, check.Files)
+	if err == nil {
+		_, err = run.provide(ctx, items, &fetcher{local: s.localContent()})
+	}
+	return err
+}
+
+// NextCheck returns the check that is due first, or nil, and when.
+func (s *Store) NextCheck() (next *Check, due time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.ledgers {
+		if s.isWatched(l) && l.Check != nil && (next == nil || l.Check.due.Before(due)) {
+			next, due = l.Check, l.Check.due
+		}
+	}
+	return next, due
+}
+
+// Checked records how a check ended. failure is empty if it passed.
+func (s *Store) Checked(check *Check, code int, failure string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	check.due = time.Now().Add(check.interval())
+	for _, l := range s.ledgers {
+		if l.Check == check && check.Code != code {
+			check.Code, check.Failure = code, failure
+			return s.save(l)
+		}
+	}
+	return nil
+}
+
+// Secrets returns what the installed files with secret inputs hold now, since a check may print one.
+func (s *Store) Secrets(ctx context.Context) (secrets []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.ledgers {
+		for name, held := range l.Paths {
+			if !held.Secret {
+				continue
+			}
+			if file, _, err := openRegular(name); err == nil {
+				var content strings.Builder
+				_ = copyUpTo(ctx, &content, file, maxSecretBytes) // a part is better than none
+				_ = file.Close()
+				secrets = append(secrets, content.String())
+			}
+		}
+	}
+	return secrets
+}
