@@ -60,7 +60,12 @@ func TestAccContentLastsAsLongAsItsHolds(t *testing.T) {
 	acctest.Contains(t, fmt.Sprint(first.Put(ctx, "a.b", old)), "cannot hold files")
 
 	t.Log("a later apply sends the changed file and the manifest, and asks about no other")
-	second := newPipeline(t, project, nil)
+	second := newPipeline(t, project, func(_ http.ResponseWriter, r *http.Request) bool {
+		if query := r.URL.Query(); query.Has("prefix") && !query.Has("limit") { // so that listings have several pages
+			r.URL.RawQuery += "&limit=1"
+		}
+		return false
+	})
 	acctest.Must(t, second.Put(ctx, "member-1", changed))
 	if second.count("PUT files-content-") != 2 || second.count("HEAD files-content-") != 0 {
 		t.Fatalf("%q", second.calls)

@@ -85,7 +85,14 @@ func (c container) inWholeSets(ctx context.Context, set string, files map[string
 	var adding sync.Mutex
 	return vouched, each(ctx, sets, func(ctx context.Context, other string) error {
 		manifest, err := c.Manifest(ctx, other)
-		shared := slices.DeleteFunc(slices.Collect(maps.Keys(contents(manifest))), func(digest string) bool { return files[digest].SHA256 == "" })
+		var shared []string
+		adding.Lock()
+		for _, entry := range manifest.Entries {
+			if _, wanted := files[entry.SHA256]; wanted && !vouched[entry.SHA256] {
+				shared = append(shared, entry.SHA256)
+			}
+		}
+		adding.Unlock()
 		if len(shared) == 0 {
 			return ignoreMissing(err)
 		}

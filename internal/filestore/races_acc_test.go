@@ -104,7 +104,7 @@ func TestAccListingsMayLag(t *testing.T) {
 	p := newPipeline(t, project, func(w http.ResponseWriter, r *http.Request) bool {
 		switch call := callOf(r); {
 		case call == "LIST files-content-":
-			return json.NewEncoder(w).Encode(stale) == nil
+			return r.URL.Query().Has("marker") || json.NewEncoder(w).Encode(stale) == nil
 		case strings.HasPrefix(call, "LIST files-hold-"):
 			return looks.Add(1) < 3
 		case strings.Contains(call, "files-content-") && looks.Load() < 3:

@@ -16,9 +16,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
-// pageSize is the longest listing that both stores give by default.
-const pageSize = 1000
-
 // ErrNameTaken is a container of another project. Unless RadosGW has implicit tenants, all projects share one set of names.
 var ErrNameTaken = errors.New("another project has a container of that name")
 
@@ -93,19 +90,28 @@ func (c *Client) ListsAny(ctx context.Context, container, prefix string) (bool, 
 	return len(names) > 0, err
 }
 
-// ListAll is ListObjects for every page. A delimiter cuts each name after its first one beyond the prefix, and names
+// ListAll is ListObjects for every page, of ASCII names. A delimiter cuts each name after its first one beyond the prefix, and names
 // that are then the same come once.
 func (c *Client) ListAll(ctx context.Context, container, prefix, delimiter string) (names []string, err error) {
-	query := url.Values{"prefix": {prefix}, "limit": {strconv.Itoa(pageSize)}}
+	query := url.Values{"prefix": {prefix}}
 	if delimiter != "" {
 		query.Set("delimiter", delimiter)
 	}
 	for {
 		page, err := c.list(ctx, []string{container}, query)
-		if names = append(names, page...); err != nil || len(page) < pageSize {
-			return slices.Compact(names), err
+		// Only an empty page is the end: RadosGW may cut one short.
+		if err != nil || len(page) == 0 {
+			return names, err
 		}
-		query.Set("marker", page[len(page)-1])
+		names = append(names, page...)
+		marker := page[len(page)-1]
+		if delimiter != "" && strings.HasSuffix(marker, delimiter) {
+			marker += "~" // past the names that it stands for
+		}
+		if marker <= query.Get("marker") {
+			return nil, fmt.Errorf("the listing of the container %s does not get past %q", container, marker)
+		}
+		query.Set("marker", marker)
 	}
 }
 
