@@ -113,6 +113,15 @@ func TestModesAndOverrides(t *testing.T) {
 	}
 }
 
+func TestADirectorySaysWhetherItsModeWasAskedFor(t *testing.T) {
+	for mode, want := range map[string]bool{`null`: false, `"0644"`: false, `"0755"`: true} {
+		set, err := scanJSON(t, makeTree(t, 0o022), `{"/a": {"source": "SRC", "mode": `+mode+`}}`)
+		if must(t, err); set.Manifest.Entries[0].Mode != 0o755 || set.Manifest.Entries[0].ModeGiven != want {
+			t.Errorf("mode %s gives %s", mode, set.Encoded)
+		}
+	}
+}
+
 func TestScanRefusesByName(t *testing.T) {
 	const whole = `{"/a": {"source": "SRC"}}`
 	for _, test := range []struct{ tree, files, want string }{

@@ -97,6 +97,7 @@ func newItem(spec *Spec, name, source string, info fs.FileInfo) (*item, error) {
 	case fs.ModeDir:
 		found.Kind = wire.KindDirectory
 		found.Mode = found.mode(true)
+		found.ModeGiven = spec.Mode != nil && *spec.Mode == found.Mode
 	case fs.ModeSymlink:
 		target, err := os.Readlink(source)
 		if err != nil {

@@ -40,6 +40,8 @@ type FileEntry struct {
 	Target string `json:"target,omitempty"`
 	// Mode has the bits of chmod. A link has none.
 	Mode uint32 `json:"mode,omitempty"`
+	// ModeGiven marks a directory whose mode is the very one that the config names, so that one which exists gets it too.
+	ModeGiven bool `json:"mode_given,omitempty"`
 	// Owner and Group are names or numbers. Empty means the agent's own user, and the owner's primary group.
 	Owner string `json:"owner,omitempty"`
 	Group string `json:"group,omitempty"`
