@@ -133,6 +133,45 @@ func TestAccOutputArrivesWhileTheScriptRuns(t *testing.T) {
 	}
 }
 
+func TestAccAnActionRunsAConfig(t *testing.T) {
+	r := newRig(t, "web")
+	write := func(script string) {
+		r.Write(fmt.Sprintf(`
+		resource "heat_software_config" "key" {
+		  name    = "key"
+		  config  = %q
+		  files   = { key = { content = "k-4410" } }
+		  outputs = { key = { sensitive = true } }
+		}
+		resource "terraform_data" "release" {
+		  input = heat_software_config.key.id
+		  lifecycle {
+		    action_trigger {
+		      events  = [after_create, after_update]
+		      actions = [action.heat_run.it]
+		    }
+		  }
+		}
+		action "heat_run" "it" {
+		  config {
+		    config_id = heat_software_config.key.id
+		    timeout   = "15s"
+		    %s
+		  }
+		}`, script, r.onFirstNode()))
+	}
+	write(`rev "$heat_files_path/key" | tee "$heat_outputs_path.key"`)
+	printed := r.Apply()
+	acctest.Contains(t, printed, "web | (not shown, as the config has sensitive outputs)", "web: exit code 0", "key = (sensitive)")
+	acctest.Lacks(t, printed, "0144-k")
+	r.PlanIsEmpty()
+
+	write(fmt.Sprintf(`echo $$ >%s/pid; exec sleep 600`, r.shared))
+	if r.ApplyFails("web: timed out after"); !r.scriptHasEnded() || len(r.remains()) > 0 {
+		t.Fatalf("the script goes on, or has left %v", r.remains())
+	}
+}
+
 func TestAccOneOfThreeServersFails(t *testing.T) {
 	r := newRig(t, "a", "b", "c")
 	servers := fmt.Sprintf("servers = { a = %q, b = %q, c = %q }", r.nodes[0].ID, r.nodes[1].ID, r.nodes[2].ID)
@@ -142,16 +181,8 @@ func TestAccOneOfThreeServersFails(t *testing.T) {
 	acctest.Contains(t, r.Run(1, invoke...), "a | fine", "b | disk full", "a: exit code 0", "b: failed with exit code 3", "c: not tried",
 		"The run failed on 1 of 3 servers: b: Exited with code 3. Last lines of stderr: disk full")
 
-	r.Write(r.block(script, servers, "max_failures = 1"), `resource "terraform_data" "release" {
-	  lifecycle {
-	    action_trigger {
-	      events  = [after_create]
-	      actions = [action.heat_run.it]
-	    }
-	  }
-	}`)
-	acctest.Contains(t, r.Apply(), "c | fine", "b: failed with exit code 3", "The run failed on 1 of 3 servers", "within max_failures = 1")
-	r.PlanIsEmpty()
+	r.Write(r.block(script, servers, "max_failures = 1"))
+	acctest.Contains(t, r.Run(0, invoke...), "c | fine", "b: failed with exit code 3", "The run failed on 1 of 3 servers", "within max_failures = 1")
 
 	reader := r.project.As("reader").Workspace()
 	reader.Write(r.block(script, servers))
