@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -99,7 +100,10 @@ func linesOf(label, printed string) string {
 func TestAccOutputArrivesWhileTheScriptRuns(t *testing.T) {
 	r := newRig(t, "web")
 	store := r.project.SwiftNames("", "terraform-provider-heat")[0]
-	before := r.project.SwiftNames(store, "")
+	stored := func() []string { // the store's key, once made, is there to stay
+		return slices.DeleteFunc(r.project.SwiftNames(store, ""), func(name string) bool { return name == "has-key" })
+	}
+	before := stored()
 	r.Write(`variable "token" {
 	  ephemeral = true
 	  default   = "top-secret-5512"
@@ -128,7 +132,7 @@ func TestAccOutputArrivesWhileTheScriptRuns(t *testing.T) {
 	}
 	acctest.Contains(t, printed[len(printed)-1500:], "web: exit code 0 after", `answer = "42"`)
 	r.nothingRemains()
-	if after := r.project.SwiftNames(store, ""); len(after) != len(before) {
+	if after := stored(); !slices.Equal(after, before) {
 		t.Fatalf("the store had %v, and has %v", before, after)
 	}
 }
