@@ -166,7 +166,7 @@ func TestAccAFullStoreSaysSoAndCanBeEmptied(t *testing.T) {
 	}
 	acctest.Must(t, p.Put(ctx, "holder", setOf(t, numbered()...)))
 	setQuota("Bytes", "500000")
-	acctest.Contains(t, fmt.Sprint(p.Put(ctx, "holder", setOf(t, strings.Repeat("x", 600_000)))), `"file-0"`, "quota", "600000 more bytes")
+	acctest.Contains(t, fmt.Sprint(p.Put(ctx, "holder", setOf(t, strings.Repeat("x", 600_000)))), `"file-0"`, "quota", "600000 bytes")
 	setQuota("Count", "2")
 	acctest.Must(t, p.Release(ctx, "holder"))
 	expectContent(t, project)

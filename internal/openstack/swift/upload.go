@@ -38,11 +38,11 @@ func explainRefusal(err error, size int64) error {
 	case !ok:
 		return err
 	case strings.Contains(strings.ToLower(api.Message), "quota"):
-		advice = "The project's quota in the object store, of bytes or of objects, has no room for %d more bytes. Remove objects, or ask the operator to raise it."
+		advice = "The project's quota in the object store, of bytes or of objects, has no room for an object of %d bytes. Remove objects, or ask the operator to raise it."
 	case api.Status == http.StatusRequestEntityTooLarge || strings.Contains(api.Message, "EntityTooLarge"):
 		advice = "An object of %d bytes is more than the store takes (max_file_size in Swift, rgw_max_put_size in RadosGW), or than a proxy in front of it does. Split the file, or ask the operator to raise the limit."
 	case api.Status == http.StatusInsufficientStorage:
-		advice = "The object store's disks have no room for %d more bytes. Tell the operator."
+		advice = "The object store's disks have no room for an object of %d bytes. Tell the operator."
 	default:
 		return err
 	}

@@ -16,7 +16,7 @@ func TestARefusedWriteNamesTheLimit(t *testing.T) {
 		{413, "QuotaExceeded", "quota in the object store"},
 		{413, "Your request is too large.", "max_file_size"},
 		{400, "EntityTooLarge", "rgw_max_put_size"},
-		{507, "Insufficient Storage", "disks have no room for 42 more bytes"},
+		{507, "Insufficient Storage", "disks have no room for an object of 42 bytes"},
 		{403, "Forbidden", ""},
 	} {
 		err := explainRefusal(&openstack.APIError{Status: test.status, Message: test.message}, 42)
