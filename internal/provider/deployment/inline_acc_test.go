@@ -92,7 +92,7 @@ func TestAccInlineScriptFilesAndDrift(t *testing.T) {
 	lab.WriteFile("site.sh", "\ufeff"+strings.ReplaceAll(lab.inlineScript(), "\n", "\r\n")+`false && : >"$heat_outputs_path.never"; :`)
 	lab.PlanIsEmpty()
 	acctest.Must(t, os.Chmod(filepath.Join(lab.Dir, "dist/page"), 0o700))
-	lab.PlanChanges()
+	lab.PlanChanges("An executable bit, a link or an empty directory has changed")
 	lab.WriteFile("dist/page", "v2")
 	lab.Apply()
 	lab.ran("a UPDATE greengage v2")

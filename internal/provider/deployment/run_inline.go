@@ -62,6 +62,11 @@ func (a *runArguments) planContent(ctx context.Context, state runArguments, depl
 	scanned := a.PlanExtras(ctx, diags)
 	content := plannedContent{inline: a.inline(scanned)}
 	content.changed = !scanned.Known || a.Script.IsUnknown() || content.inline.Digest() != deployed
+	if content.changed && scanned.Known && a.showsAs(state) {
+		diags.AddAttributeWarning(path.Root("files"), "A change that the plan cannot show",
+			"The sources differ from what was last sent, although not from file_digests. An executable bit, a link or an empty directory has changed, "+
+				"or a killed apply sent other files.")
+	}
 	if scanned.Set == nil {
 		inputs := a.FileInputs()
 		for _, name := range slices.Sorted(maps.Keys(inputs)) {
@@ -69,6 +74,11 @@ func (a *runArguments) planContent(ctx context.Context, state runArguments, depl
 		}
 	}
 	return content
+}
+
+// showsAs reports whether a plan has files, and shows no change in them, the script or its settings.
+func (a runArguments) showsAs(state runArguments) bool {
+	return tf.IsSet(a.Files) && a.Files.Equal(state.Files) && a.FileDigests.Equal(state.FileDigests) && a.Script.Equal(state.Script) && a.Settings() == state.Settings()
 }
 
 func (a runArguments) inline(scanned tf.Scanned) *deployment.Inline {
