@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
@@ -64,6 +66,7 @@ func (t *tracked) apply(ctx context.Context, spec Spec, wanted softwareconfig.Co
 	err := t.holdFiles(ctx, spec, wanted)
 	limited, cancel := spec.limit(ctx, t.began)
 	defer cancel()
+	leave := t.stay(limited, spec.Wait)
 	if err == nil {
 		err = t.begin(limited, spec, wanted)
 	}
@@ -74,7 +77,25 @@ func (t *tracked) apply(ctx context.Context, spec Spec, wanted softwareconfig.Co
 		begun()
 		defer t.releaseUnused(ctx)
 	}
-	return t.finish(limited, spec, wanted, err)
+	view, err := t.finish(limited, spec, wanted, err)
+	if leave(); view != nil {
+		view.Undelivered = t.undelivered(limited)
+	}
+	return view, err
+}
+
+// stay lets the changes on a node that wait for their runs share the checks of its document.
+func (t *tracked) stay(ctx context.Context, waits bool) (leave func()) {
+	publisher, ok := t.channel.(channel.Publisher)
+	if !ok || !waits {
+		return func() {}
+	}
+	check := publisher.Stay()
+	return func() {
+		ctx, cancel := openstack.Grace(ctx)
+		defer cancel()
+		run.LogFailure(ctx, "check the node's document", check(ctx))
+	}
 }
 
 func explainTimeout(ctx context.Context, err error) error {
@@ -133,7 +154,6 @@ func (t *tracked) finish(ctx context.Context, spec Spec, wanted softwareconfig.C
 		}
 	}
 	if view != nil {
-		view.Undelivered = t.undelivered(ctx)
 		view.Drift, _ = t.describeDrift(ctx) // the next refresh has it
 	}
 	return view, err

@@ -2,6 +2,7 @@ package deployment
 
 import (
 	"context"
+	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -10,7 +11,7 @@ import (
 
 // claim finds the deployment that a Create is to take over, or else starts a new one, with a fresh claim.
 func (d *Deployer) claim(ctx context.Context, spec Spec, wanted softwareconfig.Content) (*tracked, error) {
-	rows, err := d.heat.ListDeployments(ctx, spec.ServerID)
+	rows, err := d.heat.DeploymentsSince(ctx, spec.ServerID, time.Now())
 	if err != nil {
 		return nil, err
 	}

@@ -2,13 +2,16 @@ package deployment
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const cleanUpTime = 20 * time.Second
@@ -16,16 +19,26 @@ const cleanUpTime = 20 * time.Second
 // leftovers returns a function that removes the deployment's present config and run objects, once nothing refers to
 // them. It also covers the config before that, in case an apply was killed before it got this far.
 func (t *tracked) leftovers(keptID string) func(context.Context) error {
-	was, serverID, channel, answered := t.record, t.row.ServerID, t.channel, t.result() != nil
+	was, serverID, way, answered, foreign := t.record, t.row.ServerID, t.channel, t.result() != nil, t.foreign
+	if was.ReplacedID == wire.Text(t.outputValues()[removedKey]) {
+		was.ReplacedID = ""
+	}
+	if publisher, ok := way.(channel.Publisher); ok && was.Run != nil && publisher.WasClear(*was.Run) {
+		was.Run = nil
+	}
 	return func(ctx context.Context) error {
 		var problems []error
 		for _, id := range []string{was.ConfigID, was.ReplacedID} {
-			if id != "" && id != keptID {
+			switch {
+			case id == "" || id == keptID:
+			case id == was.ConfigID && !foreign:
+				problems = append(problems, t.configs.DeleteOwn(ctx, id))
+			default:
 				problems = append(problems, t.configs.DeleteDerived(ctx, id, serverID))
 			}
 		}
 		if was.Run != nil {
-			problems = append(problems, channel.Clear(ctx, *was.Run, answered))
+			problems = append(problems, way.Clear(ctx, *was.Run, answered))
 		}
 		return errors.Join(problems...)
 	}
@@ -33,11 +46,16 @@ func (t *tracked) leftovers(keptID string) func(context.Context) error {
 
 // cleanUp removes leftovers in the background. A failure fails no run: the next run or the delete tries again.
 func (t *tracked) cleanUp(ctx context.Context, keptID string) {
-	remove := t.leftovers(keptID)
+	remove, replacedID := t.leftovers(keptID), t.record.ConfigID
+	ctx, stop := openstack.Grace(ctx)
 	t.cleaning.Go(func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
+		defer stop()
+		ctx, cancel := context.WithTimeout(ctx, cleanUpTime)
 		defer cancel()
-		run.LogFailure(ctx, "remove what the previous run left", remove(ctx))
+		err := remove(ctx)
+		if run.LogFailure(ctx, "remove what the previous run left", err); err == nil && replacedID != keptID {
+			t.removedConfig.Store(&replacedID)
+		}
 	})
 }
 
@@ -73,8 +91,12 @@ func (t *tracked) sweepMailboxes(ctx context.Context, name string) {
 
 // knownRuns returns, for the token of each deployment's latest run, whether its result has been recorded.
 func (d *Deployer) knownRuns(ctx context.Context) (map[string]bool, error) {
-	rows, err := d.heat.ListDeployments(ctx, "")
 	recorded := map[string]bool{}
+	rows, err := d.heat.ScanDeployments(ctx, "", func(row heat.Deployment) (heat.Deployment, bool) {
+		row.InputValues = map[string]json.RawMessage{wire.InputRecord: row.InputValues[wire.InputRecord]}
+		row.OutputValues = wire.Encode(map[string]json.RawMessage{recordedKey: (&tracked{row: row}).outputValues()[recordedKey]})
+		return row, true
+	})
 	for _, row := range rows {
 		if stored, err := recordOf(row); err != nil {
 			return nil, err

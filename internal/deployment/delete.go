@@ -34,6 +34,7 @@ func (d *Deployer) Delete(ctx context.Context, ref Ref, despiteFailure bool) (wa
 	}
 	t.began = began
 	defer t.cleaning.Wait()
+	defer t.stay(ctx, true)()
 	t.sweepMailboxes(ctx, t.record.Name)
 	err = t.undo(ctx)
 	_, runFailed := errors.AsType[*RunError](err)
@@ -73,9 +74,6 @@ func (t *tracked) remove(ctx context.Context) error {
 	err := t.leftovers("")(ctx)
 	if t.archive != nil {
 		err = errors.Join(err, t.archive.RemoveEntry(ctx, t.row))
-	}
-	if t.record.Watched {
-		t.server().Unpublish(ctx) // so that the agent stops watching, and lets another deployment have the paths
 	}
 	return err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
@@ -34,8 +33,7 @@ type Deployer struct {
 
 	claims   openstack.Claims
 	naming   keyed.Locks
-	listings keyed.Cache[map[string]heat.Deployment]
-	reads    atomic.Int64
+	listings listings
 	// swept holds the deployments for which unusedConfigs has been searched.
 	unusedConfigs keyed.Cache[[]heat.ConfigSummary]
 	swept         sync.Map
@@ -92,7 +90,7 @@ func (s Spec) limit(ctx context.Context, began time.Time) (context.Context, cont
 	return context.WithDeadline(ctx, began.Add(s.Timeout))
 }
 
-// Ref finds a deployment. Without ServerID the whole project is searched.
+// Ref finds a deployment.
 type Ref struct {
 	ID, ServerID string
 	// Claim is the one that its Create returned.
@@ -101,6 +99,9 @@ type Ref struct {
 	InState bool
 	// ResultVersion is that of the result in state, which Read then need not fetch again.
 	ResultVersion string
+
+	// listed is the row as Members had it, which is new enough for a preview.
+	listed *heat.Deployment
 }
 
 // Deployment is a deployment as it is.
@@ -134,6 +135,7 @@ type Deployment struct {
 
 	// partial is set if the archive has more of the result.
 	partial *tracked
+	listed  *heat.Deployment
 }
 
 // Result is what the latest run gave back.
@@ -144,4 +146,6 @@ type Result struct {
 }
 
 // Ref returns the way to find the deployment again.
-func (d *Deployment) Ref() Ref { return Ref{ID: d.ID, ServerID: d.ServerID, Claim: d.Claim} }
+func (d *Deployment) Ref() Ref {
+	return Ref{ID: d.ID, ServerID: d.ServerID, Claim: d.Claim, listed: d.listed}
+}

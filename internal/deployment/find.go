@@ -52,8 +52,8 @@ func (d *Deployer) namedInProject(ctx context.Context, name string, among func(h
 	}
 	var rows []heat.Deployment
 	for _, id := range slices.Sorted(maps.Keys(all)) {
-		if among(all[id]) {
-			rows = append(rows, all[id])
+		if among(all[id].Deployment) {
+			rows = append(rows, all[id].Deployment)
 		}
 	}
 	found, err := d.named(ctx, name, rows)

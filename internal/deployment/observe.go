@@ -95,7 +95,7 @@ func (t *tracked) findRebuild(ctx context.Context, spec Spec, wants Wanted) (boo
 	if t.answeredByAnother() || !reports || t.history().InstallID == "" {
 		return t.answeredByAnother(), nil
 	}
-	status, err := machine.Status(ctx)
+	status, err := machine.StatusBeforeRun(ctx)
 	if err != nil || t.rebuilt(status, spec.InstanceID) || !spec.Wait || !slices.Contains(wants.Actions, wire.ActionCreate) || jsonvalue.Equal(t.view().Triggers, spec.Triggers) {
 		return t.rebuilt(status, spec.InstanceID), err
 	}

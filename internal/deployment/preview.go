@@ -13,7 +13,7 @@ func (d *Deployer) Preview(ctx context.Context, ref Ref, spec Spec) (Step, error
 	if err != nil {
 		return Step{}, err
 	}
-	t, err := d.load(ctx, ref)
+	t, err := d.loadForPreview(ctx, ref)
 	if err != nil {
 		return Step{}, err
 	}
@@ -22,12 +22,19 @@ func (d *Deployer) Preview(ctx context.Context, ref Ref, spec Spec) (Step, error
 
 // PreviewDelete is Preview for Delete.
 func (d *Deployer) PreviewDelete(ctx context.Context, ref Ref) (Step, error) {
-	t, err := d.load(ctx, ref)
+	t, err := d.loadForPreview(ctx, ref)
 	if err != nil {
 		return Step{}, err
 	}
 	deployed, err := t.Content(ctx)
 	return Decide(t.observed(), removal(deployed, t.record.Actions)), err
+}
+
+func (d *Deployer) loadForPreview(ctx context.Context, ref Ref) (*tracked, error) {
+	if ref.listed != nil {
+		return d.loadRow(ctx, ref, *ref.listed)
+	}
+	return d.load(ctx, ref)
 }
 
 // ListsDelete reports whether a deployment with these arguments has a DELETE. If the config cannot be read, the actions decide.

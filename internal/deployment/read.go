@@ -2,32 +2,18 @@ package deployment
 
 import (
 	"context"
-	"slices"
+	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
-// readsBeforeListingAll is how many deployments are refreshed with a request each. One listing of the whole project
-// then serves the rest. That listing can be large, so a state with few deployments does without it.
-const readsBeforeListingAll = 3
-
 // Read refreshes a deployment, records a result that has arrived since, and says what is due. It returns ErrGone
 // for one that has vanished. It may answer from a listing that this process made earlier.
 func (d *Deployer) Read(ctx context.Context, ref Ref) (*Deployment, error) {
-	row, found := heat.Deployment{}, false
-	if d.reads.Add(1) > readsBeforeListingAll {
-		rows, err := d.allRows(ctx)
-		if err != nil {
-			return nil, err
-		}
-		row, found = rows[ref.ID]
-	}
-	if !found {
-		var err error
-		if row, err = d.findRow(ctx, ref); err != nil {
-			return nil, err
-		}
+	row, err := d.refreshRow(ctx, ref)
+	if err != nil {
+		return nil, err
 	}
 	t, err := d.track(ctx, row)
 	if err == nil {
@@ -59,36 +45,15 @@ func (d *Deployer) Read(ctx context.Context, ref Ref) (*Deployment, error) {
 	return view, err
 }
 
-func (d *Deployer) allRows(ctx context.Context) (map[string]heat.Deployment, error) {
-	return d.listings.Get(ctx, "", func() (map[string]heat.Deployment, error) {
-		rows, err := d.heat.ListDeployments(ctx, "")
-		byID := make(map[string]heat.Deployment, len(rows))
-		for _, row := range rows {
-			byID[row.ID] = row
-		}
-		return byID, err
-	})
-}
-
-// findRow always asks Heat.
-func (d *Deployer) findRow(ctx context.Context, ref Ref) (heat.Deployment, error) {
-	rows, err := d.heat.ListDeployments(ctx, ref.ServerID)
-	if err != nil {
-		return heat.Deployment{}, err
-	}
-	for _, row := range rows {
-		if row.ID == ref.ID {
-			return row, nil
-		}
-	}
-	return heat.Deployment{}, ErrGone
-}
-
 func (d *Deployer) load(ctx context.Context, ref Ref) (*tracked, error) {
-	row, err := d.findRow(ctx, ref)
+	row, err := d.findRow(ctx, ref, time.Now().Add(-shareTime))
 	if err != nil {
 		return nil, err
 	}
+	return d.loadRow(ctx, ref, row)
+}
+
+func (d *Deployer) loadRow(ctx context.Context, ref Ref, row heat.Deployment) (*tracked, error) {
 	t, err := d.track(ctx, row)
 	if err != nil {
 		return nil, err
@@ -105,19 +70,26 @@ func (d *Deployer) loadOwn(ctx context.Context, ref Ref) (*tracked, error) {
 	return t, err
 }
 
-// Members returns the deployments of all groups in the project, as Heat has them: a result may lack what Whole adds.
-func (d *Deployer) Members(ctx context.Context) ([]*Deployment, error) {
-	rows, err := d.heat.ListDeployments(ctx, "")
+// Members returns the deployments of a group, or with no id of all groups in the project, as Heat has them: a result may
+// lack what Whole adds.
+func (d *Deployer) Members(ctx context.Context, groupID string) ([]*Deployment, error) {
+	rows, err := d.heat.ScanDeployments(ctx, "", func(row heat.Deployment) (heat.Deployment, bool) {
+		stored, _ := recordOf(row)
+		return row, stored != nil && stored.Group != nil && (groupID == "" || stored.Group.ID == groupID)
+	})
 	if err != nil {
 		return nil, err
 	}
-	found, err := d.trackAll(ctx, slices.DeleteFunc(rows, func(row heat.Deployment) bool {
-		stored, _ := recordOf(row)
-		return stored == nil || stored.Group == nil
-	}))
+	listed := map[string]*heat.Deployment{}
+	for i, row := range rows {
+		listed[row.ID] = &rows[i]
+	}
+	found, err := d.trackAll(ctx, rows)
 	var members []*Deployment
 	for _, t := range found {
-		members = append(members, t.view())
+		member := t.view()
+		member.listed = listed[member.ID]
+		members = append(members, member)
 	}
 	return members, err
 }
@@ -139,7 +111,7 @@ func (d *Deployer) MemberRefs(ctx context.Context, groupID string) ([]Ref, error
 	rows, err := d.allRows(ctx)
 	var refs []Ref
 	for _, row := range rows {
-		if stored, _ := recordOf(row); stored != nil && stored.Group != nil && stored.Group.ID == groupID {
+		if stored, _ := recordOf(row.Deployment); stored != nil && stored.Group != nil && stored.Group.ID == groupID {
 			refs = append(refs, Ref{ID: row.ID, ServerID: row.ServerID, Claim: stored.Claim})
 		}
 	}

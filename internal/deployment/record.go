@@ -16,6 +16,9 @@ const (
 	recordedKey = "deploy_run"
 	// partialKey, beside it, says that the archive has more of the result.
 	partialKey = "deploy_partial"
+	// removedKey names the config that the run replaced, if that is gone, so that the next run need not look for it.
+	// No output can have this name.
+	removedKey = "deploy_run/removed"
 )
 
 // record is all that the provider knows about a deployment beyond Heat's own fields. It is kept among the input_values,

@@ -47,7 +47,7 @@ func (t *tracked) Reload(ctx context.Context) error {
 			return err
 		}
 	}
-	row, err := t.findRow(ctx, Ref{ID: t.row.ID, ServerID: t.row.ServerID})
+	row, err := t.findRow(ctx, Ref{ID: t.row.ID, ServerID: t.row.ServerID}, time.Now())
 	if errors.Is(err, ErrGone) {
 		return fmt.Errorf("deployment %q was deleted while its run was pending: %w", t.record.Name, err)
 	}
@@ -190,6 +190,9 @@ func (t *tracked) forHeat(result *wire.Result, sensitive []string) json.RawMessa
 	}
 	if t.record.Run != nil {
 		values[recordedKey] = wire.Quote(t.record.Run.Token)
+	}
+	if removed := t.removedConfig.Load(); removed != nil {
+		values[removedKey] = wire.Quote(*removed)
 	}
 	return wire.Encode(values)
 }

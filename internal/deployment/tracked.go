@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
@@ -42,6 +43,8 @@ type tracked struct {
 	drift string
 	// cleaning is the removal of what earlier runs left, which goes on beside a wait.
 	cleaning sync.WaitGroup
+	// removedConfig is the config that the cleaning has removed, once it has.
+	removedConfig atomic.Pointer[string]
 }
 
 func (d *Deployer) track(ctx context.Context, row heat.Deployment) (*tracked, error) {
@@ -102,6 +105,7 @@ func (t *tracked) result() *wire.Result {
 	}
 	delete(result.Outputs, recordedKey)
 	delete(result.Outputs, partialKey)
+	delete(result.Outputs, removedKey)
 	if present.Code == nil && len(result.Outputs) == 0 && result.Stdout == "" && result.Stderr == "" {
 		return nil
 	}

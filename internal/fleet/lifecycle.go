@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
@@ -13,7 +12,7 @@ import (
 // Create does a group's first rollout, or resumes one that did not finish. Unless the report is Complete, the
 // members stay unsaved, and the caller saves nothing. An error means that nothing was changed.
 func Create(ctx context.Context, deployer *deployment.Deployer, group Group) (*Report, error) {
-	all, err := listMembers(ctx, deployer)
+	all, err := listMembers(ctx, deployer, "")
 	if err != nil {
 		return nil, err
 	}
@@ -59,11 +58,10 @@ func setSaved(ctx context.Context, deployer *deployment.Deployer, report *Report
 // Update rolls out what is due, and removes the members whose servers have left. previous is the group's targets
 // in state. An error means that nothing was changed.
 func Update(ctx context.Context, deployer *deployment.Deployer, group Group, previous []Target) (*Report, error) {
-	all, err := listMembers(ctx, deployer)
+	own, err := listMembers(ctx, deployer, group.ID)
 	if err != nil {
 		return nil, err
 	}
-	own := slices.DeleteFunc(all, func(other *deployment.Deployment) bool { return other.Group.ID != group.ID })
 	lost, err := lostTargets(ctx, deployer, group, previous, own)
 	if err != nil {
 		return nil, err
@@ -124,8 +122,8 @@ func Delete(ctx context.Context, deployer *deployment.Deployer, group Group) (*R
 	return Update(ctx, deployer, group, nil)
 }
 
-func listMembers(ctx context.Context, deployer *deployment.Deployer) ([]*deployment.Deployment, error) {
+func listMembers(ctx context.Context, deployer *deployment.Deployer, groupID string) ([]*deployment.Deployment, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTime)
 	defer cancel()
-	return deployer.Members(ctx)
+	return deployer.Members(ctx, groupID)
 }

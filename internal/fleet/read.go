@@ -80,7 +80,7 @@ func Find(ctx context.Context, deployer *deployment.Deployer, idOrName string) (
 }
 
 func membersOf(ctx context.Context, deployer *deployment.Deployer, idOrName string) ([]*deployment.Deployment, error) {
-	all, err := listMembers(ctx, deployer)
+	all, err := listMembers(ctx, deployer, "")
 	if err != nil {
 		return nil, err
 	}

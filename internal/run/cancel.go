@@ -22,6 +22,7 @@ func (r *Run) cancel(ctx context.Context, ending Ending, explain func(*wire.Prog
 	if r.Mailbox == nil {
 		return false, r.end(ctx, Outcome{Ending: ending, Reason: explain(nil)})
 	}
+	r.cancelled = true
 	if err := r.Channel.Cancel(ctx, *r.Mailbox); err != nil {
 		return false, err
 	}

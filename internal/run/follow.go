@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// progressInterval is how often a wait looks whether the run has started, and after that whether it is still listed.
+	// progressInterval is how often a wait looks whether the run has started, and whether it is still listed.
 	progressInterval = 2 * time.Second
 	// linesInterval is how often it looks for lines, for livelyTime after the last ones. Later it slows as any wait does.
 	linesInterval = time.Second
@@ -80,7 +80,7 @@ func (r *Run) Follow(ctx context.Context, watch Watch) error {
 		watch.Observer = nobody{}
 	}
 	now := time.Now()
-	f := &follower{Run: r, Watch: watch, hideInputs: r.InputMask(ctx), lastLook: now, lastReload: now}
+	f := &follower{Run: r, Watch: watch, hideInputs: r.InputMask(ctx), lastLook: now, lastReload: now, lastListed: now}
 	f.lines.hide, r.show = r.lineMask(ctx), f.showLines
 	if f.machine, _ = r.Channel.(channel.Reporter); f.machine != nil && watch.WhileMachineExists {
 		f.presence = &presence{pollInterval: f.machine.PollInterval(), lastSign: now}
@@ -145,7 +145,7 @@ func (f *follower) poll(ctx context.Context) error {
 		f.lastReload = time.Now()
 		f.noteObstacle(ctx)
 	}
-	if f.progress != nil && time.Since(f.lastListed) < progressInterval { // this pays for the looks for lines
+	if time.Since(f.lastListed) < progressInterval {
 		return nil
 	}
 	f.lastListed = time.Now()

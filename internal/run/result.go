@@ -95,10 +95,11 @@ func (r *Run) end(ctx context.Context, outcome Outcome) error {
 		return err
 	}
 	// The outcome is safe. What fails below is made good by the next run or the delete.
+	answersCancel := outcome.Result != nil && (r.cancelled || outcome.Result.Outcome == wire.Cancelled)
 	var clearing sync.WaitGroup
 	if r.Mailbox != nil {
 		clearing.Go(func() {
-			LogFailure(ctx, "remove the run's objects", r.Channel.Clear(ctx, *r.Mailbox, outcome.Result != nil))
+			LogFailure(ctx, "remove the run's objects", r.Channel.Clear(ctx, *r.Mailbox, answersCancel))
 		})
 	}
 	r.Unpublish(ctx)

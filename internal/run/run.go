@@ -27,6 +27,8 @@ type Run struct {
 	KeyFingerprint string
 
 	secrets redact.Mask
+	// cancelled is set once this Run has asked for that, and so has a cancellation to remove.
+	cancelled bool
 	// show is set by Follow. It passes on what is new in a report's output.
 	show func(context.Context, wire.Progress)
 }

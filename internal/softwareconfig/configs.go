@@ -44,6 +44,15 @@ func (c *Configs) DeleteDerived(ctx context.Context, id, serverID string) error 
 	return c.heat.DeleteDerivedConfig(ctx, id, serverID)
 }
 
+// DeleteOwn is DeleteDerived for a config that a deployment's record says was derived for it, and spares the look at it.
+func (c *Configs) DeleteOwn(ctx context.Context, id string) error {
+	defer c.cache.Forget(id)
+	if err := c.heat.DeleteConfig(ctx, id); !heat.IsConfigInUse(err) {
+		return err
+	}
+	return nil
+}
+
 // Find returns the ids of the configs with a name, newest first, without those derived for deployments.
 func (c *Configs) Find(ctx context.Context, name string) ([]string, error) {
 	unused, err := c.heat.UnusedConfigs(ctx)
