@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const (
@@ -34,8 +32,12 @@ func (s *Store) backupPath(b *backup) string { return filepath.Join(s.dir, backu
 
 // takeBackup copies a file. A hard link would be cheaper, but whoever has the file open could still change it.
 func (s *Store) takeBackup(ctx context.Context, name string, b *backup, sync bool) error {
-	if b.Was.Kind != wire.KindFile {
-		return nil
+	if b.Was.isLink() {
+		info, err := os.Lstat(name)
+		if err == nil {
+			b.Was.Modified = info.ModTime().UnixNano()
+		}
+		return err
 	}
 	in, found, err := openRegular(name)
 	if err != nil {
@@ -73,6 +75,17 @@ func (s *Store) restore(ctx context.Context, b *backup, out *os.File) error {
 	modified := unix.NsecToTimeval(b.Was.Modified)
 	_ = unix.Futimes(int(out.Fd()), []unix.Timeval{modified, modified}) // this needs /proc
 	return nil
+}
+
+func restoreLink(name string, was state) error {
+	if err := makeEntry(name, was); err != nil {
+		return err
+	}
+	return inPrivateDir(name, func(parent dir, base string) error {
+		modified := unix.NsecToTimespec(was.Modified)
+		_ = unix.UtimesNanoAt(int(parent), base, []unix.Timespec{modified, modified}, unix.AT_SYMLINK_NOFOLLOW) // not every filesystem can
+		return nil
+	})
 }
 
 // attributesOf returns the extended attributes that can be read. Not every filesystem has any.

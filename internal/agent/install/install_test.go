@@ -37,6 +37,7 @@ func TestWhatWasThereIsPutBackAndNothingElseIsRemoved(t *testing.T) {
 	m.must(os.Symlink("conf", m.path("etc/link")))
 	m.must(os.Chmod(m.path("etc/conf"), 0o440))
 	m.must(os.Chtimes(m.path("etc/conf"), time.Time{}, time.Unix(1e9, 0)))
+	m.must(unix.Lutimes(m.path("etc/link"), []unix.Timeval{{Sec: 1e9}, {Sec: 1e9}}))
 	hasAttributes := unix.Setxattr(m.path("plain"), "user.mark", []byte("kept"), 0) == nil
 	for _, version := range []string{"1", "2"} {
 		m.deploy("a", m.file("/etc/conf", version), m.file("/etc/link", "l"), directory("/plain"), m.file("/new/x", "x"), m.file("/once", "o"))
@@ -50,6 +51,9 @@ func TestWhatWasThereIsPutBackAndNothingElseIsRemoved(t *testing.T) {
 	m.holds("etc/ etc/conf=original(440) etc/link->conf new/ new/data=theirs once=theirs plain=a file")
 	restored, _ := look(m.path("etc/conf"))
 	m.equal(restored.Modified, int64(1e18))
+	restoredLink, err := os.Lstat(m.path("etc/link"))
+	m.must(err)
+	m.equal(restoredLink.ModTime().Unix(), int64(1e9))
 	size, _ := unix.Getxattr(m.path("plain"), "user.mark", nil)
 	m.equal(size == len("kept"), hasAttributes)
 	m.equal(tree(filepath.Join(m.state, backupsDir)), "")
@@ -70,6 +74,17 @@ func TestAnExistingDirectoryChangesOnlyAsAsked(t *testing.T) {
 	m.holds("d/(700)(7:7)")
 	m.destroy("b")
 	m.holds("d/(700)(7:7)")
+}
+
+func TestAnExistingDirectoryGetsTheDefaultModeIfThatIsGiven(t *testing.T) {
+	m := newMachine(t)
+	m.must(os.Mkdir(m.path("d"), 0o700))
+	entry := directory("/d")
+	entry.ModeGiven = true
+	m.deploy("a", entry)
+	m.holds("d/")
+	m.destroy("a")
+	m.holds("d/(700)")
 }
 
 func TestADirectoryWithOthersFilesIsNotReplaced(t *testing.T) {

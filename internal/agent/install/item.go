@@ -90,14 +90,13 @@ func (i *item) state(key string) state {
 	return wanted
 }
 
-func (i *item) asksForAccess() bool {
-	return i.Mode != defaultDirMode || i.Owner != "" || i.Group != ""
-}
+func (i *item) asksForMode() bool   { return i.ModeGiven || i.Mode != defaultDirMode }
+func (i *item) asksForAccess() bool { return i.asksForMode() || i.Owner != "" || i.Group != "" }
 
 // over returns the access for a directory that was there before. Only what the config asks for replaces what it had,
 // so that shipping a tree to /etc or /tmp leaves those as they are.
 func (i *item) over(before access) access {
-	if i.Mode != defaultDirMode {
+	if i.asksForMode() {
 		before.Mode = i.Mode
 	}
 	if i.Owner != "" {

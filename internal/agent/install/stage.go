@@ -79,7 +79,7 @@ func (s *step) output(sync bool) output {
 
 func (s *Store) stageBackup(ctx context.Context, next *step, sync bool) error {
 	if next.Restore.Was.isLink() {
-		return makeEntry(next.Staged, next.Restore.Was)
+		return restoreLink(next.Staged, next.Restore.Was)
 	}
 	file, err := create(next.Staged)
 	if err != nil {
