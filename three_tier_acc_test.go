@@ -148,8 +148,9 @@ func TestAccThreeTierExample(t *testing.T) {
 		acctest.Must(t, err)
 		return len(status.Drift) > 0
 	})
-	repair := w.Apply()
-	acctest.Contains(t, repair, "drifted", "/etc/shop.conf: content changed", "0 added, 1 changed, 0 destroyed")
+	repair := w.Run(0, "plan", "-out=plan")
+	acctest.Contains(t, repair, "drifted", "/etc/shop.conf: content changed", "0 to add, 1 to change, 0 to destroy")
+	repair += w.Run(0, "apply", "plan")
 	if got := web2.Shell("cat /etc/shop.conf"); got != settings {
 		t.Errorf("the file holds %q, want %q", got, settings)
 	}
