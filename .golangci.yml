@@ -54,12 +54,20 @@ linters:
           files: ["**/internal/{run,softwareconfig,node,stack,policy,channel,filestore}/**", "!$test"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/deployment, desc: arrows point down}
+        below-oneoff:
+          files: ["**/internal/{deployment,run,softwareconfig,node,stack,policy,channel,filestore}/**", "!$test"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/oneoff, desc: arrows point down}
         below-run:
           files: ["**/internal/{softwareconfig,node,stack,policy,channel,filestore}/**", "!$test"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/run, desc: arrows point down}
         channel:
           files: ["**/internal/channel/**", "!$test"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/filestore, desc: arrows point down}
+        filestore-and-channel:
+          files: ["**/internal/{filestore,channel}/**", "!$test"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/node, desc: arrows point down}
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig, desc: arrows point down}
@@ -128,4 +136,5 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/terminal
             - github.com/terraformproviderheat/terraform-provider-heat/internal/wire
             - go.yaml.in/yaml/v3
+            - golang.org/x/sync
             - golang.org/x/sys
