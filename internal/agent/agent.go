@@ -112,6 +112,7 @@ func (a *agent) loop(ctx context.Context) error {
 
 		if document.Settings != nil {
 			a.drift.setDeployments(document.Settings.Deployments)
+			pace.heard(time.Now(), document.Settings.Soon)
 		}
 		queue, err := a.prepare(ctx, document, pollErr == nil)
 		wait := a.whyWait(ctx, len(queue) > 0)

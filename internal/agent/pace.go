@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const (
@@ -20,13 +21,20 @@ const (
 	// People change things in bursts, so for burstTime after a run the agent polls burstFactor times as often as when idle.
 	burstTime   = 5 * time.Minute
 	burstFactor = 4
+	// burstLatencyFactor ends that much sooner on a store that slows, as a whole fleet may just have had a run.
+	burstLatencyFactor = 30
+	// soonDelay is the pause while a run is announced.
+	soonDelay = 400 * time.Millisecond
 )
 
 // pace decides how long to wait between polls.
 type pace struct {
 	// activeAt is the agent's start or the end of its last run, soon after which another run is likely.
-	activeAt      time.Time
-	hasRun        bool
+	activeAt time.Time
+	hasRun   bool
+	// soon is the document's latest announcement, which holds until soonUntil.
+	soon          string
+	soonUntil     time.Time
 	latency, best time.Duration
 	failures      int
 	lastErr       error
@@ -43,7 +51,13 @@ func (p *pace) observe(latency time.Duration, err error) {
 	p.latency, p.failures = latency, 0
 }
 
-func (p *pace) ran(now time.Time) { p.activeAt, p.hasRun = now, true }
+func (p *pace) ran(now time.Time) { p.activeAt, p.hasRun, p.soonUntil = now, true, time.Time{} }
+
+func (p *pace) heard(now time.Time, soon string) {
+	if soon != "" && soon != p.soon {
+		p.soon, p.soonUntil = soon, now.Add(wire.SoonTime)
+	}
+}
 
 // delay grows with the square of the quiet time: 0.15 s at first, 0.2 s after a second, 3 s after four.
 func (p *pace) delay(now time.Time, interval time.Duration) time.Duration {
@@ -53,7 +67,10 @@ func (p *pace) delay(now time.Time, interval time.Duration) time.Duration {
 	quiet := min(now.Sub(p.activeAt), time.Hour).Seconds()
 	decayed := time.Duration(quiet * quiet / 5 * float64(time.Second))
 	if p.hasRun && quiet < burstTime.Seconds() {
-		decayed = min(decayed, interval/burstFactor)
+		decayed = min(decayed, interval/burstFactor+burstLatencyFactor*(p.latency-p.best))
+	}
+	if now.Before(p.soonUntil) {
+		decayed = min(decayed, soonDelay)
 	}
 	return min(interval, max(shortestPollDelay, decayed, latencyFactor*(p.latency-p.best)))
 }

@@ -64,8 +64,26 @@ func TestPollsStayQuickerForSomeMinutesAfterARun(t *testing.T) {
 		}
 	}
 	p.observe(10*time.Millisecond, nil)
-	p.observe(time.Second, nil)
+	p.observe(110*time.Millisecond, nil)
 	if got := p.delay(p.activeAt.Add(time.Minute), interval); got != interval {
 		t.Errorf("on a busy store the delay is %s", got)
+	}
+}
+
+func TestAnAnnouncementQuickensPollsOnceAndBriefly(t *testing.T) {
+	const interval = 3 * time.Second
+	var p pace
+	now := time.Unix(0, 0)
+	for i, step := range []struct {
+		after time.Duration
+		soon  string
+		want  time.Duration
+	}{
+		{0, "", interval}, {0, "a", soonDelay}, {29 * time.Second, "", soonDelay}, {time.Second, "a", interval}, {0, "b", soonDelay},
+	} {
+		now = now.Add(step.after)
+		if p.heard(now, step.soon); p.delay(now, interval) != step.want {
+			t.Errorf("step %d: the delay is %s", i, p.delay(now, interval))
+		}
 	}
 }

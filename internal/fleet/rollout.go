@@ -45,7 +45,11 @@ func roll(ctx context.Context, deployer *deployment.Deployer, group Group, exist
 func (r *rollout) phase(ctx context.Context, pacer *pacer, leaving bool) {
 	unpaced, paced := r.turns(leaving)
 	pacer.together(ctx, r.tasks(unpaced), requestsAtOnce)
-	pacer.inBatches(ctx, r.tasks(paced))
+	tasks, stop := r.announcing(ctx, r.tasks(paced), func(ctx context.Context, turn int, told func()) {
+		r.deployer.Announce(ctx, r.members[paced[turn]].ServerID, told)
+	})
+	pacer.inBatches(ctx, tasks)
+	stop()
 	for _, i := range slices.Concat(unpaced, paced) {
 		r.members[i].Remaining = r.remainingAfter(r.members[i])
 	}

@@ -48,9 +48,11 @@ func (p *publisher) build(ctx context.Context, node *Node, since, oneOffsSince t
 		return nil, nil, err
 	}
 	runs = append(runs, oneOffs...)
+	var soon string
+	p.locked(func() { soon = p.soon })
 	document, err = wire.Marshal(wire.Document{Deployments: runs, Settings: &wire.Settings{
 		Format: wire.Format, NodeID: node.ID, StatusURL: node.StatusURL, Upgrade: node.Upgrade,
-		PollIntervalMillis: node.pollInterval().Milliseconds(), Deployments: ids,
+		PollIntervalMillis: node.pollInterval().Milliseconds(), Deployments: ids, Soon: soon,
 	}})
 	if len(document) > wire.MaxDocumentBytes {
 		return nil, nil, fmt.Errorf("the %d pending runs of node %q take %d bytes, and a node takes %d at a time",

@@ -48,6 +48,19 @@ func TestAccTheDocumentHasOneOffsAndDeployments(t *testing.T) {
 	}
 	expect(nil)
 
+	t.Log("an announcement that lands after another pipeline's write is made good by its check")
+	check, err := pipeline().Announce(ctx)
+	acctest.Must(t, err)
+	announced, err := project.Swift.GetObject(ctx, web.Container(), "document", wire.MaxDocumentBytes, "")
+	acctest.Must(t, err)
+	acctest.Contains(t, string(announced.Body), `"soon":"`)
+	other := pipeline()
+	dropped := add(other, "dropped", time.Hour)
+	acctest.Must(t, project.Swift.PutObject(ctx, web.Container(), "document", announced.Body, 0))
+	acctest.Must(t, check(ctx))
+	expect(nil, "dropped")
+	acctest.Must(t, other.RemoveOneOff(ctx, dropped))
+
 	t.Log("another pipeline keeps what may be waited for, and removes the rest")
 	first := pipeline()
 	answered := add(first, "answered", time.Hour, wire.InputProgressURL, wire.InputSignalID)

@@ -38,6 +38,8 @@ type publisher struct {
 	node    reading[*Node]
 	objects reading[[]string]
 	oneOffs oneOffs
+	// soon is the latest announcement, which stays so that a check finds the document as it was written.
+	soon string
 	// written is the digest of the latest document, and when its build began. omitted is what it left out.
 	written reading[[sha256.Size]byte]
 	omitted []heat.Deployment

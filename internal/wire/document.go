@@ -11,6 +11,9 @@ const MaxDocumentBytes = 32 << 20
 // DefaultPollInterval is how often an idle agent polls unless it is told otherwise.
 const DefaultPollInterval = 3 * time.Second
 
+// SoonTime is how long an announcement of a run holds, so that a killed apply leaves no node polling quickly.
+const SoonTime = 30 * time.Second
+
 // Document is what a node polls. Deployments is in the format of Heat's server metadata, so stock agents can read it.
 type Document struct {
 	Deployments []Config  `json:"deployments"`
@@ -29,6 +32,8 @@ type Settings struct {
 	// Deployments has the id of each that the node has, so that the agent stops watching over the others.
 	// Nil says nothing about them. It may lag, so the agent removes nothing for it.
 	Deployments []string `json:"deployments,omitzero"`
+	// Soon gets a new value when a run is coming. The agent then polls quickly for SoonTime.
+	Soon string `json:"soon,omitempty"`
 }
 
 // Upgrade says where to get an agent binary.

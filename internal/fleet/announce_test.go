@@ -1,0 +1,54 @@
+package fleet
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+func TestLaterTurnsAreAnnouncedWhileThatHelps(t *testing.T) {
+	for name, c := range map[string]struct {
+		pace Pace
+		work time.Duration
+		want int
+	}{
+		"quick batches":   {Pace{BatchSize: 10}, 2 * time.Second, 90},
+		"one by one":      {Pace{BatchSize: 1}, time.Second, 99},
+		"one large batch": {Pace{BatchSize: 100}, 2 * time.Second, 75},
+		"long runs":       {Pace{BatchSize: 10}, time.Minute, serversAhead},
+		"long pauses":     {Pace{BatchSize: 10, Pause: time.Minute}, time.Second, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var mutex sync.Mutex
+			told, count := map[int]time.Time{}, 0
+			tasks := make([]task, 100)
+			for turn := range tasks {
+				tasks[turn] = func(context.Context) bool {
+					mutex.Lock()
+					at, announced := told[turn]
+					mutex.Unlock()
+					if ahead := time.Since(at); announced && c.work < wire.SoonTime && (ahead < c.work || ahead > wire.SoonTime) {
+						t.Errorf("%s: turn %d was announced %s ahead", name, turn, ahead)
+					}
+					time.Sleep(c.work)
+					return false
+				}
+			}
+			tasks, stop := c.pace.announcing(t.Context(), tasks, func(ctx context.Context, turn int, done func()) {
+				mutex.Lock()
+				told[turn], count = time.Now(), count+1
+				mutex.Unlock()
+				done()
+				<-ctx.Done()
+			})
+			(&pacer{Pace: c.pace}).inBatches(t.Context(), tasks)
+			if stop(); count != c.want || len(told) != c.want {
+				t.Errorf("%s: %d announcements of %d turns, want %d", name, count, len(told), c.want)
+			}
+		})
+	}
+}
