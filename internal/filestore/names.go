@@ -14,6 +14,7 @@ const (
 	wholePrefix     = "files-whole-"     // SET: an empty object that says that all of the set was uploaded
 	downloadsPrefix = "files-downloads-" // SET.TAG: wire.Downloads
 	removalPrefix   = "files-removal-"   // RANDOM: an empty object that lasts while content is being removed
+	leasePrefix     = "files-lease-"     // HOLDER: an empty object that expires unless the holder's process renews it
 	separator       = "."
 )
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
@@ -27,9 +26,8 @@ type Request struct {
 	Name       string
 	Content    softwareconfig.Content
 	Secrets    map[string]any
-	// Store is needed if the Content has files. Files is their source, unless a config holds them in the store already.
+	// Store is needed if the Content has files. A config or a lease must hold them there.
 	Store *filestore.Store
-	Files *fileset.Set
 	// Read, if set, asks for a file. Content then only declares the outputs that the agent answers with.
 	Read *wire.FileRead
 	// Timeout covers the wait for the agent, and the run.
@@ -73,7 +71,7 @@ func Run(ctx context.Context, channels *channel.Channels, request Request) (run.
 	defer record.withdraw(ctx)
 	startBy, _ := ctx.Deadline()
 	err = record.run.Start(ctx, run.Request{
-		Name: request.Name, Action: Action, Content: request.Content, Secrets: request.Secrets, HoldFiles: record.holdFiles,
+		Name: request.Name, Action: Action, Content: request.Content, Secrets: request.Secrets,
 		Delivery: wire.Delivery{OneOff: true, StartBy: startBy.UTC(), Read: request.Read},
 	}, record.save)
 	if err == nil {

@@ -18,8 +18,10 @@ type record struct {
 	store   channel.OneOffs
 	request Request
 	outcome *run.Outcome
-	// stored is set while the run's object may exist, and tidy once the run has cleared its whole mailbox.
-	stored, tidy bool
+	// stored is set while the run's object may exist.
+	stored bool
+	// tidy is set if the run ended with a result, after which nothing is left to remove.
+	tidy bool
 	// holder is set while the run may hold files in the store.
 	holder string
 }
@@ -37,22 +39,6 @@ func (r *record) Content(context.Context) (softwareconfig.Content, error) {
 }
 func (r *record) Reload(context.Context) error { return nil }
 
-func (r *record) holdFiles(ctx context.Context, box channel.Mailbox) (err error) {
-	manifest := r.request.Content.Extras().Files
-	if manifest == "" {
-		return nil
-	}
-	if r.holder = box.OneOffHolder(r.run.ServerID); r.request.Files != nil {
-		err = r.request.Store.Put(ctx, r.holder, r.request.Files)
-	} else {
-		err = r.request.Store.Hold(ctx, r.holder, manifest)
-	}
-	if err != nil {
-		return fmt.Errorf("storing the run's files: %w", err)
-	}
-	return nil
-}
-
 func (r *record) releaseFiles(ctx context.Context) {
 	if r.holder != "" {
 		run.LogFailure(ctx, "remove the run's files from the store", r.request.Store.Release(ctx, r.holder))
@@ -60,9 +46,19 @@ func (r *record) releaseFiles(ctx context.Context) {
 	}
 }
 
+// save holds the files second, as after a kill only the run's object leads a clean-up to that hold. The caller's
+// lease or the config keeps them until then, and the hold keeps them for a run that outlives its Terraform.
 func (r *record) save(ctx context.Context, config wire.Config) error {
 	r.stored = true
-	return r.store.AddOneOff(ctx, *r.run.Mailbox, config)
+	manifest := config.Extras().Files
+	if err := r.store.AddOneOff(ctx, *r.run.Mailbox, config); err != nil || manifest == "" {
+		return err
+	}
+	r.holder = r.run.Mailbox.OneOffHolder(r.run.ServerID)
+	if err := r.request.Store.Hold(ctx, r.holder, manifest); err != nil {
+		return fmt.Errorf("keeping the run's files in the store: %w", err)
+	}
+	return nil
 }
 
 // End never fails, since the outcome stands whatever is left behind. withdraw tries again.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"golang.org/x/sync/errgroup"
@@ -98,45 +97,4 @@ func (r *Run) turns(ctx context.Context, config model) ([]*turn, error) {
 		turns[0].label = terminal.Line(node.Name)
 	}
 	return turns, err
-}
-
-func (r *Run) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
-	var config model
-	diags := &resp.Diagnostics
-	if diags.Append(req.Config.Get(ctx, &config)...); diags.HasError() {
-		return
-	}
-	if config.validate(diags); diags.HasError() {
-		return
-	}
-	preparing, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
-	defer cancel()
-	scanned := config.ApplyRunExtras(preparing, diags)
-	turns, err := r.turns(preparing, config)
-	if tf.Failed(diags, cannotRun, err) || diags.HasError() {
-		return
-	}
-	source, err := config.source(preparing, r.Configs, scanned.Extras)
-	if tf.Failed(diags, cannotRun, err) {
-		return
-	}
-	request := config.request(source, diags)
-	if request.Files, request.Store = scanned.Set, r.Files; diags.HasError() {
-		return
-	}
-
-	out := newScreen(ctx.Done(), resp.SendProgress)
-	config.pace().Each(ctx, len(turns), func(ctx context.Context, i int) (failed bool) {
-		turn, request, began := turns[i], request, time.Now()
-		request.ServerID, request.Observer = turn.serverID, &observer{screen: out, label: turn.label}
-		turn.outcome, turn.err = oneoff.Run(ctx, r.Nodes.Channels(), request)
-		turn.tried, turn.took = true, time.Since(began)
-		return turn.failed()
-	})
-	summary := summary{turns: turns, content: request.Content, maxFailures: config.pace().MaxFailures}
-	out.show(summary.closingLines())
-	if !out.close() {
-		endSilently(ctx)
-	}
-	summary.diagnose(ctx.Err() != nil, diags)
 }

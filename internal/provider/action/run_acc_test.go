@@ -3,13 +3,16 @@
 package action_test
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -82,11 +85,18 @@ func (r *rig) remains() (names []string) {
 	return names
 }
 
+func (r *rig) files() []string { return r.project.SwiftNames(r.project.Store(), "files-") }
+
 func (r *rig) nothingRemains() {
 	r.t.Helper()
-	if left, configs := r.remains(), r.project.ConfigNames(); len(left) > 0 || configs != "" {
+	if left, configs := append(r.remains(), r.files()...), r.project.ConfigNames(); len(left) > 0 || configs != "" {
 		r.t.Fatalf("left behind: %v, and the configs %q", left, configs)
 	}
+}
+
+// isUpload matches the upload of a file with the content "shipped".
+func isUpload(call acctest.Call) bool {
+	return call.Method == http.MethodPut && strings.HasSuffix(call.Path, fmt.Sprintf("%x", sha256.Sum256([]byte("shipped"))))
 }
 
 func linesOf(label, printed string) string {
@@ -99,7 +109,7 @@ func linesOf(label, printed string) string {
 
 func TestAccOutputArrivesWhileTheScriptRuns(t *testing.T) {
 	r := newRig(t, "web")
-	store := r.project.SwiftNames("", "terraform-provider-heat")[0]
+	store := r.project.Store()
 	stored := func() []string { // the store's key, once made, is there to stay
 		return slices.DeleteFunc(r.project.SwiftNames(store, ""), func(name string) bool { return name == "has-key" })
 	}
@@ -181,9 +191,20 @@ func TestAccOneOfThreeServersFails(t *testing.T) {
 	servers := fmt.Sprintf("servers = { a = %q, b = %q, c = %q }", r.nodes[0].ID, r.nodes[1].ID, r.nodes[2].ID)
 	script := `echo run >>runs; if [ "$deploy_server_id" = ` + r.nodes[1].ID + ` ]; then echo "disk full" >&2; exit 3; fi; echo fine`
 
-	r.Write(r.block(script, servers, "batch_size = 1"))
+	proxy := r.project.NewProxy()
+	r.Write(proxy.Provider(), r.block(script, servers, "batch_size = 1", `files = { note = { content = "shipped" } }`))
+	var uploads atomic.Int64
+	proxy.Inject(func(call acctest.Call) acctest.Fault {
+		if isUpload(call) {
+			uploads.Add(1)
+		}
+		return acctest.NoFault
+	})
 	acctest.Contains(t, r.Run(1, invoke...), "a | fine", "b | disk full", "a: exit code 0", "b: failed with exit code 3", "c: not tried",
 		"The run failed on 1 of 3 servers: b: Exited with code 3. Last lines of stderr: disk full")
+	if uploads.Load() != 1 {
+		t.Fatalf("two batches uploaded the file %d times", uploads.Load())
+	}
 
 	r.Write(r.block(script, servers, "max_failures = 1"))
 	acctest.Contains(t, r.Run(0, invoke...), "c | fine", "b: failed with exit code 3", "The run failed on 1 of 3 servers", "within max_failures = 1")
@@ -201,14 +222,19 @@ func TestAccOneOfThreeServersFails(t *testing.T) {
 
 func TestAccAnInterruptedRunEnds(t *testing.T) {
 	r := newRig(t, "web")
-	// In a flood, lines are on their way to Terraform at the moment of Ctrl-C.
-	for _, endless := range []string{"sleep 600", "yes started"} {
+	// A terminal signals the whole process group, and a supervisor may signal Terraform alone. In a flood, lines may
+	// be on their way to Terraform at that moment, and it then cannot be told that the action failed.
+	for endless, atTerminal := range map[string]bool{"sleep 600": true, "yes started": false} {
 		r.Write(r.block("echo $$ >pid; echo started; exec "+endless, r.onFirstNode()))
 		terraform := r.invokeUntil("web | started")
-		terraform.Interrupt()
+		if atTerminal {
+			acctest.Must(t, syscall.Kill(-terraform.PID(), syscall.SIGINT))
+		} else {
+			terraform.Interrupt()
+		}
 		printed, code := terraform.Wait()
-		if !r.scriptHasEnded() || code > 1 {
-			t.Fatalf("%q goes on, or Terraform crashed with exit code %d:\n%s", endless, code, printed[max(0, len(printed)-4000):])
+		if !r.scriptHasEnded() || code > 1 || atTerminal && code == 0 {
+			t.Fatalf("%q goes on, or Terraform ended with exit code %d:\n%s", endless, code, printed[max(0, len(printed)-4000):])
 		}
 		r.nothingRemains()
 	}
@@ -246,6 +272,18 @@ func TestAccAKilledTerraformsRunEndsAtItsTimeout(t *testing.T) {
 	acctest.Eventually(t, "both runs are listed", func() bool { return strings.Count(strings.Join(r.remains(), " "), "document") == 2 })
 	terraform.Kill()
 
+	// Another is killed during its upload. Deleting its lease stands in for the minute after which that expires.
+	proxy := r.project.NewProxy()
+	r.Write(proxy.Provider(), r.block("true", servers, `files = { note = { content = "shipped" } }`))
+	proxy.KillAt(isUpload, true, func() *acctest.Process { return r.Start(invoke...) }).Wait()
+	uploaded := r.files()
+	acctest.Must(t, r.project.Nodes().Files().ReleaseLapsed(t.Context()))
+	leases := r.project.SwiftNames(r.project.Store(), "files-lease-")
+	if len(leases) != 1 || !slices.Equal(r.files(), uploaded) {
+		t.Fatalf("under a lease, the store went from %v to %v", uploaded, r.files())
+	}
+	acctest.Must(t, r.project.Swift.DeleteObject(t.Context(), r.project.Store(), leases[0]))
+
 	acctest.Eventually(t, "the agent has ended the run", func() bool { return strings.Contains(r.agents[0].Output(), "result=timeout") })
 	r.agents[1].Restart()
 	acctest.Eventually(t, "the other agent has declined it", func() bool { return strings.Contains(r.agents[1].Output(), "result=cancelled") })
@@ -259,4 +297,5 @@ func TestAccAKilledTerraformsRunEndsAtItsTimeout(t *testing.T) {
 		r.Run(0, invoke...)
 		return len(r.remains()) == 0
 	})
+	r.nothingRemains()
 }

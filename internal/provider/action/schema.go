@@ -70,7 +70,7 @@ func (*Run) Schema(_ context.Context, _ action.SchemaRequest, resp *action.Schem
 			},
 			"timeout": schema.StringAttribute{
 				Optional: true, Validators: []validator.String{tf.DurationBetween(shortestTimeout, longestTimeout)},
-				MarkdownDescription: "How long each server has, from its turn, to boot, pick up the run and finish it; then the run is cancelled and counts as failed. The upload of `files` counts too. From `10s` to `720h`. Default: `30m`.",
+				MarkdownDescription: "How long each server has, from its turn, to boot, pick up the run and finish it; then the run is cancelled and counts as failed. The upload of `files`, before the first turn, has as long again. From `10s` to `720h`. Default: `30m`.",
 			},
 		}),
 	}

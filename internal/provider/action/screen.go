@@ -1,6 +1,11 @@
 package action
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -9,29 +14,56 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/action"
 )
 
-// screen is Terraform's own output. After Ctrl-C, Terraform 1.15 takes one more event of an action, and crashes at the
-// next. So lines go in few messages, each when Terraform has had time for the one before, and none after a stop.
+// stopDelay is how long Terraform may take to tell the provider that it has stopped.
+const stopDelay = 150 * time.Millisecond
+
+var errCtrlC = fmt.Errorf("%w by Ctrl-C", context.Canceled)
+
+// untilCtrlC returns a context that errCtrlC ends. A terminal signals the provider along with Terraform, and so before
+// Terraform has stopped. Terraform's own notice comes only after that, and after other providers have answered theirs.
+func untilCtrlC(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt)
+	go func() {
+		defer signal.Stop(signals)
+		select {
+		case <-signals:
+			cancel(errCtrlC)
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
+// screen is Terraform's own output.
+//
+// Once Terraform 1.15 has stopped, it fails the action at the next event, and crashes at one more. With no event it
+// reports success. So exactly one event should reach it after a stop, but it acknowledges none. The screen therefore
+// has one message under way at a time, sends none after a stop, and tells whether the last may have come after it.
 type screen struct {
-	stopped <-chan struct{}
+	// ctx ends at the stop.
+	ctx context.Context
 	// send can block, which must not keep the runs from being cancelled.
 	send func(action.InvokeProgressEvent)
 
-	// busy is full while a message is sent, and for its printTime.
+	// busy is full while a message is under way.
 	busy chan struct{}
-	// cutShort is set if the stop came in that time.
-	cutShort atomic.Bool
+	// printing is set until Terraform has had time for the last message, and recent for stopDelay more.
+	// A stop leaves them as they are.
+	printing, recent atomic.Bool
 
 	mu      sync.Mutex
 	waiting []string
 }
 
-func newScreen(stopped <-chan struct{}, send func(action.InvokeProgressEvent)) *screen {
-	return &screen{stopped: stopped, send: send, busy: make(chan struct{}, 1)}
+func newScreen(ctx context.Context, send func(action.InvokeProgressEvent)) *screen {
+	return &screen{ctx: ctx, send: send, busy: make(chan struct{}, 1)}
 }
 
 // printTime is how long Terraform may need for a message.
 func printTime(message string) time.Duration {
-	return min(150*time.Millisecond+time.Duration(len(message))*time.Second/(256<<10), 2*time.Second)
+	return min(time.Duration(len(message))*time.Second/(256<<10), 2*time.Second)
 }
 
 // show returns when the lines are sent, with any others that were waiting, or when the action is stopped.
@@ -43,7 +75,7 @@ func (s *screen) show(lines []string) {
 	go s.sendWaiting(sent)
 	select {
 	case <-sent:
-	case <-s.stopped:
+	case <-s.ctx.Done():
 	}
 }
 
@@ -54,7 +86,7 @@ func (s *screen) sendWaiting(sent chan<- struct{}) {
 	lines := s.waiting
 	s.waiting = nil
 	s.mu.Unlock()
-	if len(lines) == 0 || s.isStopped() {
+	if len(lines) == 0 || s.ctx.Err() != nil {
 		close(sent)
 		return
 	}
@@ -62,27 +94,27 @@ func (s *screen) sendWaiting(sent chan<- struct{}) {
 	if len(lines) > 1 {
 		message = "\n" + message // Terraform puts the action's address before it
 	}
-	s.cutShort.Store(true)
+	s.printing.Store(true)
+	s.recent.Store(true)
 	s.send(action.InvokeProgressEvent{Message: message})
 	close(sent)
-	select {
-	case <-time.After(printTime(message)):
-		s.cutShort.Store(s.isStopped())
-	case <-s.stopped:
-	}
+	s.printing.Store(s.stopsWithin(printTime(message)))
+	s.recent.Store(s.stopsWithin(stopDelay))
 }
 
-func (s *screen) isStopped() bool {
+func (s *screen) stopsWithin(pause time.Duration) bool {
 	select {
-	case <-s.stopped:
-		return true
-	default:
-		return false
+	case <-time.After(pause):
+	case <-s.ctx.Done():
 	}
+	return s.ctx.Err() != nil
 }
 
 // close reports whether Terraform can safely be sent one more event.
 func (s *screen) close() (listening bool) {
 	s.show(nil) // waits out the last message
-	return !s.cutShort.Load()
+	if errors.Is(context.Cause(s.ctx), errCtrlC) {
+		return !s.printing.Load()
+	}
+	return !s.recent.Load()
 }

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"context"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -12,16 +13,19 @@ import (
 func TestTerraformGetsNoEventAfterOneThatAStopMayHaveOvertaken(t *testing.T) {
 	for name, c := range map[string]struct {
 		stopAt    time.Duration
+		cause     error
 		want      []string
 		listening bool
 	}{
-		"no stop":                  {time.Hour, []string{"a", "\nb\nc", "last"}, true},
-		"a stop in a quiet time":   {30 * time.Second, []string{"a", "\nb\nc"}, true},
-		"a stop just after a line": {100 * time.Millisecond, []string{"a"}, false},
+		"no stop":                  {time.Hour, nil, []string{"a", "\nb\nc", "last"}, true},
+		"a stop in a quiet time":   {30 * time.Second, nil, []string{"a", "\nb\nc"}, true},
+		"a stop just after a line": {100 * time.Millisecond, nil, []string{"a"}, false},
+		"Ctrl-C just after a line": {time.Millisecond, errCtrlC, []string{"a"}, true},
+		"Ctrl-C while one is read": {time.Nanosecond, errCtrlC, []string{"a"}, false},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			stopped := make(chan struct{})
-			defer time.AfterFunc(c.stopAt, func() { close(stopped) }).Stop()
+			stopped, stop := context.WithCancelCause(t.Context())
+			defer time.AfterFunc(c.stopAt, func() { stop(c.cause) }).Stop()
 			var got []string
 			out := newScreen(stopped, func(event action.InvokeProgressEvent) { got = append(got, event.Message) })
 			out.show([]string{"a"})
@@ -39,9 +43,10 @@ func TestTerraformGetsNoEventAfterOneThatAStopMayHaveOvertaken(t *testing.T) {
 
 func TestATerraformThatTakesNothingHoldsUpNoStop(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		stopped, released := make(chan struct{}), make(chan struct{})
+		released := make(chan struct{})
 		defer close(released)
-		time.AfterFunc(time.Minute, func() { close(stopped) })
+		stopped, stop := context.WithCancel(t.Context())
+		time.AfterFunc(time.Minute, stop)
 		out := newScreen(stopped, func(action.InvokeProgressEvent) { <-released })
 		if out.show([]string{"a"}); out.close() {
 			t.Error("Terraform would be sent a second event")

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,17 +25,22 @@ const (
 	explainedFailures = 10
 )
 
-// turn is one server's part of the action.
+// turn is one server's part of the action. It keeps only text for the summary, as a result may take a megabyte.
 type turn struct {
 	label, serverID string
-	tried           bool
-	took            time.Duration
+	// closingLine is empty for a server that was not tried, and failure unless it has failed.
+	closingLine, failure string
+}
+
+// ending is how a server's run ended.
+type ending struct {
 	// outcome counts only if err is nil.
 	outcome run.Outcome
 	err     error
+	took    time.Duration
 }
 
-func (t *turn) failed() bool { return t.tried && (t.err != nil || t.outcome.Ending != run.Succeeded) }
+func (e ending) failed() bool { return e.err != nil || e.outcome.Ending != run.Succeeded }
 
 // summary says how the action went.
 type summary struct {
@@ -43,28 +49,32 @@ type summary struct {
 	maxFailures int
 }
 
+// note records how a turn ended.
+func (s summary) note(t *turn, e ending) {
+	if t.closingLine = s.closingLine(e); e.failed() {
+		t.failure = t.label + ": " + s.explain(e)
+	}
+}
+
 func (s summary) closingLines() (lines []string) {
 	for _, turn := range s.turns {
-		lines = append(lines, turn.label+": "+s.closingLine(turn))
+		lines = append(lines, turn.label+": "+cmp.Or(turn.closingLine, "not tried"))
 	}
 	return lines
 }
 
-func (s summary) closingLine(t *turn) string {
-	if !t.tried {
-		return "not tried"
-	}
-	after, result := " after "+t.took.Round(100*time.Millisecond).String(), t.outcome.Result
+func (s summary) closingLine(e ending) string {
+	after, result := " after "+e.took.Round(100*time.Millisecond).String(), e.outcome.Result
 	switch {
-	case t.err == nil && (t.outcome.Ending == run.TimedOut || result != nil && result.Outcome == wire.TimedOut):
+	case e.err == nil && (e.outcome.Ending == run.TimedOut || result != nil && result.Outcome == wire.TimedOut):
 		return "timed out" + after
-	case t.err == nil && t.outcome.Ending == run.Cancelled:
+	case e.err == nil && e.outcome.Ending == run.Cancelled:
 		return "cancelled" + after
-	case t.err != nil || result == nil || result.Outcome != "": // nothing has exited
+	case e.err != nil || result == nil || result.Outcome != "": // nothing has exited
 		return "failed" + after
 	}
 	line := fmt.Sprintf("exit code %d%s", result.ExitCode, after)
-	if t.failed() {
+	if e.failed() {
 		line = "failed with " + line
 	}
 	hide := s.mask(result)
@@ -91,11 +101,11 @@ func (s summary) diagnose(interrupted bool, diags *diag.Diagnostics) {
 	var details []string
 	failures, untried := 0, 0
 	for _, turn := range s.turns {
-		if !turn.tried {
+		if turn.closingLine == "" {
 			untried++
-		} else if turn.failed() {
+		} else if turn.failure != "" {
 			if failures++; failures <= explainedFailures {
-				details = append(details, turn.label+": "+s.explain(turn))
+				details = append(details, turn.failure)
 			}
 		}
 	}
@@ -121,15 +131,15 @@ func (s summary) diagnose(interrupted bool, diags *diag.Diagnostics) {
 }
 
 // explain repeats the end of a failed run's output, which other servers' lines may have buried.
-func (s summary) explain(t *turn) string {
-	if t.err != nil {
-		return tf.SentenceEnd(tf.Describe(t.err))
+func (s summary) explain(e ending) string {
+	if e.err != nil {
+		return tf.SentenceEnd(tf.Describe(e.err))
 	}
-	text, result := terminal.Printable(t.outcome.Reason), t.outcome.Result
+	text, result := terminal.Printable(e.outcome.Reason), e.outcome.Result
 	if !strings.Contains(text, "\n") {
 		text = tf.SentenceEnd(text)
 	}
-	if result == nil || t.outcome.Ending != run.Failed {
+	if result == nil || e.outcome.Ending != run.Failed {
 		return text
 	}
 	if slices.ContainsFunc(s.content.SensitiveOutputs, func(name string) bool { return result.Outputs[name] == nil }) {

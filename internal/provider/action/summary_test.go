@@ -14,8 +14,18 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-func ended(ending run.Ending, result *wire.Result) *turn {
-	return &turn{label: "web", tried: true, took: 1240 * time.Millisecond, outcome: run.Outcome{Ending: ending, Reason: "Why", Result: result}}
+func ended(how run.Ending, result *wire.Result) *ending {
+	return &ending{took: 1240 * time.Millisecond, outcome: run.Outcome{Ending: how, Reason: "Why", Result: result}}
+}
+
+// after returns the summary with a turn for each ending. A nil one is not tried.
+func (s summary) after(endings ...*ending) summary {
+	for i, e := range endings {
+		if s.turns = append(s.turns, &turn{label: "web"}); e != nil {
+			s.note(s.turns[i], *e)
+		}
+	}
+	return s
 }
 
 func TestAServersEndShowsNothingSensitive(t *testing.T) {
@@ -23,7 +33,7 @@ func TestAServersEndShowsNothingSensitive(t *testing.T) {
 	outputs := map[string]json.RawMessage{"key": wire.Quote("k-4410"), "note": wire.Quote("k-4410\x1b\nplum-7731\n")}
 	const shown = `, key = (sensitive), note = "(sensitive)\x1b\n${word}"`
 	for _, c := range []struct {
-		turn         *turn
+		ending       *ending
 		line, detail string
 	}{
 		{ended(run.Succeeded, &wire.Result{Outputs: outputs}), "exit code 0 after 1.2s" + shown, ""},
@@ -31,15 +41,15 @@ func TestAServersEndShowsNothingSensitive(t *testing.T) {
 		{ended(run.Failed, &wire.Result{ExitCode: 3, Stderr: "k-4410"}), "failed with exit code 3 after 1.2s", "cannot be masked"},
 		{ended(run.Failed, &wire.Result{ExitCode: 1, Outcome: wire.TimedOut}), "timed out after 1.2s", "Why."},
 		{ended(run.Cancelled, nil), "cancelled after 1.2s", "Why."},
-		{&turn{label: "web", tried: true, err: errors.New("no agent")}, "failed after 0s", "no agent."},
-		{&turn{label: "web"}, "not tried", "not tried: 1"},
+		{&ending{err: errors.New("no agent")}, "failed after 0s", "no agent."},
+		{nil, "not tried", "not tried: 1"},
 	} {
-		s := summary{turns: []*turn{c.turn}, content: softwareconfig.Content{Source: source}}
+		s := summary{content: softwareconfig.Content{Source: source}}.after(c.ending)
 		if got := s.closingLines()[0]; got != "web: "+c.line {
 			t.Errorf("got %q, want %q", got, c.line)
 		}
 		var diags diag.Diagnostics
-		if s.diagnose(!c.turn.tried, &diags); diags.HasError() != (c.detail != "") {
+		if s.diagnose(c.ending == nil, &diags); diags.HasError() != (c.detail != "") {
 			t.Errorf("%s: %v", c.line, diags)
 		}
 		for _, problem := range diags {
@@ -53,8 +63,8 @@ func TestAServersEndShowsNothingSensitive(t *testing.T) {
 func TestFailuresWithinTheLimitOnlyWarn(t *testing.T) {
 	for maxFailures, wantErrors := range []int{1, 1, 0} {
 		var diags diag.Diagnostics
-		turns := []*turn{ended(run.Failed, nil), ended(run.Succeeded, &wire.Result{}), ended(run.TimedOut, nil)}
-		summary{turns: turns, maxFailures: maxFailures}.diagnose(false, &diags)
+		endings := []*ending{ended(run.Failed, nil), ended(run.Succeeded, &wire.Result{}), ended(run.TimedOut, nil)}
+		summary{maxFailures: maxFailures}.after(endings...).diagnose(false, &diags)
 		if len(diags) != 1 || diags.ErrorsCount() != wantErrors || diags[0].Summary() != "The run failed on 2 of 3 servers" {
 			t.Errorf("max_failures = %d: %v", maxFailures, diags)
 		}

@@ -1,0 +1,96 @@
+package action
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/action"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/fleet"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/oneoff"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
+)
+
+func (r *Run) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
+	var config model
+	diags := &resp.Diagnostics
+	if diags.Append(req.Config.Get(ctx, &config)...); diags.HasError() {
+		return
+	}
+	if config.validate(diags); diags.HasError() {
+		return
+	}
+	preparing, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
+	defer cancel()
+	scanned := config.ApplyRunExtras(preparing, diags)
+	turns, err := r.turns(preparing, config)
+	if tf.Failed(diags, cannotRun, err) || diags.HasError() {
+		return
+	}
+	source, err := config.source(preparing, r.Configs, scanned.Extras)
+	if tf.Failed(diags, cannotRun, err) {
+		return
+	}
+	request := config.request(source, diags)
+	if request.Store = r.Files; diags.HasError() || len(turns) == 0 {
+		return
+	}
+	removeFiles, err := r.uploadFiles(ctx, scanned.Set, turns[0].serverID, request.Timeout)
+	defer removeFiles()
+	if !tf.Failed(diags, cannotRun, err) {
+		r.runAll(ctx, request, config.pace(), turns, resp)
+	}
+}
+
+// uploadFiles stores a script's files, if it has any, for all servers. The caller must call remove, even after an error.
+// That also removes the files of earlier actions whose Terraform was killed.
+func (r *Run) uploadFiles(ctx context.Context, files *fileset.Set, nodeID string, timeout time.Duration) (remove func(), err error) {
+	var lease *filestore.Lease
+	remove = func() {
+		ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
+		defer cancel()
+		ctx, cancel = openstack.Grace(ctx)
+		defer cancel()
+		if lease != nil {
+			run.LogFailure(ctx, "remove the action's files from the store", lease.Release(ctx))
+		}
+		run.LogFailure(ctx, "remove the files of earlier actions", r.Files.ReleaseLapsed(ctx))
+	}
+	if files == nil {
+		return remove, nil
+	}
+	uploading, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if lease, err = r.Files.Lease(uploading, nodeID); err == nil {
+		err = lease.Put(uploading, files)
+	}
+	if err != nil {
+		err = fmt.Errorf("storing the files: %w", err)
+	}
+	return remove, err
+}
+
+// runAll gives each server its turn, and tells Terraform how that went.
+func (r *Run) runAll(ctx context.Context, request oneoff.Request, pace fleet.Pace, turns []*turn, resp *action.InvokeResponse) {
+	ctx, stop := untilCtrlC(ctx)
+	defer stop()
+	out := newScreen(ctx, resp.SendProgress)
+	summary := summary{turns: turns, content: request.Content, maxFailures: pace.MaxFailures}
+	pace.Each(ctx, len(turns), func(ctx context.Context, i int) (failed bool) {
+		turn, request, began := turns[i], request, time.Now()
+		request.ServerID, request.Observer = turn.serverID, &observer{screen: out, label: turn.label}
+		outcome, err := oneoff.Run(ctx, r.Nodes.Channels(), request)
+		summary.note(turn, ending{outcome, err, time.Since(began)})
+		return turn.failure != ""
+	})
+	out.show(summary.closingLines())
+	if !out.close() {
+		endSilently(ctx)
+	}
+	summary.diagnose(ctx.Err() != nil, &resp.Diagnostics)
+}
