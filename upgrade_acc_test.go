@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -25,27 +26,113 @@ func forgedConfig(t *testing.T, project *acctest.Project, ledger string) string 
 	return id
 }
 
-// The real earlier provider makes everything, and its agent stays on the machine.
+// The real earlier provider makes everything, and its agent is on the machine.
 func TestAccUpgradeFromTheLastRelease(t *testing.T) {
 	t.Parallel()
 	acctest.Needs(t, acctest.Swift) // that release worked on nothing else
-	old, ledger := t.TempDir(), filepath.Join(t.TempDir(), "ledger")
+	old := t.TempDir()
 	shell(t, old, `git -C "$ORIGIN" archive `+lastRelease+` | tar -x; make build`, "ORIGIN="+acctest.Root(t))
-	project := acctest.NewProject(t)
+	t.Run("the old agent stays", func(t *testing.T) { keepOldAgent(t, old) })
+	t.Run("the agent is upgraded in place", func(t *testing.T) { upgradeOldAgent(t, old) })
+}
+
+// startAgentOf starts a copy of a release's agent, on a new disk, for heat_node.web.
+func startAgentOf(t *testing.T, release string, w *acctest.Workspace) *acctest.Process {
+	disk := t.TempDir()
+	acctest.Must(t, os.WriteFile(filepath.Join(disk, "config.json"), []byte(w.Attr("heat_node.web", "agent_config")), 0o600))
+	// Another process makes the copy, since a fork by a parallel test would hold a file of ours open for writing.
+	acctest.Must(t, exec.Command("cp", filepath.Join(release, "bin", "heat-agent"), disk).Run())
+	return acctest.StartProcess(t, exec.Command(filepath.Join(disk, "heat-agent"), "run", "--config", filepath.Join(disk, "config.json"),
+		"--state-dir", filepath.Join(disk, "state"), "--instance-id-file", filepath.Join(disk, "instance-id"), "--reboot-command", "false"))
+}
+
+// expectNoted compares the words that runs have appended to a file.
+func expectNoted(t *testing.T, path, want string) {
+	t.Helper()
+	noted, _ := os.ReadFile(path)
+	if got := strings.Join(strings.Fields(string(noted)), " "); got != want {
+		t.Fatalf("the runs were %q, want %q", got, want)
+	}
+}
+
+func upgradeOldAgent(t *testing.T, old string) {
+	t.Parallel()
+	w, dir := acctest.NewProject(t).Workspace(), t.TempDir()
+	ledger, page := filepath.Join(dir, "ledger"), filepath.Join(dir, "page")
+	node := func(upgrade bool) string {
+		return fmt.Sprintf(`
+data "heat_agent" "linux" { arch = %q }
+resource "heat_node" "web" {
+  name          = "web"
+  poll_interval = "500ms"
+  agent         = data.heat_agent.linux.artifact
+  upgrade_agent = %t
+}`, runtime.GOARCH, upgrade)
+	}
+	runs := func(release int) string {
+		return fmt.Sprintf(`
+resource "heat_software_config" "note" {
+  name   = "note"
+  config = "#!/bin/sh\necho $deploy_resource_name:$deploy_action:$token >>%s"
+}
+resource "heat_software_deployment" "one" {
+  name                     = "one"
+  server_id                = heat_node.web.id
+  config_id                = heat_software_config.note.id
+  triggers                 = %d
+  secret_inputs_wo         = { token = "plum-7731" }
+  secret_inputs_wo_version = 1
+}
+resource "heat_software_deployment_group" "all" {
+  name       = "all"
+  servers    = { web = heat_node.web.id }
+  config_id  = heat_software_config.note.id
+  depends_on = [heat_software_deployment.one]
+}`, ledger, release)
+	}
+	w.UseProviderIn(filepath.Join(old, "bin"))
+	w.Write(node(false))
+	w.Apply()
+	agent := startAgentOf(t, old, w)
+	w.Write(node(false), runs(1))
+	w.Apply()
+	userData, noted := w.Attr("heat_node.web", "user_data"), "one:CREATE:plum-7731 all:CREATE:"
+
+	w.UseProviderIn(filepath.Dir(acctest.Binary(t, "terraform-provider-heat")))
+	acctest.Contains(t, w.Apply(), "heat_node.web will be updated in-place", "~ agent ", "0 added, 1 changed, 0 destroyed")
+	expectNoted(t, ledger, noted)
+
+	w.Write(node(false), runs(2))
+	w.Apply()
+	noted += " one:UPDATE:plum-7731"
+	expectNoted(t, ledger, noted)
+
+	t.Log("one apply upgrades the agent and sends what needs the new one; the key that is pinned stays")
+	w.Write(node(true), runs(2), fmt.Sprintf(`
+resource "heat_software_deployment" "page" {
+  name      = "page"
+  server_id = heat_node.web.id
+  files     = { %q = { content = "new" } }
+}`, page))
+	key := w.Attr("heat_software_deployment.one", "key_fingerprint")
+	w.Apply()
+	expectNoted(t, page, "new")
+	expectNoted(t, ledger, noted)
+	w.PlanIsEmpty()
+	w.Write(node(true), runs(3))
+	w.Apply()
+	expectNoted(t, ledger, noted+" one:UPDATE:plum-7731")
+	w.Expect("heat_software_deployment.one", "key_fingerprint", key)
+	w.Expect("heat_node.web", "user_data", userData)
+	if agent.Exited() {
+		t.Fatalf("the agent ended:\n%s", agent.Output())
+	}
+}
+
+func keepOldAgent(t *testing.T, old string) {
+	t.Parallel()
+	ledger, project := filepath.Join(t.TempDir(), "ledger"), acctest.NewProject(t)
 	w := project.Workspace()
-	startOldAgent := func() *acctest.Process {
-		disk := t.TempDir()
-		acctest.Must(t, os.WriteFile(filepath.Join(disk, "config.json"), []byte(w.Attr("heat_node.web", "agent_config")), 0o600))
-		return acctest.StartProcess(t, exec.Command(filepath.Join(old, "bin", "heat-agent"), "run", "--config", filepath.Join(disk, "config.json"),
-			"--state-dir", filepath.Join(disk, "state"), "--instance-id-file", filepath.Join(disk, "instance-id"), "--reboot-command", "false"))
-	}
-	expectRuns := func(want string) {
-		t.Helper()
-		noted, _ := os.ReadFile(ledger)
-		if got := strings.Join(strings.Fields(string(noted)), " "); got != want {
-			t.Fatalf("the runs were %q, want %q", got, want)
-		}
-	}
 	base := fmt.Sprintf(`
 resource "heat_node" "web" {
   name          = "web"
@@ -70,7 +157,7 @@ resource "heat_software_deployment" %[1]q {
 	w.UseProviderIn(filepath.Join(old, "bin"))
 	w.Write(base)
 	w.Apply()
-	agent := startOldAgent()
+	agent := startAgentOf(t, old, w)
 	w.Write(base, done)
 	w.Apply()
 	agent.Freeze()
@@ -96,7 +183,7 @@ resource "heat_software_deployment" %[1]q {
 		elsewhere.Apply()
 		return elsewhere.Attr("heat_software_deployment.theirs", "status") == heat.DeploymentComplete
 	})
-	expectRuns("done:CREATE pending:CREATE theirs:CREATE")
+	expectNoted(t, ledger, "done:CREATE pending:CREATE theirs:CREATE")
 
 	t.Log("its agent's silence about cloud-init is not taken for a machine without one")
 	w.Write(base, done, deployment("pending"), `resource "heat_node_ready" "web" { server_id = heat_node.web.id }`)
@@ -107,7 +194,7 @@ resource "heat_software_deployment" %[1]q {
 	acctest.Must(t, err)
 	w.Write(base, deployment("pending"))
 	w.Apply()
-	expectRuns("done:CREATE pending:CREATE theirs:CREATE done:DELETE")
+	expectNoted(t, ledger, "done:CREATE pending:CREATE theirs:CREATE done:DELETE")
 
 	t.Log("a deployment that is in no state is not trusted, though it claims to be of a group")
 	group := `
@@ -164,11 +251,11 @@ resource "heat_software_deployment" "inline" {
 		document, _ := project.Swift.GetObject(t.Context(), container, "document", wire.MaxDocumentBytes, "")
 		return strings.Contains(string(document.Body), "&call=")
 	})
-	startOldAgent()
+	startAgentOf(t, old, w)
 	if printed, code := apply.Wait(); code != 0 {
 		t.Fatal(printed)
 	}
-	expectRuns("done:CREATE pending:CREATE theirs:CREATE done:DELETE pending:CREATE")
+	expectNoted(t, ledger, "done:CREATE pending:CREATE theirs:CREATE done:DELETE pending:CREATE")
 	w.Destroy()
 	if left := project.SwiftNames("", ""); len(left) != 1 || left[0] != "terraform-provider-heat" {
 		t.Fatalf("the project has the containers %v", left)
