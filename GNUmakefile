@@ -25,7 +25,7 @@ PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 # What the acceptance tests need beside the lab.
 TEST_PACKAGES := git puppet-agent ansible-core python3-os-collect-config postgresql-15 gnupg rpm
 # The acceptance tests that `make check` repeats with OpenTofu.
-TOFU_TESTS := ^TestAcc(DeploymentUpdatesOnlyWhenItsDigestChanges|NodeLifeCycle)$$
+TOFU_TESTS := ^TestAcc(DeploymentUpdatesOnlyWhenItsDigestChanges|NodeLifeCycle|NodeFile)$$
 # Those that it repeats on the clouds swift and newer, having run all on ceph.
 LIFE_CYCLE_TESTS := ^TestAcc(NodeLifeCycle|NodeBootsAMachine|Channel.*|Store.*|DeploymentUpdatesOnlyWhenItsDigestChanges
 LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|DeploymentReplacementRebuildAndDisappearance|DeploymentFailuresAreSavedAndRetried

@@ -152,9 +152,10 @@ func TestAFullDiskReplacesNothing(t *testing.T) {
 func TestADownloadOutlastsFaultsButNotItsRun(t *testing.T) {
 	m := newMachine(t)
 	m.intercept = func(w http.ResponseWriter, _ string, count int) bool {
-		if count == 1 {
+		switch count {
+		case 1:
 			w.WriteHeader(http.StatusServiceUnavailable)
-		} else if count == 2 { // it breaks off
+		case 2: // it breaks off
 			w.Header().Set("Content-Length", "7")
 			_, _ = w.Write([]byte("con"))
 		}

@@ -124,7 +124,7 @@ func (m resourceModel) validate(diags *diag.Diagnostics) {
 	if m.Config.IsNull() && (m.Files.IsNull() || tf.IsSet(m.Group) && m.Group.ValueString() != wire.GroupScript) {
 		diags.AddAttributeError(path.Root("config"), "Missing argument", `Give config. Only a config of the group "script" that has files can do without.`)
 	}
-	m.Extras.Validate(m.Group.ValueString(), diags)
+	m.Validate(m.Group.ValueString(), diags)
 	settings := m.Settings()
 	if !m.Files.IsNull() {
 		settings.Files = strings.Repeat("0", 2*sha256.Size) // as long as the digest will be
