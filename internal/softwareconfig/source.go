@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -44,7 +45,7 @@ func (s Source) WithExtras(extras wire.Extras) Source {
 // Inline returns the config that a script stands for where it is given in place of one.
 func Inline(name, script string, extras wire.Extras) Source {
 	extras.AnyOutputs = true
-	return Source{Config: wire.Config{Name: name, Group: wire.GroupScript, Config: wire.Quote(script)}}.WithExtras(extras)
+	return Source{Config: wire.Config{Name: name, Group: wire.GroupScript, Config: wire.Quote(charset.Clean(script))}}.WithExtras(extras)
 }
 
 func (s Source) withSensitiveOutputs() wire.Config {
