@@ -32,7 +32,7 @@ func (c container) uploadAll(ctx context.Context, files []wire.FileEntry, source
 	}
 	var sent, done atomic.Int64
 	report := func(message string) {
-		tflog.Info(ctx, message, map[string]any{"files_sent": done.Load(), "files": len(files), "bytes_sent": sent.Load(), "bytes": total})
+		tflog.Info(ctx, fmt.Sprintf("%s: %d of %d, %.1f of %.1f MB", message, done.Load(), len(files), float64(sent.Load())/1e6, float64(total)/1e6))
 	}
 	reporting, stop := context.WithCancel(ctx)
 	defer stop()
