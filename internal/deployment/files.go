@@ -111,12 +111,13 @@ func (t *tracked) releaseAll(ctx context.Context) error {
 	return t.Files.Release(ctx, t.holder())
 }
 
-// ConfigFiles returns the manifest of a spec's source config, or nil if that has no files.
-func (d *Deployer) ConfigFiles(ctx context.Context, spec Spec) (*wire.Manifest, error) {
+// ConfigFiles returns the manifest of a spec's source config and its digest, or neither if that has no files.
+func (d *Deployer) ConfigFiles(ctx context.Context, spec Spec) (string, *wire.Manifest, error) {
 	source, err := d.source(ctx, spec)
-	if err != nil || source.Extras().Files == "" {
-		return nil, err
+	digest := source.Extras().Files
+	if err != nil || digest == "" {
+		return "", nil, err
 	}
-	manifest, err := d.Files.Manifest(ctx, source.Extras().Files)
-	return &manifest, err
+	manifest, err := d.Files.Manifest(ctx, digest)
+	return digest, &manifest, err
 }

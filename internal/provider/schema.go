@@ -108,8 +108,8 @@ func (p *heatProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 				stringvalidator.UTF8LengthBetween(1, maxOwnerLength)),
 			"detect_rebuilds": schema.BoolAttribute{
 				Optional: true,
-				MarkdownDescription: "Have a refresh notice a machine that was rebuilt, and plan CREATE for its deployments. That takes one request for each node " +
-					"that the configuration does not read anyway. If false, CREATE waits for the deployment's next run. Default: true.",
+				MarkdownDescription: "Have a refresh read each node's status, to notice a machine that was rebuilt or has drifted. That takes one request for each node " +
+					"that the configuration does not read anyway. If false, CREATE on a rebuilt machine waits for the deployment's next run, and no plan shows drift. Default: true.",
 			},
 		},
 	}

@@ -93,7 +93,12 @@ func TestAccInlineScriptFilesAndDrift(t *testing.T) {
 	lab.PlanIsEmpty()
 	acctest.Must(t, os.Chmod(filepath.Join(lab.Dir, "dist/page"), 0o700))
 	lab.PlanChanges("An executable bit, a link or an empty directory has changed")
+
+	t.Log("a saved plan is refused if its source has lost that bit, as it does in a zip file")
 	lab.WriteFile("dist/page", "v2")
+	lab.Run(0, "plan", "-out=saved")
+	acctest.Must(t, os.Chmod(filepath.Join(lab.Dir, "dist/page"), 0o600))
+	acctest.Contains(t, lab.Run(1, "apply", "saved"), "files_sha256")
 	lab.Apply()
 	lab.ran("a UPDATE greengage v2")
 	lab.expectPages("v2")

@@ -44,7 +44,7 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 		return
 	}
 	if private.OtherFiles && content.inline == nil {
-		plan.FileDigests = types.MapUnknown(types.StringType)
+		plan.FileResults = tf.UnknownFileResults()
 	}
 	moves := plan.movesFrom(state)
 	replacing := slices.Clone(moves)

@@ -44,9 +44,7 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 	private := privateOf(deployed)
 	private.TakenOver = deployed.Claim != "" && deployed.Claim != model.Claim.ValueString()
-	if imported := before.ServerID.IsNull(); !imported && known.Files != deployed.Files {
-		private.Files, private.OtherFiles = known.Files, true
-	}
+	private.OtherFiles = model.FilesSHA256.ValueString() != deployed.Files
 	tf.WritePrivate(ctx, resp.Private, private, &resp.Diagnostics)
 }
 

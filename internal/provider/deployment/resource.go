@@ -40,16 +40,15 @@ type deploymentPrivate struct {
 	// TakenOver means that the latest refresh found another create's claim.
 	TakenOver    bool   `json:"taken_over,omitempty"`
 	InlineDigest string `json:"inline_digest,omitempty"`
-	// Files is the manifest that file_digests is for. OtherFiles means that Heat has another, as after a killed apply,
-	// which may also have left the old files in the store.
-	Files      string `json:"files,omitempty"`
-	OtherFiles bool   `json:"other_files,omitempty"`
+	// OtherFiles means that Heat has other files than files_sha256 stands for, as after a killed apply. That may also
+	// have left the old files in the store, so an update is due even if nothing has to run.
+	OtherFiles bool `json:"other_files,omitempty"`
 }
 
 func privateOf(deployed *deployment.Deployment) deploymentPrivate {
 	return deploymentPrivate{
 		Guards: deployed.Guards, Due: deployed.Due, UnstableID: !deployed.StableID, ResultVersion: deployed.ResultVersion,
-		InlineDigest: deployed.InlineDigest, Files: deployed.Files,
+		InlineDigest: deployed.InlineDigest,
 	}
 }
 

@@ -11,18 +11,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
-
-// scriptContent keeps a checkout with other line endings from showing a change.
-var scriptContent = tf.ByContent{Meaning: func(value any) (any, error) {
-	text, _ := value.(string)
-	return charset.Clean(text), nil
-}}
 
 // validateContent checks that there is either a config, or a script or files.
 func (a runArguments) validateContent(diags *diag.Diagnostics) {
@@ -49,23 +42,23 @@ type plannedContent struct {
 	changed    bool
 }
 
-// planContent scans the sources and plans file_digests. deployed is the digest of the script and files in state, which
-// also covers what no attribute shows, such as a source's executable bits.
+// planContent scans the sources and plans their digests. deployed is the digest of the script and files in state.
+//
+// Unlike a config's plan, it does not keep the state's files when only a source's path differs. A source that is missing
+// in the plan may be made by the apply, with the same content as before, and the old path would then contradict the plan.
 func (a *runArguments) planContent(ctx context.Context, state runArguments, deployed string, diags *diag.Diagnostics) plannedContent {
 	if !a.ConfigID.IsNull() {
 		changed := !a.ConfigID.Equal(state.ConfigID)
-		if a.FileDigests = state.FileDigests; changed {
-			a.FileDigests = types.MapUnknown(types.StringType)
+		if a.FileResults = state.FileResults; changed {
+			a.FileResults = tf.UnknownFileResults()
 		}
 		return plannedContent{changed: changed}
 	}
 	scanned := a.PlanExtras(ctx, diags)
 	content := plannedContent{inline: a.inline(scanned)}
 	content.changed = !scanned.Known || a.Script.IsUnknown() || content.inline.Digest() != deployed
-	if content.changed && scanned.Known && a.showsAs(state) {
-		diags.AddAttributeWarning(path.Root("files"), "A change that the plan cannot show",
-			"The sources differ from what was last sent, although not from file_digests. An executable bit, a link or an empty directory has changed, "+
-				"or a killed apply sent other files.")
+	if tf.IsSet(a.FilesSHA256) && !a.FilesSHA256.Equal(state.FilesSHA256) && a.Files.Equal(state.Files) && a.FileDigests.Equal(state.FileDigests) {
+		diags.AddAttributeWarning(path.Root("files"), "A source changed, but not its content", "An executable bit, a link or an empty directory has changed.")
 	}
 	if scanned.Set == nil {
 		inputs := a.FileInputs()
@@ -76,19 +69,14 @@ func (a *runArguments) planContent(ctx context.Context, state runArguments, depl
 	return content
 }
 
-// showsAs reports whether a plan has files, and shows no change in them, the script or its settings.
-func (a runArguments) showsAs(state runArguments) bool {
-	return tf.IsSet(a.Files) && a.Files.Equal(state.Files) && a.FileDigests.Equal(state.FileDigests) && a.Script.Equal(state.Script) && a.Settings() == state.Settings()
-}
-
 func (a runArguments) inline(scanned tf.Scanned) *deployment.Inline {
 	return &deployment.Inline{Script: a.Script.ValueString(), Extras: scanned.Extras, Files: scanned.Set}
 }
 
-// applyContent adds the script and files to a spec, and fills in file_digests. It reports whether that went well.
+// applyContent adds the script and files to a spec, and fills in their digests. It reports whether that went well.
 func (r *runResource) applyContent(ctx context.Context, planned *runArguments, spec *deployment.Spec, diags *diag.Diagnostics) bool {
 	if planned.ConfigID.IsNull() {
-		scanned := planned.ApplyExtras(ctx, "", diags)
+		scanned := planned.ApplyExtras(ctx, diags)
 		spec.Inline = planned.inline(scanned)
 		spec.InlineDigest = spec.Inline.Digest()
 		return scanned.Known
@@ -98,8 +86,8 @@ func (r *runResource) applyContent(ctx context.Context, planned *runArguments, s
 	}
 	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
 	defer cancel()
-	manifest, err := r.Deployer.ConfigFiles(ctx, *spec)
-	planned.FileDigests = tf.FileDigests(manifest)
+	digest, manifest, err := r.Deployer.ConfigFiles(ctx, *spec)
+	planned.FileResults = tf.NewFileResults(digest, manifest)
 	return !tf.Failed(diags, "Cannot read the software config", err)
 }
 
@@ -112,15 +100,14 @@ func (r *runResource) readInline(ctx context.Context, state *runArguments, deplo
 	if inline == nil {
 		inline, state.Files = &deployment.Inline{}, types.DynamicNull()
 	}
-	digests := state.FileDigests
-	state.Import(inline.Extras, nil)
-	state.Script, state.FileDigests = tf.Refreshed(scriptContent, state.Script, tf.OptionalString(inline.Script)), digests
+	state.Import(inline.Extras)
+	state.Script = tf.Refreshed(tf.ScriptContent, state.Script, tf.OptionalString(inline.Script))
 	return nil
 }
 
-// importDigests fills in file_digests, unless the store has lost the files.
+// importDigests fills in files_sha256 and, unless the store has lost the files, file_digests.
 func (r *runResource) importDigests(ctx context.Context, state *runArguments, deployed *deployment.Deployment) error {
-	if deployed.Files == "" {
+	if state.FilesSHA256 = tf.OptionalString(deployed.Files); deployed.Files == "" {
 		return nil
 	}
 	manifest, err := r.Files.Manifest(ctx, deployed.Files)

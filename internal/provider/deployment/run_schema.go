@@ -26,7 +26,7 @@ func runArgumentAttributes() map[string]schema.Attribute {
 			MarkdownDescription: "A name of at most 255 characters, unique on each server. Runs that are pending together go in the order of their names. A change runs nothing.",
 		},
 		"script": schema.StringAttribute{
-			Optional: true, PlanModifiers: []planmodifier.String{scriptContent},
+			Optional: true, PlanModifiers: []planmodifier.String{tf.ScriptContent},
 			MarkdownDescription: "A script to run, in place of `config_id`. Its inputs are environment variables, and each file `$heat_outputs_path.NAME` that it writes is an output. " +
 				"With `files` it can be left out. A change runs UPDATE.",
 		},

@@ -28,23 +28,17 @@ func (m *resourceModel) settingsChanges(state resourceModel) (replacing path.Pat
 	return replacing
 }
 
-// filesChanges returns the attributes that replace the config, given the digests of its stored and its scanned manifest.
-// The same files from another place plan nothing.
-func (m *resourceModel) filesChanges(state resourceModel, stored, scanned string, diags *diag.Diagnostics) path.Paths {
-	switch {
-	case scanned == stored && !m.FileDigests.IsUnknown():
+// filesChanges returns the attributes that replace the config. The same files from another place plan nothing.
+func (m *resourceModel) filesChanges(state resourceModel, diags *diag.Diagnostics) path.Paths {
+	if m.FilesSHA256.Equal(state.FilesSHA256) {
 		if tf.IsSet(m.Files) && tf.IsSet(state.Files) {
 			m.Files = state.Files
 		}
 		return nil
-	case !m.FileDigests.Equal(state.FileDigests):
-		return path.Paths{path.Root("file_digests")}
-	case !m.Files.Equal(state.Files):
-		return path.Paths{path.Root("files")}
 	}
-	// Terraform replaces nothing unless some attribute differs.
-	m.ID = types.StringUnknown()
-	diags.AddAttributeWarning(path.Root("files"), "A source changed in a way that the plan cannot show", fmt.Sprintf(
-		"The config %s is replaced because an executable bit, a link or an empty directory changed in a source.", m.Name))
-	return path.Paths{path.Root("id")}
+	if m.FileDigests.Equal(state.FileDigests) && m.Files.Equal(state.Files) {
+		diags.AddAttributeWarning(path.Root("files"), "A source changed, but not its content", fmt.Sprintf(
+			"The config %s is replaced because an executable bit, a link or an empty directory changed in a source.", m.Name))
+	}
+	return path.Paths{path.Root("files_sha256")}
 }

@@ -24,7 +24,7 @@ type dataModel struct {
 	WorkingDir    types.String `tfsdk:"working_dir"`
 	Check         types.String `tfsdk:"check"`
 	CheckInterval types.String `tfsdk:"check_interval"`
-	FileDigests   types.Map    `tfsdk:"file_digests"`
+	tf.FileResults
 }
 
 func (d *DataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
@@ -46,6 +46,7 @@ func (d *DataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp 
 			"working_dir":    tf.DataString("The directory that it starts in; null for the default."),
 			"check":          tf.DataString("The script that looks for drift; null for none."),
 			"check_interval": tf.DataString("How often `check` runs; null for the default."),
+			"files_sha256":   tf.DataString("One SHA-256 for all of its files; null for a config without `files`."),
 			"file_digests": schema.MapAttribute{
 				Computed: true, ElementType: types.StringType,
 				MarkdownDescription: "The SHA-256 of each of its files, by path, but for those that hold an `input`; null for a config without `files`.",
@@ -81,7 +82,8 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 		return
 	}
 	var extras tf.Extras
-	extras.Import(source.Extras(), nil)
+	extras.Import(source.Extras())
+	model.FileResults = tf.NewFileResults("", nil)
 	if digest := source.Extras().Files; digest != "" {
 		manifest, err := d.Files.Manifest(ctx, digest)
 		if errors.Is(err, filestore.ErrMissing) { // an error would stop the apply that mends it
@@ -89,10 +91,10 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 		} else if tf.Failed(&resp.Diagnostics, summary, err) {
 			return
 		}
-		extras.FileDigests = tf.FileDigests(&manifest)
+		model.FileResults = tf.NewFileResults(digest, &manifest)
 	}
 	model.refresh(source)
-	model.RunAs, model.WorkingDir, model.FileDigests = extras.RunAs, extras.WorkingDir, extras.FileDigests
+	model.RunAs, model.WorkingDir = extras.RunAs, extras.WorkingDir
 	model.Check, model.CheckInterval = extras.Check, extras.CheckInterval
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }

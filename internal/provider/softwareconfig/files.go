@@ -14,27 +14,12 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// private is the resource's private state.
-type private struct {
-	// Files is the digest of the manifest, which also covers what file_digests leaves out.
-	Files string `json:"files,omitempty"`
-}
-
 // uploading has configs of one name take turns, as they share the holder of their uploads.
 var uploading keyed.Locks
 
 func (m resourceModel) holder() string { return filestore.ConfigHolder(m.ID.ValueString()) }
 
-// hasFiles does not ask the private state, since the Delete of a replaced config gets that of its replacement.
-func (m resourceModel) hasFiles() bool {
-	entries, _ := tf.Fields(m.Files)
-	for _, entry := range entries {
-		if tf.IsSet(entry) {
-			return true
-		}
-	}
-	return !m.FileDigests.IsNull()
-}
+func (m resourceModel) hasFiles() bool { return !m.FilesSHA256.IsNull() }
 
 // create stores a config and its files, if it has any. It may return both an id and an error.
 //
@@ -81,9 +66,7 @@ func (r *Resource) refreshFiles(ctx context.Context, model *resourceModel, diges
 		model.FileDigests = tf.FileDigests(&manifest)
 	default:
 		warnLost(model.Name.ValueString(), diags)
-		if model.FileDigests = tf.FileDigests(nil); model.Files.IsNull() { // after an import, nothing else says that it has files
-			model.FileDigests = tf.FileDigests(&wire.Manifest{})
-		}
+		model.FileDigests = tf.FileDigests(nil)
 	}
 }
 

@@ -95,14 +95,12 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 		return
 	}
 	plan.checkUnread(exists, &resp.Diagnostics)
-	scanned := plan.PlanExtras(ctx, &resp.Diagnostics)
-	if resp.Diagnostics.HasError() {
+	if plan.PlanExtras(ctx, &resp.Diagnostics); resp.Diagnostics.HasError() {
 		return
 	}
 	if exists {
-		stored := tf.ReadPrivate[private](ctx, req.Private, &resp.Diagnostics)
 		resp.RequiresReplace.Append(plan.settingsChanges(state)...)
-		resp.RequiresReplace.Append(plan.filesChanges(state, stored.Files, scanned.Extras.Files, &resp.Diagnostics)...)
+		resp.RequiresReplace.Append(plan.filesChanges(state, &resp.Diagnostics)...)
 	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 }
@@ -114,7 +112,7 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
-	scanned := model.ApplyExtras(ctx, "", &resp.Diagnostics)
+	scanned := model.ApplyExtras(ctx, &resp.Diagnostics)
 	if !scanned.Known {
 		return
 	}
@@ -124,7 +122,6 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 	if tf.Failed(&resp.Diagnostics, "Cannot create the software config", err); id != "" {
 		model.ID = types.StringValue(id)
 		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-		tf.WritePrivate(ctx, resp.Private, private{scanned.Extras.Files}, &resp.Diagnostics)
 	}
 }
 
@@ -148,26 +145,24 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	// A config never changes, so only an import copies it. Otherwise Heat's spelling of a default could show as drift.
 	if model.Name.IsNull() {
 		model.refresh(source)
-		model.Import(extras, nil)
+		model.Import(extras)
 	}
-	if extras.Files != "" {
+	if model.FilesSHA256 = tf.OptionalString(extras.Files); model.hasFiles() {
 		r.refreshFiles(ctx, &model, extras.Files, &resp.Diagnostics)
-		tf.WritePrivate(ctx, resp.Private, private{extras.Files}, &resp.Diagnostics)
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 
 // Update stores another spelling of the same config, such as {} for null, and uploads what the store has lost.
 func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	if stored := tf.ReadPrivate[private](ctx, req.Private, &resp.Diagnostics); stored.Files != "" {
-		var model resourceModel
-		resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
+	var model resourceModel
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...); model.hasFiles() {
 		// The plan may have the paths of an earlier checkout.
 		resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("files"), &model.Files)...)
 		if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 			return
 		}
-		scanned := model.ApplyExtras(ctx, stored.Files, &resp.Diagnostics)
+		scanned := model.ApplyExtras(ctx, &resp.Diagnostics)
 		if !scanned.Known || tf.Failed(&resp.Diagnostics, "Cannot upload the files", r.Files.Put(ctx, model.holder(), scanned.Set)) {
 			return
 		}

@@ -9,9 +9,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -35,7 +37,7 @@ type Extras struct {
 	RunExtras
 	Check         types.String `tfsdk:"check"`
 	CheckInterval types.String `tfsdk:"check_interval"`
-	FileDigests   types.Map    `tfsdk:"file_digests"`
+	FileResults
 }
 
 const (
@@ -46,15 +48,21 @@ const (
 	workingDirDescription = "The directory that the script or playbook starts in. A relative path is under `$heat_files_path`."
 )
 
+// ScriptContent keeps a checkout with other line endings from showing a change in a script.
+var ScriptContent = ByContent{Meaning: func(value any) (any, error) {
+	text, _ := value.(string)
+	return charset.Clean(text), nil
+}}
+
 func notEmpty() []validator.String { return []validator.String{stringvalidator.LengthAtLeast(1)} }
 
-// WithExtras adds the attributes of Extras to a resource's own. They have no plan modifiers; see PlanExtras.
+// WithExtras adds the attributes of Extras to a resource's own. Its ModifyPlan must call PlanExtras.
 func WithExtras(attributes map[string]schema.Attribute) map[string]schema.Attribute {
 	attributes["files"] = schema.DynamicAttribute{Optional: true, MarkdownDescription: filesDescription}
 	attributes["run_as"] = schema.StringAttribute{Optional: true, Validators: notEmpty(), MarkdownDescription: runAsDescription}
 	attributes["working_dir"] = schema.StringAttribute{Optional: true, Validators: notEmpty(), MarkdownDescription: workingDirDescription}
 	attributes["check"] = schema.StringAttribute{
-		Optional: true, Validators: notEmpty(),
+		Optional: true, Validators: notEmpty(), PlanModifiers: []planmodifier.String{ScriptContent},
 		MarkdownDescription: "A script that the agent runs between runs, with no secrets. If it fails, the machine has drifted, and the next apply runs UPDATE.",
 	}
 	attributes["check_interval"] = schema.StringAttribute{
@@ -64,6 +72,10 @@ func WithExtras(attributes map[string]schema.Attribute) map[string]schema.Attrib
 	attributes["file_digests"] = schema.MapAttribute{
 		Computed: true, ElementType: types.StringType,
 		MarkdownDescription: "The SHA-256 of each file in `files`, by path, but for those that hold an `input`. Null without `files`.",
+	}
+	attributes["files_sha256"] = schema.StringAttribute{
+		Computed:            true,
+		MarkdownDescription: "One SHA-256 for all of `files`, which also covers modes, owners, links and directories, but not the value of an `input`. Null without `files`.",
 	}
 	return attributes
 }
@@ -84,7 +96,7 @@ func (m RunExtras) Settings() wire.Extras {
 // Settings is like RunExtras.Settings. It leaves out the default interval, so that spelling that out runs nothing.
 func (m Extras) Settings() wire.Extras {
 	settings := m.RunExtras.Settings()
-	settings.Check = m.Check.ValueString()
+	settings.Check = charset.Clean(m.Check.ValueString())
 	if interval := Duration(m.CheckInterval); interval != wire.DefaultCheckInterval && settings.Check != "" {
 		settings.CheckSeconds = int64(interval / time.Second)
 	}
@@ -123,11 +135,10 @@ func (m Extras) Validate(group string, diags *diag.Diagnostics) {
 	Failed(diags, "Invalid argument", hookspec.CheckExtras(config))
 }
 
-// Import fills the model from what is stored. The sources of files are not, so files stays null, and only the digests
-// are set. The manifest is nil if there are no files, or if the store has lost it.
-func (m *Extras) Import(stored wire.Extras, manifest *wire.Manifest) {
+// Import fills in the arguments from what is stored, but for files, whose sources are not.
+func (m *Extras) Import(stored wire.Extras) {
 	m.RunAs, m.WorkingDir, m.Check = OptionalString(stored.RunAs), OptionalString(stored.WorkingDir), OptionalString(stored.Check)
-	m.CheckInterval, m.FileDigests = types.StringNull(), FileDigests(manifest)
+	m.CheckInterval = types.StringNull()
 	if stored.CheckSeconds != 0 {
 		m.CheckInterval = types.StringValue((time.Duration(stored.CheckSeconds) * time.Second).String())
 	}

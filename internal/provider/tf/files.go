@@ -4,17 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/types"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -27,15 +22,13 @@ type Scanned struct {
 	Set *fileset.Set
 }
 
-// PlanExtras scans the sources for a create or an update, and sets FileDigests in the planned model. An argument that
+// PlanExtras scans the sources for a create or an update, and sets the planned FileResults. An argument that
 // is unknown, or a source that the apply may yet make, leaves the result unknown.
-//
-// FileDigests does not show a change of only a mode, a link or an empty directory. Compare Extras to plan those.
 func (m *Extras) PlanExtras(ctx context.Context, diags *diag.Diagnostics) Scanned {
 	scanned := m.PlanRunExtras(ctx, diags)
-	m.FileDigests = types.MapUnknown(types.StringType)
+	m.FileResults = UnknownFileResults()
 	if specs, known := m.specs(&diag.Diagnostics{}); scanned.Set != nil || known && len(specs) == 0 {
-		m.FileDigests = digestsOf(scanned.Set)
+		m.FileResults = resultsOf(scanned.Set)
 	}
 	return newScanned(m.Settings(), scanned.Set, scanned.Known && IsWhollyKnown(m.Check, m.CheckInterval))
 }
@@ -57,24 +50,18 @@ func (m RunExtras) PlanRunExtras(ctx context.Context, diags *diag.Diagnostics) S
 	return newScanned(m.Settings(), set, known && IsWhollyKnown(m.RunAs, m.WorkingDir))
 }
 
-// ApplyExtras scans the sources again, and fills in FileDigests. It fails if they are not as planned: FileDigests, if
-// that is known, and plannedFiles, the plan's Extras.Files, if that is not empty.
-func (m *Extras) ApplyExtras(ctx context.Context, plannedFiles string, diags *diag.Diagnostics) Scanned {
+// ApplyExtras scans the sources again, and fills in the FileResults. It fails if the plan had others.
+func (m *Extras) ApplyExtras(ctx context.Context, diags *diag.Diagnostics) Scanned {
 	run := m.ApplyRunExtras(ctx, diags)
 	if !run.Known {
 		return Scanned{}
 	}
-	const summary, advice = "A source changed after the plan", "Nothing was sent. Plan and apply again."
-	digests := digestsOf(run.Set)
-	if changed := changedPaths(StringMap(m.FileDigests), StringMap(digests)); IsSet(m.FileDigests) && len(changed) > 0 {
-		diags.AddAttributeError(path.Root("files"), summary, fmt.Sprintf("These files are not as the plan showed them:\n\n%s\n\n%s", listPaths(changed), advice))
+	found := resultsOf(run.Set)
+	if !m.FilesSHA256.IsUnknown() && !m.FilesSHA256.Equal(found.FilesSHA256) {
+		diags.AddAttributeError(path.Root("files"), "A source changed after the plan", found.differences(m.FileResults)+"\n\nNothing was sent. Plan and apply again.")
 		return Scanned{}
 	}
-	if plannedFiles != "" && plannedFiles != run.Extras.Files {
-		diags.AddAttributeError(path.Root("files"), summary, "An executable bit, a link or an empty directory is not as it was in the plan. "+advice)
-		return Scanned{}
-	}
-	m.FileDigests = digests
+	m.FileResults = found
 	return newScanned(m.Settings(), run.Set, true)
 }
 
@@ -137,44 +124,4 @@ func filesFailed(diags *diag.Diagnostics, err error) bool {
 		diags.AddAttributeError(path.Root("files"), "Invalid files", SentenceEnd(Describe(err)))
 	}
 	return err != nil
-}
-
-func digestsOf(set *fileset.Set) types.Map {
-	if set == nil {
-		return FileDigests(nil)
-	}
-	return FileDigests(&set.Manifest)
-}
-
-// FileDigests returns file_digests for a manifest, and null for nil.
-func FileDigests(manifest *wire.Manifest) types.Map {
-	if manifest == nil {
-		return types.MapNull(types.StringType)
-	}
-	digests, byKey := fileset.Digests(*manifest), map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(digests)) {
-		// Terraform composes the accents in every string. A name that macOS wrote would otherwise never match the state's.
-		byKey[norm.NFC.String(name)] = digests[name]
-	}
-	return StringMapValue(byKey)
-}
-
-// changedPaths returns the paths that only one side has, or that have two digests.
-func changedPaths(before, after map[string]string) []string {
-	all := maps.Clone(before)
-	maps.Copy(all, after)
-	maps.DeleteFunc(all, func(name, _ string) bool { return before[name] == after[name] })
-	return slices.Sorted(maps.Keys(all))
-}
-
-func listPaths(paths []string) string {
-	const most = 10
-	var lines []string
-	for _, name := range paths[:min(len(paths), most)] {
-		lines = append(lines, fmt.Sprintf("%q", name))
-	}
-	if len(paths) > most {
-		lines = append(lines, fmt.Sprintf("and %d more", len(paths)-most))
-	}
-	return terminal.Indent(strings.Join(lines, "\n"))
 }

@@ -55,13 +55,13 @@ func TestAnApplyRefusesASourceThatIsNotAsPlanned(t *testing.T) {
 		dir := t.TempDir()
 		model := withSource(dir)
 		planned := model.PlanExtras(t.Context(), &diags).Extras
-		if applied := model.ApplyExtras(t.Context(), planned.Files, &diags); !applied.Known || applied.Extras != planned {
+		if applied := model.ApplyExtras(t.Context(), &diags); !applied.Known || applied.Extras != planned {
 			t.Fatalf("with no change: %+v, %v", applied, diags)
 		}
 		if err := change(dir); err != nil {
 			t.Fatal(err)
 		}
-		if model.ApplyExtras(t.Context(), planned.Files, &diags).Known || !strings.Contains(fmt.Sprint(diags.Errors()), want) {
+		if model.ApplyExtras(t.Context(), &diags).Known || !strings.Contains(fmt.Sprint(diags.Errors()), want) {
 			t.Errorf("got %v, want %s", diags, want)
 		}
 	}
@@ -71,9 +71,16 @@ func TestSpellingOutTheDefaultIntervalChangesNothing(t *testing.T) {
 	for interval, seconds := range map[string]int64{"5m": 0, "300s": 0, "1m30s": 90} {
 		model := Extras{Check: types.StringValue("true"), CheckInterval: types.StringValue(interval)}
 		var imported Extras
-		imported.Import(model.Settings(), nil)
+		imported.Import(model.Settings())
 		if want := (wire.Extras{Check: "true", CheckSeconds: seconds}); model.Settings() != want || imported.Settings() != want {
 			t.Errorf("%s gives %+v, and after an import %+v", interval, model.Settings(), imported.Settings())
 		}
+	}
+}
+
+func TestTheLineEndingsOfACheckChangeNothing(t *testing.T) {
+	unix, windows := Extras{Check: types.StringValue("true\ntrue\n")}, Extras{Check: types.StringValue("\ufefftrue\r\ntrue\r\n")}
+	if unix.Settings() != windows.Settings() {
+		t.Errorf("got %+v and %+v", unix.Settings(), windows.Settings())
 	}
 }
