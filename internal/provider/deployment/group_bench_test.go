@@ -84,7 +84,7 @@ resource "heat_software_config" "app" {
 	}
 }
 
-type commandCost struct{ seconds, requests, providerMiB float64 }
+type commandCost struct{ seconds, requests, providerMiB, providerCPU float64 }
 
 // measureCommand runs a command that must succeed. It counts the provider's requests in its log, and so not the agents'.
 func measureCommand(b *testing.B, w *acctest.Workspace, args ...string) (cost commandCost) {
@@ -93,7 +93,8 @@ func measureCommand(b *testing.B, w *acctest.Workspace, args ...string) (cost co
 	start := time.Now()
 	process := logged.Start(args...)
 	for ; !process.Exited(); time.Sleep(50 * time.Millisecond) {
-		cost.providerMiB = max(cost.providerMiB, peakOfChildrenMiB(process.PID()))
+		peak, cpu := useOfProviders(process.PID())
+		cost.providerMiB, cost.providerCPU = max(cost.providerMiB, peak), max(cost.providerCPU, cpu)
 	}
 	cost.seconds = time.Since(start).Seconds()
 	if printed, code := process.Wait(); code != 0 {
@@ -108,8 +109,8 @@ func measureCommand(b *testing.B, w *acctest.Workspace, args ...string) (cost co
 	return cost
 }
 
-// peakOfChildrenMiB returns the highest peak of resident memory among a process's providers.
-func peakOfChildrenMiB(pid int) (peak float64) {
+// useOfProviders returns the highest peak of resident memory among a process's providers, and the most processor time.
+func useOfProviders(pid int) (peakMiB, cpuSeconds float64) {
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
@@ -122,8 +123,18 @@ func peakOfChildrenMiB(pid int) (peak float64) {
 			_, rest, _ := strings.Cut(string(status), "VmHWM:")
 			var kib float64
 			_, _ = fmt.Sscan(rest, &kib) // a process that has just ended counts as nothing
-			peak = max(peak, kib/1024)
+			stat, _ := os.ReadFile("/proc/" + child + "/stat")
+			var user, system float64
+			if fields := strings.Fields(string(stat)); len(fields) > 14 {
+				_, _ = fmt.Sscan(fields[13]+" "+fields[14], &user, &system) // in hundredths of a second
+			}
+			peakMiB, cpuSeconds = max(peakMiB, kib/1024), max(cpuSeconds, (user+system)/100)
 		}
 	}
+	return peakMiB, cpuSeconds
+}
+
+func peakOfChildrenMiB(pid int) float64 {
+	peak, _ := useOfProviders(pid)
 	return peak
 }

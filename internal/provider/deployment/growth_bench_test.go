@@ -83,6 +83,7 @@ func BenchmarkPlanBesideAnotherState(b *testing.B) {
 }
 
 // BenchmarkLoudRuns has runs that each print 800 kB on one node. A "growth" of 1 is linear in their number.
+// Terraform writes its whole state after each, which the provider's own processor time leaves out.
 func BenchmarkLoudRuns(b *testing.B) {
 	const few, many = 10, 40
 	apply := func(count int) commandCost {
@@ -99,6 +100,8 @@ func BenchmarkLoudRuns(b *testing.B) {
 	b.ReportMetric(small.seconds, "10-runs-s")
 	b.ReportMetric(large.seconds, "40-runs-s")
 	b.ReportMetric(large.seconds/many/(small.seconds/few), "growth")
+	b.ReportMetric(large.providerCPU, "provider-cpu-s")
+	b.ReportMetric(large.providerCPU/many/(small.providerCPU/few), "provider-cpu-growth")
 	b.ReportMetric(large.providerMiB, "provider-MiB")
 }
 
