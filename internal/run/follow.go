@@ -81,7 +81,7 @@ func (r *Run) Follow(ctx context.Context, watch Watch) error {
 	}
 	now := time.Now()
 	f := &follower{Run: r, Watch: watch, hideInputs: r.InputMask(ctx), lastLook: now, lastReload: now, lastListed: now}
-	f.lines.hide, r.show = r.lineMask(ctx), f.showLines
+	f.lines.hide, r.show = r.lineMask(ctx), f.showResult
 	if f.machine, _ = r.Channel.(channel.Reporter); f.machine != nil && watch.WhileMachineExists {
 		f.presence = &presence{pollInterval: f.machine.PollInterval(), lastSign: now}
 	}
@@ -171,9 +171,16 @@ func (f *follower) look(ctx context.Context) {
 	}
 }
 
-// showLines shows no line of a config with sensitive outputs, which are known only at the end, if at all.
 func (f *follower) showLines(ctx context.Context, report wire.Progress) {
-	lines := f.lines.next(report, time.Now())
+	f.print(ctx, f.lines.next(report, time.Now()))
+}
+
+func (f *follower) showResult(ctx context.Context, result wire.Result) {
+	f.print(ctx, f.lines.last(result, time.Now()))
+}
+
+// print shows no line of a config with sensitive outputs, which are known only at the end, if at all.
+func (f *follower) print(ctx context.Context, lines []string) {
 	switch {
 	case len(lines) == 0:
 		return

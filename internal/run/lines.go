@@ -16,8 +16,6 @@ const (
 	linesPerSecond = 500
 
 	hiddenOutput = "(not shown, as the config has sensitive outputs)"
-	// unknownSkip stands in for a count where the agent does not number its lines.
-	unknownSkip = "[some lines were skipped]"
 )
 
 // lineFeed turns a run's reports, which repeat each other and of which some are missed, into each line once.
@@ -25,8 +23,7 @@ type lineFeed struct {
 	hide func(string) string
 	// passed counts the lines that were shown or skipped.
 	passed int64
-	// lastTail is for an agent that sends only a Tail.
-	lastTail []string
+	tails  tailFeed
 	// spent is how much of burstLines was in use at spentAt.
 	spent   int
 	spentAt time.Time
@@ -38,7 +35,7 @@ func (f *lineFeed) next(report wire.Progress, now time.Time) []string {
 		if f.passed > 0 {
 			return nil
 		}
-		return f.fromTail(report.Tail)
+		return f.printable(f.tails.next(report.Tail))
 	}
 	lines, before := wholeLines(report.Lines.Text), min(max(report.Lines.Before, 0), 1<<62) // a machine can write anything
 	total := before + int64(len(lines))
@@ -60,25 +57,12 @@ func (f *lineFeed) next(report wire.Progress, now time.Time) []string {
 	return shown
 }
 
-// fromTail takes the longest end of the last tail that begins this one for the part that they share.
-func (f *lineFeed) fromTail(tail string) []string {
-	tail, cut := strings.CutPrefix(tail, wire.CutNotice)
-	lines := wholeLines(tail[max(0, len(tail)-wire.MaxLineBytes):])
-	if cut && len(lines) > 0 {
-		lines = lines[1:] // it has lost its start
+// last returns the lines of a result that are new, fit to show.
+func (f *lineFeed) last(result wire.Result, now time.Time) []string {
+	if result.Lines == (wire.Lines{}) && f.passed == 0 {
+		return f.printable(f.tails.rest(result))
 	}
-	if len(lines) == 0 {
-		return nil
-	}
-	shared := min(len(lines), len(f.lastTail))
-	for !slices.Equal(f.lastTail[len(f.lastTail)-shared:], lines[:shared]) {
-		shared--
-	}
-	f.lastTail = lines
-	if cut && shared == 0 {
-		return slices.Insert(f.printable(lines), 0, unknownSkip)
-	}
-	return f.printable(lines[shared:])
+	return f.next(wire.Progress{Lines: result.Lines}, now)
 }
 
 func wholeLines(text string) []string {

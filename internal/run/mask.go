@@ -23,7 +23,21 @@ func OutputMask(result *wire.Result, sensitive []string) func(string) string {
 	for _, name := range sensitive {
 		values = append(values, wire.Text(result.Outputs[name]))
 	}
-	return redact.Sensitive(values).Text
+	return despiteColours(redact.Sensitive(values).Text)
+}
+
+// despiteColours has hide also find a value with control characters inside it, which a terminal or LastLines would
+// put together again. Only a text that has such a value loses its control characters.
+func despiteColours(hide func(string) string) func(string) string {
+	return func(text string) string {
+		text = hide(text)
+		if plain := terminal.Printable(text); plain != text {
+			if hidden := hide(plain); hidden != plain {
+				return hidden
+			}
+		}
+		return text
+	}
 }
 
 // InputMask returns a function that shows inputs as ${name}, for text from the machine on its way to an error or the
@@ -39,7 +53,8 @@ func ContentMask(content softwareconfig.Content) func(string) string {
 }
 
 func (r *Run) inputMask(declared []wire.Input) func(string) string {
-	return r.namedInputs(declared).Text
+	inputs := r.namedInputs(declared)
+	return despiteColours(func(text string) string { return inputs.Text(r.secrets.Text(text)) })
 }
 
 // lineMask is InputMask for lines that the agent may have cut within a value. The agent has hidden the secret inputs,

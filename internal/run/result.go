@@ -36,12 +36,13 @@ func (r *Run) accept(ctx context.Context, result wire.Result) error {
 	return r.end(ctx, r.judge(r.showLastLines(ctx, result), content))
 }
 
-// showLastLines returns the result without its lines, which are not for the record.
+// showLastLines returns the result as it is to be recorded: without its lines, or a secret that the agent has missed.
 func (r *Run) showLastLines(ctx context.Context, result wire.Result) wire.Result {
 	if r.show != nil {
-		r.show(ctx, wire.Progress{Lines: result.Lines})
+		r.show(ctx, result)
 	}
-	result.Lines = wire.Lines{}
+	hide := despiteColours(r.secrets.Text)
+	result.Lines, result.Stdout, result.Stderr = wire.Lines{}, hide(result.Stdout), hide(result.Stderr)
 	return result
 }
 

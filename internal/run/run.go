@@ -29,8 +29,8 @@ type Run struct {
 	secrets redact.Mask
 	// cancelled is set once this Run has asked for that, and so has a cancellation to remove.
 	cancelled bool
-	// show is set by Follow. It passes on what is new in a report's output.
-	show func(context.Context, wire.Progress)
+	// show is set by Follow. It passes on the lines of a result that no report had.
+	show func(context.Context, wire.Result)
 }
 
 // Record is where a run is written down: a deployment, or a one-off's own object. No channel delivers a run without one.

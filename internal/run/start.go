@@ -30,8 +30,6 @@ type Request struct {
 	PinnedKey string
 	// Delivery is for a Publisher. Start adds the FilesURL.
 	Delivery wire.Delivery
-	// HoldFiles, if set, is called once the run has its mailbox, to put the config's files in the store.
-	HoldFiles func(context.Context, channel.Mailbox) error
 }
 
 // Needs returns what the server's agent must be able to do.
@@ -71,12 +69,6 @@ func (r *Run) Start(ctx context.Context, request Request, save func(context.Cont
 	box, inputs, err := r.Channel.Open(ctx, request.Name, time.Now().Add(timeLeft(callers)+urlLifetime).UTC().Truncate(time.Second))
 	if err != nil {
 		return err
-	}
-	if request.HoldFiles != nil {
-		if err := request.HoldFiles(callers, box); err != nil {
-			_ = r.Channel.Clear(ctx, box, true)
-			return err
-		}
 	}
 	for i, input := range inputs {
 		if input.Name == wire.InputProgressURL {
