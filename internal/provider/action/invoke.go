@@ -3,6 +3,7 @@ package action
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
@@ -37,7 +38,11 @@ func (r *Run) Invoke(ctx context.Context, req action.InvokeRequest, resp *action
 		return
 	}
 	request := config.request(source, diags)
-	if request.Store = r.Files; diags.HasError() || len(turns) == 0 {
+	if request.Store = r.Files; diags.HasError() {
+		return
+	}
+	if len(turns) == 0 { // not an error, as a fleet may have been scaled to nothing
+		diags.AddWarning("Nothing was run", "servers is empty. -invoke creates no resources, so if the nodes do not exist yet, apply first.")
 		return
 	}
 	removeFiles, err := r.uploadFiles(ctx, scanned.Set, turns[0].serverID, request.Timeout)
@@ -77,8 +82,9 @@ func (r *Run) uploadFiles(ctx context.Context, files *fileset.Set, nodeID string
 
 // runAll gives each server its turn, and tells Terraform how that went.
 func (r *Run) runAll(ctx context.Context, request oneoff.Request, pace fleet.Pace, turns []*turn, resp *action.InvokeResponse) {
-	ctx, stop := untilCtrlC(ctx)
-	defer stop()
+	var ctrlC atomic.Bool
+	ctx, release := untilCtrlC(ctx, &ctrlC)
+	defer release()
 	out := newScreen(ctx, resp.SendProgress)
 	summary := summary{turns: turns, content: request.Content, maxFailures: pace.MaxFailures}
 	pace.Each(ctx, len(turns), func(ctx context.Context, i int) (failed bool) {
@@ -89,7 +95,7 @@ func (r *Run) runAll(ctx context.Context, request oneoff.Request, pace fleet.Pac
 		return turn.failure != ""
 	})
 	out.show(summary.closingLines())
-	if !out.close() {
+	if !out.close(ctrlC.Load()) {
 		endSilently(ctx)
 	}
 	summary.diagnose(ctx.Err() != nil, &resp.Diagnostics)

@@ -209,6 +209,8 @@ func TestAccOneOfThreeServersFails(t *testing.T) {
 	r.Write(r.block(script, servers, "max_failures = 1"))
 	acctest.Contains(t, r.Run(0, invoke...), "c | fine", "b: failed with exit code 3", "The run failed on 1 of 3 servers", "within max_failures = 1")
 
+	r.Write(r.block(script, "servers = {}"))
+	acctest.Contains(t, r.Run(0, invoke...), "Nothing was run: servers is empty")
 	reader := r.project.As("reader").Workspace()
 	reader.Write(r.block(script, servers))
 	acctest.Contains(t, reader.Run(1, invoke...), "Swift answered 40")

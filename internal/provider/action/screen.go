@@ -2,8 +2,6 @@ package action
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"strings"
@@ -12,28 +10,30 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
 // stopDelay is how long Terraform may take to tell the provider that it has stopped.
 const stopDelay = 150 * time.Millisecond
 
-var errCtrlC = fmt.Errorf("%w by Ctrl-C", context.Canceled)
-
-// untilCtrlC returns a context that errCtrlC ends. A terminal signals the provider along with Terraform, and so before
-// Terraform has stopped. Terraform's own notice comes only after that, and after other providers have answered theirs.
-func untilCtrlC(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
+// untilCtrlC returns a context that ends at Ctrl-C, and sets pressed then. A terminal signals the provider along with
+// Terraform, and so before that has stopped. Terraform's own notice comes later, after other providers have had theirs.
+func untilCtrlC(ctx context.Context, pressed *atomic.Bool) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancel(ctx)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt)
 	go func() {
-		defer signal.Stop(signals)
-		select {
-		case <-signals:
-			cancel(errCtrlC)
-		case <-ctx.Done():
+		for range signals {
+			pressed.Store(true)
+			cancel()
 		}
 	}()
-	return ctx, func() { cancel(nil) }
+	return ctx, func() {
+		signal.Stop(signals)
+		close(signals)
+		cancel()
+	}
 }
 
 // screen is Terraform's own output.
@@ -50,7 +50,7 @@ type screen struct {
 	// busy is full while a message is under way.
 	busy chan struct{}
 	// printing is set until Terraform has had time for the last message, and recent for stopDelay more.
-	// A stop leaves them as they are.
+	// They stay set if the stop comes in that time.
 	printing, recent atomic.Bool
 
 	mu      sync.Mutex
@@ -96,24 +96,19 @@ func (s *screen) sendWaiting(sent chan<- struct{}) {
 	}
 	s.printing.Store(true)
 	s.recent.Store(true)
+	printed := time.Now().Add(printTime(message))
 	s.send(action.InvokeProgressEvent{Message: message})
 	close(sent)
-	s.printing.Store(s.stopsWithin(printTime(message)))
-	s.recent.Store(s.stopsWithin(stopDelay))
+	stopped := openstack.Sleep(s.ctx, printTime(message)+stopDelay) != nil
+	s.printing.Store(time.Now().Before(printed))
+	s.recent.Store(stopped)
 }
 
-func (s *screen) stopsWithin(pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-	case <-s.ctx.Done():
-	}
-	return s.ctx.Err() != nil
-}
-
-// close reports whether Terraform can safely be sent one more event.
-func (s *screen) close() (listening bool) {
+// close reports whether Terraform can safely be sent one more event. After Ctrl-C at a terminal, stopDelay does not
+// count, as the screen has known of the stop from its start.
+func (s *screen) close(ctrlC bool) (listening bool) {
 	s.show(nil) // waits out the last message
-	if errors.Is(context.Cause(s.ctx), errCtrlC) {
+	if ctrlC {
 		return !s.printing.Load()
 	}
 	return !s.recent.Load()
