@@ -148,11 +148,12 @@ func TestAccChannelOfAStacksServerEndsWithItsRun(t *testing.T) {
 	expectStatus(t, "a run that is wanted", http.MethodGet, cancel, http.StatusNotFound)
 
 	// A mailbox is read from Heat, where others may have changed it.
-	acctest.Must(t, project.Swift.PutContainer(ctx, "backups", ""))
-	box.Container = "backups"
+	backups := "backups-" + project.ID // on RadosGW all projects share one set of names
+	acctest.Must(t, project.Swift.PutContainer(ctx, backups, ""))
+	box.Container = backups
 	acctest.Must(t, way.Clear(ctx, box, false))
 	expectStatus(t, "a withdrawn run", http.MethodGet, cancel, acctest.Refusal())
-	if left := append(project.SwiftNames("", "heat-run-"), project.SwiftNames("", "backups")...); !slices.Equal(left, []string{"backups"}) {
+	if left := append(project.SwiftNames("", "heat-run-"), project.SwiftNames("", backups)...); !slices.Equal(left, []string{backups}) {
 		t.Fatalf("the containers are %v", left)
 	}
 }
