@@ -20,7 +20,7 @@ const (
 	stockPolling = 30 * time.Second
 	// The stock collector doubles its pause from 1 s, and reaches 30 s after this long.
 	stockSettling = 35 * time.Second
-	// Our agent polls faster for a few seconds after each run.
+	// Our agent polls faster for a few seconds after its start.
 	agentSettling = 8 * time.Second
 )
 
@@ -39,9 +39,10 @@ func ourContender(b *testing.B, polling time.Duration) contender {
 	project := acctest.NewProject(b)
 	made, err := project.Nodes().Create(context.Background(), node.Spec{Name: "bench", PollInterval: polling.String()})
 	acctest.Must(b, err)
-	acctest.StartAgent(b, made.AgentConfig, "")
+	agent := acctest.StartAgent(b, made.AgentConfig, "")
 	w := project.Workspace()
 	return contender{w, polling, agentSettling, func(links, edition int) {
+		agent.Restart() // otherwise it would poll quicker for minutes after its last run
 		parts := []string{fmt.Sprintf("resource \"heat_software_config\" \"link\" {\nname = \"link\"\nconfig = %q\ninputs = { previous = {} }\noutputs = { value = {} }\n}", linkScript(edition))}
 		previous := `"start"`
 		for i := range links {
