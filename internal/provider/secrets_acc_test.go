@@ -186,7 +186,8 @@ resource "heat_software_deployment" "careless" {
 	search("state and its backup", allFilesIn(t, os.DirFS(lab.Dir)))
 	trace := allFilesIn(t, os.DirFS(logs))
 	search("the trace log", trace)
-	if strings.Contains(trace, "temp_url_sig") || strings.Contains(trace, acctest.Password) {
+	// The log has each line of the script's `env`, in which the agent has masked the signature of its own URL.
+	if trace = strings.ReplaceAll(trace, "temp_url_sig=***&", ""); strings.Contains(trace, "temp_url_sig") || strings.Contains(trace, acctest.Password) {
 		t.Error("the trace log holds a signed URL or the password")
 	}
 	search("Heat after a failure", lab.AllInHeat())
