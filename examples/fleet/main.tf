@@ -68,5 +68,5 @@ output "user_data" {
 }
 
 output "serving" {
-  value = { for name, result in heat_software_deployment_group.shop.results : name => lookup(result.outputs, "serving", null) }
+  value = { for name, outputs in heat_software_deployment_group.shop.outputs : name => lookup(outputs, "serving", null) }
 }

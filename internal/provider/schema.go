@@ -98,7 +98,7 @@ func (p *heatProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 				Optional: true, Validators: []validator.Int64{int64validator.Between(0, 100)},
 				MarkdownDescription: "How often to repeat a request after a 429, a transient 5xx or a connection fault, from 0 to 100. Default: 6.",
 			},
-			"request_timeout": text("How long one request may take before it counts as a connection fault, from `1s` to `1h`. Default: `2m`.",
+			"request_timeout": text("How long one request may take before it counts as a connection fault, from `1s` to `1h`. A large upload gets longer. Default: `2m`.",
 				tf.DurationBetween(time.Second, time.Hour)),
 			"disable_no_cache_header": schema.BoolAttribute{Optional: true, MarkdownDescription: "Do not send `Cache-Control: no-cache`."},
 			"node_object_store_url": text("The project's object store URL as machines reach it, such as `https://swift.example.com/v1/AUTH_0123`. Default: `object-store` in `endpoint_overrides`, or else the catalog's public endpoint.",

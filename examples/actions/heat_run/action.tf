@@ -1,6 +1,9 @@
+data "heat_agent" "linux" {}
+
 resource "heat_node" "web" {
   for_each = toset(["web-1", "web-2"])
   name     = each.key
+  agent    = data.heat_agent.linux.artifact
 }
 
 # terraform apply -invoke=action.heat_run.disks

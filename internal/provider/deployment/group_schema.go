@@ -98,7 +98,7 @@ func (r *GroupResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 	const limits = " From `1s` to `720h`. Default: `30m`."
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Puts files on many servers and runs a script or a software config there, batch by batch, and stops when too many fail. The next apply runs only what is left. " +
-			"No change of its arguments replaces the group.\n\n" +
+			"No change of its arguments replaces the group. See [Fleets](../guides/fleets.md).\n\n" +
 			"~> State holds the input values and each server's `stdout`, `stderr` and outputs, sensitive ones too. " +
 			"Every reader of the project can see the input values, plain outputs and the end of each stream in Heat. Pass secrets in `secret_inputs_wo`.",
 		Attributes: attributes,
@@ -107,7 +107,7 @@ func (r *GroupResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 			CreateDescription: "How long each server has in the first rollout, from its turn, to boot, pick up the run and finish it; then that run is cancelled and counts as failed. " +
 				"The upload of files does not count, and the rollout as a whole has no limit of its own." + limits,
 			UpdateDescription: "The same for each server in later rollouts, new servers included." + limits,
-			DeleteDescription: "The same for each server's DELETE, which is withdrawn after 2 minutes if an idle node has not picked it up." + limits,
+			DeleteDescription: "The same for each server's DELETE, which is skipped with a warning if [the machine is gone](../guides/deployments.md#delete-on-a-machine-that-is-gone)." + limits,
 		})},
 	}
 }

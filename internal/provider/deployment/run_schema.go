@@ -28,7 +28,7 @@ func runArgumentAttributes() map[string]schema.Attribute {
 		"script": schema.StringAttribute{
 			Optional: true, PlanModifiers: []planmodifier.String{tf.ScriptContent},
 			MarkdownDescription: "A script to run, in place of `config_id`. Its inputs are environment variables, and each file `$heat_outputs_path.NAME` that it writes is an output. " +
-				"With `files` it can be left out. A change runs UPDATE.",
+				"With its inputs it may take 1 MiB. With `files` it can be left out. A change runs UPDATE.",
 		},
 		"config_id": schema.StringAttribute{
 			Optional: true, Validators: []validator.String{stringvalidator.LengthBetween(1, heat.MaxServerIDLength)},
@@ -62,8 +62,8 @@ func runArgumentAttributes() map[string]schema.Attribute {
 		},
 		"secret_inputs_wo": schema.DynamicAttribute{
 			Optional: true, Sensitive: true, WriteOnly: true,
-			MarkdownDescription: "An object of input values that only the machine can read: they are sealed to its key, and kept out of the plan, state, Heat and the object store. " +
-				"Every run gets their current values. They cannot go with `DELETE` or `wait = false`. Needs Terraform or OpenTofu 1.11.",
+			MarkdownDescription: "An object of input values that only the machine can read: they reach the object store sealed to its key, and are not in the plan, state or Heat. " +
+				"Every run gets their current values. They need `secret_inputs_wo_version`, and cannot go with `DELETE` or `wait = false`. Needs Terraform or OpenTofu 1.11.",
 		},
 		"secret_inputs_wo_version": schema.StringAttribute{
 			Optional: true, Validators: []validator.String{stringvalidator.LengthBetween(1, heat.MaxNameLength)},
@@ -78,7 +78,7 @@ func runTimeoutsBlock(ctx context.Context) schema.Block {
 		Create: true, Update: true, Delete: true,
 		CreateDescription: "How long the machine has to boot, pick up the run and finish it; then the run is cancelled. The upload of files does not count." + limits,
 		UpdateDescription: "The same for an update." + limits,
-		DeleteDescription: "The same for DELETE, which is skipped if the node stays silent for 2 minutes, or two of its polling intervals." + limits,
+		DeleteDescription: "The same for DELETE, which is skipped with a warning if [the machine is gone](../guides/deployments.md#delete-on-a-machine-that-is-gone)." + limits,
 	})
 }
 

@@ -45,7 +45,8 @@ func (r *Resource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *r
 	maps.Copy(attributes, runArgumentAttributes())
 	maps.Copy(attributes, runResultAttributes())
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Puts files on a server and runs a script or a software config there, waits for it, and gives back its outputs. A failed run fails the apply, and the next apply tries again.\n\n" +
+		MarkdownDescription: "Puts files on a server and runs a script or a software config there, waits for it, and gives back its outputs. A failed run fails the apply, and the next apply tries again. " +
+			"See [Life of a deployment](../guides/deployments.md).\n\n" +
 			"~> State holds `input_values`, `stdout`, `stderr` and all outputs, sensitive ones too, and every reader of the project can see `input_values`, plain outputs and the end of each stream in Heat. " +
 			"Pass secrets in `secret_inputs_wo`.",
 		Attributes: attributes,

@@ -69,7 +69,7 @@ func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *res
 			"poll_interval": schema.StringAttribute{
 				Optional: true, Computed: true, Default: stringdefault.StaticString(wire.DefaultPollInterval.String()),
 				Validators:          []validator.String{tf.DurationBetween(100*time.Millisecond, time.Hour)},
-				MarkdownDescription: "How often the idle agent asks for runs, from `100ms` to `1h`. It asks more often for a short while after boot and after each run. Default: `3s`.",
+				MarkdownDescription: "How often the idle agent asks for runs, from `100ms` to `1h`. It asks more often just after boot, for five minutes after a run, and before its turn in a rollout. Default: `3s`.",
 			},
 			"environment": schema.MapAttribute{
 				ElementType: types.StringType, Optional: true, Sensitive: true,

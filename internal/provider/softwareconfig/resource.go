@@ -42,7 +42,8 @@ func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *res
 	replace := []planmodifier.String{stringplanmodifier.RequiresReplace()}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "A script, manifest or playbook with its inputs and outputs, stored in Heat. Heat cannot change one, so an edit replaces it, " +
-			"and the deployments that use it are updated in the same apply. All of it but its `files`, which go to the object store, may take 1 MiB as JSON.\n\n" +
+			"and the deployments that use it are updated in the same apply. All of it but its `files`, which go to the object store, may take 1 MiB as JSON. " +
+			"See [Writing configs](../guides/writing-configs.md).\n\n" +
 			"~> State holds the config and its defaults in plain text, and every reader of the project can see them in Heat.",
 		Attributes: tf.WithScope(tf.WithExtras(map[string]schema.Attribute{
 			"id": tf.FixedString("The config's id in Heat."),

@@ -63,7 +63,8 @@ func WithExtras(attributes map[string]schema.Attribute) map[string]schema.Attrib
 	attributes["working_dir"] = schema.StringAttribute{Optional: true, Validators: notEmpty(), MarkdownDescription: workingDirDescription}
 	attributes["check"] = schema.StringAttribute{
 		Optional: true, Validators: notEmpty(), PlanModifiers: []planmodifier.String{ScriptContent},
-		MarkdownDescription: "A script that the agent runs between runs, with no secrets. If it fails, the machine has drifted, and the next apply runs UPDATE.",
+		MarkdownDescription: "A script of up to 64 KiB that the agent runs between runs, with a minute's time and no secrets. " +
+			"If it fails, the machine has [drifted](../guides/deployments.md#drift), and the next apply runs UPDATE.",
 	}
 	attributes["check_interval"] = schema.StringAttribute{
 		Optional: true, Validators: []validator.String{DurationBetween(minCheckInterval, maxCheckInterval)},
