@@ -19,7 +19,7 @@ const cleanUpTime = 20 * time.Second
 // leftovers returns a function that removes the deployment's present config and run objects, once nothing refers to
 // them. It also covers the config before that, in case an apply was killed before it got this far.
 func (t *tracked) leftovers(keptID string) func(context.Context) error {
-	was, serverID, way, answered, foreign := t.record, t.row.ServerID, t.channel, t.result() != nil, t.foreign
+	was, serverID, way, answered, rowsConfigID := t.record, t.row.ServerID, t.channel, t.result() != nil, t.row.ConfigID
 	if was.ReplacedID == wire.Text(t.outputValues()[removedKey]) {
 		was.ReplacedID = ""
 	}
@@ -31,7 +31,7 @@ func (t *tracked) leftovers(keptID string) func(context.Context) error {
 		for _, id := range []string{was.ConfigID, was.ReplacedID} {
 			switch {
 			case id == "" || id == keptID:
-			case id == was.ConfigID && !foreign:
+			case id == was.DerivedID && id == rowsConfigID:
 				problems = append(problems, t.configs.DeleteOwn(ctx, id))
 			default:
 				problems = append(problems, t.configs.DeleteDerived(ctx, id, serverID))

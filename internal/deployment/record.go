@@ -51,6 +51,8 @@ type record struct {
 	// ConfigID is the derived config that this record was written for, and ReplacedID the one before it.
 	ConfigID   string `json:"derived_config_id"`
 	ReplacedID string `json:"replaced_config_id,omitempty"`
+	// DerivedID is the latest config that the provider itself made. ConfigID may be a user's own, after an import.
+	DerivedID string `json:"made_config_id,omitempty"`
 	// SpareID is a config that holds a place for that of DELETE.
 	SpareID string `json:"spare_config_id,omitempty"`
 	// Archived means that the deployment needs no migration to its node's archive.

@@ -21,7 +21,7 @@ func (t *tracked) write(ctx context.Context, derived *wire.Config, values map[st
 			return fmt.Errorf("storing the derived config: %w", err)
 		}
 		t.derived.Store(change.ConfigID, true)
-		next.ConfigID, next.ReplacedID = change.ConfigID, t.row.ConfigID
+		next.ConfigID, next.DerivedID, next.ReplacedID = change.ConfigID, change.ConfigID, t.row.ConfigID
 	}
 	change.InputValues = storedValues(values, next)
 	var row heat.Deployment
