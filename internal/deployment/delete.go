@@ -68,6 +68,11 @@ func (t *tracked) remove(ctx context.Context) error {
 	if err := t.releaseAll(ctx); err != nil {
 		return err
 	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx, cancel := openstack.FullGrace(ctx) // nothing would find what is left once the row is gone
+	defer cancel()
 	if err := t.heat.DeleteDeployment(ctx, t.row.ID); err != nil {
 		return err
 	}

@@ -23,6 +23,14 @@ func TestGracesDoNotAddUp(t *testing.T) {
 			if late := time.Since(start) - time.Minute; late <= graceTime || late >= 30*time.Second {
 				t.Errorf("%s: the last grace ended %s after the deadline", name, late)
 			}
+			if nested {
+				full, stop := FullGrace(ctx)
+				defer stop()
+				start = time.Now()
+				if <-full.Done(); time.Since(start) != graceTime {
+					t.Errorf("a full grace lasted %s", time.Since(start))
+				}
+			}
 		})
 	}
 }

@@ -91,3 +91,8 @@ func Grace(ctx context.Context) (context.Context, context.CancelFunc) {
 		cancel()
 	}
 }
+
+// FullGrace is a Grace within a Grace that lasts its whole time even so, for a step that no later apply could finish.
+func FullGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	return Grace(context.WithValue(ctx, deadlineKey{}, nil))
+}
