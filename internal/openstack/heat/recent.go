@@ -10,6 +10,9 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 )
 
+// keepTime is how long a listing that nobody uses is kept.
+const keepTime = 15 * time.Second
+
 // recent lets callers share a listing of a server's deployments, whose cost grows with their number. It knows what
 // this process has written since.
 type recent struct {
@@ -22,11 +25,14 @@ type recent struct {
 	doubted time.Time
 }
 
-// knownRows is a server's latest listing, and the rows that were written after that began, in order.
+// knownRows is a server's latest listing, and the rows that were written after that began, each once.
 type knownRows struct {
 	began   time.Time
 	listed  []Deployment
 	written []writtenRow
+	// expiry forgets all of it, unless a listing is under way.
+	expiry  *time.Timer
+	listing bool
 }
 
 type writtenRow struct {
@@ -48,7 +54,8 @@ func (c *Client) DeploymentsSince(ctx context.Context, serverID string, since ti
 	if rows, known := c.recent.rows(serverID, since); known {
 		return rows, nil
 	}
-	began := time.Now()
+	began, end := c.recent.beginListing(serverID)
+	defer end()
 	listed, err := c.ListDeployments(ctx, serverID)
 	if err != nil {
 		return nil, err
@@ -59,17 +66,18 @@ func (c *Client) DeploymentsSince(ctx context.Context, serverID string, since ti
 func (r *recent) rows(serverID string, since time.Time) (rows []Deployment, known bool) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	server := r.server(serverID)
-	if server.began.Before(since) || !server.began.After(r.doubted) {
+	server := r.servers[serverID]
+	if server == nil || server.began.Before(since) || !server.began.After(r.doubted) {
 		return nil, false
 	}
+	server.expiry.Reset(keepTime)
 	return r.merge(server), true
 }
 
 func (r *recent) noteListing(serverID string, began time.Time, listed []Deployment) []Deployment {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	server := r.server(serverID)
+	server := r.servers[serverID]
 	server.began, server.listed = began, listed
 	server.written = slices.DeleteFunc(server.written, func(write writtenRow) bool { return write.at.Before(began) })
 	return r.merge(server)
@@ -83,9 +91,16 @@ func (r *recent) noteWrite(row Deployment, err error) {
 		r.doubted = time.Now()
 		return
 	}
-	server := r.server(row.ServerID)
+	server := r.servers[row.ServerID]
+	if server == nil {
+		return
+	}
 	row.InputValues = maps.Clone(row.InputValues)
-	server.written = append(server.written, writtenRow{time.Now(), row})
+	if i := slices.IndexFunc(server.written, func(write writtenRow) bool { return write.row.ID == row.ID }); i >= 0 {
+		server.written[i] = writtenRow{time.Now(), row}
+	} else {
+		server.written = append(server.written, writtenRow{time.Now(), row})
+	}
 }
 
 func (r *recent) noteDelete(id string, err error) {
@@ -101,14 +116,32 @@ func (r *recent) noteDelete(id string, err error) {
 	r.deleted[id] = true
 }
 
-func (r *recent) server(id string) *knownRows {
+// beginListing has the server's writes noted from now on. Call end once the listing has been noted, or has failed.
+func (r *recent) beginListing(serverID string) (began time.Time, end func()) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	if r.servers == nil {
 		r.servers = map[string]*knownRows{}
 	}
-	if r.servers[id] == nil {
-		r.servers[id] = &knownRows{}
+	server := r.servers[serverID]
+	if server == nil {
+		server = &knownRows{}
+		server.expiry = time.AfterFunc(keepTime, func() {
+			r.mutex.Lock()
+			defer r.mutex.Unlock()
+			if r.servers[serverID] == server && !server.listing {
+				delete(r.servers, serverID)
+			}
+		})
+		r.servers[serverID] = server
 	}
-	return r.servers[id]
+	server.listing = true
+	return time.Now(), func() {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		server.listing = false
+		server.expiry.Reset(keepTime)
+	}
 }
 
 func (r *recent) merge(server *knownRows) []Deployment {

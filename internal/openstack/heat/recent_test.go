@@ -32,11 +32,13 @@ func TestASharedListingShowsOwnWrites(t *testing.T) {
 		r.noteWrite(row("a", "older than the listing"), nil)
 		expect(time.Time{}, "unknown")
 
-		began := tick()
 		tick()
+		began, end := r.beginListing("web")
+		time.Sleep(2 * keepTime)
 		r.noteWrite(row("b", "new"), nil)
 		r.noteDelete("c", nil)
 		r.noteListing("web", began, []Deployment{row("a", "listed"), row("b", "listed"), row("c", "listed")})
+		end()
 		r.noteWrite(row("d", "made"), nil)
 		r.noteWrite(row("d", "changed"), nil)
 		r.noteWrite(Deployment{ID: "e", ServerID: "db"}, nil)
@@ -45,5 +47,13 @@ func TestASharedListingShowsOwnWrites(t *testing.T) {
 
 		r.noteWrite(Deployment{}, errors.New("no reply"))
 		expect(began, "unknown")
+
+		if written := r.servers["web"].written; len(written) != 2 {
+			t.Errorf("the writes kept are %v", written)
+		}
+		time.Sleep(2 * keepTime)
+		if synctest.Wait(); len(r.servers) > 0 {
+			t.Errorf("still kept: %v", r.servers)
+		}
 	})
 }
