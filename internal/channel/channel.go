@@ -44,9 +44,8 @@ type Publisher interface {
 	// Stay lets Publish return as soon as the server has been told. That no other pipeline's runs were dropped is then
 	// made sure of within seconds, and at the latest by leave, once for all who stayed.
 	Stay() (leave func(context.Context) error)
-	// Announce tells the server that a run is coming. Within seconds the caller must call check, also after an error.
-	// That does nothing if a Publish has made sure by then that no other pipeline's runs were dropped.
-	Announce(ctx context.Context) (check func(context.Context) error, err error)
+	// Announce tells the server that a run is coming.
+	Announce(ctx context.Context) error
 	// WasClear reports whether an earlier run's mailbox was empty at the latest Open, and so needs no Clear.
 	WasClear(box Mailbox) bool
 	// Lists reports whether the server can see a run.

@@ -27,7 +27,7 @@ func (p Pace) toAnnounce(turn int, latest time.Duration) (end int) {
 func (p Pace) atOnce() int { return min(p.BatchSize, MaxRunsAtOnce) }
 
 // announcing returns tasks that also tell later servers that their turn is coming. Call stop when the tasks have ended.
-func (p Pace) announcing(ctx context.Context, tasks []task, announce func(ctx context.Context, turn int, told func())) (wrapped []task, stop func()) {
+func (p Pace) announcing(ctx context.Context, tasks []task, announce func(ctx context.Context, turn int)) (wrapped []task, stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	slots := semaphore.NewWeighted(announcementsAtOnce)
 	var announcements sync.WaitGroup
@@ -41,7 +41,8 @@ func (p Pace) announcing(ctx context.Context, tasks []task, announce func(ctx co
 				later := next
 				announcements.Go(func() {
 					if slots.Acquire(ctx, 1) == nil {
-						announce(ctx, later, func() { slots.Release(1) })
+						defer slots.Release(1)
+						announce(ctx, later)
 					}
 				})
 			}

@@ -38,12 +38,10 @@ func TestLaterTurnsAreAnnouncedWhileThatHelps(t *testing.T) {
 					return false
 				}
 			}
-			tasks, stop := c.pace.announcing(t.Context(), tasks, func(ctx context.Context, turn int, done func()) {
+			tasks, stop := c.pace.announcing(t.Context(), tasks, func(_ context.Context, turn int) {
 				mutex.Lock()
 				told[turn], count = time.Now(), count+1
 				mutex.Unlock()
-				done()
-				<-ctx.Done()
 			})
 			(&pacer{Pace: c.pace}).inBatches(t.Context(), tasks)
 			if stop(); count != c.want || len(told) != c.want {

@@ -45,8 +45,8 @@ func roll(ctx context.Context, deployer *deployment.Deployer, group Group, exist
 func (r *rollout) phase(ctx context.Context, pacer *pacer, leaving bool) {
 	unpaced, paced := r.turns(leaving)
 	pacer.together(ctx, r.tasks(unpaced), requestsAtOnce)
-	tasks, stop := r.announcing(ctx, r.tasks(paced), func(ctx context.Context, turn int, told func()) {
-		r.deployer.Announce(ctx, r.members[paced[turn]].ServerID, told)
+	tasks, stop := r.announcing(ctx, r.tasks(paced), func(ctx context.Context, turn int) {
+		r.deployer.Announce(ctx, r.members[paced[turn]].ServerID)
 	})
 	pacer.inBatches(ctx, tasks)
 	stop()

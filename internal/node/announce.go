@@ -3,18 +3,17 @@ package node
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-func (c *nodeChannel) Announce(ctx context.Context) (check func(context.Context) error, err error) {
-	p := c.publisher
-	check = func(ctx context.Context) error { return channel.IgnoreGone(p.check(ctx, p.usableSince())) }
-	return check, channel.IgnoreGone(p.announce(ctx))
+func (c *nodeChannel) Announce(ctx context.Context) error {
+	err := c.publisher.announce(ctx)
+	return channel.IgnoreGone(errors.Join(err, c.publisher.lastCheck(ctx)))
 }
 
 // announce changes the document that the store has, which takes fewer requests than to build one. It leaves alone a
@@ -35,13 +34,6 @@ func (p *publisher) announce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The document is not intact in the publisher's sense, as earlier reads may lack what it has.
-	p.locked(func() {
-		p.soon, p.unchecked, p.intact, p.written = document.Settings.Soon, true, time.Time{}, reading[[sha256.Size]byte]{}
-	})
-	if err := p.nodes.swift.PutObject(ctx, container(p.id), documentObject, body, 0); err != nil {
-		return err
-	}
-	p.locked(func() { p.written.value = sha256.Sum256(body) })
-	return nil
+	p.locked(func() { p.soon = document.Settings.Soon })
+	return p.put(ctx, body, time.Time{})
 }

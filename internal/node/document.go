@@ -3,10 +3,10 @@ package node
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -61,6 +61,21 @@ func (p *publisher) build(ctx context.Context, node *Node, since, oneOffsSince t
 	return document, omitted, err
 }
 
+// isIdleAndWithin reports whether a stored document has no run, and no setting or deployment that the next one lacks.
+func isIdleAndWithin(stored, next []byte) bool {
+	var was, is wire.Document
+	if json.Unmarshal(stored, &was) != nil || json.Unmarshal(next, &is) != nil || len(was.Deployments) > 0 || was.Settings == nil {
+		return false
+	}
+	for _, id := range was.Settings.Deployments {
+		if _, kept := slices.BinarySearch(is.Settings.Deployments, id); !kept {
+			return false
+		}
+	}
+	was.Settings.Deployments, was.Settings.Soon = is.Settings.Deployments, is.Settings.Soon
+	return reflect.DeepEqual(was.Settings, is.Settings)
+}
+
 // record returns the node by a read that began no earlier than since.
 func (p *publisher) record(ctx context.Context, since time.Time) (*Node, error) {
 	var known reading[*Node]
@@ -110,23 +125,20 @@ func (n *Nodes) readDocument(ctx context.Context, id, knownETag string) (runs []
 
 // listing remembers which runs a document held, so that an unchanged one is not fetched again.
 type listing struct {
-	etag   string
-	digest [sha256.Size]byte
-	ids    []string
+	etag string
+	ids  []string
 }
 
 func (c *nodeChannel) Lists(ctx context.Context, runID string) (bool, error) {
-	began := time.Now()
 	runs, object, err := c.nodes.readDocument(ctx, c.id, c.listing.etag)
 	if err != nil {
 		return false, err
 	}
 	if !object.Unchanged {
-		c.listing = listing{etag: object.ETag, digest: sha256.Sum256(object.Body)}
+		c.listing = listing{etag: object.ETag}
 		for _, run := range runs {
 			c.listing.ids = append(c.listing.ids, run.ID)
 		}
 	}
-	c.publisher.saw(c.listing.digest, began)
 	return slices.Contains(c.listing.ids, runID), nil
 }

@@ -6,8 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
-
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -16,6 +14,8 @@ import (
 const (
 	// checkRounds bounds the rewriting of a document that others keep changing. Each of them checks its own write too.
 	checkRounds = 4
+	// lastCheckTries is beside the retries of each request.
+	lastCheckTries = 3
 	// recentTime is how long what has been read may go into a document, and how long its check may be put off.
 	recentTime = 5 * time.Second
 	// checkTime bounds a check that nobody waits for.
@@ -26,8 +26,8 @@ const (
 //
 // The store has no compare-and-swap, and another pipeline may write at the same time. So every write is followed by
 // a check, which builds the document anew from fresh reads and writes it if it differs: the last writer then sees
-// the final truth. As the check makes up for it, the write itself can use what was read a moment ago, and one check
-// does for all writes before it.
+// the final truth. One check does for all writes before it. The write itself uses earlier reads, if a look at the
+// stored document shows that nobody has published anything since.
 type publisher struct {
 	nodes *Nodes
 	id    string
@@ -41,11 +41,9 @@ type publisher struct {
 	// soon is the latest announcement, which stays so that a check finds the document as it was written.
 	soon string
 	// written is the digest of the latest document, and when its build began. omitted is what it left out.
-	written reading[[sha256.Size]byte]
-	omitted []heat.Deployment
-	// intact and replaced are when the store was last seen to have that document, and another.
-	intact, replaced time.Time
-	unchecked        bool
+	written   reading[[sha256.Size]byte]
+	omitted   []heat.Deployment
+	unchecked bool
 	// waiters counts the channels that have put off their checks, and timer makes a check in time for them.
 	waiters int
 	timer   *time.Timer
@@ -96,7 +94,6 @@ func (n *Nodes) writeDocument(ctx context.Context, node *Node) error {
 	if err != nil {
 		return err
 	}
-	p.locked(func() { p.intact = time.Time{} })
 	return n.swift.PutObject(ctx, container(node.ID), documentObject, document, 0)
 }
 
@@ -104,7 +101,7 @@ func (p *publisher) publish(ctx context.Context) error {
 	if err := p.write(ctx); err != nil {
 		return err
 	}
-	return p.check(ctx, time.Now())
+	return p.check(ctx, true)
 }
 
 // write returns once the store has a document whose build began after the call. A check is then owed.
@@ -115,33 +112,51 @@ func (p *publisher) write(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	var done bool
-	p.locked(func() { done = p.written.began.After(called) })
-	if done {
+	var written reading[[sha256.Size]byte]
+	if p.locked(func() { written = p.written }); written.began.After(called) {
 		return nil
 	}
-	since := p.usableSince()
-	_, err = p.rebuild(ctx, since, since, true)
-	return err
+	began := time.Now()
+	since := began.Add(-recentTime)
+	if !written.began.IsZero() {
+		since = time.Time{} // reads of any age will do if the document is still the one that was built from them
+	}
+	document, omitted, err := p.build(ctx, nil, since, since)
+	if err != nil {
+		return err
+	}
+	_, stored, err := p.nodes.readDocument(ctx, p.id, "")
+	if err != nil {
+		return err
+	}
+	usable := sha256.Sum256(stored.Body) == written.value
+	if written.began.IsZero() {
+		usable = isIdleAndWithin(stored.Body, document)
+	}
+	if now := time.Now(); !usable {
+		if document, omitted, err = p.build(ctx, nil, now, now); err != nil {
+			return err
+		}
+	}
+	p.locked(func() { p.omitted = omitted })
+	return p.put(ctx, document, began)
 }
 
-// usableSince returns the time from which reads are good enough for a write. While the document is still ours,
-// nobody has published anything that the reads behind it lack.
-func (p *publisher) usableSince() (since time.Time) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if since = time.Now().Add(-recentTime); p.intact.After(since) {
-		since = time.Time{}
+// put takes the time at which the document's build began, if it was built.
+func (p *publisher) put(ctx context.Context, document []byte, began time.Time) error {
+	p.locked(func() { p.written, p.unchecked = reading[[sha256.Size]byte]{}, true }) // a write that fails may land all the same
+	if err := p.nodes.swift.PutObject(ctx, container(p.id), documentObject, document, 0); openstack.IsNotFound(err) {
+		return channel.ErrGone
+	} else if err != nil {
+		return err
 	}
-	if p.replaced.After(since) {
-		return p.replaced
-	}
-	return since
+	p.locked(func() { p.written = reading[[sha256.Size]byte]{sha256.Sum256(document), began} })
+	return nil
 }
 
-// check does nothing unless one is owed. It reads the node's one-offs again only if that was last done before
-// oneOffsSince, since a one-off always has someone waiting for it, who puts it back.
-func (p *publisher) check(ctx context.Context, oneOffsSince time.Time) error {
+// check does nothing unless one is owed. Unless it is thorough, it does not look for one-offs that are new, since
+// whoever waits for one puts it back.
+func (p *publisher) check(ctx context.Context, thorough bool) error {
 	unlock, err := p.nodes.publishing.Lock(ctx, p.id)
 	if err != nil {
 		return err
@@ -150,87 +165,28 @@ func (p *publisher) check(ctx context.Context, oneOffsSince time.Time) error {
 	var owed bool
 	p.locked(func() { owed = p.unchecked })
 	for round := 0; owed && round < checkRounds; round++ {
-		if owed, err = p.rebuild(ctx, time.Now(), oneOffsSince, false); err != nil {
+		var oneOffsSince time.Time
+		began := time.Now()
+		p.locked(func() {
+			if thorough || len(p.oneOffs.others.value) > 0 { // those may have ended
+				oneOffsSince = began
+			}
+		})
+		document, omitted, err := p.build(ctx, nil, began, oneOffsSince)
+		if err != nil {
 			return err
+		}
+		if p.locked(func() { p.omitted, owed = omitted, sha256.Sum256(document) != p.written.value }); owed {
+			if err := p.put(ctx, document, began); err != nil {
+				return err
+			}
 		}
 	}
 	p.locked(func() { p.unchecked = false })
 	return nil
 }
 
-// rebuild writes the document if it differs from the latest, or if always is set.
-func (p *publisher) rebuild(ctx context.Context, since, oneOffsSince time.Time, always bool) (wrote bool, err error) {
-	began := time.Now()
-	document, omitted, err := p.build(ctx, nil, since, oneOffsSince)
-	if err != nil {
-		return false, err
-	}
-	digest := sha256.Sum256(document)
-	p.locked(func() {
-		if p.omitted, wrote = omitted, always || digest != p.written.value; wrote {
-			p.written, p.unchecked = reading[[sha256.Size]byte]{}, true // a write that fails may land all the same
-		}
-	})
-	if !wrote {
-		return false, nil
-	}
-	if err := p.nodes.swift.PutObject(ctx, container(p.id), documentObject, document, 0); openstack.IsNotFound(err) {
-		return false, channel.ErrGone
-	} else if err != nil {
-		return false, err
-	}
-	p.locked(func() { p.written, p.intact = reading[[sha256.Size]byte]{digest, began}, time.Now() })
-	return true, nil
-}
-
-// saw takes the digest of the document that a read has found in the store.
-func (p *publisher) saw(digest [sha256.Size]byte, began time.Time) {
-	p.locked(func() {
-		switch {
-		case digest == p.written.value:
-			p.intact = time.Now()
-		case began.After(p.intact): // otherwise it may be our own, from before a write
-			p.replaced = time.Now()
-		}
-	})
-}
-
 func (p *publisher) latestOmitted() (omitted []heat.Deployment) {
 	p.locked(func() { omitted = p.omitted })
 	return omitted
-}
-
-// checkLater makes sure of a check within recentTime, for as long as anyone waits.
-func (p *publisher) checkLater(ctx context.Context) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.timer != nil || p.waiters == 0 {
-		return
-	}
-	p.timer = time.AfterFunc(recentTime, func() {
-		p.locked(func() { p.timer = nil })
-		limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkTime)
-		defer cancel()
-		if err := channel.IgnoreGone(p.check(limited, p.usableSince())); err != nil {
-			tflog.Warn(ctx, "Could not check the node's document", map[string]any{"error": err.Error()})
-			p.checkLater(ctx)
-		}
-	})
-}
-
-// leave ends a wait. The last to leave makes the check.
-func (p *publisher) leave(ctx context.Context) error {
-	var last bool
-	p.locked(func() {
-		p.waiters--
-		if last = p.waiters == 0; last && p.timer != nil {
-			p.timer.Stop()
-			p.timer = nil
-		}
-	})
-	if !last {
-		p.checkLater(ctx)
-		return nil
-	}
-	return p.check(ctx, p.usableSince())
 }

@@ -67,7 +67,7 @@ func TestAccWhatAChangeAndAPlanAsk(t *testing.T) {
 	change(1)
 
 	t.Log("one server's run")
-	const mostRequests, longestChain = 16, 10
+	const mostRequests, longestChain = 18, 12
 	proxy.Delay(100*time.Millisecond, acctest.ToHeat, acctest.ToSwift) // so that requests which are sent together overlap
 	for tries := 1; ; tries++ {
 		requests := requestsOfARun(change(1))
