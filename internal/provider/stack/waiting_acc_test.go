@@ -33,7 +33,8 @@ func TestAccStackLaggingPolls(t *testing.T) {
 	provider := lab.behindProxy(func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
 		lock.Lock()
 		defer lock.Unlock()
-		if r.Method == http.MethodDelete {
+		// After DELETE_COMPLETE, a Heat that is slow to free the name is rightly asked again.
+		if r.Method == http.MethodDelete && earlier["stack_status"] != "DELETE_COMPLETE" {
 			deletes++
 		}
 		if isStackUpdate(r) || r.Method == http.MethodDelete {
