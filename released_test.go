@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -37,4 +38,6 @@ func TestReleasedNodeObjectsOpenWhole(t *testing.T) {
 	opensWhole[wire.Document](t, "document.json")
 	opensWhole[wire.Status](t, "status.json")
 	opensWhole[node.Node](t, "node.json")
+	opensWhole[channel.Entry](t, "entry.json")
+	opensWhole[wire.Manifest](t, "manifest.json")
 }

@@ -29,7 +29,12 @@ func TestReleasedDeploymentsWouldNotRunAgain(t *testing.T) {
 				t.Fatalf("%s opens as %s (%v)", row.InputValues[wire.InputRecord], jsonvalue.Canonical(stored), err)
 			}
 			view := (&tracked{row: row, record: *stored}).view()
-			wanted, err := softwareconfig.Fill(softwareconfig.SourceOf(configs[view.ConfigID]), view.InputValues)
+			source := softwareconfig.SourceOf(configs[view.ConfigID])
+			if view.ConfigID == "" {
+				derived := softwareconfig.Restore(configs[row.ConfigID])
+				source = softwareconfig.Inline(view.Name, wire.Text(derived.Config.Config), derived.Extras())
+			}
+			wanted, err := softwareconfig.Fill(source, view.InputValues)
 			if digest := wanted.Digest(view.Triggers, view.SecretsVersion); err != nil || digest != stored.Digest {
 				t.Errorf("%s: digest %s (%v), stored %s", view.Name, digest, err, stored.Digest)
 			}
