@@ -133,12 +133,13 @@ func TestAFailureReplacesNothing(t *testing.T) {
 
 func TestAFullDiskReplacesNothing(t *testing.T) {
 	m := newMachine(t)
-	large := strings.Repeat("x", 200<<10)
+	const room = 8 << 20 // the limit is the whole process's, so it leaves room for the log that `go test` keeps
+	large := strings.Repeat("x", 2*room)
 	m.write("a", "original")
 	m.write("large", large)
 	var limit unix.Rlimit
 	m.must(unix.Getrlimit(unix.RLIMIT_FSIZE, &limit))
-	m.must(unix.Setrlimit(unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 100 << 10, Max: limit.Max}))
+	m.must(unix.Setrlimit(unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: room, Max: limit.Max}))
 	downloading := m.try("a", m.file("/a", "new"), m.file("/z", large))
 	backingUp := m.try("a", m.file("/a", "new"), m.file("/large", "small"))
 	m.must(unix.Setrlimit(unix.RLIMIT_FSIZE, &limit))

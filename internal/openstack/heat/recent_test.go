@@ -48,9 +48,11 @@ func TestASharedListingShowsOwnWrites(t *testing.T) {
 		r.noteWrite(Deployment{}, errors.New("no reply"))
 		expect(began, "unknown")
 
+		r.mutex.Lock()
 		if written := r.servers["web"].written; len(written) != 2 {
 			t.Errorf("the writes kept are %v", written)
 		}
+		r.mutex.Unlock()
 		time.Sleep(2 * keepTime)
 		if synctest.Wait(); len(r.servers) > 0 {
 			t.Errorf("still kept: %v", r.servers)
