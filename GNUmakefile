@@ -105,6 +105,7 @@ testacc: test-tools ## Run the acceptance tests on the lab; CLOUD=swift|ceph|new
 	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -parallel $(PARALLEL) -run '^TestAcc' $(TESTARGS) ./...
 
 bench: test-tools ## Run all benchmarks beside their baselines; about 20 minutes
+	@tools/lab/debian-packages openssh-server openssh-client
 	HEAT_BENCH_CLOUDINIT_PREFIX=$$(tools/need --prefix terraform-provider-cloudinit); export HEAT_BENCH_CLOUDINIT_PREFIX; \
 	  $(WITH_CLI) $(WITH_LAB) $(GO_TEST) -timeout 2h -p 1 -run '^$$' -bench . $(TESTARGS) ./...
 
