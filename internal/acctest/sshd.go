@@ -21,7 +21,8 @@ type SSHServer struct {
 	dir string
 }
 
-// StartSSHServer runs one until the test ends. It reads nothing of the system's own SSH settings.
+// StartSSHServer runs one until the test ends. It reads nothing of the system's own SSH settings. Logins get an empty
+// home, since a slow .bashrc would count against SSH.
 func StartSSHServer(t testing.TB) *SSHServer {
 	t.Helper()
 	me, err := user.Current()
@@ -44,6 +45,7 @@ AllowUsers %[3]s
 AuthenticationMethods publickey
 DisableForwarding yes
 PidFile none
+SetEnv "HOME=%[2]s"
 StrictModes no
 UsePAM no
 MaxStartups 1000
