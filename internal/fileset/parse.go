@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
@@ -46,8 +47,11 @@ var (
 	contentFields = []string{"source", "content", "content_base64", "input"}
 	allFields     = append(slices.Clone(contentFields), "mode", "owner", "group")
 	modePattern   = regexp.MustCompile(`^0?[0-7]{3,4}$`)
-	ownerPattern  = regexp.MustCompile(`^[^-:/\s\pC][^:/\pC]{0,254}$`)
+	ownerPattern  = regexp.MustCompile(`^[^-:/\s\pC][^:/\pC]*$`)
 )
+
+// longestOwner is not in ownerPattern, where a counted repeat would take 10 MB to compile at every start.
+const longestOwner = 255
 
 // Parse reads `files`, whose values are jsonvalues or Unknown, and returns its entries in the order of their paths.
 // Null entries and fields count as absent. It reads no source, and its errors never show content.
@@ -161,7 +165,7 @@ func (s *Spec) set(name string, value any) (err error) {
 }
 
 func checkOwner(field, name string) error {
-	if !ownerPattern.MatchString(name) {
+	if utf8.RuneCountInString(name) > longestOwner || !ownerPattern.MatchString(name) {
 		return fmt.Errorf("has the %s %q; it must be one name or number, as owner and group are separate keys", field, name)
 	}
 	return nil

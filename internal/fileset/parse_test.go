@@ -46,6 +46,8 @@ func TestParseSaysWhatIsWrong(t *testing.T) {
 		`{"/a/b": {"content": ""}, "/a//./b": {"input":"x"}}`: `is the same path as "/a//./b"`,
 		`{"/` + strings.Repeat("n", 256) + `": {}}`:           "longer than 255 bytes",
 		`{"` + strings.Repeat("/n", 2048) + `": {}}`:          "longer than 4095 bytes",
+
+		`{"/a": {"content": "", "group": "` + strings.Repeat("g", 256) + `"}}`: "it must be one name or number",
 	} {
 		if _, err := parseJSON(t, files); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.80s: got %v, want %q", files, err, want)

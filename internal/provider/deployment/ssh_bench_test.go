@@ -14,7 +14,7 @@ import (
 // BenchmarkAgainstSSH changes one script on every node, at default settings. "idle" is on agents that have had no
 // run lately, and "again" is a further change some seconds after that one.
 func BenchmarkAgainstSSH(b *testing.B) {
-	for _, race := range []struct{ size, samples int }{{1, 4}, {20, 2}, {200, 1}} {
+	for _, race := range []struct{ size, samples int }{{1, 10}, {20, 3}, {200, 1}} {
 		b.Run(fmt.Sprint(race.size, "-nodes"), func(b *testing.B) {
 			lab := newCostLab(b, race.size)
 			idle, again := lab.timeChanges(race.samples)
