@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -84,7 +85,7 @@ resource "heat_software_config" "app" {
 	}
 }
 
-type commandCost struct{ seconds, requests, providerMiB, providerCPU float64 }
+type commandCost struct{ seconds, requests, providerMiB, providerCPU, terraformCPU float64 }
 
 // measureCommand runs a command that must succeed. It counts the provider's requests in its log, and so not the agents'.
 func measureCommand(b *testing.B, w *acctest.Workspace, args ...string) (cost commandCost) {
@@ -95,6 +96,7 @@ func measureCommand(b *testing.B, w *acctest.Workspace, args ...string) (cost co
 	for ; !process.Exited(); time.Sleep(50 * time.Millisecond) {
 		peak, cpu := useOfProviders(process.PID())
 		cost.providerMiB, cost.providerCPU = max(cost.providerMiB, peak), max(cost.providerCPU, cpu)
+		cost.terraformCPU = max(cost.terraformCPU, processorSeconds(process.PID()))
 	}
 	cost.seconds = time.Since(start).Seconds()
 	if printed, code := process.Wait(); code != 0 {
@@ -110,28 +112,29 @@ func measureCommand(b *testing.B, w *acctest.Workspace, args ...string) (cost co
 }
 
 // useOfProviders returns the highest peak of resident memory among a process's providers, and the most processor time.
-func useOfProviders(pid int) (peakMiB, cpuSeconds float64) {
+func useOfProviders(pid int) (peak, cpuSeconds float64) {
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
-		for child := range strings.FieldsSeq(string(children)) {
+		for field := range strings.FieldsSeq(string(children)) {
 			// Between fork and exec, a child still has the CLI's memory.
-			if program, _ := os.Readlink("/proc/" + child + "/exe"); filepath.Base(program) != "terraform-provider-heat" {
-				continue
+			if program, _ := os.Readlink("/proc/" + field + "/exe"); filepath.Base(program) == "terraform-provider-heat" {
+				child, _ := strconv.Atoi(field)
+				peak, cpuSeconds = max(peak, peakMiB(child)), max(cpuSeconds, processorSeconds(child))
 			}
-			status, _ := os.ReadFile("/proc/" + child + "/status")
-			_, rest, _ := strings.Cut(string(status), "VmHWM:")
-			var kib float64
-			_, _ = fmt.Sscan(rest, &kib) // a process that has just ended counts as nothing
-			stat, _ := os.ReadFile("/proc/" + child + "/stat")
-			var user, system float64
-			if fields := strings.Fields(string(stat)); len(fields) > 14 {
-				_, _ = fmt.Sscan(fields[13]+" "+fields[14], &user, &system) // in hundredths of a second
-			}
-			peakMiB, cpuSeconds = max(peakMiB, kib/1024), max(cpuSeconds, (user+system)/100)
 		}
 	}
-	return peakMiB, cpuSeconds
+	return peak, cpuSeconds
+}
+
+// processorSeconds returns a process's own processor time, or 0 if it has ended.
+func processorSeconds(pid int) float64 {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	var user, system float64
+	if fields := strings.Fields(string(stat)); len(fields) > 14 {
+		_, _ = fmt.Sscan(fields[13]+" "+fields[14], &user, &system) // in hundredths of a second
+	}
+	return (user + system) / 100
 }
 
 func peakOfChildrenMiB(pid int) float64 {

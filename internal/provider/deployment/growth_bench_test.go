@@ -103,6 +103,8 @@ func BenchmarkLoudRuns(b *testing.B) {
 	b.ReportMetric(large.providerCPU, "provider-cpu-s")
 	b.ReportMetric(large.providerCPU/many/(small.providerCPU/few), "provider-cpu-growth")
 	b.ReportMetric(large.providerMiB, "provider-MiB")
+	b.ReportMetric(large.terraformCPU, "terraform-cpu-s")
+	b.ReportMetric(large.terraformCPU/many/(small.terraformCPU/few), "terraform-cpu-growth")
 }
 
 // BenchmarkTimeoutOnASlowStore gives the time from a run's timeout to the end of the apply. The baseline runs meanwhile.
