@@ -104,7 +104,7 @@ test-tools: build
 testacc: test-tools ## Run the acceptance tests on the lab; CLOUD=swift|ceph|newer, CLI=tofu
 	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -parallel $(PARALLEL) -run '^TestAcc' $(TESTARGS) ./...
 
-bench: test-tools ## Run all benchmarks beside their baselines; about 20 minutes
+bench: test-tools ## Run all benchmarks beside their baselines; over half an hour
 	@tools/lab/debian-packages openssh-server openssh-client
 	HEAT_BENCH_CLOUDINIT_PREFIX=$$(tools/need --prefix terraform-provider-cloudinit); export HEAT_BENCH_CLOUDINIT_PREFIX; \
 	  $(WITH_CLI) $(WITH_LAB) $(GO_TEST) -timeout 2h -p 1 -run '^$$' -bench . $(TESTARGS) ./...
