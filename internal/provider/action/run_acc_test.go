@@ -278,6 +278,7 @@ func TestAccAKilledTerraformsRunEndsAtItsTimeout(t *testing.T) {
 	proxy := r.project.NewProxy()
 	r.Write(proxy.Provider(), r.block("true", servers, `files = { note = { content = "shipped" } }`))
 	proxy.KillAt(isUpload, true, func() *acctest.Process { return r.Start(invoke...) }).Wait()
+	proxy.Drain()
 	uploaded := r.files()
 	acctest.Must(t, r.project.Nodes().Files().ReleaseLapsed(t.Context()))
 	leases := r.project.SwiftNames(r.project.Store(), "files-lease-")
