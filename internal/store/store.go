@@ -31,6 +31,8 @@ type Objects interface {
 	Create(ctx context.Context, container, name string, body []byte) error
 	// Upload keeps nothing, and fails with ErrMismatch, unless what arrives has the stream's MD5.
 	Upload(ctx context.Context, container, name string, stream Stream) error
+	// Copy works within the store, and fails with ErrNotFound if there is no source. size is the source's, to time the wait.
+	Copy(ctx context.Context, container, source, name string, size int64) error
 	// Delete succeeds if the object or its container is already gone.
 	Delete(ctx context.Context, container, name string) error
 	// List returns all names that start with prefix, in order. It fails with ErrNotFound if the container is gone.

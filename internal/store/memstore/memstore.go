@@ -148,6 +148,16 @@ func (s *Store) Upload(ctx context.Context, container, name string, stream store
 	return s.Put(ctx, container, name, body)
 }
 
+func (s *Store) Copy(ctx context.Context, container, source, name string, _ int64) error {
+	return s.write(ctx, Write{Put, container, name}, func() error {
+		found, exists := s.find(container, source)
+		if !exists {
+			return notFound(container, source)
+		}
+		return s.put(container, name, found.body, store.Forever)
+	})
+}
+
 func (s *Store) Delete(ctx context.Context, container, name string) error {
 	return s.write(ctx, Write{Delete, container, name}, func() error {
 		if in := s.containers[container]; in != nil {

@@ -183,6 +183,14 @@ func upload(t *testing.T, r rig) {
 	expectError(t, "Stat after failed uploads", err, store.ErrNotFound)
 	must(t, r.store.Upload(ctx, r.container, "file", streamOf(content)))
 	r.expectBody(t, "file", string(content))
+
+	const odd = "a copy?é%41"
+	size := int64(len(content))
+	must(t, r.store.Copy(ctx, r.container, "file", odd, size))
+	must(t, r.store.Delete(ctx, r.container, "file"))
+	must(t, r.store.Copy(ctx, r.container, odd, "third", size))
+	expectError(t, "Copy of a missing object", r.store.Copy(ctx, r.container, "file", "third", size), store.ErrNotFound)
+	r.expectBody(t, "third", string(content))
 }
 
 func listings(t *testing.T, r rig) {
