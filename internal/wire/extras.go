@@ -29,6 +29,9 @@ type Extras struct {
 	CheckSeconds int64  `json:"check_seconds,omitempty"`
 	// AnyOutputs makes an output of each output file that a script writes, declared or not.
 	AnyOutputs bool `json:"any_outputs,omitempty"`
+	// Purge says that the Manifest has a directory to purge, and Links that it has a link which may lead anywhere.
+	Purge bool `json:"purge,omitempty"`
+	Links bool `json:"links,omitempty"`
 }
 
 // ErrNewerExtras is a config with a setting that this release does not know, and so must not run without.
@@ -65,6 +68,8 @@ const (
 	FeatureAnyOutputs Feature = "undeclared outputs"
 	FeatureOneOff     Feature = "heat_run"
 	FeatureFileRead   Feature = "heat_node_file"
+	FeaturePurge      Feature = "purge"
+	FeatureLinks      Feature = "link and absolute links"
 )
 
 // Features are those of this release's agent.
@@ -79,6 +84,8 @@ func Needs(run Config) (needs []Feature) {
 		}
 	}
 	need(FeatureFiles, extras.Files != "")
+	need(FeaturePurge, extras.Purge)
+	need(FeatureLinks, extras.Links)
 	need(FeatureRunAs, extras.RunAs != "")
 	need(FeatureWorkingDir, extras.WorkingDir != "")
 	need(FeatureCheck, extras.Check != "")

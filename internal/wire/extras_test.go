@@ -15,7 +15,10 @@ func withExtras(extras, script string) Config {
 func TestExtrasHaveOneSpelling(t *testing.T) {
 	for want, extras := range map[string]Extras{
 		`{}`: {},
-		`{"files":"f","run_as":"u","working_dir":"/w","check":"c","check_seconds":7,"any_outputs":true}`: {"f", "u", "/w", "c", 7, true},
+		`{"files":"f","run_as":"u","working_dir":"/w","check":"c","check_seconds":7,"any_outputs":true}`: {
+			Files: "f", RunAs: "u", WorkingDir: "/w", Check: "c", CheckSeconds: 7, AnyOutputs: true,
+		},
+		`{"files":"f","purge":true,"links":true}`: {Files: "f", Purge: true, Links: true},
 	} {
 		got, _ := Marshal(extras)
 		if read, err := ReadExtras(withExtras(want, "")); string(got) != want || err != nil || read != extras {
@@ -38,6 +41,7 @@ func TestARunNeedsOnlyWhatItUses(t *testing.T) {
 		want []Feature
 	}{
 		{Config{}, nil},
+		{withExtras(`{"files":"f","purge":true,"links":true}`, ""), []Feature{FeatureFiles, FeaturePurge, FeatureLinks}},
 		{withExtras(`{"files":"f","working_dir":"/w"}`, ""), []Feature{FeatureFiles, FeatureWorkingDir}},
 		{withExtras(`{"run_as":"u","check":"c"}`, ""), []Feature{FeatureRunAs, FeatureCheck}},
 		{withExtras(`{"any_outputs":true}`, `date >"$heat_outputs_path.now"`), nil},

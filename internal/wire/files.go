@@ -36,7 +36,7 @@ type FileEntry struct {
 	SHA256 string `json:"sha256,omitempty"`
 	Size   int64  `json:"size,omitempty"`
 	Input  string `json:"input,omitempty"`
-	// Target is a link's. It is relative, and stays inside the directory that the link was shipped with.
+	// Target is a link's. Unless the Extras have Links, it is relative, and stays inside the directory that the link was shipped with.
 	Target string `json:"target,omitempty"`
 	// Mode has the bits of chmod. A link has none.
 	Mode uint32 `json:"mode,omitempty"`
@@ -45,6 +45,10 @@ type FileEntry struct {
 	// Owner and Group are names or numbers. Empty means the agent's own user, and the owner's primary group.
 	Owner string `json:"owner,omitempty"`
 	Group string `json:"group,omitempty"`
+	// Purge marks a directory that may hold only what the manifest lists, and what Exclude matches.
+	Purge bool `json:"purge,omitempty"`
+	// Exclude has the patterns of a directory with Purge, for exclude.Compile.
+	Exclude []string `json:"exclude,omitempty"`
 }
 
 // Downloads has a signed URL, by SHA-256, for a Manifest and for the content of each of its files that is not empty.
