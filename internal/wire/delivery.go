@@ -9,6 +9,8 @@ const MaxReadBytes = 512 << 10
 type Delivery struct {
 	// DeploymentID stays the same from run to run of one deployment. Installed files and checks are kept under it.
 	DeploymentID string `json:"deployment_id,omitempty"`
+	// Leftovers are the ids of deployments from a first rollout that failed, which no state holds. The run may take their files.
+	Leftovers []string `json:"leftovers,omitempty"`
 	// FilesURL answers a GET with Downloads, if the config has files.
 	FilesURL string `json:"files_url,omitempty"`
 	// OneOff is a run with no deployment. It must not start after StartBy, as nobody may be waiting any more.

@@ -37,6 +37,7 @@ const (
 	keyInstallID = "deploy_install_id"
 	keyExact     = "deploy_outputs_exact"
 	keyLines     = "deploy_lines"
+	keyNotices   = "deploy_agent_notices"
 )
 
 // Result is the body of a Heat deployment signal: one flat JSON object. Heat ignores the keys that it does not know.
@@ -51,6 +52,8 @@ type Result struct {
 	InstallID string
 	// ExactOutputs is set in a run with secret inputs. Agents that do not set it put *** for a secret in an output.
 	ExactOutputs bool
+	// Notices are sentences that the user must see even if the run succeeded, such as where a changed file was copied to.
+	Notices []string
 	// Lines carries on from the last Progress. It is only shown and never recorded, so MaxResultBytes leaves it out.
 	Lines Lines
 }
@@ -67,10 +70,16 @@ func (r Result) MarshalJSON() ([]byte, error) {
 			flat[key] = Quote(text)
 		}
 	}
-	if delete(flat, keyExact); r.ExactOutputs {
+	delete(flat, keyExact)
+	delete(flat, keyLines)
+	delete(flat, keyNotices)
+	if len(r.Notices) > 0 {
+		flat[keyNotices] = Encode(r.Notices)
+	}
+	if r.ExactOutputs {
 		flat[keyExact] = Encode(true)
 	}
-	if delete(flat, keyLines); r.Lines != (Lines{}) {
+	if r.Lines != (Lines{}) {
 		flat[keyLines] = Encode(r.Lines)
 	}
 	return Marshal(flat)
@@ -92,6 +101,8 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 		ExactOutputs: take(keyExact) == "true",
 	}
 	_ = json.Unmarshal([]byte(take(keyLines)), &r.Lines) // often absent
+	_ = json.Unmarshal([]byte(take(keyNotices)), &r.Notices)
+	r.Notices = FitNotices(r.Notices)
 	return nil
 }
 
@@ -113,6 +124,7 @@ func (r Result) Fit() Result {
 	if len(r.Reason) > mostReason {
 		r.Reason = strings.ToValidUTF8(r.Reason[:mostReason], "") + " [cut]"
 	}
+	r.Notices = FitNotices(r.Notices)
 	room := r.roomForStreams()
 	if room < leastRoom {
 		r.Reason = fmt.Sprintf("the outputs take %d bytes as JSON, and a result holds %d", MaxResultBytes-room, MaxResultBytes-leastRoom)

@@ -46,6 +46,8 @@ type Drift struct {
 	RunID string `json:"run_id"`
 	// Text has a line for each difference, or for as many as the Status has room for.
 	Text string `json:"text"`
+	// NoRepair is set if something changed during another deployment's run, which a repair might undo.
+	NoRepair bool `json:"no_repair,omitempty"`
 }
 
 // CloudInit is how cloud-init has fared on a machine.
