@@ -43,5 +43,3 @@ output "behind" {
   description = "The servers that do not serve the release."
   value       = [for name, outputs in heat_software_deployment_group.site.outputs : name if lookup(outputs, "serving", null) != var.release]
 }
-
-output "digest" { value = lookup(heat_software_deployment_group.site.file_digests, "/var/www/html/release", null) }

@@ -30,6 +30,8 @@ type Spec struct {
 	Partial bool
 }
 
+func (s Spec) hasContent() bool { return s.Source == "" && s.Input == "" }
+
 // Unknown stands for an entry of `files`, or a field of one, that is not known yet.
 type Unknown struct{}
 

@@ -40,7 +40,7 @@ func Scan(ctx context.Context, specs []Spec) (*Set, error) {
 	if err := hashSources(ctx, items); err != nil {
 		return nil, err
 	}
-	set := &Set{Manifest: wire.Manifest{Entries: make([]wire.FileEntry, len(items))}, contents: map[string]*item{}}
+	set := &Set{Manifest: wire.Manifest{Entries: make([]wire.FileEntry, len(items))}, specs: specs, contents: map[string]*item{}}
 	for i, item := range items {
 		set.Manifest.Entries[i] = item.FileEntry
 		if item.SHA256 != "" {
@@ -55,6 +55,12 @@ func Scan(ctx context.Context, specs []Spec) (*Set, error) {
 	}
 	set.Digest = digestOf(set.Encoded)
 	return set, nil
+}
+
+// ScanKnown is Scan for the entries that are known, so that a plan can refuse a bad source before anything is applied.
+func ScanKnown(ctx context.Context, specs []Spec) (*Set, error) {
+	known := slices.DeleteFunc(slices.Clone(specs), func(spec Spec) bool { return spec.Partial })
+	return Scan(ctx, known)
 }
 
 // list finds and checks everything that is shipped, and reads no file. A missing source is reported last, so that it

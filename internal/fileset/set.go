@@ -19,7 +19,14 @@ type Set struct {
 	Encoded []byte
 	Digest  string
 
+	specs    []Spec
 	contents map[string]*item // by SHA-256
+}
+
+// AddTo returns extras that have the set as their files.
+func (s *Set) AddTo(extras wire.Extras) wire.Extras {
+	extras.Files = s.Digest
+	return extras
 }
 
 // ChangedError is a source that is no longer as it was when it was scanned.
@@ -76,17 +83,6 @@ func (r *checkedReader) Read(buffer []byte) (int, error) {
 		r.err = r.item.changed()
 	}
 	return 0, r.err
-}
-
-// Digests returns the SHA-256 of each file by its path. A file that holds an input, which may be secret, has none.
-func Digests(manifest wire.Manifest) map[string]string {
-	digests := map[string]string{}
-	for _, entry := range manifest.Entries {
-		if entry.SHA256 != "" {
-			digests[entry.Path] = entry.SHA256
-		}
-	}
-	return digests
 }
 
 func digestOf(data []byte) string {

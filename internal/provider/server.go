@@ -11,6 +11,6 @@ import (
 func NewServer(version string) func() tfprotov6.ProviderServer {
 	return func() tfprotov6.ProviderServer {
 		framework, _ := providerserver.NewProtocol6(New(version)())().(action.Server) // it has every kind of type
-		return action.Wrap(framework)
+		return action.Wrap(digestHider{framework})
 	}
 }

@@ -77,7 +77,8 @@ func (r *GroupResource) Read(ctx context.Context, req resource.ReadRequest, resp
 			return
 		}
 		if err == nil {
-			err = errors.Join(r.readInline(ctx, &model.runArguments, first), r.importDigests(ctx, &model.runArguments, first))
+			model.FileResults = tf.StoredFileResults(first.Files)
+			err = r.readInline(ctx, &model.runArguments, first)
 		}
 		if tf.Failed(&resp.Diagnostics, summary, err) {
 			return

@@ -61,7 +61,7 @@ func (r *Resource) read(ctx context.Context, model *resourceModel, private deplo
 		err = r.readInline(ctx, &model.runArguments, deployed)
 	}
 	if err == nil && model.ServerID.IsNull() {
-		err = r.importDigests(ctx, &model.runArguments, deployed)
+		model.FileResults = tf.StoredFileResults(deployed.Files)
 	}
 	return deployed, err
 }

@@ -2,7 +2,6 @@ package deployment
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -81,13 +79,13 @@ func (r *runResource) applyContent(ctx context.Context, planned *runArguments, s
 		spec.InlineDigest = spec.Inline.Digest()
 		return scanned.Known
 	}
-	if !planned.FileDigests.IsUnknown() {
+	if !planned.FilesSHA256.IsUnknown() {
 		return true
 	}
 	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
 	defer cancel()
-	digest, manifest, err := r.Deployer.ConfigFiles(ctx, *spec)
-	planned.FileResults = tf.NewFileResults(digest, manifest)
+	digest, _, err := r.Deployer.ConfigFiles(ctx, *spec)
+	planned.FileResults = tf.StoredFileResults(digest)
 	return !tf.Failed(diags, "Cannot read the software config", err)
 }
 
@@ -102,19 +100,5 @@ func (r *runResource) readInline(ctx context.Context, state *runArguments, deplo
 	}
 	state.Import(inline.Extras)
 	state.Script = tf.Refreshed(tf.ScriptContent, state.Script, tf.OptionalString(inline.Script))
-	return nil
-}
-
-// importDigests fills in files_sha256 and, unless the store has lost the files, file_digests.
-func (r *runResource) importDigests(ctx context.Context, state *runArguments, deployed *deployment.Deployment) error {
-	if state.FilesSHA256 = tf.OptionalString(deployed.Files); deployed.Files == "" {
-		return nil
-	}
-	manifest, err := r.Files.Manifest(ctx, deployed.Files)
-	if err == nil {
-		state.FileDigests = tf.FileDigests(&manifest)
-	} else if !errors.Is(err, filestore.ErrMissing) {
-		return err
-	}
 	return nil
 }

@@ -31,7 +31,9 @@ func (m *resourceModel) settingsChanges(state resourceModel) (replacing path.Pat
 // filesChanges returns the attributes that replace the config. The same files from another place plan nothing.
 func (m *resourceModel) filesChanges(state resourceModel, diags *diag.Diagnostics) path.Paths {
 	if m.FilesSHA256.Equal(state.FilesSHA256) {
-		if tf.IsSet(m.Files) && tf.IsSet(state.Files) {
+		// The digests that a plan shows tell whether a file has gone from a source to content, or back.
+		sameEntries := m.FileDigests.Equal(state.FileDigests)
+		if sameEntries && tf.IsSet(m.Files) && tf.IsSet(state.Files) {
 			m.Files = state.Files
 		}
 		return nil
@@ -40,5 +42,5 @@ func (m *resourceModel) filesChanges(state resourceModel, diags *diag.Diagnostic
 		diags.AddAttributeWarning(path.Root("files"), "A source changed, but not its content", fmt.Sprintf(
 			"The config %s is replaced because an executable bit, a link or an empty directory changed in a source.", m.Name))
 	}
-	return path.Paths{path.Root("files_sha256")}
+	return path.Paths{path.Root("sensitive_files_sha256")}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
@@ -24,7 +25,8 @@ type dataModel struct {
 	WorkingDir    types.String `tfsdk:"working_dir"`
 	Check         types.String `tfsdk:"check"`
 	CheckInterval types.String `tfsdk:"check_interval"`
-	tf.FileResults
+	FileDigests   types.Map    `tfsdk:"file_digests"`
+	FilesSHA256   types.String `tfsdk:"files_sha256"`
 }
 
 func (d *DataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
@@ -46,9 +48,12 @@ func (d *DataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp 
 			"working_dir":    tf.DataString("The directory that it starts in; null for the default."),
 			"check":          tf.DataString("The script that looks for drift; null for none."),
 			"check_interval": tf.DataString("How often `check` runs; null for the default."),
-			"files_sha256":   tf.DataString("One SHA-256 for all of its files; null for a config without `files`."),
+			// A stored config does not say which of its files were given as content, which could be guessed against these.
+			"files_sha256": schema.StringAttribute{
+				Computed: true, Sensitive: true, MarkdownDescription: "One SHA-256 for all of its files; null for a config without `files`.",
+			},
 			"file_digests": schema.MapAttribute{
-				Computed: true, ElementType: types.StringType,
+				Computed: true, Sensitive: true, ElementType: types.StringType,
 				MarkdownDescription: "The SHA-256 of each of its files, by path, but for those that hold an `input`; null for a config without `files`.",
 			},
 		}),
@@ -83,15 +88,16 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	}
 	var extras tf.Extras
 	extras.Import(source.Extras())
-	model.FileResults = tf.NewFileResults("", nil)
-	if digest := source.Extras().Files; digest != "" {
+	digest := source.Extras().Files
+	model.FilesSHA256, model.FileDigests = tf.OptionalString(digest), types.MapNull(types.StringType)
+	if digest != "" {
 		manifest, err := d.Files.Manifest(ctx, digest)
 		if errors.Is(err, filestore.ErrMissing) { // an error would stop the apply that mends it
 			warnLost(source.Name, &resp.Diagnostics)
 		} else if tf.Failed(&resp.Diagnostics, summary, err) {
 			return
 		}
-		model.FileResults = tf.NewFileResults(digest, &manifest)
+		model.FileDigests = tf.StringMapValue(fileset.Digests(manifest))
 	}
 	model.refresh(source)
 	model.RunAs, model.WorkingDir = extras.RunAs, extras.WorkingDir

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
@@ -56,18 +57,12 @@ func (r *Resource) releaseOrWarn(ctx context.Context, holder string, diags *diag
 
 // refreshFiles empties file_digests if the store has lost any content, so that the plan has an update to upload it.
 func (r *Resource) refreshFiles(ctx context.Context, model *resourceModel, digest string, diags *diag.Diagnostics) {
-	const summary = "Cannot read the config's files"
-	whole, err := r.Files.Whole(ctx, digest)
-	switch {
-	case tf.Failed(diags, summary, err):
-	case whole:
-		manifest, err := r.Files.Manifest(ctx, digest)
-		tf.Failed(diags, summary, err)
-		model.FileDigests = tf.FileDigests(&manifest)
-	default:
-		warnLost(model.Name.ValueString(), diags)
-		model.FileDigests = tf.FileDigests(nil)
+	complete, err := r.Files.Whole(ctx, digest)
+	if tf.Failed(diags, "Cannot read the config's files", err) || complete {
+		return
 	}
+	warnLost(model.Name.ValueString(), diags)
+	model.FileDigests = types.MapNull(types.StringType)
 }
 
 func warnLost(name string, diags *diag.Diagnostics) {

@@ -43,8 +43,8 @@ func TestAccSoftwareConfigFiles(t *testing.T) {
 	w.WriteFile("dist/cafe\u0301", "a name as macOS writes it")
 	w.Write(appBlock(`"dist"`, settings), `data "heat_software_config" "app" { id = heat_software_config.app.id }`)
 	w.Apply()
-	for _, address := range []string{appConfig, "data." + appConfig} {
-		if got := w.Attr(address, "file_digests"); strings.Count(got, ":") != 3 || w.Attr(address, "file_digests", "/opt/app/run") != digestOf("first release") {
+	for address, count := range map[string]int{appConfig: 2, "data." + appConfig: 3} { // only the data source's, which are sensitive, cover content
+		if got := w.Attr(address, "file_digests"); strings.Count(got, ":") != count || w.Attr(address, "file_digests", "/opt/app/run") != digestOf("first release") {
 			t.Fatalf("%s has the digests %s", address, got)
 		}
 	}

@@ -96,7 +96,8 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 		return
 	}
 	plan.checkUnread(exists, &resp.Diagnostics)
-	if plan.PlanExtras(ctx, &resp.Diagnostics); resp.Diagnostics.HasError() {
+	plan.PlanExtras(ctx, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	if exists {
@@ -148,7 +149,8 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 		model.refresh(source)
 		model.Import(extras)
 	}
-	if model.FilesSHA256 = tf.OptionalString(extras.Files); model.hasFiles() {
+	model.FilesSHA256 = tf.OptionalString(extras.Files)
+	if model.hasFiles() {
 		r.refreshFiles(ctx, &model, extras.Files, &resp.Diagnostics)
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)

@@ -1,10 +1,8 @@
 package tf
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -22,36 +20,11 @@ func Failed(diags *diag.Diagnostics, summary string, err error) bool {
 	return err != nil
 }
 
-// Describe returns a diagnostic's detail: the cause in the service's own words, then what an operator needs to find the request.
+// Describe returns a diagnostic's detail.
 func Describe(err error) string {
-	detail := err.Error()
-	// Go's own words for these mean nothing to a user.
-	for cause, words := range map[error]string{context.DeadlineExceeded: "timed out", context.Canceled: "interrupted"} {
-		if errors.Is(err, cause) {
-			detail = strings.ReplaceAll(detail, cause.Error(), words)
-		}
-	}
+	detail := openstack.Explain(err)
 	if errors.Is(err, openstack.ErrClaimed) {
 		return detail + ", so nothing was changed. " + claimAdvice
-	}
-	api, ok := errors.AsType[*openstack.APIError](err)
-	if !ok {
-		return detail
-	}
-	switch {
-	case openstack.IsLimit(err): // its own advice says more than the status
-	case api.Status == http.StatusUnauthorized:
-		detail += "\n\nCheck the credentials, and that the user has a role in the project."
-	case api.Status == http.StatusForbidden:
-		detail += "\n\nThe user's roles in this project do not allow the request."
-	case api.Status == http.StatusNotFound && !openstack.IsNotFound(api):
-		detail += "\n\nCheck the service's address: this reply may not be its own."
-	case openstack.IsTransient(api):
-		detail += "\n\nThis is a fault in the cloud that may pass. Applying again is safe."
-	}
-	detail += fmt.Sprintf("\n\nRequest: %s %s", api.Method, api.URL)
-	if api.RequestID != "" {
-		detail += "\nRequest ID: " + api.RequestID
 	}
 	return detail
 }

@@ -1,11 +1,11 @@
 package tf
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	actionschema "github.com/hashicorp/terraform-plugin-framework/action/schema"
+	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -14,15 +14,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
-)
-
-// Limits of check_interval.
-const (
-	minCheckInterval = time.Second
-	maxCheckInterval = 7 * 24 * time.Hour
 )
 
 // RunExtras is embedded in the model of whatever runs a script with files, or as another user.
@@ -67,16 +60,21 @@ func WithExtras(attributes map[string]schema.Attribute) map[string]schema.Attrib
 			"If it fails, the machine has [drifted](../guides/deployments.md#drift), and the next apply runs UPDATE.",
 	}
 	attributes["check_interval"] = schema.StringAttribute{
-		Optional: true, Validators: []validator.String{DurationBetween(minCheckInterval, maxCheckInterval)},
+		Optional: true, Validators: []validator.String{DurationBetween(softwareconfig.MinCheckInterval, softwareconfig.MaxCheckInterval)},
 		MarkdownDescription: "How often `check` runs, from `1s` to `168h`. The default is `5m`.",
 	}
 	attributes["file_digests"] = schema.MapAttribute{
 		Computed: true, ElementType: types.StringType,
-		MarkdownDescription: "The SHA-256 of each file in `files`, by path, but for those that hold an `input`. Null without `files`.",
+		MarkdownDescription: "The SHA-256 of each file that comes from a `source` in this resource's own `files`, by path. Null without `files`.",
 	}
 	attributes["files_sha256"] = schema.StringAttribute{
-		Computed:            true,
-		MarkdownDescription: "One SHA-256 for all of `files`, which also covers modes, owners, links and directories, but not the value of an `input`. Null without `files`.",
+		Computed: true,
+		MarkdownDescription: "`sensitive_files_sha256`, where a plan may show it. Null unless the resource has `files` of its own, " +
+			"and no entry has `content` or `content_base64`, which could be guessed against it.",
+	}
+	attributes["sensitive_files_sha256"] = schema.StringAttribute{
+		Computed: true, Sensitive: true,
+		MarkdownDescription: "One SHA-256 for all the files, which also covers modes, owners, links and directories, but not the value of an `input`. Null without files.",
 	}
 	return attributes
 }
@@ -94,14 +92,9 @@ func (m RunExtras) Settings() wire.Extras {
 	return wire.Extras{RunAs: m.RunAs.ValueString(), WorkingDir: m.WorkingDir.ValueString()}
 }
 
-// Settings is like RunExtras.Settings. It leaves out the default interval, so that spelling that out runs nothing.
+// Settings is like RunExtras.Settings.
 func (m Extras) Settings() wire.Extras {
-	settings := m.RunExtras.Settings()
-	settings.Check = charset.Clean(m.Check.ValueString())
-	if interval := Duration(m.CheckInterval); interval != wire.DefaultCheckInterval && settings.Check != "" {
-		settings.CheckSeconds = int64(interval / time.Second)
-	}
-	return settings
+	return softwareconfig.WithCheck(m.RunExtras.Settings(), m.Check.ValueString(), Duration(m.CheckInterval))
 }
 
 // Given returns the names of the arguments that are known to be set.
@@ -109,11 +102,16 @@ func (m RunExtras) Given() []string { return Extras{RunExtras: m}.Given() }
 
 // Given returns the names of the arguments that are known to be set.
 func (m Extras) Given() (names []string) {
-	for i, set := range []bool{IsSet(m.Files), IsSet(m.RunAs), IsSet(m.WorkingDir), IsSet(m.Check), IsSet(m.CheckInterval)} {
-		if set {
-			names = append(names, []string{"files", "run_as", "working_dir", "check", "check_interval"}[i])
+	add := func(name string, value attr.Value) {
+		if IsSet(value) {
+			names = append(names, name)
 		}
 	}
+	add("files", m.Files)
+	add("run_as", m.RunAs)
+	add("working_dir", m.WorkingDir)
+	add("check", m.Check)
+	add("check_interval", m.CheckInterval)
 	return names
 }
 
@@ -128,12 +126,7 @@ func (m Extras) Validate(group string, diags *diag.Diagnostics) {
 	if IsSet(m.CheckInterval) && m.Check.IsNull() {
 		diags.AddAttributeError(path.Root("check_interval"), "Missing argument", "check_interval says how often check runs; give check too.")
 	}
-	settings := m.Settings()
-	if !m.Files.IsNull() {
-		settings.Files = "not scanned yet"
-	}
-	config := softwareconfig.Source{Config: wire.Config{Group: cmp.Or(group, wire.GroupScript)}}.WithExtras(settings).Config
-	Failed(diags, "Invalid argument", hookspec.CheckExtras(config))
+	Failed(diags, "Invalid argument", softwareconfig.CheckSettings(group, m.Settings(), !m.Files.IsNull()))
 }
 
 // Import fills in the arguments from what is stored, but for files, whose sources are not.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -15,7 +14,7 @@ import (
 
 // Scanned is what the arguments of Extras, and the sources that they name, come to.
 type Scanned struct {
-	// Extras is whole only if Known.
+	// Extras is complete only if Known.
 	Extras wire.Extras
 	Known  bool
 	// Set is nil if there are no files, or if they are not known yet.
@@ -27,7 +26,9 @@ type Scanned struct {
 func (m *Extras) PlanExtras(ctx context.Context, diags *diag.Diagnostics) Scanned {
 	scanned := m.PlanRunExtras(ctx, diags)
 	m.FileResults = UnknownFileResults()
-	if specs, known := m.specs(&diag.Diagnostics{}); scanned.Set != nil || known && len(specs) == 0 {
+	specs, known := m.specs(&diag.Diagnostics{})
+	noFiles := known && len(specs) == 0
+	if scanned.Set != nil || noFiles {
 		m.FileResults = resultsOf(scanned.Set)
 	}
 	return newScanned(m.Settings(), scanned.Set, scanned.Known && IsWhollyKnown(m.Check, m.CheckInterval))
@@ -36,15 +37,15 @@ func (m *Extras) PlanExtras(ctx context.Context, diags *diag.Diagnostics) Scanne
 // PlanRunExtras is PlanExtras for an action, which has no results.
 func (m RunExtras) PlanRunExtras(ctx context.Context, diags *diag.Diagnostics) Scanned {
 	specs, known := m.specs(diags)
-	// What is known is scanned even so, to refuse a bad source before anything is applied.
-	set, err := fileset.Scan(ctx, slices.DeleteFunc(specs, func(spec fileset.Spec) bool { return spec.Partial }))
+	set, err := fileset.ScanKnown(ctx, specs)
 	if errors.Is(err, fileset.ErrNoSource) {
 		diags.AddAttributeWarning(path.Root("files"), "A source does not exist yet", SentenceEnd(err.Error())+
 			" The apply fails unless something that this depends on makes it first. A destroy does not need it.")
 	} else {
 		filesFailed(diags, err)
 	}
-	if known = known && err == nil; !known {
+	known = known && err == nil
+	if !known {
 		set = nil
 	}
 	return newScanned(m.Settings(), set, known && IsWhollyKnown(m.RunAs, m.WorkingDir))
@@ -69,12 +70,13 @@ func (m *Extras) ApplyExtras(ctx context.Context, diags *diag.Diagnostics) Scann
 func (m RunExtras) ApplyRunExtras(ctx context.Context, diags *diag.Diagnostics) Scanned {
 	specs, known := m.specs(diags)
 	set, err := fileset.Scan(ctx, specs)
-	return newScanned(m.Settings(), set, !filesFailed(diags, err) && known)
+	failed := filesFailed(diags, err)
+	return newScanned(m.Settings(), set, known && !failed)
 }
 
 func newScanned(settings wire.Extras, set *fileset.Set, known bool) Scanned {
 	if set != nil {
-		settings.Files = set.Digest
+		settings = set.AddTo(settings)
 	}
 	return Scanned{Extras: settings, Known: known, Set: set}
 }
@@ -103,7 +105,8 @@ func (m RunExtras) specs(diags *diag.Diagnostics) (specs []fileset.Spec, known b
 		return nil, false
 	}
 	specs, err = fileset.Parse(markUnknown(entries))
-	return specs, !filesFailed(diags, err) && !HasUnknownPart(parts)
+	failed := filesFailed(diags, err)
+	return specs, !failed && !HasUnknownPart(parts)
 }
 
 func markUnknown(object map[string]any) map[string]any {

@@ -31,7 +31,7 @@ func (s *Services) EnterScope(ctx context.Context, model *Scope, diags *diag.Dia
 		return false
 	}
 	project, region := model.ProjectID.ValueString(), model.Region.ValueString()
-	if project != "" && project != scope.ProjectID || region != "" && scope.Region != "" && region != scope.Region {
+	if !scope.Covers(project, region) {
 		diags.AddError("The credentials are for another project or region", fmt.Sprintf(
 			"This object is in project %s, region %q, but the provider is signed in to project %s, region %q.\n\n"+
 				"Check the provider block, OS_CLOUD and the other OS_* variables. To make the object anew in the other place, "+

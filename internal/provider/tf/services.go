@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deletes"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
@@ -28,7 +29,7 @@ type Services struct {
 	Files    *filestore.Store
 	Deployer *deployment.Deployer
 	Stacks   stack.Manager
-	Deletes  Deletes
+	Deletes  deletes.Counter
 	Policies *policy.Manager
 }
 

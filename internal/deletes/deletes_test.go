@@ -1,4 +1,4 @@
-package tf
+package deletes
 
 import (
 	"context"
@@ -29,12 +29,12 @@ func TestCreateAfter(t *testing.T) {
 		"a slow delete":             {[]deletion{{time.Second, 10 * time.Minute, true}}, taken, nil, 2},
 		"a delete behind another":   {[]deletion{{time.Second, time.Minute, false}, {62 * time.Second, time.Minute, true}}, taken, nil, 3},
 		"a delete of another name":  {[]deletion{{time.Second, time.Minute, false}}, taken, taken, 2},
-		"a delete that begins late": {[]deletion{{2 * deleteGrace, time.Second, true}}, taken, taken, 1},
+		"a delete that begins late": {[]deletion{{2 * startWait, time.Second, true}}, taken, taken, 1},
 		"a delete past the context": {[]deletion{{time.Second, 2 * time.Hour, true}}, taken, taken, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				var deletes Deletes
+				var deletes Counter
 				var free atomic.Bool
 				var running sync.WaitGroup
 				defer running.Wait()
