@@ -7,7 +7,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// Archive is a Channel that keeps its own copy of each deployment, and delivers only the runs that it has been given.
+// Archive is a Channel's own copy of each deployment. Such a channel delivers only the runs that its archive has.
 // More people can read and write Heat than an archive, so it holds all that makes the machine run code, and all
 // that must not be read.
 type Archive interface {
@@ -18,6 +18,8 @@ type Archive interface {
 	RemoveEntry(ctx context.Context, row heat.Deployment) error
 	// PendingRun returns the run that would be delivered for the row, or nil.
 	PendingRun(ctx context.Context, row heat.Deployment) (*wire.Config, error)
+	// Undeliverable returns those of the rows that are in progress with a config that the archive does not know.
+	Undeliverable(ctx context.Context, rows []heat.Deployment) ([]heat.Deployment, error)
 	// PredatesArchive reports whether the server was made by a release that kept deployments in Heat alone.
 	PredatesArchive(ctx context.Context) (bool, error)
 }

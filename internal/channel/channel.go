@@ -1,5 +1,5 @@
-// Package channel is how a run reaches a server, and how its result comes back. Every channel has the methods of
-// Channel. What else it can do shows in the other interfaces that it has, so callers never ask which kind it is.
+// Package channel is how a run reaches a server, and how its result comes back. Every channel has every method, and
+// says in its Abilities which of them do anything, so callers never ask which kind it is.
 package channel
 
 import (
@@ -7,7 +7,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -22,10 +21,43 @@ func IgnoreGone(err error) error {
 	return err
 }
 
-// Channel carries runs to one server and their results back. One goroutine uses it at a time, except for Clear.
+// Abilities say what a channel can do beyond carrying a run and its result.
+type Abilities struct {
+	// Publishes means that the server sees a run only from Deliver until Withdraw. Otherwise Heat itself delivers, and
+	// the server sees the config of each of its deployments, even one that has ended.
+	Publishes bool
+	// Reports means that the machine has a Status, and says when a run has started. Otherwise silence means nothing.
+	Reports bool
+	// Files means that the server can fetch files from the project's store.
+	Files bool
+	// OneOffs means that the server can be given a run with no deployment.
+	OneOffs bool
+}
+
+// Channel carries runs to one server and their results back. One goroutine uses it at a time, except that Clear,
+// RecentStatus and NoteInstance may run beside another call.
 type Channel interface {
+	Abilities() Abilities
 	// Describe names the server in a message. It fails with ErrGone if there is no such server.
 	Describe(ctx context.Context) (string, error)
+	// Archive returns the channel's own copy of its deployments, if it keeps one.
+	Archive() (Archive, bool)
+
+	Mail
+	Delivery
+	Machine
+
+	// FilesURL returns the wire.Delivery.FilesURL for a manifest that the store holds. It needs Abilities.Files.
+	FilesURL(ctx context.Context, manifest string, expires time.Time) (string, error)
+	// AddOneOff stores a run that has no deployment, with its Delivery.WantedURL. It needs
+	// Abilities.OneOffs. The caller looks for the result until the run's timeout. If it is killed, a later Sweep removes the run.
+	AddOneOff(ctx context.Context, box Mailbox, run wire.Config) error
+	// RemoveOneOff leaves the mailbox to Clear, and the document to Withdraw.
+	RemoveOneOff(ctx context.Context, box Mailbox) error
+}
+
+// Mail is the part of a Channel that keeps each run's mailbox.
+type Mail interface {
 	// Open makes a mailbox for a new run with this name, and returns the inputs that tell an agent how to use it.
 	Open(ctx context.Context, name string, expires time.Time) (Mailbox, []wire.Input, error)
 	// Result and Progress are nil until the agent has sent them.
@@ -34,41 +66,41 @@ type Channel interface {
 	Cancel(ctx context.Context, box Mailbox) error
 	// Clear removes what a run has left. If the agent has not answered a cancellation, that stays in force.
 	Clear(ctx context.Context, box Mailbox, answered bool) error
+	// Sweep removes what killed applies have left: the mailboxes that nobody can still want, and those of runs with this
+	// name that Heat never heard of. known returns, for the token of each run that Heat has in the project, whether it
+	// has ended. Only a channel to which Heat delivers calls it.
+	Sweep(ctx context.Context, name string, known func(context.Context) (map[string]bool, error)) error
 }
 
-// Publisher is a Channel whose server sees a run only once it is published. Where a channel is no Publisher, Heat
-// itself delivers: the server sees the config of each of its deployments, even one that has ended.
-type Publisher interface {
-	// Publish tells the server which runs Heat has in progress for it.
+// Delivery is the part of a Channel that shows runs to the server. Without Abilities.Publishes it has nothing to do.
+type Delivery interface {
+	// Deliver shows the server a run that has been stored: as a one-off, or both in Heat and in the Archive.
+	Deliver(ctx context.Context, runID string) error
+	// Withdraw takes a run whose end has been stored out of the server's sight.
+	Withdraw(ctx context.Context, runID string) error
+	// Publish shows the server all of its pending runs and no other, whatever it saw before. It asks Heat which those are.
 	Publish(ctx context.Context) error
-	// Stay lets Publish return as soon as the server has been told. That no other pipeline's runs were dropped is then
-	// made sure of within seconds, and at the latest by leave, once for all who stayed.
-	Stay() (leave func(context.Context) error)
+	// Shows reports whether the server can see a run.
+	Shows(ctx context.Context, runID string) (bool, error)
 	// Announce tells the server that a run is coming.
 	Announce(ctx context.Context) error
-	// WasClear reports whether an earlier run's mailbox was empty at the latest Open, and so needs no Clear.
-	WasClear(box Mailbox) bool
-	// Lists reports whether the server can see a run.
-	Lists(ctx context.Context, runID string) (bool, error)
-	// Omitted returns the deployments in progress that the latest Publish left out, as it had no run for them.
-	Omitted() []heat.Deployment
-	// WouldOmit returns what a Publish would leave out now.
-	WouldOmit(ctx context.Context) ([]heat.Deployment, error)
 }
 
-// Reporter is a Channel whose machine reports a status, and says when a run has started. Elsewhere silence means nothing.
-type Reporter interface {
+// Machine is the part of a Channel that knows about the machine behind it. Without Abilities.Reports it knows nothing.
+type Machine interface {
 	// Status is nil for a machine that has not reported. RecentStatus may answer from an earlier read.
 	Status(ctx context.Context) (*Status, error)
 	RecentStatus(ctx context.Context) (*Status, error)
-	// StatusBeforeRun is Status. Meanwhile it reads what Describe and Open need.
-	StatusBeforeRun(ctx context.Context) (*Status, error)
-	// RequestStatus asks the machine to report, and returns the first new status that accept takes.
-	RequestStatus(ctx context.Context, accept func(*Status) bool) (*Status, error)
-	// MayExist reports whether the cloud still has an instance, so that its silence does not mean that it is gone.
-	MayExist(ctx context.Context, instanceID string) bool
+	// AskForStatus has every machine behind the channel report at its next poll.
+	AskForStatus(ctx context.Context) error
 	// PollInterval is how often an idle machine looks for runs, once Describe has succeeded.
 	PollInterval() time.Duration
+	// WantedAgent returns the SHA-256 of the agent that the machine has been told to run, or "".
+	WantedAgent(ctx context.Context) (string, error)
+	// NoteInstance remembers that the cloud has an instance, if it does, since the cloud forgets one that was deleted.
+	NoteInstance(ctx context.Context, instanceID string) error
+	// InstanceWasDeleted reports whether the cloud had an instance, and no longer has.
+	InstanceWasDeleted(ctx context.Context, instanceID string) (bool, error)
 }
 
 // Status is a machine's last report.
@@ -76,11 +108,4 @@ type Status struct {
 	wire.Status
 	Reported time.Time
 	Age      time.Duration
-}
-
-// Sweeper is a Channel whose mailboxes can outlive a killed apply.
-type Sweeper interface {
-	// Sweep removes the mailboxes of runs that are over, and those of runs with this name that Heat never heard of.
-	// known returns, for the token of each run that Heat has in the project, whether it has ended.
-	Sweep(ctx context.Context, name string, known func(context.Context) (map[string]bool, error)) error
 }

@@ -4,18 +4,7 @@ import (
 	"context"
 	"strings"
 	"time"
-
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
-
-// OneOffs is a Publisher that can deliver a run with no deployment, and so with nothing in Heat.
-type OneOffs interface {
-	// AddOneOff stores a run with its Delivery.WantedURL, and Publish then lists it. The caller looks for the result
-	// until the run's timeout. If it is killed, a later Publish removes the run, its mailbox and its hold on files.
-	AddOneOff(ctx context.Context, box Mailbox, run wire.Config) error
-	// RemoveOneOff leaves the mailbox to Clear, and the document to Publish.
-	RemoveOneOff(ctx context.Context, box Mailbox) error
-}
 
 const (
 	// RunPrefix starts the name of every object of a run.

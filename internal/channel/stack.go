@@ -13,12 +13,11 @@ import (
 // stackChannel leads to a server in a Heat stack. Heat itself delivers to it, and each run has a container of its own.
 type stackChannel struct {
 	Mailboxes
+	ByHeat
 	*Channels
 	serverID    string
 	description string
 }
-
-var _ Sweeper = (*stackChannel)(nil)
 
 func (c *Channels) stackChannel(serverID string) Channel {
 	locate := func(_ context.Context, box Mailbox) (string, error) { return runContainerPrefix + box.Token, nil }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/nova"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -48,10 +47,6 @@ func (c *nodeChannel) StatusBeforeRun(ctx context.Context) (*channel.Status, err
 	reads.Go(func() { _ = c.load(ctx) })
 	reads.Go(func() { _ = c.inspect(ctx) })
 	return c.Status(ctx)
-}
-
-func (c *nodeChannel) MayExist(ctx context.Context, instanceID string) bool {
-	return nova.MayHave(ctx, c.nodes.cloud, instanceID)
 }
 
 func (c *nodeChannel) PollInterval() time.Duration {

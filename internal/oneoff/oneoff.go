@@ -46,7 +46,7 @@ func Find(ctx context.Context, channels *channel.Channels, serverID string) (run
 		return run.Server{}, fmt.Errorf("looking for server %s: %w", serverID, err)
 	}
 	server := run.Server{Channel: way, ServerID: serverID}
-	if _, able := way.(channel.OneOffs); !able {
+	if !way.Abilities().OneOffs {
 		return run.Server{}, fmt.Errorf("%s is not a heat_node. A server in a Heat stack gets its runs from Heat, and so only those of a deployment", server.Name(ctx))
 	}
 	return server, nil
@@ -63,6 +63,7 @@ func Run(ctx context.Context, channels *channel.Channels, request Request) (run.
 		return run.Outcome{}, err
 	}
 	server.InstanceID = request.InstanceID
+	run.LogFailure(ctx, "remove what earlier runs have left", server.Channel.Sweep(ctx, request.Name, nil))
 	if err := server.AwaitAgent(ctx); err != nil {
 		return run.Outcome{}, err
 	}

@@ -30,9 +30,8 @@ func ReadFile(ctx context.Context, channels *channel.Channels, file File) ([]byt
 	if err != nil {
 		return nil, err
 	}
-	machine, _ := server.Channel.(channel.Reporter) // every node is one
 	if file.Timeout == 0 {
-		file.Timeout = DefaultReadTimeout + 2*machine.PollInterval()
+		file.Timeout = DefaultReadTimeout + 2*server.Channel.PollInterval()
 	}
 	key, err := ecdh.X25519().GenerateKey(nil)
 	if err != nil {
@@ -52,7 +51,7 @@ func ReadFile(ctx context.Context, channels *channel.Channels, file File) ([]byt
 	case outcome.Result == nil && outcome.Ending != run.TimedOut:
 		return nil, errors.New(outcome.Reason)
 	}
-	status, _ := machine.Status(ctx) // it only adds to the message
+	status, _ := server.Channel.Status(ctx) // it only adds to the message
 	if outcome.Ending == run.TimedOut {
 		return nil, fmt.Errorf("%s did not answer within %s. %s", server.Name(ctx), file.Timeout, explainSilence(status))
 	}

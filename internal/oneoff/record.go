@@ -15,7 +15,6 @@ import (
 // object is what keeps a stale document from starting it, and no cancellation has to stay behind.
 type record struct {
 	run     *run.Run
-	store   channel.OneOffs
 	request Request
 	outcome *run.Outcome
 	// stored is set while the run's object may exist.
@@ -28,7 +27,6 @@ type record struct {
 
 func newRecord(server run.Server, request Request) *record {
 	r := &record{request: request}
-	r.store, _ = server.Channel.(channel.OneOffs) // Find has checked
 	r.run = &run.Run{Server: server, Record: r, Sensitive: request.Content.SensitiveOutputs}
 	return r
 }
@@ -51,7 +49,7 @@ func (r *record) releaseFiles(ctx context.Context) {
 func (r *record) save(ctx context.Context, config wire.Config) error {
 	r.stored = true
 	manifest := config.Extras().Files
-	if err := r.store.AddOneOff(ctx, *r.run.Mailbox, config); err != nil || manifest == "" {
+	if err := r.run.Channel.AddOneOff(ctx, *r.run.Mailbox, config); err != nil || manifest == "" {
 		return err
 	}
 	r.holder = r.run.Mailbox.OneOffHolder(r.run.ServerID)
@@ -65,7 +63,7 @@ func (r *record) save(ctx context.Context, config wire.Config) error {
 func (r *record) End(ctx context.Context, outcome run.Outcome) error {
 	r.outcome = &outcome
 	r.releaseFiles(ctx) // first, as only the run's object leads a later clean-up to them
-	r.stored = r.store.RemoveOneOff(ctx, *r.run.Mailbox) != nil
+	r.stored = r.run.Channel.RemoveOneOff(ctx, *r.run.Mailbox) != nil
 	r.tidy = !r.stored && outcome.Result != nil
 	return nil
 }
@@ -79,11 +77,11 @@ func (r *record) withdraw(ctx context.Context) {
 		return
 	}
 	if r.stored {
-		if err := channel.IgnoreGone(r.store.RemoveOneOff(ctx, *r.run.Mailbox)); err != nil {
+		if err := channel.IgnoreGone(r.run.Channel.RemoveOneOff(ctx, *r.run.Mailbox)); err != nil {
 			run.LogFailure(ctx, "withdraw the run", err)
 			return // a cancellation must stay as long as the run does
 		}
-		defer r.run.Unpublish(ctx)
+		defer r.run.Withdraw(ctx)
 	}
 	run.LogFailure(ctx, "remove the run's objects", r.run.Channel.Clear(ctx, *r.run.Mailbox, true))
 }

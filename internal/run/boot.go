@@ -23,7 +23,8 @@ type bootWatch struct {
 }
 
 func (w *bootWatch) observe(status *channel.Status) {
-	if w.latest = status; !w.looked {
+	w.latest = status
+	if !w.looked {
 		w.looked, w.first = true, status
 	}
 }
@@ -81,39 +82,44 @@ func (w *bootWatch) readiness(server Server, upgrade string) readiness {
 	case status.CloudInit == nil:
 		return agentTooOld
 	}
-	return map[wire.CloudInitStatus]readiness{
-		wire.CloudInitAbsent: ready, wire.CloudInitDone: ready, wire.CloudInitDegraded: degraded, wire.CloudInitError: cloudInitFailed,
-	}[status.CloudInit.Status]
+	switch status.CloudInit.Status {
+	case wire.CloudInitAbsent, wire.CloudInitDone:
+		return ready
+	case wire.CloudInitDegraded:
+		return degraded
+	case wire.CloudInitError:
+		return cloudInitFailed
+	}
+	return notYet
 }
 
 // AwaitReady waits until the server's agent has reported and cloud-init has ended, and returns that status, with a
 // warning if cloud-init is degraded. upgrade is the digest of the agent that the node is told to run, if any.
 func (s Server) AwaitReady(ctx context.Context, upgrade string) (status *channel.Status, warning string, err error) {
-	machine, reports := s.Channel.(channel.Reporter)
-	if !reports {
+	if !s.Channel.Abilities().Reports {
 		return nil, "", errors.New("only a heat_node reports how its machine booted")
 	}
 	var watch bootWatch
-	decided := func(status *channel.Status) bool {
-		watch.observe(status)
-		return watch.readiness(s, upgrade) != notYet
-	}
-	err = openstack.Wait(ctx, func(ctx context.Context) (bool, error) {
-		status, err := machine.Status(ctx)
-		return err == nil && (decided(status) || status != nil && status.BootError == ""), err
+	err = s.awaitStatus(ctx, statusWait{
+		done: func(status *channel.Status) (bool, error) {
+			watch.observe(status)
+			return watch.readiness(s, upgrade) != notYet, nil
+		},
+		// The boot script answers no question, but it repeats itself unasked.
+		worthAsking: func(status *channel.Status) bool {
+			return s.isFromAnother(status) || status != nil && status.BootError == ""
+		},
 	})
-	// An idle agent reports only every few minutes, and another machine's agent may write over the report.
-	if err == nil && watch.readiness(s, upgrade) == notYet {
-		_, err = machine.RequestStatus(ctx, decided)
-	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		ctx, cancel := openstack.Grace(ctx)
 		defer cancel()
-		return nil, "", fmt.Errorf("timed out waiting for %s. %s", s.Name(ctx), s.whyNotReady(ctx, machine, watch.latest))
-	} else if err != nil {
+		return nil, "", fmt.Errorf("timed out waiting for %s. %s", s.Name(ctx), s.whyNotReady(ctx, watch.latest))
+	}
+	if err != nil {
 		return nil, "", err
 	}
-	switch status = watch.latest; watch.readiness(s, upgrade) {
+	status = watch.latest
+	switch watch.readiness(s, upgrade) {
 	case noAgent:
 		return nil, "", fmt.Errorf("%s has no agent. %s", s.Name(ctx), watch.fatalError())
 	case agentTooOld:
@@ -127,11 +133,11 @@ func (s Server) AwaitReady(ctx context.Context, upgrade string) (status *channel
 	return status, warning, nil
 }
 
-func (s Server) whyNotReady(ctx context.Context, machine channel.Reporter, status *channel.Status) string {
-	if status != nil && status.BootError == "" && !s.Sent(status) {
+func (s Server) whyNotReady(ctx context.Context, status *channel.Status) string {
+	if s.isFromAnother(status) && status.BootError == "" {
 		return fmt.Sprintf("The last report is from the instance %q, but instance_id is %q.", status.InstanceID, s.InstanceID)
 	}
-	return s.Silence(ctx, machine)
+	return s.WhySilent(ctx)
 }
 
 // Rebuilt reports whether a status shows that the server no longer has the disk whose agent had an install id.
@@ -144,11 +150,10 @@ func (s Server) Rebuilt(status *channel.Status, installID string) bool {
 
 // CloudInitFailure describes how cloud-init failed on the machine with an install id, if its status says that it did.
 func (r *Run) CloudInitFailure(ctx context.Context, installID string) string {
-	machine, reports := r.Channel.(channel.Reporter)
-	if !reports || installID == "" {
+	if installID == "" {
 		return ""
 	}
-	status, _ := machine.Status(ctx) // only a note depends on it
+	status, _ := r.Channel.Status(ctx) // only a note depends on it
 	if status == nil || status.InstallID != installID || status.CloudInit == nil || status.CloudInit.Status != wire.CloudInitError {
 		return ""
 	}

@@ -9,35 +9,33 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 )
 
-func (s Server) publish(ctx context.Context) error {
-	if publisher, ok := s.Channel.(channel.Publisher); ok {
-		return publisher.Publish(ctx)
-	}
-	return nil
-}
-
-// Unpublish takes ended runs out of the server's sight. If that fails, the agent's journal keeps them from running again.
+// Unpublish takes a run that something else has ended out of the server's sight. If that fails, the agent's journal
+// keeps it from running again.
 func (s Server) Unpublish(ctx context.Context) {
-	LogFailure(ctx, "take the run out of the node's document", channel.IgnoreGone(s.publish(ctx)))
+	LogFailure(ctx, "take the run out of the node's document", channel.IgnoreGone(s.Channel.Publish(ctx)))
 }
 
-// Listed reports whether the server can see the run.
-func (r *Run) Listed(ctx context.Context) (bool, error) {
-	if publisher, ok := r.Channel.(channel.Publisher); ok {
-		return publisher.Lists(ctx, r.ID)
-	}
-	return true, nil
+// Withdraw is Unpublish for a run whose end this process has stored.
+func (r *Run) Withdraw(ctx context.Context) {
+	LogFailure(ctx, "take the run out of the node's document", channel.IgnoreGone(r.Channel.Withdraw(ctx, r.ID)))
 }
 
-// KeepListed publishes a pending run again if another pipeline's late write has dropped it from the node's document.
-func (r *Run) KeepListed(ctx context.Context) error {
-	if listed, err := r.Listed(ctx); err != nil || listed {
+// Visible reports whether the server can see the run.
+func (r *Run) Visible(ctx context.Context) (bool, error) { return r.Channel.Shows(ctx, r.ID) }
+
+// KeepVisible publishes a pending run again if the node's document lacks it, as it does after an apply was killed.
+func (r *Run) KeepVisible(ctx context.Context) error {
+	visible, err := r.Visible(ctx)
+	if err != nil || visible {
 		return err
 	}
-	if err := r.Record.Reload(ctx); err != nil || !r.Record.Pending() {
+	if err := r.Record.Reload(ctx); err != nil {
 		return err
 	}
-	err := r.publish(ctx)
+	if !r.Record.Pending() {
+		return nil
+	}
+	err = r.Channel.Publish(ctx)
 	if errors.Is(err, channel.ErrGone) {
 		return r.end(ctx, Outcome{Reason: "The node was destroyed before the run had ended"})
 	}

@@ -72,12 +72,9 @@ func (r *Run) judge(result wire.Result, content softwareconfig.Content) Outcome 
 		faults = []string{fmt.Sprintf("The machine's agent is too old for this run, and ran nothing. %s.", upgradeAdvice)}
 	}
 	for _, output := range outputs {
-		if value, present := result.Outputs[output.Name]; present && output.ErrorOutput {
+		value, present := result.Outputs[output.Name]
+		if present && output.ErrorOutput {
 			faults = append(faults, fmt.Sprintf("The error output %q was set: %s", output.Name, strings.TrimSpace(hide(wire.Text(value)))))
-		} else if r.KeyFingerprint != "" && !result.ExactOutputs && strings.Contains(wire.Text(value), "***") {
-			delete(result.Outputs, output.Name)
-			faults = append(faults, fmt.Sprintf("The output %q holds ***, which this machine's older agent puts for any part of a secret input, "+
-				"so it may not be what the script wrote. Set upgrade_agent = true on the node.", output.Name))
 		}
 	}
 	if len(faults) == 0 {
@@ -90,20 +87,25 @@ func (r *Run) judge(result wire.Result, content softwareconfig.Content) Outcome 
 func (r *Run) end(ctx context.Context, outcome Outcome) error {
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
-	if err := r.Record.End(ctx, outcome); openstack.HasStatus(err, http.StatusForbidden) {
+	err := r.Record.End(ctx, outcome)
+	if openstack.HasStatus(err, http.StatusForbidden) {
 		return nil // a plan with read-only credentials still sees the result; an apply records it
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	// The outcome is safe. What fails below is made good by the next run or the delete.
 	answersCancel := outcome.Result != nil && (r.cancelled || outcome.Result.Outcome == wire.Cancelled)
-	var clearing sync.WaitGroup
+	var tidying sync.WaitGroup
 	if r.Mailbox != nil {
-		clearing.Go(func() {
+		tidying.Go(func() {
 			LogFailure(ctx, "remove the run's objects", r.Channel.Clear(ctx, *r.Mailbox, answersCancel))
 		})
 	}
-	r.Unpublish(ctx)
-	clearing.Wait()
+	if outcome.Result != nil && r.Channel.Abilities().Reports {
+		tidying.Go(func() { LogFailure(ctx, "note the machine's instance", r.noteInstance(ctx)) })
+	}
+	r.Withdraw(ctx)
+	tidying.Wait()
 	return nil
 }

@@ -28,7 +28,6 @@ func TestJudge(t *testing.T) {
 		"an error output":         {"", wire.Result{Outputs: outputs("problem", "plum-7731")}, Failed, `"problem" was set: ${word}`, 1},
 		"stars, with no secret":   {"", wire.Result{Outputs: outputs("url", "***")}, Succeeded, "Outputs received", 1},
 		"stars that were written": {"key", wire.Result{Outputs: outputs("url", "***"), ExactOutputs: true}, Succeeded, "Outputs received", 1},
-		"stars from an old agent": {"key", wire.Result{Outputs: outputs("url", "web/***")}, Failed, "upgrade_agent = true", 0},
 	} {
 		run := &Run{KeyFingerprint: c.key, InputValues: map[string]any{"word": "plum-7731"}}
 		if got := run.judge(c.result, content); got.Ending != c.want || !strings.Contains(got.Reason, c.reason) || len(got.Result.Outputs) != c.outputs {

@@ -19,7 +19,7 @@ type Run struct {
 	InputValues map[string]any
 	Sensitive   []string
 
-	// Start sets the rest. ID is what a Publisher lists the run by.
+	// Start sets the rest. ID names the run in a node's document.
 	ID string
 	// Mailbox is nil for a run that another tool started. Only the Record can then say how it ends.
 	Mailbox *channel.Mailbox

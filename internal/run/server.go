@@ -33,9 +33,9 @@ func (s Server) Sent(status *channel.Status) bool {
 	return s.InstanceID == "" || status.InstanceID == "" || strings.EqualFold(s.InstanceID, status.InstanceID)
 }
 
-// Silence says what is known about an agent that has not done what it was asked.
-func (s Server) Silence(ctx context.Context, machine channel.Reporter) string {
-	status, err := machine.Status(ctx)
+// WhySilent says what is known about an agent that has not done what it was asked.
+func (s Server) WhySilent(ctx context.Context) string {
+	status, err := s.Channel.Status(ctx)
 	if err != nil {
 		return "Its status could not be read: " + err.Error()
 	}

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"math"
 	"slices"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -28,15 +28,8 @@ type Request struct {
 	Secrets   map[string]any
 	// PinnedKey, if set, is the fingerprint of the only key that Secrets may be sealed to.
 	PinnedKey string
-	// Delivery is for a Publisher. Start adds the FilesURL.
+	// Delivery is for a channel that publishes. Start adds the FilesURL.
 	Delivery wire.Delivery
-}
-
-// Needs returns what the server's agent must be able to do.
-func (r Request) Needs() []wire.Feature {
-	config := r.Content.Config
-	config.Delivery = r.Delivery
-	return wire.Needs(config)
 }
 
 // Start makes a mailbox, has save store the run in its Record, and tells the server. save gets the config just as
@@ -46,64 +39,93 @@ func (r *Run) Start(ctx context.Context, request Request, save func(context.Cont
 	if err != nil {
 		return err
 	}
-	if err := r.Require(ctx, request.Needs()); err != nil {
-		return err
-	}
-	var publicKey string
-	if r.KeyFingerprint = ""; len(secrets) > 0 {
-		if publicKey, err = r.awaitKey(ctx, request.PinnedKey); err != nil {
+	start := starting{request: request, secrets: secrets, needs: r.needs(request, len(secrets) > 0)}
+	r.KeyFingerprint = ""
+	if len(secrets) > 0 {
+		start.publicKey, err = r.awaitKey(ctx, request.PinnedKey)
+		if err != nil {
 			return err
 		}
-		r.KeyFingerprint = wire.Fingerprint(publicKey)
-		for _, secret := range secrets {
-			r.secrets.Add(secret)
-		}
+		r.KeyFingerprint = wire.Fingerprint(start.publicKey)
+	}
+	for _, secret := range secrets {
+		r.secrets.Add(secret)
+	}
+	if err := r.Require(ctx, start.needs); err != nil {
+		return err
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	callers := ctx
+	start.timeout = timeLeft(ctx)
+
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
-
-	box, inputs, err := r.Channel.Open(ctx, request.Name, time.Now().Add(timeLeft(callers)+urlLifetime).UTC().Truncate(time.Second))
+	expires := time.Now().Add(start.timeout + urlLifetime).UTC().Truncate(time.Second)
+	box, boxInputs, err := r.Channel.Open(ctx, request.Name, expires)
 	if err != nil {
 		return err
 	}
-	for i, input := range inputs {
-		if input.Name == wire.InputProgressURL {
-			inputs[i] = wire.TextInput(input.Name, wire.Text(input.Value)+wire.LinesWanted)
-		}
-	}
-	config, err := request.Content.Derive(request.Name, append(inputs, r.inputs(request, timeLeft(callers))...), slices.Collect(maps.Keys(secrets)))
-	if len(request.Needs()) > 0 {
-		config.Group += wire.ExtrasSuffix
-	}
-	if err == nil && len(secrets) > 0 {
-		var sealed string
-		sealed, err = wire.Seal(publicKey, config, secrets)
-		config.Inputs = append(config.Inputs, wire.TextInput(wire.InputSealed, sealed))
-	}
 	r.ID, r.Mailbox = "", &box
-	if _, published := r.Channel.(channel.Publisher); published { // otherwise Heat fills these in
+	if r.Channel.Abilities().Publishes { // otherwise the run goes by the id that Heat gives its config
 		r.ID = uuid.NewString()
-		config.ID, config.CreationTime, config.Delivery = r.ID, "", request.Delivery
-		// Stock agents take no null for these.
-		config.Outputs, config.Options = append([]wire.Output{}, config.Outputs...), maps.Collect(maps.All(config.Options))
 	}
-	if server, ok := r.Channel.(channel.FileServer); ok && err == nil && config.Extras().Files != "" {
-		config.Delivery.FilesURL, err = server.FilesURL(ctx, config.Extras().Files, box.Expires)
-	}
+	config, err := r.config(ctx, start, boxInputs)
 	if err == nil {
 		err = save(ctx, config)
 	}
 	if err != nil {
 		if !openstack.IsTransient(err) { // else the run may be stored after all
-			_ = r.Channel.Clear(ctx, box, true)
+			LogFailure(ctx, "remove the run's objects", r.Channel.Clear(ctx, box, true))
 		}
 		return err
 	}
-	return r.publish(ctx)
+	return r.Channel.Deliver(ctx, r.ID)
+}
+
+// starting is what Start has worked out before it writes anything.
+type starting struct {
+	request   Request
+	secrets   map[string]json.RawMessage
+	publicKey string
+	needs     []wire.Feature
+	timeout   time.Duration
+}
+
+// config returns the run as the agent is to get it.
+func (r *Run) config(ctx context.Context, start starting, boxInputs []wire.Input) (wire.Config, error) {
+	for i, input := range boxInputs {
+		if input.Name == wire.InputProgressURL {
+			boxInputs[i] = wire.TextInput(input.Name, wire.Text(input.Value)+wire.LinesWanted)
+		}
+	}
+	inputs := slices.Concat(boxInputs, r.inputs(start.request, start.timeout))
+	config, err := start.request.Content.Derive(start.request.Name, inputs, slices.Collect(maps.Keys(start.secrets)))
+	if err != nil {
+		return config, err
+	}
+	if len(start.needs) > 0 {
+		config.Group += wire.ExtrasSuffix
+	}
+	if len(start.secrets) > 0 {
+		sealed, err := wire.Seal(start.publicKey, config, start.secrets)
+		if err != nil {
+			return config, err
+		}
+		config.Inputs = append(config.Inputs, wire.TextInput(wire.InputSealed, sealed))
+	}
+	if r.Channel.Abilities().Publishes { // otherwise Heat fills these in
+		config.ID = r.ID
+		config.CreationTime = ""
+		config.Delivery = start.request.Delivery
+		// Stock agents take no null for these.
+		config.Outputs = append([]wire.Output{}, config.Outputs...)
+		config.Options = maps.Collect(maps.All(config.Options))
+	}
+	if manifest := config.Extras().Files; manifest != "" {
+		config.Delivery.FilesURL, err = r.Channel.FilesURL(ctx, manifest, r.Mailbox.Expires)
+	}
+	return config, err
 }
 
 // timeLeft is zero for a context with no deadline.

@@ -12,24 +12,27 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// giveUp cancels a run whose time has run out or whose machine is gone. waitErr is what ended the wait.
-func (f *follower) giveUp(ctx context.Context, waitErr error) error {
-	outOfTime := ctx.Err() != nil
-	waited, gone := time.Since(f.Since), f.machineIsGone(outOfTime)
-	if deadline, _ := ctx.Deadline(); outOfTime {
-		waited = deadline.Sub(f.Since)
+// excuse cancels a run whose machine is gone. If the run has started after all, that is its outcome.
+func (f *follower) excuse(ctx context.Context) error {
+	ctx, cancel := openstack.Grace(ctx)
+	defer cancel()
+	started, err := f.cancel(ctx, Cancelled, func(*wire.Progress) string { return f.gone })
+	if err != nil || started {
+		return err
 	}
+	return ErrMachineGone
+}
+
+// timeOut cancels a run whose time has run out. waitErr is what ended the wait.
+func (f *follower) timeOut(ctx context.Context, waitErr error) error {
+	deadline, _ := ctx.Deadline()
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
 	explain := func(latest *wire.Progress) string {
-		return f.timeoutReason(ctx, waited, cmp.Or(latest, f.progress), waitErr)
+		return f.timeoutReason(ctx, deadline.Sub(f.Since), cmp.Or(latest, f.progress), waitErr)
 	}
-	started, err := f.cancel(ctx, TimedOut, explain)
-	if err != nil {
+	if _, err := f.cancel(ctx, TimedOut, explain); err != nil {
 		return fmt.Errorf("%s\n\nThe run could not be cancelled, and may go on: %w", explain(nil), err)
-	}
-	if gone && !started && (f.presence.wasReplaced() || !f.machine.MayExist(ctx, cmp.Or(f.InstanceID, f.presence.instanceID))) {
-		return ErrMachineGone
 	}
 	return nil
 }
@@ -45,11 +48,11 @@ func (f *follower) timeoutReason(ctx context.Context, waited time.Duration, prog
 		} else {
 			reason += " It had printed nothing."
 		}
-	case f.machine == nil || f.Mailbox == nil:
+	case !f.Channel.Abilities().Reports || f.Mailbox == nil:
 		reason += ": no signal came. The stock agent does not report a start, so the run may or may not have begun. " +
 			"Check that the server's agent runs, has a hook for the config's group, and can reach the object store."
 	default:
-		reason += ": the node never picked the run up. " + f.Silence(ctx, f.machine)
+		reason += ": the node never picked the run up. " + f.WhySilent(ctx)
 	}
 	if troubled, ok := errors.AsType[*openstack.TroubledWaitError](waitErr); ok {
 		reason += "\n\nThe last look for its result failed: " + troubled.LastFault.Error()
