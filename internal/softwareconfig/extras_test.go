@@ -71,3 +71,15 @@ func TestADerivedConfigKeepsTheExtrasAndTheDigest(t *testing.T) {
 		}
 	}
 }
+
+func TestHowARunsFilesTravelledIsInNoDigest(t *testing.T) {
+	plain := testContent(t, `{"group":"script","config":"run"}`, nil).Source
+	want := filled(t, plain.WithExtras(wire.Extras{Files: "f"})).Digest(nil, "")
+	run, err := filled(t, plain.WithExtras(wire.Extras{Files: "f", PackedFiles: true})).Derive("site", nil, nil)
+	if err != nil || !run.Extras().PackedFiles {
+		t.Fatalf("the run has %+v (%v)", run.Extras(), err)
+	}
+	if got := Restore(throughHeat(t, run)).Digest(nil, ""); got != want {
+		t.Errorf("the digest is %s, want %s", got, want)
+	}
+}

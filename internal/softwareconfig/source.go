@@ -76,5 +76,9 @@ func SourceOf(stored wire.Config) Source {
 	for i, output := range source.Outputs {
 		source.Outputs[i].Type = cmp.Or(output.Type, wire.TypeString)
 	}
+	if extras := source.Extras(); extras.PackedFiles { // how one run's files travelled is no part of the content
+		extras.PackedFiles = false
+		source = source.WithExtras(extras)
+	}
 	return source
 }

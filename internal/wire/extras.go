@@ -32,6 +32,8 @@ type Extras struct {
 	// Purge says that the Manifest has a directory to purge, and Links that it has a link which may lead anywhere.
 	Purge bool `json:"purge,omitempty"`
 	Links bool `json:"links,omitempty"`
+	// PackedFiles says that the run's FilesURL answers with PackedDownloads. Only a run has it, and it is in no digest.
+	PackedFiles bool `json:"packed_files,omitempty"`
 }
 
 // ErrNewerExtras is a config with a setting that this release does not know, and so must not run without.
@@ -67,13 +69,14 @@ const (
 	FeatureCheck      Feature = "check"
 	FeatureAnyOutputs Feature = "undeclared outputs"
 	FeatureOneOff     Feature = "heat_run"
+	FeaturePacks      Feature = "support for many small files"
 	FeatureFileRead   Feature = "heat_node_file"
 	FeaturePurge      Feature = "purge"
 	FeatureLinks      Feature = "link and absolute links"
 )
 
 // Features are those of this release's agent.
-var Features = []Feature{FeatureFiles, FeatureRunAs, FeatureWorkingDir, FeatureCheck, FeatureAnyOutputs, FeatureOneOff, FeatureFileRead}
+var Features = []Feature{FeatureFiles, FeaturePacks, FeatureRunAs, FeatureWorkingDir, FeatureCheck, FeatureAnyOutputs, FeatureOneOff, FeatureFileRead}
 
 // Needs returns what an agent must be able to do for a run.
 func Needs(run Config) (needs []Feature) {
@@ -84,6 +87,7 @@ func Needs(run Config) (needs []Feature) {
 		}
 	}
 	need(FeatureFiles, extras.Files != "")
+	need(FeaturePacks, extras.PackedFiles)
 	need(FeaturePurge, extras.Purge)
 	need(FeatureLinks, extras.Links)
 	need(FeatureRunAs, extras.RunAs != "")

@@ -6,6 +6,8 @@ const (
 	MaxFileBytes = 2 << 30
 	// MaxManifestBytes limits an encoded Manifest, and encoded Downloads.
 	MaxManifestBytes = 32 << 20
+	// MaxPackBytes limits a Pack, which an agent holds in memory.
+	MaxPackBytes = 1 << 20
 )
 
 // InputFilesPath is set by the hooks: the directory that has a run's files with relative paths.
@@ -53,3 +55,18 @@ type FileEntry struct {
 
 // Downloads has a signed URL, by SHA-256, for a Manifest and for the content of each of its files that is not empty.
 type Downloads map[string]string
+
+// PackedDownloads takes the place of Downloads for a set with many small files.
+type PackedDownloads struct {
+	// Single has the Manifest, and each content that is in no pack.
+	Single Downloads `json:"single"`
+	// Packs are in the order of their files' paths.
+	Packs []Pack `json:"packs"`
+}
+
+// Pack is one object with the contents of several files, end to end. The Manifest has their sizes.
+type Pack struct {
+	URL string `json:"url"`
+	// Contents has the SHA-256 of each.
+	Contents []string `json:"contents"`
+}

@@ -28,18 +28,22 @@ type output struct {
 // write makes the files. Those with one digest are made in turn, so that all but the first are copies.
 func (f *fetcher) write(ctx context.Context, outputs []output) error {
 	alike := map[string][]output{}
+	var digests []string // in order, as that is how packs hold them
 	for _, next := range outputs {
+		if alike[next.item.SHA256] == nil {
+			digests = append(digests, next.item.SHA256)
+		}
 		alike[next.item.SHA256] = append(alike[next.item.SHA256], next)
 	}
 	group, stop := errgroup.WithContext(ctx)
 	group.SetLimit(parallelDownloads)
-	for digest, outputs := range alike {
+	for _, digest := range digests {
 		if stop.Err() != nil {
 			break
 		}
 		group.Go(func() error {
 			source := f.local[digest]
-			for _, next := range outputs {
+			for _, next := range alike[digest] {
 				if err := f.writeOne(stop, next, source); err != nil {
 					return failure("installing", next.item.Path, err)
 				}

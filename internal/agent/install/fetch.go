@@ -36,6 +36,7 @@ var errBadDigest = errors.New("what the object store sent does not have the righ
 type fetcher struct {
 	client *web.Client
 	urls   wire.Downloads
+	packs  packs
 	// local has, by digest, a file that may have that content.
 	local      map[string]string
 	downloaded sync.Map
@@ -51,46 +52,78 @@ func (f *fetcher) readManifest(ctx context.Context, run wire.Config) ([]wire.Fil
 	if run.Delivery.FilesURL == "" {
 		return nil, errors.New("the config has files, which only a deployment that Terraform makes on a heat_node can deliver")
 	}
-	var body bytes.Buffer
-	restart := func() (io.Writer, error) {
-		body.Reset()
-		return &body, nil
-	}
-	err := f.get(ctx, web.Request{URL: run.Delivery.FilesURL, Limit: wire.MaxManifestBytes, Fresh: true}, "", restart)
-	if err == nil && json.Unmarshal(body.Bytes(), &f.urls) != nil {
-		err = errors.New("it is not valid JSON")
-	}
+	downloads, err := f.readDownloads(ctx, run)
 	if err != nil {
 		return nil, fmt.Errorf("fetching the list of downloads: %w", err)
 	}
-	if err := f.download(ctx, run.Extras().Files, wire.MaxManifestBytes, restart); err != nil {
+	f.urls = downloads.Single
+	var body bytes.Buffer
+	if err := f.download(ctx, run.Extras().Files, wire.MaxManifestBytes, emptying(&body)); err != nil {
 		return nil, fmt.Errorf("fetching the list of files: %w", err)
 	}
 	var manifest wire.Manifest
 	decoder := json.NewDecoder(&body)
 	decoder.DisallowUnknownFields() // a field from a newer release must not be passed over
-	if err = decoder.Decode(&manifest); err == nil {
+	err = decoder.Decode(&manifest)
+	if err == nil {
 		err = validate(manifest.Entries)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the list of files is not valid: %w", err)
 	}
+	if err := f.packs.arrange(downloads.Packs, manifest.Entries); err != nil {
+		return nil, fmt.Errorf("the list of downloads is not valid: %w", err)
+	}
 	return manifest.Entries, nil
 }
 
+func (f *fetcher) readDownloads(ctx context.Context, run wire.Config) (downloads wire.PackedDownloads, err error) {
+	var body bytes.Buffer
+	request := web.Request{URL: run.Delivery.FilesURL, Limit: wire.MaxManifestBytes, Fresh: true}
+	if err := f.get(ctx, request, emptying(&body), func(string) bool { return true }); err != nil {
+		return downloads, err
+	}
+	if run.Extras().PackedFiles {
+		err = json.Unmarshal(body.Bytes(), &downloads)
+	} else {
+		err = json.Unmarshal(body.Bytes(), &downloads.Single)
+	}
+	if err != nil {
+		return downloads, errors.New("it is not valid JSON")
+	}
+	return downloads, nil
+}
+
+func emptying(body *bytes.Buffer) func() (io.Writer, error) {
+	return func() (io.Writer, error) {
+		body.Reset()
+		return body, nil
+	}
+}
+
+// download writes the content that has a digest. Files in packs come fastest in the order of their paths.
 func (f *fetcher) download(ctx context.Context, digest string, limit int64, restart func() (io.Writer, error)) error {
 	if f.client == nil {
 		return errors.New("the agent's copy of it is gone")
 	}
-	if f.urls[digest] == "" {
-		return errors.New("the run has no download for it")
-	}
 	f.downloaded.Store(digest, true)
-	return f.get(ctx, web.Request{URL: f.urls[digest], Limit: limit}, digest, restart)
+	if url := f.urls[digest]; url != "" {
+		return f.get(ctx, web.Request{URL: url, Limit: limit}, restart, func(got string) bool { return got == digest })
+	}
+	content, err := f.fromPack(ctx, digest)
+	if err != nil {
+		return err
+	}
+	out, err := restart()
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(content)
+	return err
 }
 
-// get tries until it has the reply, with the digest if there is one. restart returns an empty place to write it.
-func (f *fetcher) get(ctx context.Context, request web.Request, digest string, restart func() (io.Writer, error)) error {
+// get tries until it has a reply that isSound, which is given its SHA-256. restart returns an empty place to write it.
+func (f *fetcher) get(ctx context.Context, request web.Request, restart func() (io.Writer, error), isSound func(digest string) bool) error {
 	request.Method, request.Long = http.MethodGet, true
 	furthest, advancedAt := int64(0), time.Now()
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
@@ -100,23 +133,24 @@ func (f *fetcher) get(ctx context.Context, request web.Request, digest string, r
 		}
 		sum := sha256.New()
 		counted := &countingWriter{out: io.MultiWriter(out, sum)}
-		if _, err = f.client.Stream(ctx, request, counted); counted.err != nil {
+		_, err = f.client.Stream(ctx, request, counted)
+		if counted.err != nil {
 			return counted.err
 		}
-		if err == nil && (digest == "" || hex.EncodeToString(sum.Sum(nil)) == digest) {
-			return nil
-		}
-		if err == nil && request.Fresh {
-			return errBadDigest
-		} else if err == nil { // a cache on the way may have spoiled it
-			request.Fresh = true
+		if err == nil {
+			if isSound(hex.EncodeToString(sum.Sum(nil))) {
+				return nil
+			}
+			if request.Fresh {
+				return errBadDigest
+			}
+			request.Fresh = true // a cache on the way may have spoiled it
 			continue
 		}
 		if counted.written > furthest {
 			furthest, advancedAt = counted.written, time.Now()
 		}
-		stuck := time.Since(advancedAt)
-		if web.Permanent(err) || errors.Is(err, web.ErrTooLarge) || stuck > outageLimit || web.Refused(err) && stuck > refusalLimit {
+		if isHopeless(err, time.Since(advancedAt)) {
 			return err
 		}
 		select {
@@ -125,6 +159,16 @@ func (f *fetcher) get(ctx context.Context, request web.Request, digest string, r
 		case <-time.After(max(pause, web.RetryAfter(err))):
 		}
 	}
+}
+
+func isHopeless(err error, stuck time.Duration) bool {
+	switch {
+	case web.Permanent(err), errors.Is(err, web.ErrTooLarge):
+		return true
+	case web.Refused(err) && stuck > refusalLimit:
+		return true
+	}
+	return stuck > outageLimit
 }
 
 // countingWriter keeps its own error, so that a full disk is not taken for a fault of the network.
