@@ -9,11 +9,14 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/nova"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/swiftstore"
 )
 
 // Nodes returns the project's nodes as a newly started provider with no owner sees them.
-func (p *Project) Nodes() *node.Nodes { return node.New(p.Cloud, p.Heat, swift.New(p.Cloud, ""), "") }
+func (p *Project) Nodes() *node.Nodes {
+	return node.New(node.Config{Store: swiftstore.New(p.Cloud, ""), Heat: p.Heat, Nova: nova.New(p.Cloud), Cloud: p.Cloud})
+}
 
 // NewNode makes a node outside Terraform, for tests that are about something else. It has no agent yet.
 func (p *Project) NewNode(name string) *node.Node {

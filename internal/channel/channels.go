@@ -5,7 +5,9 @@ import (
 	"errors"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 )
 
 // Route says which channel leads to a server. It is stored with a deployment, since the server may be gone later.
@@ -17,18 +19,30 @@ type Route struct {
 // stack's server is an output, and any edit of the stack makes those unknown.
 func (r Route) HasStableID() bool { return !r.InStack }
 
+// Servers finds the servers of Heat's stacks.
+type Servers interface {
+	// FindServer returns nil if no stack has the server.
+	FindServer(ctx context.Context, physicalID string) (*heat.Server, error)
+}
+
+// Project says where the provider works.
+type Project interface {
+	Scope(ctx context.Context) (openstack.Scope, error)
+}
+
 // Channels opens the channels to a project's servers.
 type Channels struct {
-	heat  *heat.Client
-	store *Store
-	node  func(id string) Channel
+	servers Servers
+	project Project
+	store   store.Store
+	node    func(id string) Channel
 	// orphans holds the tokens of the run containers that Heat did not know when this process first looked.
 	orphans keyed.Cache[[]string]
 }
 
 // New makes no request. node returns the channel of the heat_node with an id.
-func New(heat *heat.Client, store *Store, node func(id string) Channel) *Channels {
-	return &Channels{heat: heat, store: store, node: node}
+func New(servers Servers, project Project, objects store.Store, node func(id string) Channel) *Channels {
+	return &Channels{servers: servers, project: project, store: objects, node: node}
 }
 
 // Open makes no request.

@@ -11,8 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -42,13 +41,13 @@ func (box Mailbox) Has(object string) bool { return strings.HasPrefix(object, bo
 
 // Mailboxes is the part of a Channel that is the same wherever mailboxes are objects in a container.
 type Mailboxes struct {
-	Swift *swift.Client
+	Store store.Store
 	// Locate returns the container of a run's objects, or ErrGone.
 	Locate func(context.Context, Mailbox) (string, error)
 }
 
 // Inputs tell an agent how to use the mailbox.
-func (box Mailbox) Inputs(signer swift.Signer) []wire.Input {
+func (box Mailbox) Inputs(signer store.Signer) []wire.Input {
 	return []wire.Input{
 		wire.TextInput(wire.InputSignalTransport, "TEMP_URL_SIGNAL"),
 		wire.TextInput(wire.InputSignalID, signer.URL(http.MethodPut, box.object(resultSuffix), box.Expires)),
@@ -64,12 +63,12 @@ func (m Mailboxes) Result(ctx context.Context, box Mailbox) (*wire.Result, error
 	if err != nil {
 		return nil, IgnoreGone(err)
 	}
-	object, err := m.Swift.GetObject(ctx, container, box.object(resultSuffix), maxRawResultBytes, "")
-	if errors.Is(err, openstack.ErrReplyTooLarge) {
+	object, err := m.Store.Get(ctx, container, box.object(resultSuffix), maxRawResultBytes)
+	if errors.Is(err, store.ErrTooLarge) {
 		return &wire.Result{ExitCode: 1, Reason: fmt.Sprintf("the agent sent a result of more than %d MiB", maxRawResultBytes>>20)}, nil
 	}
 	if err != nil || len(object.Body) == 0 {
-		return nil, openstack.IgnoreNotFound(err)
+		return nil, store.IgnoreNotFound(err)
 	}
 	var result wire.Result
 	if json.Unmarshal(object.Body, &result) != nil {
@@ -83,7 +82,7 @@ func (m Mailboxes) Progress(ctx context.Context, box Mailbox) (*wire.Progress, e
 	if err != nil {
 		return nil, IgnoreGone(err)
 	}
-	progress, _, err := ReadReport[wire.Progress](ctx, m.Swift, container, box.object(progressSuffix), wire.MaxProgressBytes)
+	progress, _, err := ReadReport[wire.Progress](ctx, m.Store, container, box.object(progressSuffix), wire.MaxProgressBytes)
 	return progress, err
 }
 
@@ -93,8 +92,8 @@ func (m Mailboxes) Cancel(ctx context.Context, box Mailbox) error {
 	if err != nil {
 		return IgnoreGone(err)
 	}
-	err = m.Swift.PutObject(ctx, container, box.object(cancelSuffix), []byte("{}"), max(time.Until(box.Expires), time.Minute))
-	return openstack.IgnoreNotFound(err)
+	err = m.Store.PutTemporary(ctx, container, box.object(cancelSuffix), []byte("{}"), max(time.Until(box.Expires), time.Minute))
+	return store.IgnoreNotFound(err)
 }
 
 func (m Mailboxes) Clear(ctx context.Context, box Mailbox, answered bool) error {
@@ -104,19 +103,19 @@ func (m Mailboxes) Clear(ctx context.Context, box Mailbox, answered bool) error 
 	}
 	var deletes errgroup.Group
 	for _, suffix := range []string{resultSuffix, progressSuffix} {
-		deletes.Go(func() error { return m.Swift.DeleteObject(ctx, container, box.object(suffix)) })
+		deletes.Go(func() error { return m.Store.Delete(ctx, container, box.object(suffix)) })
 	}
 	if err := deletes.Wait(); err != nil || !answered {
 		return err
 	}
-	return m.Swift.DeleteObject(ctx, container, box.object(cancelSuffix))
+	return m.Store.Delete(ctx, container, box.object(cancelSuffix))
 }
 
 // ReadReport reads what a machine wrote. A machine can write anything, so what cannot be read counts as absent.
-func ReadReport[T any](ctx context.Context, client *swift.Client, container, name string, limit int64) (*T, swift.Object, error) {
-	object, err := client.GetObject(ctx, container, name, limit, "")
-	if err != nil && !errors.Is(err, openstack.ErrReplyTooLarge) {
-		return nil, object, openstack.IgnoreNotFound(err)
+func ReadReport[T any](ctx context.Context, objects store.Objects, container, name string, limit int64) (*T, store.Object, error) {
+	object, err := objects.Get(ctx, container, name, limit)
+	if err != nil && !errors.Is(err, store.ErrTooLarge) {
+		return nil, object, store.IgnoreNotFound(err)
 	}
 	var report *T
 	if json.Unmarshal(object.Body, &report) != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 )
 
 const (
@@ -36,9 +38,11 @@ func (m Mailboxes) Traces(ctx context.Context, box Mailbox) (traces Traces, err 
 	if err != nil {
 		return traces, err
 	}
-	if traces.Started, err = m.Swift.HasObject(ctx, container, box.object(progressSuffix)); err != nil {
+	traces.Started, err = store.Has(ctx, m.Store, container, box.object(progressSuffix))
+	if err != nil {
 		return traces, err
 	}
-	traces.ResultAge, traces.Ended, err = m.Swift.ObjectAge(ctx, container, box.object(resultSuffix))
-	return traces, err
+	result, err := m.Store.Stat(ctx, container, box.object(resultSuffix))
+	traces.ResultAge, traces.Ended = result.Age, err == nil
+	return traces, store.IgnoreNotFound(err)
 }

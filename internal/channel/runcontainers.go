@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 )
 
 // runContainerPrefix names the container that each run on a stack's server gets for itself. Sharing one would
@@ -28,7 +28,7 @@ const (
 type runTags struct{ region, deployment string }
 
 func (c *stackChannel) tagsFor(ctx context.Context, name string) (runTags, error) {
-	scope, err := c.store.cloud.Scope(ctx)
+	scope, err := c.project.Scope(ctx)
 	tag := func(text string) string {
 		digest := sha256.Sum256([]byte(text))
 		return base32.StdEncoding.EncodeToString(digest[:5])
@@ -63,7 +63,7 @@ func (c *stackChannel) Sweep(ctx context.Context, name string, known func(contex
 
 // findOrphans removes the containers of runs that are over, and returns the tokens of the others that Heat does not know.
 func (c *stackChannel) findOrphans(ctx context.Context, tags runTags, known func(context.Context) (map[string]bool, error)) (orphans []string, err error) {
-	containers, err := c.Swift.ListContainers(ctx, runContainerPrefix)
+	containers, err := c.Store.ListContainers(ctx, runContainerPrefix)
 	if len(containers) == 0 {
 		return nil, err
 	}
@@ -75,8 +75,8 @@ func (c *stackChannel) findOrphans(ctx context.Context, tags runTags, known func
 		token := strings.TrimPrefix(container, runContainerPrefix)
 		over, inHeat := ended[token]
 		if !inHeat {
-			age, err := c.Swift.ContainerAge(ctx, container)
-			if openstack.IgnoreNotFound(err) != nil {
+			age, err := c.Store.ContainerAge(ctx, container)
+			if store.IgnoreNotFound(err) != nil {
 				return nil, err
 			}
 			if over = age > tags.abandonedAfter(token); !over {
@@ -84,7 +84,7 @@ func (c *stackChannel) findOrphans(ctx context.Context, tags runTags, known func
 			}
 		}
 		if over {
-			if err := c.Swift.RemoveContainer(ctx, container); err != nil {
+			if err := c.Clear(ctx, Mailbox{Token: token}, true); err != nil {
 				return nil, err
 			}
 		}

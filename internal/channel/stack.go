@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -21,13 +21,13 @@ type stackChannel struct {
 
 func (c *Channels) stackChannel(serverID string) Channel {
 	locate := func(_ context.Context, box Mailbox) (string, error) { return runContainerPrefix + box.Token, nil }
-	return &stackChannel{Mailboxes: Mailboxes{c.store.swift, locate}, Channels: c, serverID: serverID}
+	return &stackChannel{Mailboxes: Mailboxes{c.store, locate}, Channels: c, serverID: serverID}
 }
 
 // Describe looks for the server, since Heat accepts a deployment for any id and silently delivers nothing.
 func (c *stackChannel) Describe(ctx context.Context) (string, error) {
 	if c.description == "" {
-		server, err := c.heat.FindServer(ctx, c.serverID)
+		server, err := c.servers.FindServer(ctx, c.serverID)
 		if err != nil {
 			return "", err
 		}
@@ -46,9 +46,10 @@ func (c *stackChannel) Open(ctx context.Context, name string, expires time.Time)
 	}
 	token := tags.newToken()
 	box := Mailbox{Container: runContainerPrefix + token, Token: token, Expires: expires}
-	var signer swift.Signer
-	err = c.store.Use(ctx, func() (err error) {
-		if signer, err = c.store.MakeContainer(ctx, box.Container); err != nil {
+	var signer store.Signer
+	err = c.store.SetUp(ctx, func() (err error) {
+		signer, _, err = c.store.MakeContainer(ctx, box.Container)
+		if err != nil {
 			err = errors.Join(err, c.Clear(ctx, box, true))
 		}
 		return err
@@ -61,5 +62,5 @@ func (c *stackChannel) Open(ctx context.Context, name string, expires time.Time)
 
 // Clear revokes the run's URLs. An agent does not start a run whose cancellation it cannot check.
 func (c *stackChannel) Clear(ctx context.Context, box Mailbox, _ bool) error {
-	return c.Swift.RemoveContainer(ctx, runContainerPrefix+box.Token)
+	return c.Store.RemoveContainer(ctx, runContainerPrefix+box.Token, box.object(resultSuffix), box.object(progressSuffix), box.object(cancelSuffix))
 }

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -15,7 +15,7 @@ const expiryStep = 24 * time.Hour
 
 // DownloadsURL returns a signed URL to the wire.Downloads of a held set. The signer is for the shared container.
 // Whoever may read that can read the list, and finds only URLs that read objects beside it.
-func (s *Store) DownloadsURL(ctx context.Context, manifest string, signer swift.Signer, expires time.Time) (string, error) {
+func (s *Store) DownloadsURL(ctx context.Context, manifest string, signer store.Signer, expires time.Time) (string, error) {
 	c, err := s.find(ctx)
 	if err != nil {
 		return "", err
@@ -25,7 +25,7 @@ func (s *Store) DownloadsURL(ctx context.Context, manifest string, signer swift.
 	// Another key, address or expiry gives other URLs, and so another name.
 	name := downloadsPrefix + manifest + separator + tag(sign(manifest))
 	url := signer.URL(http.MethodGet, name, expires)
-	if stored, err := s.swift.HasObject(ctx, c.name, name); stored || err != nil {
+	if stored, err := store.Has(ctx, s.objects, c.name, name); stored || err != nil {
 		return url, err
 	}
 	unlock, err := s.busy.Lock(ctx, name)
@@ -33,7 +33,7 @@ func (s *Store) DownloadsURL(ctx context.Context, manifest string, signer swift.
 		return "", err
 	}
 	defer unlock()
-	if stored, err := s.swift.HasObject(ctx, c.name, name); stored || err != nil {
+	if stored, err := store.Has(ctx, s.objects, c.name, name); stored || err != nil {
 		return url, err
 	}
 	read, err := s.Manifest(ctx, manifest)

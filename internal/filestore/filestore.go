@@ -15,10 +15,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -30,8 +28,7 @@ var ErrMissing = errors.New("the files are not in the object store")
 
 // Store is a project's file content. A set of files goes by the SHA-256 of its manifest.
 type Store struct {
-	shared *channel.Store
-	swift  *swift.Client
+	objects store.Store
 
 	manifests keyed.Cache[wire.Manifest]
 	// whole is what this process last saw of each set.
@@ -43,8 +40,8 @@ type Store struct {
 }
 
 // New makes no request.
-func New(shared *channel.Store, swift *swift.Client) *Store {
-	return &Store{shared: shared, swift: swift, uploads: make(chan struct{}, atOnce)}
+func New(objects store.Store) *Store {
+	return &Store{objects: objects, uploads: make(chan struct{}, atOnce)}
 }
 
 // container is the shared container, once its name is known.
@@ -55,8 +52,8 @@ type container struct {
 
 // find returns ErrMissing in a project that has no shared container.
 func (s *Store) find(ctx context.Context) (container, error) {
-	name, err := s.shared.Find(ctx)
-	if errors.Is(err, channel.ErrNoStore) {
+	name, err := s.objects.FindShared(ctx)
+	if store.IsNotFound(err) {
 		err = ErrMissing
 	}
 	return container{s, name}, err
@@ -82,8 +79,8 @@ func (s *Store) Manifest(ctx context.Context, digest string) (wire.Manifest, err
 
 // readManifest takes a damaged one for missing, so that it is uploaded again.
 func (c container) readManifest(ctx context.Context, digest string) (manifest wire.Manifest, err error) {
-	object, err := c.swift.GetObject(ctx, c.name, ContentObject(digest), wire.MaxManifestBytes, "")
-	if openstack.IsNotFound(err) {
+	object, err := c.objects.Get(ctx, c.name, ContentObject(digest), wire.MaxManifestBytes)
+	if store.IsNotFound(err) {
 		return manifest, fmt.Errorf("%w: the container %s has no object %s", ErrMissing, c.name, ContentObject(digest))
 	} else if err != nil {
 		return manifest, fmt.Errorf("reading a list of files: %w", err)

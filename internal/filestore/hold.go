@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 )
 
 const holdTries = 3
@@ -17,7 +18,7 @@ var errHoldLost = errors.New("another apply keeps removing the files while they 
 // Put has a holder hold a set, and uploads what the store lacks of it. After an error the hold may exist, with some of
 // the content: another Put goes on from there, and Release removes it.
 func (s *Store) Put(ctx context.Context, holder string, set *fileset.Set) error {
-	name, err := s.shared.Open(ctx)
+	name, err := s.objects.OpenShared(ctx)
 	if err != nil {
 		return err
 	}
@@ -71,7 +72,7 @@ func (c container) holdOnce(ctx context.Context, holder, set string, source *fil
 	if err := c.complete(ctx, set, source); err != nil {
 		return err
 	}
-	if held, err := c.swift.HasObject(ctx, c.name, holdObject(set, holder)); err != nil {
+	if held, err := store.Has(ctx, c.objects, c.name, holdObject(set, holder)); err != nil {
 		return err
 	} else if !held {
 		return cmp.Or(c.unmark(ctx, wholePrefix+set), errHoldLost)
@@ -85,7 +86,7 @@ func (c container) stillWhole(ctx context.Context, set string) (bool, error) {
 	if seen, _ := c.whole.Peek(set); !seen {
 		return false, nil
 	}
-	return c.swift.HasObject(ctx, c.name, wholePrefix+set)
+	return store.Has(ctx, c.objects, c.name, wholePrefix+set)
 }
 
 // complete makes a held set whole. The manifest goes first, as it tells a removal what to keep, and what an upload
@@ -94,7 +95,7 @@ func (c container) complete(ctx context.Context, set string, source *fileset.Set
 	manifest, err := c.readManifest(ctx, set)
 	if errors.Is(err, ErrMissing) && source != nil {
 		manifest = source.Manifest
-		if err = c.swift.PutObject(ctx, c.name, ContentObject(set), source.Encoded, 0); err != nil {
+		if err = c.objects.Put(ctx, c.name, ContentObject(set), source.Encoded); err != nil {
 			err = fmt.Errorf("uploading the list of files: %w", err)
 		}
 	}

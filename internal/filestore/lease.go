@@ -27,7 +27,7 @@ type Lease struct {
 
 // Lease returns one that holds nothing yet, and belongs to a node. The caller must Release it.
 func (s *Store) Lease(ctx context.Context, nodeID string) (*Lease, error) {
-	name, err := s.shared.Open(ctx)
+	name, err := s.objects.OpenShared(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (s *Store) Lease(ctx context.Context, nodeID string) (*Lease, error) {
 func (l *Lease) renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, leaseLifetime/2)
 	defer cancel()
-	return l.swift.PutObject(ctx, l.name, leasePrefix+l.holder, nil, leaseLifetime)
+	return l.objects.PutTemporary(ctx, l.name, leasePrefix+l.holder, nil, leaseLifetime)
 }
 
 // Put is Store.Put with the lease as the holder.
@@ -63,7 +63,7 @@ func (l *Lease) Put(ctx context.Context, set *fileset.Set) error {
 func (l *Lease) Release(ctx context.Context) error {
 	close(l.stop)
 	l.renewing.Wait()
-	if err := l.swift.DeleteObject(ctx, l.name, leasePrefix+l.holder); err != nil {
+	if err := l.objects.Delete(ctx, l.name, leasePrefix+l.holder); err != nil {
 		return err
 	}
 	return l.Store.Release(ctx, l.holder)

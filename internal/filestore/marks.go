@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 )
 
 // listingPatience is how long a listing may lag behind a write.
@@ -16,12 +17,17 @@ const listingPatience = 2 * time.Minute
 
 // mark writes an object that others find by listing, and so returns only when the listing shows it.
 func (c container) mark(ctx context.Context, name string, body []byte, lifetime time.Duration) error {
-	return c.untilListed(ctx, name, true, func(ctx context.Context) error { return c.swift.PutObject(ctx, c.name, name, body, lifetime) })
+	return c.untilListed(ctx, name, true, func(ctx context.Context) error {
+		if lifetime == 0 {
+			return c.objects.Put(ctx, c.name, name, body)
+		}
+		return c.objects.PutTemporary(ctx, c.name, name, body, lifetime)
+	})
 }
 
 // unmark undoes mark.
 func (c container) unmark(ctx context.Context, name string) error {
-	return c.untilListed(ctx, name, false, func(ctx context.Context) error { return c.swift.DeleteObject(ctx, c.name, name) })
+	return c.untilListed(ctx, name, false, func(ctx context.Context) error { return c.objects.Delete(ctx, c.name, name) })
 }
 
 // untilListed repeats the write, as each one has Swift try again to bring the listing up to date.
@@ -33,7 +39,7 @@ func (c container) untilListed(ctx context.Context, name string, want bool, writ
 		if err := write(ctx); err != nil {
 			return false, err
 		}
-		names, err := c.swift.ListObjects(ctx, c.name, name)
+		names, err := c.objects.List(ctx, c.name, name)
 		lagging = lagging || err == nil
 		return slices.Contains(names, name) == want, err
 	})
@@ -50,9 +56,12 @@ func (c container) list(ctx context.Context, prefix string) ([]string, error) {
 
 // listUpTo is list, with each result cut before a delimiter and given once.
 func (c container) listUpTo(ctx context.Context, prefix, delimiter string) ([]string, error) {
-	names, err := c.swift.ListAll(ctx, c.name, prefix, delimiter)
+	names, err := c.objects.List(ctx, c.name, prefix)
 	for i, name := range names {
-		names[i] = strings.TrimSuffix(strings.TrimPrefix(name, prefix), delimiter)
+		names[i] = strings.TrimPrefix(name, prefix)
+		if delimiter != "" {
+			names[i], _, _ = strings.Cut(names[i], delimiter)
+		}
 	}
-	return names, openstack.IgnoreNotFound(err)
+	return slices.Compact(names), store.IgnoreNotFound(err)
 }

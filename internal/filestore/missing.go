@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -48,7 +49,7 @@ func (c container) missing(ctx context.Context, set string, manifest wire.Manife
 	}
 	var adding sync.Mutex
 	err = each(ctx, doubtful, func(ctx context.Context, file wire.FileEntry) error {
-		stored, err := c.swift.HasObject(ctx, c.name, ContentObject(file.SHA256))
+		stored, err := store.Has(ctx, c.objects, c.name, ContentObject(file.SHA256))
 		if !stored {
 			adding.Lock()
 			defer adding.Unlock()
@@ -96,7 +97,7 @@ func (c container) inWholeSets(ctx context.Context, set string, files map[string
 		if len(shared) == 0 {
 			return ignoreMissing(err)
 		}
-		whole, err := c.swift.HasObject(ctx, c.name, wholePrefix+other)
+		whole, err := store.Has(ctx, c.objects, c.name, wholePrefix+other)
 		if whole {
 			adding.Lock()
 			defer adding.Unlock()

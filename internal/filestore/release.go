@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -50,8 +51,8 @@ func (s *Store) releaseAll(ctx context.Context, prefix string, keep []string) er
 // releaseAbandoned is for the uploads of killed applies that were never run again.
 func (c container) releaseAbandoned(ctx context.Context) error {
 	return c.releaseIf(ctx, uploadHolders, func(holder, set string) (bool, error) {
-		object, err := c.swift.GetObject(ctx, c.name, holderObject(set, holder), 1, "")
-		return err == nil && object.Age > longestUpload, openstack.IgnoreNotFound(err)
+		object, err := c.objects.Get(ctx, c.name, holderObject(set, holder), 1)
+		return err == nil && object.Age > longestUpload, store.IgnoreNotFound(err)
 	})
 }
 
@@ -85,11 +86,12 @@ func (c container) release(ctx context.Context, holder, set string) error {
 	if err != nil {
 		return err
 	}
-	return c.swift.DeleteObject(ctx, c.name, holderObject(set, holder))
+	return c.objects.Delete(ctx, c.name, holderObject(set, holder))
 }
 
 func (c container) isHeld(ctx context.Context, set string) (bool, error) {
-	return c.swift.ListsAny(ctx, c.name, holdPrefix+set+separator)
+	holds, err := c.objects.List(ctx, c.name, holdPrefix+set+separator)
+	return len(holds) > 0, err
 }
 
 func (c container) removeSet(ctx context.Context, set string) error {
@@ -132,7 +134,7 @@ func (c container) deleteUnused(ctx context.Context, set string, most int) (done
 	if err := c.dropNeeded(ctx, unused); err != nil {
 		return false, err
 	}
-	names, err := c.swift.ListAll(ctx, c.name, downloadsPrefix+set+separator, "")
+	names, err := c.objects.List(ctx, c.name, downloadsPrefix+set+separator)
 	if err != nil {
 		return false, err
 	}
@@ -141,12 +143,12 @@ func (c container) deleteUnused(ctx context.Context, set string, most int) (done
 			names = append(names, ContentObject(digest))
 		}
 	}
-	err = each(ctx, names[:min(most, len(names))], func(ctx context.Context, name string) error { return c.swift.DeleteObject(ctx, c.name, name) })
+	err = each(ctx, names[:min(most, len(names))], func(ctx context.Context, name string) error { return c.objects.Delete(ctx, c.name, name) })
 	if _, manifestUnused := unused[set]; err != nil || len(names) > most || !manifestUnused {
 		return len(names) <= most, err
 	}
 	c.manifests.Forget(set)
-	return true, c.swift.DeleteObject(ctx, c.name, ContentObject(set))
+	return true, c.objects.Delete(ctx, c.name, ContentObject(set))
 }
 
 // dropNeeded takes from digests all that belongs to a set which is held, or which others may still take for whole.

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 )
 
 const (
@@ -52,7 +53,7 @@ func (c container) asRemoval(ctx context.Context, work func(context.Context) err
 		}
 		return err
 	}
-	return c.swift.DeleteObject(ctx, c.name, name)
+	return c.objects.Delete(ctx, c.name, name)
 }
 
 // whileRenewing returns only when no renewal is under way, as a late one would bring the announcement back.
@@ -71,7 +72,7 @@ func whileRenewing(renew, work func() error) error {
 
 // removals returns the announcements of the removals that are under way.
 func (c container) removals(ctx context.Context) (names []string, err error) {
-	listed, err := c.swift.ListAll(ctx, c.name, removalPrefix, "")
+	listed, err := c.objects.List(ctx, c.name, removalPrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -81,11 +82,11 @@ func (c container) removals(ctx context.Context) (names []string, err error) {
 // unexpired deletes the others, as an object that has expired stays in the listing.
 func (c container) unexpired(ctx context.Context, names []string) (live []string, err error) {
 	for _, name := range names {
-		exists, err := c.swift.HasObject(ctx, c.name, name)
+		exists, err := store.Has(ctx, c.objects, c.name, name)
 		if exists {
 			live = append(live, name)
 		} else if err == nil {
-			err = c.swift.DeleteObject(ctx, c.name, name)
+			err = c.objects.Delete(ctx, c.name, name)
 		}
 		if err != nil {
 			return nil, err

@@ -16,11 +16,10 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/swiftstore"
 )
 
 // meddler sees a request before the store does. It may hold it up, change it, or answer in the store's place.
@@ -48,8 +47,7 @@ func newPipeline(t *testing.T, project *acctest.Project, meddle meddler) *pipeli
 	}))
 	t.Cleanup(server.Close)
 	cloud := openstack.NewCloud(project.Options(map[string]string{openstack.ObjectStore: server.URL + project.AccountPath()}))
-	client := swift.New(cloud, "")
-	p.Store = filestore.New(channel.NewStore(cloud, client), client)
+	p.Store = filestore.New(swiftstore.New(cloud, ""))
 	return p
 }
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -64,7 +64,7 @@ func (c container) upload(ctx context.Context, file wire.FileEntry, source *file
 			return err
 		}
 		defer unlock()
-		if stored, err := c.swift.HasObject(ctx, c.name, name); stored || err != nil {
+		if stored, err := store.Has(ctx, c.objects, c.name, name); stored || err != nil {
 			return err
 		}
 	}
@@ -75,7 +75,7 @@ func (c container) upload(ctx context.Context, file wire.FileEntry, source *file
 		return ctx.Err()
 	}
 	var counted atomic.Int64
-	stream := openstack.Stream{Size: file.Size, Open: func() (io.ReadCloser, error) {
+	stream := store.Stream{Size: file.Size, Open: func() (io.ReadCloser, error) {
 		sent.Add(-counted.Swap(0)) // an earlier try
 		content, err := source.Open(file.SHA256)
 		return watched{content, func(n int) error {
@@ -87,9 +87,10 @@ func (c container) upload(ctx context.Context, file wire.FileEntry, source *file
 	for try := 1; ; try++ {
 		sum, err := md5Of(ctx, file, source)
 		if err == nil {
-			err = c.swift.Upload(ctx, c.name, name, stream, sum)
+			stream.MD5 = sum
+			err = c.objects.Upload(ctx, c.name, name, stream)
 		}
-		if try == uploadTries || !errors.Is(err, swift.ErrMismatch) {
+		if try == uploadTries || !errors.Is(err, store.ErrMismatch) {
 			return err
 		}
 	}

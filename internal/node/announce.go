@@ -24,7 +24,7 @@ func (p *publisher) announce(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	runs, object, err := p.nodes.readDocument(ctx, p.id, "")
+	runs, object, err := p.nodes.readDocument(ctx, p.id)
 	var document wire.Document
 	if readable := json.Unmarshal(object.Body, &document) == nil && document.Settings != nil; err != nil || len(runs) > 0 || !readable {
 		return err

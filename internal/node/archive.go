@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -29,7 +29,7 @@ func (n *Nodes) readEntry(ctx context.Context, row heat.Deployment) (*channel.En
 		return nil, channel.IgnoreGone(err)
 	}
 	var entry channel.Entry
-	if found, err := readJSON(ctx, n.swift, name, entryObject(row), &entry); !found {
+	if found, err := readJSON(ctx, n.store, name, entryObject(row), &entry); !found {
 		return nil, err
 	}
 	if entry.Format > entryFormat {
@@ -48,7 +48,7 @@ func (c *nodeChannel) WriteEntry(ctx context.Context, row heat.Deployment, entry
 		return err
 	}
 	entry.Format = entryFormat
-	if err := writeJSON(ctx, c.Swift, name, entryObject(row), entry); openstack.IsNotFound(err) {
+	if err := writeJSON(ctx, c.Store, name, entryObject(row), entry); store.IsNotFound(err) {
 		return channel.ErrGone
 	} else if err != nil {
 		return err
@@ -66,7 +66,7 @@ func (c *nodeChannel) RemoveEntry(ctx context.Context, row heat.Deployment) erro
 	if err != nil {
 		return channel.IgnoreGone(err)
 	}
-	if err := c.Swift.DeleteObject(ctx, name, entryObject(row)); err != nil {
+	if err := c.Store.Delete(ctx, name, entryObject(row)); err != nil {
 		return err
 	}
 	return channel.IgnoreGone(c.Publish(ctx)) // the agent stops watching over a deployment that the document lacks

@@ -13,8 +13,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
 const (
@@ -31,19 +29,22 @@ func (n *Nodes) authorities(ctx context.Context, urls ...string) (given, warning
 		return file, "", err
 	}
 	// If only machines reach their address for the store, ours is likely to have the same authority.
-	own, err := openstack.Service{Cloud: n.cloud, Type: openstack.ObjectStore}.Endpoint(ctx)
+	addresses, err := n.store.Addresses(ctx)
 	if err != nil {
 		return "", "", err
 	}
 	all := parseCertificates(file)
 	var signers []*x509.Certificate
 	var unreached []string
-	for _, text := range append(urls, own) {
-		if target, err := url.Parse(text); err == nil && target.Scheme == "https" {
-			found, err := n.signers.Get(ctx, target.Host, func() ([]*x509.Certificate, error) { return signersOf(ctx, target.Host, all) })
-			if signers = append(signers, found...); err != nil && !slices.Contains(unreached, target.Host) {
-				unreached = append(unreached, target.Host)
-			}
+	for _, text := range append(urls, addresses.Own) {
+		target, err := url.Parse(text)
+		if err != nil || target.Scheme != "https" {
+			continue
+		}
+		found, err := n.chains.Get(ctx, target.Host, func() ([]*x509.Certificate, error) { return signersOf(ctx, target.Host, all) })
+		signers = append(signers, found...)
+		if err != nil && !slices.Contains(unreached, target.Host) {
+			unreached = append(unreached, target.Host)
 		}
 	}
 	system, err := x509.SystemCertPool()
@@ -84,9 +85,10 @@ func chooseAuthorities(all, signers []*x509.Certificate, system *x509.CertPool, 
 		text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: authority.Raw})
 		extended := system.Clone()
 		extended.AddCert(authority)
-		if slices.ContainsFunc(signers, func(signer *x509.Certificate) bool {
+		signs := slices.ContainsFunc(signers, func(signer *x509.Certificate) bool {
 			return signer.Equal(authority) || bytes.Equal(signer.RawIssuer, authority.RawSubject)
-		}) {
+		})
+		if signs {
 			needed.Write(text)
 		} else if !extended.Equal(system) && time.Now().Before(authority.NotAfter) {
 			private.Write(text)
@@ -113,7 +115,8 @@ func chooseAuthorities(all, signers []*x509.Certificate, system *x509.CertPool, 
 // parseCertificates passes over repeats, and over what Go cannot read, as the agent would.
 func parseCertificates(text string) (certificates []*x509.Certificate) {
 	for block, rest := pem.Decode([]byte(text)); block != nil; block, rest = pem.Decode(rest) {
-		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil && !slices.ContainsFunc(certificates, certificate.Equal) {
+		certificate, err := x509.ParseCertificate(block.Bytes)
+		if err == nil && !slices.ContainsFunc(certificates, certificate.Equal) {
 			certificates = append(certificates, certificate)
 		}
 	}

@@ -9,22 +9,22 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// keysTime is how long a container's keys are taken to be as they were read.
-const keysTime = 30 * time.Second
+// listingTime is how long a listing of the container serves an Open.
+const listingTime = 30 * time.Second
 
 // Channels returns the way to all of the project's servers, of which nodes are one kind.
-func (n *Nodes) Channels() *channel.Channels { return channel.New(n.heat, n.store.Store, n.Channel) }
+func (n *Nodes) Channels() *channel.Channels { return channel.New(n.heat, n.cloud, n.store, n.Channel) }
 
 // Channel returns the channel of a heat_node. It makes no request.
 func (n *Nodes) Channel(id string) channel.Channel { return n.channel(id) }
 
 func (n *Nodes) channel(id string) *nodeChannel {
 	locate := func(ctx context.Context, _ channel.Mailbox) (string, error) { return n.ownContainer(ctx, id) }
-	return &nodeChannel{Mailboxes: channel.Mailboxes{Swift: n.swift, Locate: locate}, nodes: n, id: id, publisher: n.publisher(id)}
+	return &nodeChannel{Mailboxes: channel.Mailboxes{Store: n.store, Locate: locate}, nodes: n, id: id, publisher: n.publisher(id)}
 }
 
 var _ interface {
@@ -41,12 +41,11 @@ type nodeChannel struct {
 	publisher *publisher
 	node      *Node
 	listing   listing
-	// objects and keys are from the latest look at the container. unused is set until an Open has had them.
+	// objects is from the latest look at the container. unused is set until an Open has had it.
 	objects reading[[]string]
-	keys    swift.Keys
 	unused  bool
 	// signer is that of the latest Open.
-	signer             *swift.Signer
+	signer             store.Signer
 	waiting, published bool
 }
 
@@ -58,7 +57,7 @@ func (c *nodeChannel) load(ctx context.Context) (err error) {
 }
 
 func (c *nodeChannel) inspect(ctx context.Context) (err error) {
-	c.objects, c.keys, err = c.publisher.inspect(ctx)
+	c.objects, err = c.publisher.inspect(ctx)
 	c.unused = err == nil
 	return err
 }
@@ -74,17 +73,17 @@ func (c *nodeChannel) Open(ctx context.Context, _ string, expires time.Time) (ch
 	if err := c.load(ctx); err != nil {
 		return channel.Mailbox{}, nil, err
 	}
-	if !c.unused || time.Since(c.objects.began) > keysTime {
+	if !c.unused || time.Since(c.objects.began) > listingTime {
 		if err := c.inspect(ctx); err != nil {
 			return channel.Mailbox{}, nil, err
 		}
 	}
 	c.unused = false
-	signer, err := c.nodes.signer(ctx, c.node, c.keys)
+	signer, err := c.nodes.signer(ctx, c.node)
 	if err != nil {
 		return channel.Mailbox{}, nil, err
 	}
-	c.signer = &signer
+	c.signer = signer
 	box := channel.Mailbox{Container: container(c.id), Token: rand.Text(), Expires: expires}
 	return box, box.Inputs(signer), nil
 }

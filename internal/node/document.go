@@ -13,9 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -90,17 +89,18 @@ func (p *publisher) record(ctx context.Context, since time.Time) (*Node, error) 
 	return node, err
 }
 
-// inspect lists the objects of the node's runs. The container's keys come with that.
-func (p *publisher) inspect(ctx context.Context) (objects reading[[]string], keys swift.Keys, err error) {
+// inspect lists the objects of the node's runs.
+func (p *publisher) inspect(ctx context.Context) (objects reading[[]string], err error) {
 	name, err := p.nodes.ownContainer(ctx, p.id)
 	if err != nil {
-		return objects, keys, err
+		return objects, err
 	}
 	objects.began = time.Now()
-	if objects.value, keys, err = p.nodes.swift.Inspect(ctx, name, channel.RunPrefix); err == nil {
+	objects.value, err = p.nodes.store.List(ctx, name, channel.RunPrefix)
+	if err == nil {
 		p.locked(func() { p.objects.note(objects.value, objects.began) })
 	}
-	return objects, keys, err
+	return objects, err
 }
 
 func (n *Node) pollInterval() time.Duration {
@@ -108,14 +108,14 @@ func (n *Node) pollInterval() time.Duration {
 	return cmp.Or(interval, wire.DefaultPollInterval)
 }
 
-// readDocument returns no run if the document still has knownETag. A missing or damaged one lists nothing, and is written anew.
-func (n *Nodes) readDocument(ctx context.Context, id, knownETag string) (runs []wire.Config, object swift.Object, err error) {
+// readDocument takes a missing or damaged document for one with no run, so that it is written anew.
+func (n *Nodes) readDocument(ctx context.Context, id string) (runs []wire.Config, object store.Object, err error) {
 	name, err := n.ownContainer(ctx, id)
 	if err != nil {
 		return nil, object, channel.IgnoreGone(err)
 	}
-	object, err = n.swift.GetObject(ctx, name, documentObject, wire.MaxDocumentBytes, knownETag)
-	if err != nil && !openstack.IsNotFound(err) && !errors.Is(err, openstack.ErrReplyTooLarge) {
+	object, err = n.store.Get(ctx, name, documentObject, wire.MaxDocumentBytes)
+	if err != nil && !store.IsNotFound(err) && !errors.Is(err, store.ErrTooLarge) {
 		return nil, object, err
 	}
 	var document wire.Document
@@ -130,15 +130,22 @@ type listing struct {
 }
 
 func (c *nodeChannel) Lists(ctx context.Context, runID string) (bool, error) {
-	runs, object, err := c.nodes.readDocument(ctx, c.id, c.listing.etag)
+	if c.listing.etag != "" {
+		stored, err := c.Store.Stat(ctx, container(c.id), documentObject)
+		if store.IgnoreNotFound(err) != nil {
+			return false, err
+		}
+		if stored.ETag == c.listing.etag {
+			return slices.Contains(c.listing.ids, runID), nil
+		}
+	}
+	runs, object, err := c.nodes.readDocument(ctx, c.id)
 	if err != nil {
 		return false, err
 	}
-	if !object.Unchanged {
-		c.listing = listing{etag: object.ETag}
-		for _, run := range runs {
-			c.listing.ids = append(c.listing.ids, run.ID)
-		}
+	c.listing = listing{etag: object.ETag}
+	for _, run := range runs {
+		c.listing.ids = append(c.listing.ids, run.ID)
 	}
 	return slices.Contains(c.listing.ids, runID), nil
 }

@@ -17,7 +17,7 @@ func (c *nodeChannel) FilesURL(ctx context.Context, manifest string, expires tim
 	if err := c.load(ctx); err != nil {
 		return "", err
 	}
-	signer, err := c.nodes.store.signer(ctx, c.node.scheme(), filestore.ContentObject(manifest))
+	signer, err := c.nodes.store.SharedSigner(ctx, c.node.Signing)
 	if err != nil {
 		return "", err
 	}

@@ -13,7 +13,7 @@ import (
 func instanceObject(instanceID string) string { return "nova-" + strings.ToLower(instanceID) }
 
 func (c *nodeChannel) NoteInstance(ctx context.Context, instanceID string) error {
-	state, err := nova.StateOf(ctx, c.nodes.cloud, instanceID)
+	state, err := c.nodes.nova.StateOf(ctx, instanceID)
 	if state != nova.Exists {
 		return err
 	}
@@ -21,11 +21,11 @@ func (c *nodeChannel) NoteInstance(ctx context.Context, instanceID string) error
 	if err != nil {
 		return channel.IgnoreGone(err)
 	}
-	return writeJSON(ctx, c.nodes.swift, name, instanceObject(instanceID), struct{}{})
+	return writeJSON(ctx, c.nodes.store, name, instanceObject(instanceID), struct{}{})
 }
 
 func (c *nodeChannel) InstanceWasDeleted(ctx context.Context, instanceID string) (bool, error) {
-	state, err := nova.StateOf(ctx, c.nodes.cloud, instanceID)
+	state, err := c.nodes.nova.StateOf(ctx, instanceID)
 	if err != nil || state != nova.NotFound {
 		return state == nova.Deleted, err
 	}
@@ -33,5 +33,5 @@ func (c *nodeChannel) InstanceWasDeleted(ctx context.Context, instanceID string)
 	if err != nil {
 		return false, channel.IgnoreGone(err)
 	}
-	return readJSON(ctx, c.nodes.swift, name, instanceObject(instanceID), &struct{}{})
+	return readJSON(ctx, c.nodes.store, name, instanceObject(instanceID), &struct{}{})
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -30,7 +30,7 @@ func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
 	defer cancel()
 	claim := n.claims.New()
 	var node *Node
-	err = n.store.Use(ctx, func() (err error) {
+	err = n.store.SetUp(ctx, func() (err error) {
 		node, err = n.findOrMake(ctx, spec, claim)
 		return err
 	})
@@ -49,7 +49,8 @@ func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
 		return nil, fmt.Errorf("node %q exists with another environment, %s", node.Name, useless)
 	}
 	node.Claim = claim
-	if err = n.store.setEntry(ctx, spec.Name, nameEntry{ID: node.ID, Made: true}); err == nil {
+	err = n.setName(ctx, spec.Name, nameEntry{ID: node.ID, Made: true})
+	if err == nil {
 		err = n.save(ctx, node, spec)
 	}
 	if err != nil && !made {
@@ -60,23 +61,24 @@ func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
 
 // findOrMake returns the node that has the name, which is a new one if it bears the claim.
 func (n *Nodes) findOrMake(ctx context.Context, spec Spec, claim string) (*Node, error) {
-	id, node, err := n.reserveName(ctx, spec.Name, uuid.NewString(), true)
+	id, node, err := n.reserveName(ctx, spec.Name, nameEntry{ID: uuid.NewString()})
 	if err != nil || node != nil {
 		return node, err
 	}
 	node = &Node{Format: recordFormat, ID: id, Spec: spec, Owner: n.owner, Claim: claim}
 	if err := n.render(ctx, node); err != nil {
 		// After a passing fault the next create finishes this one. Another pipeline may have done so already.
-		if _, found := n.Get(ctx, id); !openstack.IsTransient(err) && errors.Is(found, channel.ErrGone) {
+		_, getErr := n.Get(ctx, id)
+		if !openstack.IsTransient(err) && errors.Is(getErr, channel.ErrGone) {
 			err = errors.Join(err, n.remove(ctx, id, spec.Name))
 		}
 		return nil, err
 	}
-	// The record comes last, so that a node which exists is whole.
+	// The record comes last, so that a node which exists is complete.
 	if err := n.writeDocument(ctx, node); err != nil {
 		return nil, err
 	}
-	return createJSON(ctx, n.swift, container(id), recordObject, node)
+	return createJSON(ctx, n.store, container(id), recordObject, node)
 }
 
 // ChangesArch reports whether two agents are for different architectures.
@@ -88,17 +90,16 @@ func ChangesArch(oldAgent, newAgent string) bool {
 
 // render makes the node's container, and signs its URLs.
 func (n *Nodes) render(ctx context.Context, node *Node) error {
-	signer, err := n.store.MakeContainer(ctx, container(node.ID))
+	signer, signing, err := n.store.MakeContainer(ctx, container(node.ID))
 	if err != nil {
 		return err
 	}
-	n.owned.Store(container(node.ID), true)
-	node.Signing, node.KeySHA256 = signer.Scheme, keyDigest(signer.Key)
-	agentURL, digest, err := n.store.agentURL(ctx, node.Spec, signer.Scheme)
+	node.Signing = signing
+	agentURL, digest, err := n.agentURL(ctx, node.Spec, signing)
 	if err != nil {
 		return err
 	}
-	node.StatusURL = signer.URL(http.MethodPut, statusObject, swift.Forever)
+	node.StatusURL = signer.URL(http.MethodPut, statusObject, store.Forever)
 	environment := artifact.SpellProxies(node.Environment)
 	authorities, warning, err := n.authorities(ctx, node.StatusURL, agentURL, environment["https_proxy"], environment["http_proxy"])
 	if err != nil {
@@ -107,7 +108,7 @@ func (n *Nodes) render(ctx context.Context, node *Node) error {
 	config, err := wire.Marshal(wire.AgentConfig{
 		Collect: wire.CollectConfig{
 			Collectors: []string{"request"},
-			Request:    wire.RequestCollector{MetadataURL: signer.URL(http.MethodGet, documentObject, swift.Forever)},
+			Request:    wire.RequestCollector{MetadataURL: signer.URL(http.MethodGet, documentObject, store.Forever)},
 		},
 		Bootstrap: &wire.Bootstrap{Format: wire.Format, CAPEM: authorities, Environment: environment},
 	})
@@ -136,7 +137,7 @@ func (n *Nodes) Update(ctx context.Context, id, claim string, spec Spec) (*Node,
 	if oldName == spec.Name {
 		return node, n.save(ctx, node, spec)
 	}
-	_, holder, err := n.reserveName(ctx, spec.Name, id, false)
+	_, holder, err := n.reserveName(ctx, spec.Name, nameEntry{ID: id, Made: true})
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +147,7 @@ func (n *Nodes) Update(ctx context.Context, id, claim string, spec Spec) (*Node,
 	if err := n.save(ctx, node, spec); err != nil {
 		return nil, err
 	}
-	return node, n.store.release(ctx, oldName, id)
+	return node, n.releaseName(ctx, oldName, id)
 }
 
 // save orders its writes so that a refresh shows something left to do, wherever it is cut short: the record follows
@@ -155,7 +156,7 @@ func (n *Nodes) save(ctx context.Context, node *Node, spec Spec) error {
 	changed := !reflect.DeepEqual(node.Spec, spec)
 	node.Spec, node.Upgrade = spec, nil
 	if spec.UpgradeAgent && spec.Agent != "" {
-		url, digest, err := n.store.agentURL(ctx, spec, node.scheme())
+		url, digest, err := n.agentURL(ctx, spec, node.Signing)
 		if err != nil {
 			return err
 		}
@@ -166,7 +167,7 @@ func (n *Nodes) save(ctx context.Context, node *Node, spec Spec) error {
 			return err
 		}
 	}
-	if err := writeJSON(ctx, n.swift, container(node.ID), recordObject, node); err != nil {
+	if err := writeJSON(ctx, n.store, container(node.ID), recordObject, node); err != nil {
 		return err
 	}
 	_, err := n.publish(ctx, node)
@@ -194,23 +195,24 @@ func (n *Nodes) Delete(ctx context.Context, id, name, claim string) error {
 	if err := n.deleteOrphanConfigs(ctx, id); err != nil {
 		return fmt.Errorf("deleting the configs that were derived for the node: %w", err)
 	}
-	if err := n.store.setLeaving(ctx, name, id); err != nil {
+	if err := n.setLeaving(ctx, name, id); err != nil {
 		return err
 	}
 	return n.remove(ctx, id, name)
 }
 
-// FinishDelete is for a node that a refresh finds gone. Swift deletes only empty containers, so a Delete that is cut
+// FinishDelete is for a node that a refresh finds gone. A store deletes only empty containers, so a Delete that is cut
 // short can leave one without its record. Nothing is touched unless a Delete had got that far.
 func (n *Nodes) FinishDelete(ctx context.Context, id, name string) error {
-	entry, err := n.store.entryOf(ctx, name, id)
-	if entry == nil || !entry.Leaving {
+	leaving, err := n.isLeaving(ctx, name, id)
+	if !leaving {
 		return err
 	}
-	if err := n.remove(ctx, id, name); !openstack.HasStatus(err, http.StatusForbidden) { // a plan may have read-only credentials
-		return err
+	err = n.remove(ctx, id, name)
+	if errors.Is(err, store.ErrDenied) { // a plan may have read-only credentials
+		return nil
 	}
-	return nil
+	return err
 }
 
 func (n *Nodes) remove(ctx context.Context, id, name string) error {
@@ -220,7 +222,7 @@ func (n *Nodes) remove(ctx context.Context, id, name string) error {
 	if err := n.removeContainer(ctx, id); err != nil {
 		return err
 	}
-	return n.store.release(ctx, name, id)
+	return n.releaseName(ctx, name, id)
 }
 
 func (n *Nodes) removeContainer(ctx context.Context, id string) error {
@@ -228,7 +230,7 @@ func (n *Nodes) removeContainer(ctx context.Context, id string) error {
 	if err != nil {
 		return channel.IgnoreGone(err)
 	}
-	return n.swift.RemoveContainer(ctx, name)
+	return n.store.RemoveContainer(ctx, name, documentObject, recordObject, statusObject)
 }
 
 // deleteOrphanConfigs removes the derived configs that killed applies left without a deployment. Finding them reads every

@@ -7,9 +7,10 @@ import (
 	"fmt"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 )
 
-// nameEntry leads from a name to a node, since Swift's listings can lag and a lookup must not.
+// nameEntry leads from a name to a node, since listings can lag and a lookup must not.
 type nameEntry struct {
 	ID string `json:"id"`
 	// Made tells a node that has vanished from one whose create was cut short.
@@ -20,16 +21,16 @@ type nameEntry struct {
 
 func nameObject(name string) string { return fmt.Sprintf("node-%x", sha256.Sum256([]byte(name))) }
 
-// reserveName returns the id that a name belongs to: that of a node which has it, else the given one.
-// If reuse is set, it also returns the id of a create that was cut short, to be finished.
-func (n *Nodes) reserveName(ctx context.Context, name, id string, reuse bool) (reserved string, holder *Node, err error) {
-	store, err := n.store.Open(ctx)
+// reserveName returns the id that a name belongs to: that of a node which has it, else that of the wanted entry.
+// For a node that is not made yet, it also returns the id of a create that was cut short, to be finished.
+func (n *Nodes) reserveName(ctx context.Context, name string, wanted nameEntry) (id string, holder *Node, err error) {
+	shared, err := n.store.OpenShared(ctx)
 	if err != nil {
 		return "", nil, err
 	}
-	entry, err := createJSON(ctx, n.swift, store, nameObject(name), nameEntry{ID: id, Made: !reuse})
-	if err != nil || entry.ID == id {
-		return id, nil, err
+	entry, err := createJSON(ctx, n.store, shared, nameObject(name), wanted)
+	if err != nil || entry.ID == wanted.ID {
+		return wanted.ID, nil, err
 	}
 	holder, err = n.Get(ctx, entry.ID)
 	switch {
@@ -38,58 +39,59 @@ func (n *Nodes) reserveName(ctx context.Context, name, id string, reuse bool) (r
 	case err == nil: // it was renamed
 	case !errors.Is(err, channel.ErrGone):
 		return "", nil, err
-	case reuse && !entry.Made:
+	case !wanted.Made && !entry.Made:
 		return entry.ID, nil, nil
 	default:
 		if err := n.removeContainer(ctx, entry.ID); err != nil {
 			return "", nil, err
 		}
 	}
-	return id, nil, n.store.setEntry(ctx, name, nameEntry{ID: id, Made: !reuse})
+	return wanted.ID, nil, n.setName(ctx, name, wanted)
 }
 
-// entry has no ID if the name is free.
-func (s *store) entry(ctx context.Context, name string) (entry nameEntry, err error) {
-	container, err := s.Find(ctx)
-	if errors.Is(err, channel.ErrNoStore) {
-		return entry, nil
-	} else if err == nil {
-		_, err = readJSON(ctx, s.swift, container, nameObject(name), &entry)
+// lookUpName returns an entry with no ID if the name is free.
+func (n *Nodes) lookUpName(ctx context.Context, name string) (nameEntry, error) {
+	var entry nameEntry
+	shared, err := n.store.FindShared(ctx)
+	if err != nil {
+		return entry, store.IgnoreNotFound(err)
 	}
+	_, err = readJSON(ctx, n.store, shared, nameObject(name), &entry)
 	return entry, err
 }
 
-// entryOf returns a name's entry, or nil unless the name belongs to the node with this id.
-func (s *store) entryOf(ctx context.Context, name, id string) (*nameEntry, error) {
-	entry, err := s.entry(ctx, name)
+func (n *Nodes) setName(ctx context.Context, name string, entry nameEntry) error {
+	shared, err := n.store.FindShared(ctx)
+	if err != nil {
+		return err
+	}
+	return writeJSON(ctx, n.store, shared, nameObject(name), entry)
+}
+
+// isLeaving reports whether a Delete of the node has come as far as its container.
+func (n *Nodes) isLeaving(ctx context.Context, name, id string) (bool, error) {
+	entry, err := n.lookUpName(ctx, name)
+	return entry.ID == id && entry.Leaving, err
+}
+
+// setLeaving does nothing unless the name belongs to the node with this id.
+func (n *Nodes) setLeaving(ctx context.Context, name, id string) error {
+	entry, err := n.lookUpName(ctx, name)
 	if err != nil || entry.ID != id {
-		return nil, err
+		return err
 	}
-	return &entry, nil
+	return n.setName(ctx, name, nameEntry{ID: id, Made: true, Leaving: true})
 }
 
-func (s *store) setEntry(ctx context.Context, name string, entry nameEntry) error {
-	container, err := s.Find(ctx)
+// releaseName does nothing unless the name belongs to the node with this id.
+func (n *Nodes) releaseName(ctx context.Context, name, id string) error {
+	entry, err := n.lookUpName(ctx, name)
+	if err != nil || entry.ID != id {
+		return err
+	}
+	shared, err := n.store.FindShared(ctx)
 	if err != nil {
 		return err
 	}
-	return writeJSON(ctx, s.swift, container, nameObject(name), entry)
-}
-
-func (s *store) setLeaving(ctx context.Context, name, id string) error {
-	if entry, err := s.entryOf(ctx, name, id); entry == nil {
-		return err
-	}
-	return s.setEntry(ctx, name, nameEntry{ID: id, Made: true, Leaving: true})
-}
-
-func (s *store) release(ctx context.Context, name, id string) error {
-	if entry, err := s.entryOf(ctx, name, id); entry == nil {
-		return err
-	}
-	container, err := s.Find(ctx)
-	if err != nil {
-		return err
-	}
-	return s.swift.DeleteObject(ctx, container, nameObject(name))
+	return n.store.Delete(ctx, shared, nameObject(name))
 }

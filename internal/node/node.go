@@ -8,8 +8,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
 	"sync"
 
 	"github.com/google/uuid"
@@ -18,8 +16,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -57,11 +54,8 @@ type Node struct {
 	Spec
 	Owner string `json:"owner,omitempty"`
 	Claim string `json:"claim"`
-	// KeySHA256 identifies the key that the URLs below were signed with. The key itself is only in the metadata of the
-	// container or the account, which Swift hides from readers: whoever has it can run code on the machine.
-	KeySHA256 string `json:"key_sha256"`
-	// Signing is what the store was seen to accept when the node was made.
-	Signing swift.Scheme `json:"signing,omitzero"`
+	// Signing is how the URLs below were signed.
+	store.Signing
 	// UserData and AgentConfig are rendered once, since a change would rebuild the machine.
 	UserData    string        `json:"user_data"`
 	AgentConfig string        `json:"agent_config"`
@@ -73,52 +67,42 @@ type Node struct {
 
 // Nodes manages a project's nodes.
 type Nodes struct {
-	cloud *openstack.Cloud
-	heat  *heat.Client
-	swift *swift.Client
+	cloud Cloud
+	heat  Heat
+	nova  Nova
+	store store.Store
+	files *filestore.Store
 	owner string
 
 	naming, publishing keyed.Locks
 	claims             openstack.Claims
-	store              *store
-	files              *filestore.Store
-	listed             keyed.Cache[[]string]
-	owned              sync.Map
-	accountKeys        keyed.Cache[swift.Keys]
+	agentURLs          keyed.Cache[string]
 	statuses           keyed.Cache[*channel.Status]
 	pending            keyed.Cache[pendingRun]
-	signers            keyed.Cache[[]*x509.Certificate]
+	chains             keyed.Cache[[]*x509.Certificate]
 	orphans            keyed.Cache[map[string][]string]
 
 	publishers sync.Map
 }
 
 // New makes no request.
-func New(cloud *openstack.Cloud, heat *heat.Client, swift *swift.Client, owner string) *Nodes {
-	shared := channel.NewStore(cloud, swift)
-	return &Nodes{cloud: cloud, heat: heat, swift: swift, owner: owner, store: &store{Store: shared, swift: swift}, files: filestore.New(shared, swift)}
+func New(config Config) *Nodes {
+	return &Nodes{
+		cloud: config.Cloud, heat: config.Heat, nova: config.Nova, store: config.Store,
+		files: filestore.New(config.Store), owner: config.Owner,
+	}
 }
 
 func container(id string) string { return containerPrefix + id }
 
-// ownContainer returns a node's container, or ErrGone if the project has none of that name. On RadosGW another
-// project can take the name of a node that is gone, or never was, and let us in. One listing answers for most nodes.
+// ownContainer returns a node's container, or ErrGone if the project has none of that name. On some stores another
+// project can take the name of a node that is gone, or never was, and let us in.
 func (n *Nodes) ownContainer(ctx context.Context, id string) (string, error) {
-	name := container(id)
-	if _, known := n.owned.Load(name); known {
-		return name, nil
+	exists, err := n.store.HasContainer(ctx, container(id))
+	if !exists {
+		return "", cmp.Or(err, channel.ErrGone)
 	}
-	listed, err := n.listed.Get(ctx, "", func() ([]string, error) { return n.swift.ListContainers(ctx, containerPrefix) })
-	if err != nil && !openstack.HasStatus(err, http.StatusForbidden) {
-		return "", err
-	}
-	if _, found := slices.BinarySearch(listed, name); !found {
-		if owned, err := n.swift.Owns(ctx, name); !owned {
-			return "", cmp.Or(err, channel.ErrGone)
-		}
-	}
-	n.owned.Store(name, true)
-	return name, nil
+	return container(id), nil
 }
 
 // Get returns a node by id, or ErrGone.
@@ -131,7 +115,7 @@ func (n *Nodes) Get(ctx context.Context, id string) (*Node, error) {
 		return nil, err
 	}
 	var node Node
-	found, err := readJSON(ctx, n.swift, name, recordObject, &node)
+	found, err := readJSON(ctx, n.store, name, recordObject, &node)
 	switch {
 	case err != nil:
 		return nil, err
@@ -146,7 +130,11 @@ func (n *Nodes) Get(ctx context.Context, id string) (*Node, error) {
 // CheckGone is for a node that Get does not find. It returns an error if the node's agent config points to another
 // store, where the node may well exist: to make it anew would rebuild its machine.
 func (n *Nodes) CheckGone(ctx context.Context, name, agentConfig string) error {
-	if agentConfig == "" || n.swift.IsNamedIn(ctx, agentConfig) {
+	addresses, err := n.store.Addresses(ctx)
+	if err != nil {
+		return err
+	}
+	if agentConfig == "" || addresses.AppearIn(agentConfig) {
 		return nil
 	}
 	return fmt.Errorf("the object store that the provider uses now does not have node %q, which was made at another address. "+
@@ -159,15 +147,16 @@ func (n *Nodes) Find(ctx context.Context, idOrName string) (*Node, error) {
 	if !errors.Is(err, channel.ErrGone) {
 		return node, err
 	}
-	entry, err := n.store.entry(ctx, idOrName)
+	entry, err := n.lookUpName(ctx, idOrName)
 	if err != nil {
 		return nil, err
 	}
-	if node, err = n.Get(ctx, entry.ID); err == nil && node.Name != idOrName {
+	node, err = n.Get(ctx, entry.ID)
+	if err == nil && node.Name != idOrName {
 		return nil, channel.ErrGone
 	}
 	return node, err
 }
 
-// Container returns the name of the node's Swift container.
+// Container returns the name of the node's container.
 func (n *Node) Container() string { return container(n.ID) }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -63,7 +63,7 @@ func (c *nodeChannel) AddOneOff(ctx context.Context, box channel.Mailbox, run wi
 		return fmt.Errorf("the run takes %d bytes, and the limit is %d", len(body), maxRecordBytes)
 	}
 	c.publisher.setOwn(box, nil)
-	if err := c.Swift.PutObject(ctx, name, box.OneOffObject(), body, 0); openstack.IsNotFound(err) {
+	if err := c.Store.Put(ctx, name, box.OneOffObject(), body); store.IsNotFound(err) {
 		return channel.ErrGone
 	} else if err != nil {
 		return err
@@ -78,14 +78,14 @@ func (c *nodeChannel) RemoveOneOff(ctx context.Context, box channel.Mailbox) err
 	if err != nil {
 		return channel.IgnoreGone(err)
 	}
-	return c.Swift.DeleteObject(ctx, name, box.OneOffObject())
+	return c.Store.Delete(ctx, name, box.OneOffObject())
 }
 
 // oneOffRuns goes by a listing that began no earlier than since, and removes the runs that nobody waits for any more.
 func (p *publisher) oneOffRuns(ctx context.Context, since time.Time) (runs []wire.Config, err error) {
 	var objects reading[[]string]
 	if p.locked(func() { objects = p.objects }); !objects.isSince(since) {
-		if objects, _, err = p.inspect(ctx); openstack.IgnoreNotFound(err) != nil {
+		if objects, err = p.inspect(ctx); store.IgnoreNotFound(err) != nil {
 			return nil, err
 		}
 	}
@@ -115,9 +115,9 @@ func (p *publisher) oneOffRuns(ctx context.Context, since time.Time) (runs []wir
 
 // keepOrRemove returns another process's run, unless that is gone or abandoned.
 func (c *nodeChannel) keepOrRemove(ctx context.Context, object string) (*wire.Config, error) {
-	read, err := c.Swift.GetObject(ctx, container(c.id), object, maxRecordBytes, "")
+	read, err := c.Store.Get(ctx, container(c.id), object, maxRecordBytes)
 	if err != nil {
-		return nil, openstack.IgnoreNotFound(err)
+		return nil, store.IgnoreNotFound(err)
 	}
 	var stored oneOff
 	if json.Unmarshal(read.Body, &stored) != nil {

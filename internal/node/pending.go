@@ -75,7 +75,7 @@ func (n *Nodes) runOf(ctx context.Context, row heat.Deployment) (run *wire.Confi
 // listedRun finds a run from before the container held deployments. The document has it under its config's id, and
 // only someone who can write the container can have put it there.
 func (n *Nodes) listedRun(ctx context.Context, row heat.Deployment) (*wire.Config, error) {
-	runs, _, err := n.readDocument(ctx, row.ServerID, "")
+	runs, _, err := n.readDocument(ctx, row.ServerID)
 	if i := slices.IndexFunc(runs, func(run wire.Config) bool { return run.ID == row.ConfigID }); i >= 0 {
 		return &runs[i], nil
 	}

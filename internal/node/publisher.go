@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 )
 
 const (
@@ -94,7 +94,7 @@ func (n *Nodes) writeDocument(ctx context.Context, node *Node) error {
 	if err != nil {
 		return err
 	}
-	return n.swift.PutObject(ctx, container(node.ID), documentObject, document, 0)
+	return n.store.Put(ctx, container(node.ID), documentObject, document)
 }
 
 func (p *publisher) publish(ctx context.Context) error {
@@ -125,7 +125,7 @@ func (p *publisher) write(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, stored, err := p.nodes.readDocument(ctx, p.id, "")
+	_, stored, err := p.nodes.readDocument(ctx, p.id)
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func (p *publisher) write(ctx context.Context) error {
 // put takes the time at which the document's build began, if it was built.
 func (p *publisher) put(ctx context.Context, document []byte, began time.Time) error {
 	p.locked(func() { p.written, p.unchecked = reading[[sha256.Size]byte]{}, true }) // a write that fails may land all the same
-	if err := p.nodes.swift.PutObject(ctx, container(p.id), documentObject, document, 0); openstack.IsNotFound(err) {
+	if err := p.nodes.store.Put(ctx, container(p.id), documentObject, document); store.IsNotFound(err) {
 		return channel.ErrGone
 	} else if err != nil {
 		return err

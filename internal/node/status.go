@@ -24,7 +24,7 @@ func (n *Nodes) RecentStatus(ctx context.Context, id string) (*channel.Status, e
 		if err != nil {
 			return nil, channel.IgnoreGone(err)
 		}
-		report, object, err := channel.ReadReport[wire.Status](ctx, n.swift, name, statusObject, wire.MaxStatusBytes)
+		report, object, err := channel.ReadReport[wire.Status](ctx, n.store, name, statusObject, wire.MaxStatusBytes)
 		if report == nil {
 			return nil, err
 		}

@@ -4,6 +4,7 @@ package node_test
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -79,8 +80,10 @@ func TestAccStoreKeepsAccountKeys(t *testing.T) {
 			}
 			for _, one := range made {
 				expectStatus(t, "the document of "+one.Name, http.MethodGet, documentURL(t, one), http.StatusOK)
-				if one.Signing.AccountKey != acctest.OnRadosGW() || !acctest.OnRadosGW() && one.Signing.Digest != swift.SHA512 {
-					t.Errorf("%s is signed with %+v", one.Name, one.Signing)
+				var scheme swift.Scheme
+				acctest.Must(t, json.Unmarshal(one.Method, &scheme))
+				if scheme.AccountKey != acctest.OnRadosGW() || !acctest.OnRadosGW() && scheme.Digest != swift.SHA512 {
+					t.Errorf("%s is signed with %+v", one.Name, scheme)
 				}
 			}
 		})
@@ -135,7 +138,7 @@ func TestAccStoreSaysThatItIgnoresAnOldNodesKey(t *testing.T) {
 	acctest.Must(t, err)
 	signer, err := project.Swift.Signer(ctx, web.Container(), swift.Scheme{Digest: swift.SHA256}, keys[0])
 	acctest.Must(t, err)
-	web.Format, web.Signing, web.KeySHA256 = 1, swift.Scheme{}, fmt.Sprintf("%x", sha256.Sum256([]byte(keys[0])))
+	web.Format, web.Method, web.KeySHA256 = 1, nil, fmt.Sprintf("%x", sha256.Sum256([]byte(keys[0])))
 	web.StatusURL = signer.URL(http.MethodPut, "status", swift.Forever)
-	acctest.Contains(t, fmt.Sprint(project.Nodes().CheckKey(ctx, web)), `refuses the URLs of node "web"`, "replace the node")
+	acctest.Contains(t, fmt.Sprint(project.Nodes().CheckKey(ctx, web)), `node "web" cannot read its runs`, "refuses its URLs", "RadosGW takes only account keys", "replace the node")
 }

@@ -59,6 +59,8 @@ type Request struct {
 	// AlsoOK lists statuses that are no error, beside all of 2xx. Redirects are never followed.
 	AlsoOK        []int
 	MaxReplyBytes int64
+	// ExtraTime is added to the request timeout, for work that takes the service long.
+	ExtraTime time.Duration
 	// Repeatable says that sending this POST or PATCH twice does no harm.
 	Repeatable bool
 	// Landed is asked, after a fault that leaves the outcome open, whether the request took effect.
@@ -184,7 +186,7 @@ func (s Service) send(ctx context.Context, session *session, request Request) (R
 	maps.Copy(options.MoreHeaders, request.Header)
 
 	if request.Stream == nil {
-		ctx, cancel := context.WithTimeout(ctx, s.Cloud.options.RequestTimeout+time.Duration(len(request.Body)/slowestUpload)*time.Second)
+		ctx, cancel := context.WithTimeout(ctx, s.Cloud.options.RequestTimeout+request.ExtraTime+time.Duration(len(request.Body)/slowestUpload)*time.Second)
 		defer cancel()
 		return s.exchange(ctx, session, request, target, options)
 	}

@@ -12,11 +12,12 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/nova"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/policy"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/swiftstore"
 )
 
 type heatProvider struct{ version string }
@@ -44,7 +45,9 @@ func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	options.UserAgent = "terraform-provider-heat/" + p.version
 	cloud := openstack.NewCloud(options)
 	owner, heatClient := model.Owner.ValueString(), heat.New(cloud)
-	nodes := node.New(cloud, heatClient, swift.New(cloud, model.NodeObjectStoreURL.ValueString()), owner)
+	nodes := node.New(node.Config{
+		Store: swiftstore.New(cloud, model.NodeObjectStoreURL.ValueString()), Heat: heatClient, Nova: nova.New(cloud), Cloud: cloud, Owner: owner,
+	})
 	configs := softwareconfig.New(heatClient)
 	shared := &tf.Services{
 		Version: p.version, Cloud: cloud, Heat: heatClient, Nodes: nodes, Configs: configs, Files: nodes.Files(),

@@ -23,7 +23,6 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -219,7 +218,7 @@ resource "heat_software_config" "note" {
 	write("apple", 1, 1)
 	lab.Apply("-target=heat_node.web")
 	agent := acctest.StartAgent(t, lab.Attr("heat_node.web", "agent_config"), "")
-	nodes := node.New(lab.Project.Cloud, lab.Project.Heat, lab.Project.Swift, "")
+	nodes := lab.Project.Nodes()
 	reportedKey := func() string {
 		status, err := nodes.Status(context.Background(), lab.Attr("heat_node.web", "id"))
 		if acctest.Must(t, err); status == nil {

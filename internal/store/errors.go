@@ -11,7 +11,9 @@ var (
 	ErrExists   = errors.New("the object exists")
 	ErrTooLarge = errors.New("the object is too large")
 	ErrMismatch = errors.New("the object store received other bytes than were announced")
-	ErrDenied   = errors.New("the object store does not allow this user that")
+	// ErrKeyHidden is a container that shows no key. CheckURLs tells whether its URLs work even so.
+	ErrKeyHidden = errors.New("the object store shows this user no key to sign with")
+	ErrDenied    = errors.New("the object store does not allow this user that")
 )
 
 // IsNotFound reports whether the store itself said that an object or a container does not exist.

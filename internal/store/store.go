@@ -61,7 +61,7 @@ type Containers interface {
 
 // URLs gives machines access to single objects.
 type URLs interface {
-	// Signer signs as MakeContainer's signer did. It fails with a *KeyError if the store no longer takes such URLs.
+	// Signer signs as MakeContainer's signer did. It fails with ErrKeyHidden, or a *KeyError if the store no longer takes such URLs.
 	Signer(ctx context.Context, container string, signing Signing) (Signer, error)
 	// SharedSigner signs for the shared container, for machines whose own container has this signing.
 	SharedSigner(ctx context.Context, signing Signing) (Signer, error)

@@ -85,46 +85,55 @@ func (c *Client) ProveSigner(ctx context.Context, probe Probe) (Signer, error) {
 
 func (c *Client) search(ctx context.Context, probe Probe) (Signer, error) {
 	signer, err := c.tryDigests(ctx, probe.Container, false, probe.Key, containerKeyPauses)
-	if _, refused := errors.AsType[*RefusedError](err); !refused {
+	if !isRefusedError(err) {
 		return signer, err
 	}
-	keys, err := c.AccountKeys(ctx)
+	keys, err := c.SeekAccountKeys(ctx, Keys.HasBest)
 	if err != nil {
 		return Signer{}, err
 	}
-	if keys.Best() == "" {
+	if !keys.HasBest() {
 		return c.tryNewAccountKey(ctx, probe)
 	}
 	return c.tryDigests(ctx, probe.Container, true, keys.Best(), accountKeyPauses)
 }
 
-// tryNewAccountKey fills the second slot, since Heat and other tools fill the first whenever they find it empty.
-func (c *Client) tryNewAccountKey(ctx context.Context, probe Probe) (Signer, error) {
+func (c *Client) tryNewAccountKey(ctx context.Context, probe Probe) (signer Signer, err error) {
 	shared, err := probe.Shared(ctx)
 	if err != nil {
 		return Signer{}, err
 	}
-	unlock, err := c.Lock(ctx, shared, "account-key")
+	err = c.WithLock(ctx, shared, "account-key", func(ctx context.Context) error {
+		signer, err = c.setAndTryAccountKey(ctx, probe.Container)
+		return err
+	})
+	return signer, err
+}
+
+// setAndTryAccountKey needs the lock. It fills the second slot, since Heat and other tools fill the first whenever
+// they find it empty.
+func (c *Client) setAndTryAccountKey(ctx context.Context, container string) (Signer, error) {
+	keys, err := c.SeekAccountKeys(ctx, Keys.HasBest)
 	if err != nil {
 		return Signer{}, err
 	}
-	defer unlock()
-	keys, err := c.AccountKeys(ctx)
-	if err != nil {
-		return Signer{}, err
-	}
-	if keys.Best() != "" { // another pipeline was first
-		return c.tryDigests(ctx, probe.Container, true, keys.Best(), accountKeyPauses)
+	if keys.HasBest() { // another pipeline was first
+		return c.tryDigests(ctx, container, true, keys.Best(), accountKeyPauses)
 	}
 	key := NewKey()
-	if err := c.post(ctx, nil, accountKeyHeaders[1], key); err != nil {
+	if err := c.setSecondAccountKey(ctx, key); err != nil {
 		return Signer{}, fmt.Errorf("the object store ignores a container's temp URL key, and the account's could not be set: %w", err)
 	}
-	signer, err := c.tryDigests(ctx, probe.Container, true, key, accountKeyPauses)
-	if _, refused := errors.AsType[*RefusedError](err); refused { // so nothing can depend on the key
-		err = errors.Join(err, c.post(ctx, nil, accountKeyHeaders[1], ""))
+	signer, err := c.tryDigests(ctx, container, true, key, accountKeyPauses)
+	if isRefusedError(err) { // so nothing can depend on the key
+		err = errors.Join(err, c.setSecondAccountKey(ctx, ""))
 	}
 	return signer, err
+}
+
+func isRefusedError(err error) bool {
+	_, refused := errors.AsType[*RefusedError](err)
+	return refused
 }
 
 func (c *Client) tryDigests(ctx context.Context, container string, accountKey bool, key string, pauses []time.Duration) (Signer, error) {
@@ -152,8 +161,10 @@ func (c *Client) try(ctx context.Context, container string, scheme Scheme, key s
 		return signer, err
 	}
 	object := "probe-" + rand.Text()
-	if err = c.sendSigned(ctx, http.MethodPut, signer.URL(http.MethodPut, object, Forever), []byte("{}")); err == nil {
-		err = errors.Join(c.sendSigned(ctx, http.MethodGet, signer.URL(http.MethodGet, object, Forever), nil), c.DeleteObject(ctx, container, object))
+	err = c.sendSigned(ctx, http.MethodPut, signer.URL(http.MethodPut, object, Forever), []byte("{}"))
+	if err == nil {
+		readErr := c.sendSigned(ctx, http.MethodGet, signer.URL(http.MethodGet, object, Forever), nil)
+		err = errors.Join(readErr, c.DeleteObject(ctx, container, object))
 	}
 	if err != nil {
 		return signer, fmt.Errorf("trying a signed URL: %w", err)

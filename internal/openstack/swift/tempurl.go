@@ -1,6 +1,7 @@
 package swift
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha1"
@@ -80,14 +81,12 @@ func (c *Client) machineEndpoint(ctx context.Context) (string, error) {
 	return c.api.PublicEndpoint(ctx)
 }
 
-// IsNamedIn reports whether a text has a URL into this store, at the machines' address or at our own.
-func (c *Client) IsNamedIn(ctx context.Context, text string) bool {
-	for _, address := range []func(context.Context) (string, error){c.machineEndpoint, c.api.PublicEndpoint, c.api.Endpoint} {
-		if base, err := address(ctx); err == nil && strings.Contains(text, base+"/") {
-			return true
-		}
-	}
-	return false
+// Endpoints returns the account's URL for machines, the one that this client uses, and the catalog's public one.
+func (c *Client) Endpoints(ctx context.Context) (machines, own, public string, err error) {
+	machines, machinesErr := c.machineEndpoint(ctx)
+	own, ownErr := c.api.Endpoint(ctx)
+	public, publicErr := c.api.PublicEndpoint(ctx)
+	return machines, own, public, cmp.Or(machinesErr, ownErr, publicErr)
 }
 
 // URL returns a signed URL. It is a secret.

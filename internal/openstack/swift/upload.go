@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
+	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
@@ -23,11 +25,20 @@ func (c *Client) Upload(ctx context.Context, container, name string, stream open
 	if stream.Size >= askFirstBytes {
 		header["Expect"] = "100-continue"
 	}
-	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodPut, Path: []string{container, name}, Stream: &stream, Header: header})
+	err := c.put(ctx, openstack.Request{Path: []string{container, name}, Stream: &stream, Header: header})
 	if openstack.HasStatus(err, http.StatusUnprocessableEntity) {
 		return ErrMismatch
 	}
 	return explainRefusal(err, stream.Size)
+}
+
+// CopyObject has the store copy an object of this size within a container.
+func (c *Client) CopyObject(ctx context.Context, container, source, name string, size int64) error {
+	const slowestCopy = 1 << 20 // bytes a second
+	header := newest()
+	header["X-Copy-From"] = "/" + url.PathEscape(container) + "/" + url.PathEscape(source)
+	err := c.put(ctx, openstack.Request{Path: []string{container, name}, Header: header, ExtraTime: time.Duration(size/slowestCopy) * time.Second})
+	return explainRefusal(err, size)
 }
 
 // explainRefusal names the limit that a write of this many bytes has met.
