@@ -32,8 +32,14 @@ type version struct {
 	size, modified, changed int64
 }
 
+// reading is what was learnt from a file's content.
+type reading struct {
+	sha256     string
+	holdsState bool
+}
+
 var (
-	// hashed has the SHA-256 of each version that this process has read. An apply scans each source at least twice.
+	// hashed has a reading of each version that this process has read. An apply scans each source at least twice.
 	hashed  sync.Map
 	buffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 )
@@ -54,8 +60,9 @@ func (i *item) hash(ctx context.Context) error {
 	// Like Git, this looks only at the owner's bit, which no usual umask clears.
 	i.Mode = i.mode(i.info.Mode()&0o100 != 0)
 	scanned, versioned := versionOf(i.info)
-	if digest, found := hashed.Load(scanned); found {
-		i.SHA256 = digest.(string)
+	if earlier, found := hashed.Load(scanned); found {
+		read := earlier.(reading)
+		i.SHA256, i.holdsState = read.sha256, read.holdsState
 		return nil
 	}
 	settled := versioned && time.Since(time.Unix(0, scanned.changed)) > clockStep
@@ -73,6 +80,9 @@ func (i *item) hash(ctx context.Context) error {
 		}
 		var n int
 		n, err = file.Read(buffer[:])
+		if size == 0 {
+			i.holdsState = startsAsState(buffer[:n])
+		}
 		if size == 0 && runtime.GOOS == "windows" {
 			i.Mode = i.mode(isProgram(buffer[:n]))
 		}
@@ -86,11 +96,13 @@ func (i *item) hash(ctx context.Context) error {
 	if err != nil {
 		return i.unreadable(err)
 	}
-	if now, _ := versionOf(after); size != i.Size || now.modified != scanned.modified || now.inode != scanned.inode {
+	now, _ := versionOf(after)
+	if size != i.Size || now.modified != scanned.modified || now.inode != scanned.inode {
 		return i.changed()
 	}
-	if i.SHA256 = hex.EncodeToString(hash.Sum(nil)); settled {
-		hashed.Store(scanned, i.SHA256)
+	i.SHA256 = hex.EncodeToString(hash.Sum(nil))
+	if settled {
+		hashed.Store(scanned, reading{i.SHA256, i.holdsState})
 	}
 	return nil
 }
@@ -109,7 +121,8 @@ func (i *item) open() (*os.File, error) {
 	case err != nil:
 		return nil, i.unreadable(err)
 	}
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() != i.Size {
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Size() != i.Size {
 		file.Close()
 		return nil, i.changed()
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/exclude"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -26,6 +27,8 @@ type Spec struct {
 	// Mode is nil for the default.
 	Mode         *uint32
 	Owner, Group string
+	// Exclude has the patterns for what a directory source leaves out.
+	Exclude []string
 	// Partial says that some of the entry is not known yet, so it cannot be scanned.
 	Partial bool
 }
@@ -47,7 +50,7 @@ func (e *EntryError) Unwrap() error { return e.Err }
 
 var (
 	contentFields = []string{"source", "content", "content_base64", "input"}
-	allFields     = append(slices.Clone(contentFields), "mode", "owner", "group")
+	allFields     = append(slices.Clone(contentFields), "mode", "owner", "group", "exclude")
 	modePattern   = regexp.MustCompile(`^0?[0-7]{3,4}$`)
 	ownerPattern  = regexp.MustCompile(`^[^-:/\s\pC][^:/\pC]*$`)
 )
@@ -86,10 +89,12 @@ func Parse(files map[string]any) ([]Spec, error) {
 
 func parseEntry(key string, value any) (spec Spec, err error) {
 	spec.Key = key
-	if spec.Path, err = cleanPath(key); err != nil {
+	spec.Path, err = cleanPath(key)
+	if err != nil {
 		return spec, err
 	}
-	if spec.Partial = value == (Unknown{}); spec.Partial {
+	if value == (Unknown{}) {
+		spec.Partial = true
 		return spec, nil
 	}
 	fields, isObject := value.(map[string]any)
@@ -98,7 +103,8 @@ func parseEntry(key string, value any) (spec Spec, err error) {
 	}
 	var given []string
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		switch field := fields[name]; {
+		field := fields[name]
+		switch {
 		case !slices.Contains(allFields, name):
 			return spec, fmt.Errorf("has the unknown key %q; %s", name, suggest.Hint(name, allFields))
 		case field == (Unknown{}):
@@ -119,11 +125,46 @@ func parseEntry(key string, value any) (spec Spec, err error) {
 		return spec, errors.New("needs one of source, content, content_base64 and input")
 	case len(given) == 1 && spec.Source == "" && namesDirectory(key):
 		return spec, errNotDirectory
+	case len(given) == 1 && spec.Source == "":
+		return spec, spec.checkNotDirectory()
 	}
 	return spec, nil
 }
 
-func (s *Spec) set(name string, value any) (err error) {
+// checkNotDirectory refuses what only a directory source can have.
+func (s *Spec) checkNotDirectory() error {
+	if len(s.Exclude) > 0 {
+		return errors.New("has exclude, which is for a source that is a directory")
+	}
+	return nil
+}
+
+func (s *Spec) set(name string, value any) error {
+	if name == "exclude" {
+		return s.setExclude(value)
+	}
+	return s.setText(name, value)
+}
+
+func (s *Spec) setExclude(value any) error {
+	items, isList := value.([]any)
+	if !isList {
+		return fmt.Errorf(`has %s as its exclude; it must be a list, such as ["*.log"] or [file(".gitignore")]`, jsonvalue.Kind(value))
+	}
+	var texts []string
+	for _, item := range items {
+		text, isText := item.(string)
+		if !isText && item != nil {
+			return fmt.Errorf("has %s in exclude; each pattern must be a string", jsonvalue.Kind(item))
+		}
+		texts = append(texts, text)
+	}
+	s.Exclude = exclude.Patterns(texts)
+	_, err := exclude.Compile(s.Exclude)
+	return err
+}
+
+func (s *Spec) setText(name string, value any) (err error) {
 	text, isText := value.(string)
 	number, isNumber := value.(json.Number)
 	switch {

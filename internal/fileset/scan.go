@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -21,23 +20,27 @@ var ErrNoSource = errors.New("does not exist")
 type item struct {
 	wire.FileEntry
 	spec *Spec
-	// source and info are those of the local file. An item without them has content, or an input.
-	source  string
-	info    fs.FileInfo
+	// An item with no localFile has content, or an input.
+	localFile
 	content []byte
+	// holdsState says that the file starts as Terraform's state or saved plan does.
+	holdsState bool
 }
 
-// Scan reads the sources of specs from Parse. Nothing in the result depends on where the sources are, on their times
+// Scan reads the sources of specs from Parse. Nothing in the set depends on where the sources are, on their times
 // or on the umask. It returns nil for no specs. An error about an entry is an EntryError.
 func Scan(ctx context.Context, specs []Spec) (*Set, error) {
 	if len(specs) == 0 {
 		return nil, nil
 	}
-	items, err := list(ctx, specs)
-	if err != nil {
-		return nil, err
+	items, listErr := list(ctx, specs)
+	if listErr != nil && !errors.Is(listErr, ErrNoSource) {
+		return nil, listErr
 	}
 	if err := hashSources(ctx, items); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(checkSecrets(items), listErr); err != nil {
 		return nil, err
 	}
 	set := &Set{Manifest: wire.Manifest{Entries: make([]wire.FileEntry, len(items))}, specs: specs, contents: map[string]*item{}}
@@ -47,9 +50,11 @@ func Scan(ctx context.Context, specs []Spec) (*Set, error) {
 			set.contents[item.SHA256] = item
 		}
 	}
-	if set.Encoded, err = json.Marshal(set.Manifest); err != nil {
+	encoded, err := json.Marshal(set.Manifest)
+	if err != nil {
 		return nil, err
 	}
+	set.Encoded = encoded
 	if len(set.Encoded) > wire.MaxManifestBytes {
 		return nil, fmt.Errorf("the list of files is larger than %d MiB; ship an archive, and unpack it in the script", wire.MaxManifestBytes>>20)
 	}
@@ -122,7 +127,8 @@ func (t tree) addSpec(ctx context.Context, spec *Spec) error {
 }
 
 func (t tree) add(item *item) error {
-	if t[item.Path] = item; len(t) > wire.MaxFiles {
+	t[item.Path] = item
+	if len(t) > wire.MaxFiles {
 		return errTooMany
 	}
 	return nil

@@ -1,0 +1,120 @@
+package fileset
+
+import (
+	"fmt"
+	"io/fs"
+	"regexp"
+	"strings"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// readers says who may read a local file.
+type readers int
+
+const (
+	ownerOnly readers = iota + 1
+	ownGroup
+	everyone
+)
+
+// readersOf takes those who can get into the file's directory.
+func readersOf(info fs.FileInfo, inDirectory readers) readers {
+	needed := fs.FileMode(0o4)
+	if info.IsDir() {
+		needed = 0o1
+	}
+	switch {
+	case info.Mode()&needed != 0:
+		return inDirectory
+	case info.Mode()&(needed<<3) != 0:
+		return min(ownGroup, inDirectory)
+	}
+	return ownerOnly
+}
+
+var (
+	// stateName matches a state and its backups.
+	stateName = regexp.MustCompile(`(?i)\.tfstate(\.\d+)?(\.backup)?$`)
+	// stateStart matches the first fields of a state, from Terraform or OpenTofu.
+	stateStart = regexp.MustCompile(`^\s*\{\s*"version":\s*\d+,\s*"terraform_version":`)
+)
+
+// startsAsState recognises a state under any name, and a saved plan, which is a zip file that holds the state.
+func startsAsState(content []byte) bool {
+	const sample, zipNameOffset = 256, 30
+	start := charset.Decode(string(content[:min(len(content), sample)]))
+	isZip := strings.HasPrefix(start, "PK\x03\x04") && len(start) > zipNameOffset
+	if isZip {
+		const nameLength = "\x06\x00"
+		return start[26:28] == nameLength && strings.HasPrefix(start[zipNameOffset:], "tfplan")
+	}
+	return stateStart.MatchString(start)
+}
+
+// checkSecrets refuses the files that are probably secret and were not meant to go, or not with the default mode.
+// It names all of them, in every entry.
+func checkSecrets(items []*item) error {
+	var specs []*Spec
+	files := map[*Spec][]*item{}
+	for _, item := range items {
+		if item.Kind != wire.KindFile || item.source == "" {
+			continue
+		}
+		if files[item.spec] == nil {
+			specs = append(specs, item.spec)
+		}
+		files[item.spec] = append(files[item.spec], item)
+	}
+	var faults []error
+	for _, spec := range specs {
+		states, private := findSecrets(spec, files[spec])
+		if len(states) > 0 {
+			faults = append(faults, &EntryError{spec.Key, fmt.Errorf("would ship Terraform's state, which holds secrets in plain text:\n\n%s\n\n"+
+				"Add each to exclude. To ship one all the same, give it an entry of its own with a mode", terminal.Indent(ListPaths(states)))})
+		}
+		if len(private) > 0 {
+			faults = append(faults, &EntryError{spec.Key, fmt.Errorf("would let everyone on the server read what is more private here than the rest of its source:\n\n%s\n\n"+
+				`Add each to exclude, or give a mode, such as mode = "0600", to this entry or to one of the file's own`, terminal.Indent(ListPaths(private)))})
+		}
+	}
+	return joinFaults(faults)
+}
+
+// joinFaults makes a paragraph of each of the first few.
+func joinFaults(faults []error) error {
+	const most = 10
+	var joined error
+	for _, fault := range faults[:min(len(faults), most)] {
+		if joined != nil {
+			fault = fmt.Errorf("%w.\n\n%w", joined, fault)
+		}
+		joined = fault
+	}
+	return joined
+}
+
+// findSecrets takes the files of one entry. A mode says that its author has thought about who may read them, but that of
+// a directory does not say that a state belongs in it.
+func findSecrets(spec *Spec, files []*item) (states, private []string) {
+	isOneFile := files[0].Path == spec.Path
+	if isOneFile && spec.Mode != nil {
+		return nil, nil
+	}
+	// Under a strict umask all files are private, and that says nothing about any of them.
+	usual := ownerOnly
+	for _, file := range files {
+		usual = max(usual, file.readers)
+	}
+	for _, file := range files {
+		switch {
+		case file.holdsState || stateName.MatchString(file.source):
+			states = append(states, file.source)
+		case file.readers < usual && spec.Mode == nil:
+			private = append(private, file.source)
+		}
+	}
+	return states, private
+}
