@@ -90,7 +90,9 @@ func TestASecretFileLeavesNoOtherTrace(t *testing.T) {
 		wire.Extras{Check: `env; cat "$HOST/token"; false`, CheckSeconds: 1}, map[string]string{h.path("token"): "=password", "token": "=password"})
 	contains(t, c.succeed(c.sealed(run, "password", secret)).Stdout, "30\n"+memory)
 	equal(t, "the file", h.read("token"), secret)
-	c.awaitDrift("app", "a", "***")
+	equal(t, "drift", c.awaitDrift("app", "a", "check"), "check failed with exit code 1")
+	c.succeed(c.shipping(c.script("b", "true"), "neighbour", wire.Extras{Check: `cat "$HOST/token"; false`, CheckSeconds: 1}, nil))
+	c.awaitDrift("neighbour", "b", "***")
 	h.stop()
 	everything := files(t, h.path("state"))
 	everything["status"] = strings.Join(c.writes("status"), "")
@@ -107,12 +109,12 @@ func TestAnotherUserReadsItsFilesAndRunsItsCheck(t *testing.T) {
 	}
 	c, _, memory := newSecretNode(t)
 	must(t, os.Chmod(memory, 0o711))
-	extras := wire.Extras{RunAs: "nobody", WorkingDir: "sub", Check: "id -un; false", CheckSeconds: 1}
+	extras := wire.Extras{RunAs: "nobody", WorkingDir: "sub", Check: `[ "$(id -un)" = nobody ] && exit 7`, CheckSeconds: 1}
 	for id, size := range map[string]int{"small": 1, "large": 17 << 20} {
 		run := c.shipping(c.script(id, `wc -c < token; wc -c < data`), "app", extras,
 			map[string]string{"sub/token": "=password", "sub/data": strings.Repeat("x", size)})
 		equal(t, "stdout", c.succeed(c.sealed(run, "password", secret)).Stdout, fmt.Sprintf("30\n%d\n", size))
-		c.awaitDrift("app", id, "exit code 1: nobody")
+		c.awaitDrift("app", id, "exit code 7")
 		equal(t, "files in memory", len(files(t, memory)), 0)
 	}
 }

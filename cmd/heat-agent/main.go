@@ -17,6 +17,7 @@ import (
 	"syscall"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/inspect"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/stock"
 )
 
@@ -47,7 +48,7 @@ func main() {
 	err := dispatch(os.Args[1:])
 	switch _, misused := errors.AsType[usageError](err); {
 	case err == nil, errors.Is(err, flag.ErrHelp):
-	case errors.Is(err, agent.ErrNotRunning):
+	case errors.Is(err, inspect.ErrNotRunning):
 		os.Exit(exitNotRunning)
 	case misused:
 		fmt.Fprintf(os.Stderr, "heat-agent: %v\n\n%s", err, usage)
@@ -71,13 +72,13 @@ func dispatch(arguments []string) error {
 		if err != nil {
 			return err
 		}
-		return agent.PrintStatus(os.Stdout, stateDir)
+		return inspect.PrintStatus(os.Stdout, stateDir)
 	case "logs":
 		stateDir, name, err := parse(flags, rest, true)
 		if err != nil {
 			return err
 		}
-		return agent.PrintLog(os.Stdout, os.Stderr, stateDir, name)
+		return inspect.PrintLog(os.Stdout, os.Stderr, stateDir, name)
 	case "version", "--version":
 		fmt.Println("heat-agent", version)
 	case "help", "--help", "-h":

@@ -51,7 +51,7 @@ func TestCommandLine(t *testing.T) {
 	c.fail("document", 401)
 	expect(exitFailure, "401 Unauthorized", "run", "--once")
 	expect(exitFailure, "heat-agent could not poll\n", "run", "--check")
-	expect(exitFailure, "collector ", "run", "--check") // how an agent of 0.2.0 tells that its successor's poll failed
+	expect(exitFailure, "collector ", "run", "--check")
 
 	c.fail("document", 0)
 	c.publish(c.script("a", "echo first; exit 4"), c.script("b", "echo second"))

@@ -120,3 +120,17 @@ func TestSecretsThatCannotBeUsedSafelyFailTheRun(t *testing.T) {
 	contains(t, c.result("homeless").Reason, "needs a writable tmpfs")
 	equal(t, "runs", h.read("ran"), "")
 }
+
+func TestACheckOfADeploymentWithSecretsReportsOnlyItsExitCode(t *testing.T) {
+	c, h, _ := newSecretNode(t)
+	run := c.script("a", `echo "postgres://app:$password@db" > "$HOST/url"`)
+	run = c.shipping(run, "app", wire.Extras{Check: `cat "$HOST/url"; exit 3`, CheckSeconds: 1}, nil)
+	c.succeed(c.sealed(run, "password", "plum-7731"))
+	equal(t, "drift", c.awaitDrift("app", "a", "check"), "check failed with exit code 3")
+	h.stop()
+	for place, content := range files(t, h.path("state")) {
+		if strings.Contains(content, "plum-7731") {
+			t.Errorf("%s holds the secret", place)
+		}
+	}
+}

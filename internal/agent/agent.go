@@ -1,20 +1,32 @@
 //go:build linux
 
 // Package agent is the loop of heat-agent: it polls for runs, takes each at most once, and reports how it ended.
+// Each part of that work is a package below this one.
 package agent
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
-	"runtime/debug"
+	"path/filepath"
 	"sync"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/activity"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/drift"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/install"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/jobs"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/machine"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/output"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/poll"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/reads"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/results"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/runner"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/source"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/status"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/upgrade"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/workdir"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -27,17 +39,20 @@ const (
 
 type agent struct {
 	Options
+	machine  machine.Machine
+	source   source.Source
 	client   *web.Client
 	journal  *journal.Journal
-	recorder *activityRecorder
-	poller   *poller
-	status   *statusSender
-	results  *resultSender
-	upgrader *upgrader
+	recorder *activity.Recorder
+	poller   *poll.Poller
+	status   *status.Sender
+	results  *results.Sender
+	upgrader *upgrade.Upgrader
+	jobs     jobs.Maker
 	files    *install.Store
-	drift    *driftWatcher
-	// blocked holds the runs whose cancel URL gave no clear answer, by id.
-	blocked map[string]*blockedRun
+	runner   *runner.Runner
+	drift    *drift.Watcher
+	blocked  blockedRuns
 	// scheduleWasClear is set once the agent has seen that no shutdown is scheduled.
 	scheduleWasClear bool
 }
@@ -46,27 +61,27 @@ type agent struct {
 func Run(ctx context.Context, options Options) error {
 	a, err := open(options)
 	if err != nil {
-		recordFailedStart(options, err)
+		activity.RecordFailedStart(options.StateDir, activity.Agent{Version: options.Version, ConfigPath: options.ConfigPath}, err)
 		return err
 	}
 	defer a.journal.Close()
 	a.Log.Info("started", "version", a.Version, "config", a.ConfigPath, "state", a.StateDir)
-	a.upgrader.reviewTrial()
+	a.upgrader.ReviewTrial()
 	a.recoverRuns()
+	a.runner = &runner.Runner{
+		StateDir: a.StateDir, RebootCommand: a.RebootCommand, Machine: a.machine, Journal: a.journal, Client: a.client,
+		Jobs: a.jobs, Hooks: a.Hooks, Files: a.files, Results: a.results, Recorder: a.recorder, Log: a.Log,
+	}
 
 	background, stopBackground := context.WithCancel(ctx)
 	sending, stopSending := context.WithCancel(ctx)
 	defer stopSending()
 	var workers sync.WaitGroup
-	workers.Go(func() { a.results.run(sending, background.Done()) })
-	workers.Go(func() { a.status.run(background) })
-	a.noteFirstBoot(background) // so that the first status has it
-	workers.Go(func() { a.watchFirstBoot(background) })
-	workers.Go(func() { a.serveReads(background) })
-	a.watchDrift(background)
+	workers.Go(func() { a.results.Run(sending, background.Done()) })
+	a.startReporting(background, &workers)
 	err = a.loop(ctx)
 	stopBackground()
-	a.drift.pause()
+	a.drift.Pause()
 	// A result in flight may finish, since one that is cut off has to be sent again.
 	delivering, cancel := context.WithTimeout(ctx, onceTimeout)
 	defer cancel()
@@ -74,110 +89,79 @@ func Run(ctx context.Context, options Options) error {
 	workers.Wait()
 
 	if a.Once && ctx.Err() == nil {
-		return errors.Join(err, a.results.drain(delivering), a.status.flush(ctx))
+		resultsErr := a.results.Drain(delivering)
+		statusErr := a.status.Flush(ctx)
+		return errors.Join(err, resultsErr, statusErr)
 	}
 	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
-	_ = a.results.drain(stopping) // the next start sends the rest
+	_ = a.results.Drain(stopping) // the next start sends the rest
 	a.Log.Info("stopped")
 	return nil
 }
 
+// open locks the state directory, and puts together the parts that change nothing on the machine.
 func open(options Options) (*agent, error) {
 	from, client, err := options.openSource()
 	if err != nil {
 		return nil, err
 	}
-	a := &agent{Options: options, client: client, blocked: map[string]*blockedRun{}}
-	if a.journal, err = journal.Open(a.StateDir, a.backupPath()); err != nil {
+	a := &agent{Options: options, source: from, client: client}
+	a.journal, err = journal.Open(a.StateDir, a.backupPath())
+	if err != nil {
 		return nil, err
 	}
-	a.recorder = newActivityRecorder(options, a.journal.InstallID)
-	a.poller = &poller{source: from, recorder: a.recorder}
-	a.upgrader = newUpgrader(options, a.client, a.recorder)
-	a.status = newStatusSender(a.client, a.recorder, wire.Status{
-		Format: wire.Format, AgentVersion: a.Version, AgentSHA256: a.upgrader.running, Features: wire.Features,
+	isService := a.StateDir == SystemStateDir
+	a.machine = machine.Machine{Root: a.Root, InstanceIDFile: a.InstanceIDFile, BootIDFile: a.BootIDFile, IsService: isService}
+	a.recorder = activity.NewRecorder(a.StateDir, a.Log, activity.Agent{Version: a.Version, ConfigPath: a.ConfigPath, InstallID: a.journal.InstallID})
+	a.blocked = blockedRuns{recorder: a.recorder, byID: map[string]*blockedRun{}}
+	a.upgrader = upgrade.New(a.StateDir, client, a.recorder, a.Log)
+	a.status = status.NewSender(client, a.recorder, wire.Status{
+		Format: wire.Format, AgentVersion: a.Version, AgentSHA256: a.upgrader.Running(), Features: wire.Features,
 		InstallID: a.journal.InstallID, PublicKey: wire.EncodePublicKey(a.journal.PrivateKey.PublicKey()),
 	})
-	a.results = &resultSender{agent: a, wake: make(chan struct{}, 1), attempts: map[string]*attempts{}}
-	return a, nil
-}
-
-func (a *agent) loop(ctx context.Context) error {
-	pace := pace{activeAt: time.Now()}
-	for ctx.Err() == nil {
-		began := time.Now()
-		document, pollErr := a.poller.poll(ctx)
-		pace.observe(time.Since(began), pollErr)
-
-		if document.Settings != nil {
-			a.drift.setDeployments(document.Settings.Deployments)
-			pace.heard(time.Now(), document.Settings.Soon)
-		}
-		queue, err := a.prepare(ctx, document, pollErr == nil)
-		wait := a.whyWait(ctx, len(queue) > 0)
-		a.recorder.setProblem("waiting", wait)
-		worked := err == nil && wait == nil && a.takeNext(ctx, queue)
-		if worked {
-			debug.FreeOSMemory()
-			pace.ran(time.Now())
-			if a.Once || len(queue) > 1 {
-				continue
-			}
-		} else if a.Once {
-			return errors.Join(pollErr, err, wait, a.blockedError())
-		}
-		sleep(ctx, jitter(pace.delay(time.Now(), a.poller.interval())))
+	// The provider asks whether a machine is there by changing the status's URL, and one that is busy must answer too.
+	a.poller = poll.New(from, a.recorder, func(settings wire.Settings) { a.status.SetURL(settings.StatusURL) })
+	a.results = results.NewSender(results.Options{
+		Journal: a.journal, Client: client, Reporter: a.Reporter, Poller: a.poller, Machine: a.machine, Recorder: a.recorder, Log: a.Log,
+	})
+	a.jobs = jobs.Maker{
+		StateDir: a.StateDir, Key: a.journal.PrivateKey, Machine: a.machine, NodeEnvironment: from.Environment(), Log: a.Log,
+		Dirs: workdir.Dirs{StateDir: a.StateDir, SecretDir: a.SecretDir, IsService: isService, Recorder: a.recorder},
 	}
-	return nil
+	return a, nil
 }
 
 // recoverRuns reports the runs that were in progress when the agent last stopped as interrupted, and cleans up after them.
 func (a *agent) recoverRuns() {
-	a.stopOrphans()
-	a.clearWorkDirs()
+	a.jobs.StopOrphans()
+	a.jobs.Dirs.Clear()
 	var err error
-	a.files, err = install.Open(a.statePath("files"))
-	a.recorder.setProblem("installed files", err)
+	a.files, err = install.Open(filepath.Join(a.StateDir, "files"))
+	a.recorder.SetProblem("installed files", err)
 	for _, record := range a.journal.In(journal.Running) {
-		a.finish(record, wire.Result{
-			Outcome: wire.Interrupted, Stderr: logTail(a.StateDir, record.ID),
+		a.results.Finish(record, wire.Result{
+			Outcome: wire.Interrupted, Stderr: output.LogTail(a.StateDir, record.ID),
 			Reason: "the agent or its machine stopped during the run, which may be partly done",
 		})
 	}
 }
 
-// finish records a run's result, which the resultSender then delivers.
-func (a *agent) finish(record journal.Record, result wire.Result) {
-	if result.ExitCode == 0 && (result.Outcome != "" || result.Reason != "") {
-		result.ExitCode = 1
+// startReporting starts what tells the provider about the machine: the status, with its first boot and drift, and file reads.
+func (a *agent) startReporting(ctx context.Context, workers *sync.WaitGroup) {
+	workers.Go(func() { a.status.Run(ctx) })
+
+	firstBoot := status.FirstBoot{Sender: a.status, Machine: a.machine, StatusOnly: a.StatusOnly}
+	firstBoot.Note(ctx) // so that the first status has it
+	workers.Go(func() { firstBoot.Watch(ctx) })
+
+	server := &reads.Server{
+		Poller: a.poller, Client: a.client, Reporter: a.Reporter, Machine: a.machine, InstallID: a.journal.InstallID, Log: a.Log, AnswerLast: a.Once,
 	}
-	result.InstallID = a.journal.InstallID
-	result = result.Fit()
-	record.Phase, record.EndedAt, record.Result, record.Resume = journal.Unsent, time.Now().UTC(), &result, nil
-	a.save(record)
-	a.logFor(record).Info("run ended", "result", describeResult(record))
-	notify(a.results.wake)
-}
+	workers.Go(func() { server.Serve(ctx) })
 
-// save records a change that must take effect even on a full disk: the journal then holds it in memory, and the
-// failure shows as a problem in `heat-agent status`.
-func (a *agent) save(record journal.Record) {
-	a.recorder.setProblem("journal", a.journal.Save(record))
-}
-
-func (a *agent) logFor(record journal.Record) *slog.Logger {
-	return a.Log.With("name", record.Name, "id", record.ID)
-}
-
-func describeResult(record journal.Record) string {
-	switch result := record.Result; {
-	case result.Outcome != "":
-		return string(result.Outcome)
-	case result.ExitCode != 0:
-		return fmt.Sprintf("failed (exit code %d)", result.ExitCode)
-	case record.ErrorOutput != "":
-		return fmt.Sprintf("failed (error output %q)", record.ErrorOutput)
-	}
-	return "succeeded"
+	a.drift = drift.Watch(ctx, drift.Options{
+		Files: a.files, Jobs: a.jobs, Hooks: a.Hooks, Status: a.status, Recorder: a.recorder,
+		ScanInterval: a.ScanInterval, KeepScanning: !a.Once, RunChecks: !a.Once && !a.StatusOnly,
+	})
 }

@@ -22,7 +22,12 @@ const (
 	SystemStateDir        = "/var/lib/heat-agent"
 	DefaultConfigPath     = "/etc/heat-agent/config.json"
 	DefaultInstanceIDFile = "/var/lib/cloud/data/instance-id"
+	// DefaultBootIDFile is where Linux names the current boot.
+	DefaultBootIDFile = "/proc/sys/kernel/random/boot_id"
 )
+
+// DefaultScanInterval is how often the agent looks at the installed files unless it is told otherwise.
+const DefaultScanInterval = 10 * time.Second
 
 // Options are the agent's command line.
 type Options struct {
@@ -63,7 +68,8 @@ func DefaultStateDir() (string, error) {
 	if os.Geteuid() == 0 {
 		return SystemStateDir, nil
 	}
-	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+	dir := os.Getenv("XDG_STATE_HOME")
+	if filepath.IsAbs(dir) {
 		return filepath.Join(dir, "heat-agent"), nil
 	}
 	home, err := os.UserHomeDir()
@@ -75,11 +81,13 @@ func DefaultStateDir() (string, error) {
 
 // resolve finds the configuration, and makes absolute the paths that hooks will use from other directories.
 func (o *Options) resolve() (err error) {
-	if o.StateDir, err = filepath.Abs(o.StateDir); err != nil {
+	o.StateDir, err = filepath.Abs(o.StateDir)
+	if err != nil {
 		return err
 	}
 	if o.SecretDir != "" {
-		if o.SecretDir, err = filepath.Abs(o.SecretDir); err != nil {
+		o.SecretDir, err = filepath.Abs(o.SecretDir)
+		if err != nil {
 			return err
 		}
 	}
@@ -87,7 +95,8 @@ func (o *Options) resolve() (err error) {
 		return nil
 	}
 	for _, path := range o.ConfigPaths {
-		if info, err := os.Stat(filepath.Join(o.Root, path)); err == nil && info.Size() > 0 {
+		info, err := os.Stat(filepath.Join(o.Root, path))
+		if err == nil && info.Size() > 0 {
 			o.ConfigPath = filepath.Join(o.Root, path)
 			return nil
 		}
@@ -97,14 +106,11 @@ func (o *Options) resolve() (err error) {
 
 // backupPath returns where the journal keeps its backup: beside the configuration file, or nowhere if that is a pipe or a device.
 func (o *Options) backupPath() string {
-	if info, err := os.Stat(o.ConfigPath); err != nil || !info.Mode().IsRegular() || strings.HasPrefix(o.ConfigPath, "/dev/") {
+	info, err := os.Stat(o.ConfigPath)
+	if err != nil || !info.Mode().IsRegular() || strings.HasPrefix(o.ConfigPath, "/dev/") {
 		return ""
 	}
 	return o.ConfigPath + ".journal"
-}
-
-func (o Options) statePath(elements ...string) string {
-	return filepath.Join(o.StateDir, filepath.Join(elements...))
 }
 
 // openSource resolves the options, and reads the configuration file.

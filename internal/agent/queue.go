@@ -5,179 +5,167 @@ package agent
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/activity"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/machine"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/output"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/report"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/runner"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/source"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/wanted"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
-)
-
-const (
-	// blockedQueueTimeout is how long a run whose cancel URL gives no clear answer holds up those behind it.
-	blockedQueueTimeout = 5 * time.Second
-	requestTimeout      = 10 * time.Second
-	// maxSkipped keeps a Status within its size limit.
-	maxSkipped = 500
 )
 
 // task is a run that has not ended, with its record so far.
 type task struct {
 	source.Run
 	record journal.Record
-	// deadline is a one-off's, once checkBeforeStart has found it.
-	deadline time.Time
 }
 
-// prepare sends the node's status, upgrades the agent if the document asks, and returns the runs to take, in order.
-// complete is false if part of the poll failed. With an error, no run may start.
-func (a *agent) prepare(ctx context.Context, document source.Document, complete bool) ([]task, error) {
-	instanceID := a.instanceID()
-	queue, skipped := a.selectRuns(document, complete, instanceID)
-	if settings := document.Settings; settings != nil {
-		a.status.update(settings.StatusURL, func(status *wire.Status) {
-			status.Hostname, status.InstanceID, status.Skipped = hostname(), instanceID, skipped[:min(len(skipped), maxSkipped)]
-		})
-		if err := a.status.announce(ctx); err != nil {
-			return nil, fmt.Errorf("sending the node's status: %w", err)
-		}
-		a.upgrader.confirm()
-		if !a.StatusOnly && len(a.journal.In(journal.Rebooting)) == 0 {
-			a.upgrader.consider(ctx, settings.Upgrade)
-		}
-		a.status.update(settings.StatusURL, a.upgrader.describe)
-	}
-	return queue, nil
-}
-
-// selectRuns returns the runs for this machine, and the ids of those for another.
-func (a *agent) selectRuns(document source.Document, complete bool, instanceID string) (queue []task, skipped []string) {
+// selectRuns returns the runs for this machine in order, and the ids of those for another.
+// complete is false if part of the poll failed.
+func (a *agent) selectRuns(document source.Document, complete bool) (queue []task, skipped []string) {
 	// A run that goes on after a reboot comes first, as soon as a poll shows that the network is back.
 	if complete || len(document.Runs) > 0 {
 		for _, record := range a.journal.In(journal.Rebooting) {
 			queue = append(queue, task{Run: source.Run{Config: record.Resume.Run}, record: record})
 		}
 	}
-	var listed []string
-	var waiting []waitingRun
+	instanceID := a.machine.InstanceID()
+	var inDocument []string
+	var waiting []activity.WaitingRun
 	for _, run := range document.Runs {
-		if listed = append(listed, run.ID); run.Delivery.Read != nil {
-			continue // see serveReads
-		}
-		phase := a.journal.Phase(run.ID)
-		if (phase != journal.New && phase != journal.Lost) || a.isOnlyData(run.Config) || (document.Settings == nil && a.adopt(run.Config)) {
+		inDocument = append(inDocument, run.ID)
+		if !a.isPending(run) {
 			continue
 		}
-		wanted := run.InputText(wire.InputInstanceID)
-		if isOtherInstance(wanted, instanceID) {
+		record := journal.Record{
+			Phase: a.journal.Phase(run.ID), ID: run.ID, Name: run.Name, Group: run.Group, Action: run.InputText(wire.InputAction),
+		}
+		takenAt, taken := a.source.TakenEarlier(run.ID)
+		if taken && document.Settings == nil {
+			a.adopt(record, takenAt)
+			continue
+		}
+		record.InstanceID = run.InputText(wire.InputInstanceID)
+		if machine.IsOther(record.InstanceID, instanceID) {
+			why := fmt.Sprintf("meant for instance %s, and this is %s", record.InstanceID, instanceID)
+			waiting = append(waiting, activity.WaitingRun{ID: run.ID, Name: run.Name, Why: why})
 			skipped = append(skipped, run.ID)
-			waiting = append(waiting, waitingRun{ID: run.ID, Name: run.Name, Why: fmt.Sprintf("meant for instance %s, and this is %s", wanted, instanceID)})
 			continue
 		}
-		waiting = append(waiting, waitingRun{ID: run.ID, Name: run.Name})
-		target := a.Reporter.TargetOf(run.Config)
-		target.WantedURL = run.Delivery.WantedURL
-		queue = append(queue, task{Run: run, record: journal.Record{
-			Phase: phase, ID: run.ID, Name: run.Name, Group: run.Group, Action: run.InputText(wire.InputAction),
-			InstanceID: wanted, Target: target,
-		}})
+		record.Target = a.Reporter.TargetOf(run.Config)
+		record.Target.WantedURL = run.Delivery.WantedURL
+		waiting = append(waiting, activity.WaitingRun{ID: run.ID, Name: run.Name})
+		queue = append(queue, task{Run: run, record: record})
 	}
 	if complete {
-		a.journal.Prune(listed)
-		a.recorder.setWaiting(waiting)
-		for id := range a.blocked {
-			if !slices.ContainsFunc(queue, func(t task) bool { return t.ID == id }) {
-				a.unblock(id)
-			}
-		}
+		a.journal.Prune(inDocument)
+		a.recorder.SetWaiting(waiting)
+		a.blocked.keepOnly(queue)
 	}
 	return queue, skipped
 }
 
-// adopt reports whether an earlier agent on the machine has taken a run, and then records the run as done: Heat goes
-// on listing it, and that agent's own record may be cleaned away.
-func (a *agent) adopt(run wire.Config) bool {
-	at, taken := a.poller.source.TakenEarlier(run.ID)
-	if taken {
-		a.save(journal.Record{
-			Phase: journal.Done, ID: run.ID, Name: run.Name, Group: run.Group, Action: run.InputText(wire.InputAction),
-			StartedAt: at, Adopted: true,
-		})
+// isPending reports whether an entry of the document still needs the main loop to run or refuse it.
+func (a *agent) isPending(run source.Run) bool {
+	phase := a.journal.Phase(run.ID)
+	if run.Delivery.Read != nil || (phase != journal.New && phase != journal.Lost) {
+		return false
 	}
-	return taken
+	nobodyWaits := a.Reporter.TargetOf(run.Config) == report.Target{}
+	isOnlyData := runsNoHook(run.Group) && nobodyWaits
+	return !isOnlyData
+}
+
+// adopt records as done a run that an earlier agent on the machine has taken: Heat goes on listing it, and that
+// agent's own record may be cleaned away.
+func (a *agent) adopt(record journal.Record, takenAt time.Time) {
+	record.Phase = journal.Done
+	record.StartedAt = takenAt
+	record.Adopted = true
+	a.results.Save(record)
 }
 
 // takeNext runs or refuses the first run that is not blocked, and reports whether there was one.
 func (a *agent) takeNext(ctx context.Context, queue []task) bool {
-	for _, task := range queue {
-		if task.record.StartedAt.IsZero() {
-			task.record.StartedAt = time.Now().UTC()
+	for _, next := range queue {
+		if next.record.Phase != journal.Rebooting {
+			next.record.StartedAt = time.Now().UTC()
 		}
-		if refusal, refused := a.refusal(task); refused {
-			a.finish(task.record, refusal)
+		refusal, refused := a.refusal(next)
+		if refused {
+			a.results.Finish(next.record, refusal)
 			return true
 		}
-		cancelled, blocked := a.checkBeforeStart(ctx, &task)
+		verdict, blocked := a.blocked.ask(ctx, a.client, next.Config)
 		switch {
 		case ctx.Err() != nil:
 			return false
-		case blocked != nil && time.Since(blocked.since) < blockedQueueTimeout && !web.Permanent(blocked.err) && !a.Once:
+		case blocked != nil && blocked.holdsUpQueue() && !a.Once:
 			return false
 		case blocked != nil:
 			continue
-		case cancelled && task.record.Phase == journal.New && task.Delivery.OneOff:
-			task.record.Target = report.Target{} // nobody waits for a one-off that has not started
-			a.finish(task.record, wire.Result{Outcome: wire.Cancelled, Reason: "the run was cancelled, or out of time, before it started"})
-		case cancelled && task.record.Phase == journal.New:
-			a.finish(task.record, wire.Result{Outcome: wire.Cancelled, Reason: "the run was cancelled before it started"})
-		case cancelled:
-			a.finish(task.record, endedBy(errCancelled, *task.record.Result))
+		case verdict.Cancelled:
+			a.finishCancelled(next)
 		default:
-			if task.record.Phase == journal.New {
-				task.record.StartedAt = time.Now().UTC() // a slow check must not use up the run's timeout
-			}
-			ctx, stop := a.whileWanted(ctx, task)
-			a.execute(ctx, task)
-			stop()
+			a.execute(ctx, next, verdict)
 		}
 		return true
 	}
 	return false
 }
 
+func (a *agent) execute(ctx context.Context, next task, verdict wanted.Verdict) {
+	if next.record.Phase == journal.New {
+		next.record.StartedAt = time.Now().UTC() // a slow verdict must not use up the run's timeout
+	}
+	a.status.SetRunning(next.Name)
+	defer a.status.SetRunning("")
+	a.drift.Pause()
+	defer a.drift.Resume()
+	ctx, stopWatching := wanted.Watch(ctx, a.client, next.Config, next.record.StartedAt, verdict)
+	defer stopWatching()
+	a.runner.Execute(ctx, next.Config, next.record)
+}
+
+func (a *agent) finishCancelled(next task) {
+	switch {
+	case next.record.Phase == journal.Rebooting:
+		a.results.Finish(next.record, runner.EndedBy(wanted.ErrCancelled, *next.record.Result))
+	case next.Delivery.OneOff:
+		next.record.Target = report.Target{} // nobody waits for a one-off that has not started
+		a.results.Finish(next.record, wire.Result{Outcome: wire.Cancelled, Reason: "the run was cancelled, or out of time, before it started"})
+	default:
+		a.results.Finish(next.record, wire.Result{Outcome: wire.Cancelled, Reason: "the run was cancelled before it started"})
+	}
+}
+
 // refusal returns the failure to report for a run that must not start.
-func (a *agent) refusal(task task) (wire.Result, bool) {
-	var result wire.Result
-	switch cannotReport := a.Reporter.Check(task.Config); {
-	case task.record.Phase == journal.Lost:
-		result.Outcome, result.Stderr = wire.Interrupted, logTail(a.StateDir, task.ID)
+func (a *agent) refusal(next task) (result wire.Result, refused bool) {
+	cannotReport := a.Reporter.Check(next.Config)
+	switch {
+	case next.record.Phase == journal.Lost:
+		result.Outcome = wire.Interrupted
+		result.Stderr = output.LogTail(a.StateDir, next.ID)
 		result.Reason = "the run was started, but the agent's record of it is damaged, so how it ended is unknown"
-	case task.record.Phase == journal.Rebooting && isOtherInstance(task.record.InstanceID, a.instanceID()):
+	case next.record.Phase == journal.Rebooting && machine.IsOther(next.record.InstanceID, a.machine.InstanceID()):
 		result.Reason = "the run began on the machine whose disk this is a copy of"
-	case task.Fault != "":
-		result.Reason = task.Fault
-	case isOtherInstance(task.InputText(wire.InputInstallID), a.journal.InstallID):
-		result.Outcome, result.Reason = wire.Rebuilt, "the machine was rebuilt, so it needs CREATE and not UPDATE"
+	case next.Fault != "":
+		result.Reason = next.Fault
+	case machine.IsOther(next.InputText(wire.InputInstallID), a.journal.InstallID):
+		result.Outcome = wire.Rebuilt
+		result.Reason = "the machine was rebuilt, so it needs CREATE and not UPDATE"
 	case cannotReport != nil:
 		result.Reason = cannotReport.Error()
-	case runsNoHook(task.Group):
-		result.Reason = fmt.Sprintf("the config's group is %q, which runs nothing; give it a group such as \"script\"", task.Group)
+	case runsNoHook(next.Group):
+		result.Reason = fmt.Sprintf("the config's group is %q, which runs nothing; give it a group such as \"script\"", next.Group)
 	}
 	return result, result.Reason != ""
 }
 
 func runsNoHook(group string) bool {
 	return group == "" || group == wire.GroupNone || group == "os-apply-config"
-}
-
-// isOnlyData reports whether an entry has nothing to run and nobody waiting for it.
-func (a *agent) isOnlyData(run wire.Config) bool {
-	return runsNoHook(run.Group) && a.Reporter.TargetOf(run) == report.Target{}
-}
-
-func isOtherInstance(wanted, actual string) bool {
-	return wanted != "" && actual != "" && !strings.EqualFold(wanted, actual)
 }

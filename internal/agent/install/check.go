@@ -4,6 +4,7 @@ package install
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -24,11 +25,27 @@ type Check struct {
 	Seconds int64       `json:"seconds"`
 	// Files has the entries with relative paths, if the check uses them.
 	Files []wire.FileEntry `json:"files,omitempty"`
+	// ShowOutput lets a failure say what the check printed. It is set only if the deployment has no secret inputs: its
+	// script may have stored one anywhere, and between runs the agent does not know what to hide.
+	ShowOutput bool `json:"show_output,omitempty"`
 	// Failure stays until Code changes, or else a time in the check's output would change the status at every check.
 	Code    int    `json:"code,omitempty"`
 	Failure string `json:"failure,omitempty"`
 
 	due time.Time
+}
+
+// UnmarshalJSON drops what the check printed unless that may be shown. A ledger of 0.3.0 holds it in any case, and does
+// not say whether the deployment has secret inputs.
+func (c *Check) UnmarshalJSON(data []byte) error {
+	type fields Check
+	if err := json.Unmarshal(data, (*fields)(c)); err != nil {
+		return err
+	}
+	if !c.ShowOutput {
+		c.Failure, _, _ = strings.Cut(c.Failure, ": ")
+	}
+	return nil
 }
 
 func (c *Check) interval() time.Duration { return time.Duration(c.Seconds) * time.Second }
@@ -41,6 +58,8 @@ func (r Run) newCheck(relative []wire.FileEntry) *Check {
 		return nil
 	}
 	check := &Check{Config: *r.Check, Seconds: int64(wire.DefaultCheckInterval / time.Second)}
+	hasSecrets := slices.ContainsFunc(r.Config.Inputs, func(input wire.Input) bool { return r.IsSecret(input.Name) })
+	check.ShowOutput = !hasSecrets
 	if seconds := r.Config.Extras().CheckSeconds; seconds > 0 {
 		check.Seconds = min(seconds, maxCheckSeconds)
 	}

@@ -107,7 +107,7 @@ func TestTheStoredFormatIsRead(t *testing.T) {
 	}
 	m.restart()
 	m.holds("app/ app/new=one conf=one next=theirs")
-	m.equal(m.drift("shop"), "check failed with exit code 3: inactive")
+	m.equal(m.drift("shop"), "check failed with exit code 3") // it does not say whether the deployment has secret inputs
 	check, _ := m.store.NextCheck()
 	m.equal(wire.Text(check.Config.Config), "systemctl is-active shop")
 	m.destroy("shop")

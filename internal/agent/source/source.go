@@ -22,6 +22,8 @@ type Source interface {
 	Names() []string
 	// Interval is the time between polls, unless the document's settings give one.
 	Interval() time.Duration
+	// Environment returns the variables that the configuration file sets.
+	Environment() map[string]string
 	// TakenEarlier reports whether an agent that the machine had before this one took a run, and when.
 	TakenEarlier(id string) (at time.Time, taken bool)
 }

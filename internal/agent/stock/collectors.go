@@ -107,7 +107,6 @@ func (s *collectorSet) Fetch(ctx context.Context) (source.Document, error) {
 	for i, collector := range s.collectors {
 		document, err := collector.Fetch(ctx)
 		if err != nil {
-			// During an upgrade, an agent of 0.2.0 tells a failed poll by the word "collector" in what `run --check` prints.
 			failures = append(failures, fmt.Errorf("collector %s: %w", s.names[i], err))
 		}
 		merged.Runs = append(merged.Runs, document.Runs...)

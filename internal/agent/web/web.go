@@ -26,6 +26,10 @@ const (
 	maxRedirects   = 5
 )
 
+// StoreTimeout limits a small request to the object store. Swift waits 10 s for a disk that hangs before it answers from
+// the others, and may do so twice: for the container's key, and for the object.
+const StoreTimeout = 25 * time.Second
+
 // TokenHeader carries a Keystone token. A request that has one follows no redirect.
 const TokenHeader = "X-Auth-Token"
 
