@@ -17,14 +17,17 @@ func Prepare(source softwareconfig.Source, values, secrets map[string]any) (soft
 		return content, err
 	}
 	secretValues, err := content.SecretValues(secrets)
-	switch size := len(wire.Encode(content.Config)) + len(wire.Encode(secretValues)); {
-	case err != nil:
-	case content.Group == wire.GroupNone || content.Group == "os-apply-config":
-		err = fmt.Errorf("the config %q has the group %q, which runs no hook; give it a group such as \"script\"", source.Name, source.Group)
-	case !content.Lists(nil, Action):
-		err = fmt.Errorf("the component config %q has no entry for %s, which is the action of a one-off run", source.Name, Action)
-	case size > maxRunBytes:
-		err = fmt.Errorf("the run takes %d bytes with its inputs, and the limit is %d; ship large content in files", size, maxRunBytes)
+	if err != nil {
+		return content, err
 	}
-	return content, err
+	size := len(wire.Encode(content.Config)) + len(wire.Encode(secretValues))
+	switch {
+	case content.Group == wire.GroupNone || content.Group == "os-apply-config":
+		return content, fmt.Errorf("the config %q has the group %q, which runs no hook; give it a group such as \"script\"", source.Name, source.Group)
+	case !content.Lists(nil, Action):
+		return content, fmt.Errorf("the component config %q has no entry for %s, which is the action of a one-off run", source.Name, Action)
+	case size > maxRunBytes:
+		return content, fmt.Errorf("the run takes %d bytes with its inputs, and the limit is %d; ship large content in files", size, maxRunBytes)
+	}
+	return content, nil
 }

@@ -64,7 +64,9 @@ func ReadFile(ctx context.Context, channels *channel.Channels, file File) ([]byt
 
 // explainSilence passes over what holds up a run, such as another run, since none of that holds up a read.
 func explainSilence(status *channel.Status) string {
-	const advice = "Check that the machine is up and can reach the object store. If it is gone, `terraform destroy -refresh=false` needs no read."
+	const advice = "Check that the machine is up and can reach the object store. " +
+		"To plan without it, give the heat_node_file `count = 0` for now and use it as `one(ephemeral.heat_node_file.NAME[*].content)`, " +
+		"or plan only what does not use it with `terraform plan -target=ADDRESS`. To destroy everything, `terraform destroy -refresh=false` needs no read."
 	if status == nil {
 		return advice
 	}

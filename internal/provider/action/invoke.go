@@ -3,7 +3,6 @@ package action
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
@@ -20,10 +19,13 @@ import (
 func (r *Run) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
 	var config model
 	diags := &resp.Diagnostics
-	if diags.Append(req.Config.Get(ctx, &config)...); diags.HasError() {
+	diags.Append(req.Config.Get(ctx, &config)...)
+	if diags.HasError() {
 		return
 	}
-	if config.validate(diags); diags.HasError() {
+	config.validate(diags)
+	config.refuseNullSecrets(diags)
+	if diags.HasError() {
 		return
 	}
 	preparing, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
@@ -38,7 +40,8 @@ func (r *Run) Invoke(ctx context.Context, req action.InvokeRequest, resp *action
 		return
 	}
 	request := config.request(source, diags)
-	if request.Store = r.Files; diags.HasError() {
+	request.Store = r.Files
+	if diags.HasError() {
 		return
 	}
 	if len(turns) == 0 { // not an error, as a fleet may have been scaled to nothing
@@ -82,8 +85,7 @@ func (r *Run) uploadFiles(ctx context.Context, files *fileset.Set, nodeID string
 
 // runAll gives each server its turn, and tells Terraform how that went.
 func (r *Run) runAll(ctx context.Context, request oneoff.Request, pace fleet.Pace, turns []*turn, resp *action.InvokeResponse) {
-	var ctrlC atomic.Bool
-	ctx, release := untilCtrlC(ctx, &ctrlC)
+	ctx, release := untilCtrlC(ctx)
 	defer release()
 	out := newScreen(ctx, resp.SendProgress)
 	summary := summary{turns: turns, content: request.Content, maxFailures: pace.MaxFailures}
@@ -95,8 +97,6 @@ func (r *Run) runAll(ctx context.Context, request oneoff.Request, pace fleet.Pac
 		return turn.failure != ""
 	})
 	out.show(summary.closingLines())
-	if !out.close(ctrlC.Load()) {
-		endSilently(ctx)
-	}
+	out.close()
 	summary.diagnose(ctx.Err() != nil, &resp.Diagnostics)
 }

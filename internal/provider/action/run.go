@@ -41,7 +41,8 @@ func (r *Run) Configure(_ context.Context, req action.ConfigureRequest, _ *actio
 
 func (*Run) ValidateConfig(ctx context.Context, req action.ValidateConfigRequest, resp *action.ValidateConfigResponse) {
 	var config model
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if !resp.Diagnostics.HasError() {
 		config.validate(&resp.Diagnostics)
 	}
 }
@@ -50,10 +51,13 @@ func (*Run) ValidateConfig(ctx context.Context, req action.ValidateConfigRequest
 func (r *Run) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {
 	var config model
 	diags := &resp.Diagnostics
-	if diags.Append(req.Config.Get(ctx, &config)...); diags.HasError() || r.Services == nil {
+	diags.Append(req.Config.Get(ctx, &config)...)
+	if diags.HasError() || r.Services == nil {
 		return
 	}
-	if config.validate(diags); diags.HasError() {
+	config.validate(diags)
+	config.refuseNullSecrets(diags)
+	if diags.HasError() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)

@@ -224,19 +224,26 @@ func TestAccOneOfThreeServersFails(t *testing.T) {
 
 func TestAccAnInterruptedRunEnds(t *testing.T) {
 	r := newRig(t, "web")
-	// A terminal signals the whole process group, and a supervisor may signal Terraform alone. In a flood, lines may
-	// be on their way to Terraform at that moment, and it then cannot be told that the action failed.
-	for endless, atTerminal := range map[string]bool{"sleep 600": true, "yes started": false} {
-		r.Write(r.block("echo $$ >pid; echo started; exec "+endless, r.onFirstNode()))
-		terraform := r.invokeUntil("web | started")
-		if atTerminal {
+	// A terminal signals the whole process group, and a supervisor may signal Terraform alone.
+	for _, c := range []struct {
+		script, lastSeen string
+		atTerminal       bool
+	}{
+		{"seq 4000; exec sleep 600", "web | 4000", true},
+		{"seq 4000; exec sleep 600", "web | 4000", false},
+		{"exec yes started", "web | started", true},
+		{"exec yes started", "web | started", false},
+	} {
+		r.Write(r.block("echo $$ >pid; "+c.script, r.onFirstNode()))
+		terraform := r.invokeUntil(c.lastSeen)
+		if c.atTerminal {
 			acctest.Must(t, syscall.Kill(-terraform.PID(), syscall.SIGINT))
 		} else {
 			terraform.Interrupt()
 		}
 		printed, code := terraform.Wait()
-		if !r.scriptHasEnded() || code > 1 || atTerminal && code == 0 {
-			t.Fatalf("%q goes on, or Terraform ended with exit code %d:\n%s", endless, code, printed[max(0, len(printed)-4000):])
+		if !r.scriptHasEnded() || code != 1 {
+			t.Fatalf("%q goes on, or Terraform ended with exit code %d:\n%s", c.script, code, printed[max(0, len(printed)-4000):])
 		}
 		r.nothingRemains()
 	}
@@ -301,4 +308,25 @@ func TestAccAKilledTerraformsRunEndsAtItsTimeout(t *testing.T) {
 		return len(r.remains()) == 0
 	})
 	r.nothingRemains()
+}
+
+func TestAccANullSecretIsRefused(t *testing.T) {
+	r := newRig(t, "web")
+	const variables = `variable "none" {
+	  type      = map(string)
+	  ephemeral = true
+	  default   = null
+	}`
+	for secrets, refusal := range map[string]string{
+		`{ token = null }`:               `has a null in the secret "token"`,
+		`{ db = [{ password = null }] }`: `has a null in the secret "db"`,
+		`var.none`:                       "secret_inputs_wo is null",
+	} {
+		r.Write(variables, r.block("echo run >>runs", r.onFirstNode(), "secret_inputs_wo = "+secrets))
+		acctest.Contains(t, r.Run(1, invoke...), refusal)
+	}
+	r.PlanIsEmpty() // an action that nothing runs holds up no plan
+	if runs := r.read("runs"); runs != "" {
+		t.Fatalf("the script wrote %q", runs)
+	}
 }

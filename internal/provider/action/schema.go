@@ -57,7 +57,8 @@ func (*Run) Schema(_ context.Context, _ action.SchemaRequest, resp *action.Schem
 			},
 			"secret_inputs_wo": schema.DynamicAttribute{
 				Optional: true, WriteOnly: true,
-				MarkdownDescription: "An object of input values that only the machines can read, which may be ephemeral. They are sealed to each machine's key, and show as `***`.",
+				MarkdownDescription: "An object of input values that only the machines can read, which may be ephemeral. They are sealed to each machine's key, and show as `***`. " +
+					"A saved plan holds each value that is not ephemeral. A null, at any depth, is refused.",
 			},
 			"batch_size": schema.Int64Attribute{
 				Optional: true, Validators: []validator.Int64{int64validator.Between(1, fleet.MaxServers)},

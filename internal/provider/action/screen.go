@@ -6,7 +6,6 @@ import (
 	"os/signal"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
@@ -14,44 +13,28 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
-// stopDelay is how long Terraform may take to tell the provider that it has stopped.
-const stopDelay = 150 * time.Millisecond
+// messageGap is the least time between two messages, so that Terraform is idle nearly all of the time.
+const messageGap = 150 * time.Millisecond
 
-// untilCtrlC returns a context that ends at Ctrl-C, and sets pressed then. A terminal signals the provider along with
-// Terraform, and so before that has stopped. Terraform's own notice comes later, after other providers have had theirs.
-func untilCtrlC(ctx context.Context, pressed *atomic.Bool) (_ context.Context, release func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt)
-	go func() {
-		for range signals {
-			pressed.Store(true)
-			cancel()
-		}
-	}()
-	return ctx, func() {
-		signal.Stop(signals)
-		close(signals)
-		cancel()
-	}
+// untilCtrlC returns a context that ends at Ctrl-C. A terminal signals the provider along with Terraform, and so before
+// that has stopped. Terraform's own notice comes later, after other providers have had theirs.
+func untilCtrlC(ctx context.Context) (_ context.Context, release func()) {
+	return signal.NotifyContext(ctx, os.Interrupt)
 }
 
 // screen is Terraform's own output.
 //
 // Once Terraform 1.15 has stopped, it fails the action at the next event, and crashes at one more. With no event it
-// reports success. So exactly one event should reach it after a stop, but it acknowledges none. The screen therefore
-// has one message under way at a time, sends none after a stop, and tells whether the last may have come after it.
+// reports success. So the one event after a stop must be the action's end. The screen therefore has one message under
+// way at a time, and sends none after a stop. A message that Terraform has begun to print counts as before the stop,
+// since Terraform prints its own words on the interrupt first, and those wait their turn.
 type screen struct {
 	// ctx ends at the stop.
 	ctx context.Context
 	// send can block, which must not keep the runs from being cancelled.
 	send func(action.InvokeProgressEvent)
-
 	// busy is full while a message is under way.
 	busy chan struct{}
-	// printing is set until Terraform has had time for the last message, and recent for stopDelay more.
-	// They stay set if the stop comes in that time.
-	printing, recent atomic.Bool
 
 	mu      sync.Mutex
 	waiting []string
@@ -94,22 +77,10 @@ func (s *screen) sendWaiting(sent chan<- struct{}) {
 	if len(lines) > 1 {
 		message = "\n" + message // Terraform puts the action's address before it
 	}
-	s.printing.Store(true)
-	s.recent.Store(true)
-	printed := time.Now().Add(printTime(message))
 	s.send(action.InvokeProgressEvent{Message: message})
 	close(sent)
-	stopped := openstack.Sleep(s.ctx, printTime(message)+stopDelay) != nil
-	s.printing.Store(time.Now().Before(printed))
-	s.recent.Store(stopped)
+	_ = openstack.Sleep(s.ctx, printTime(message)+messageGap) // a stop only ends the pause early
 }
 
-// close reports whether Terraform can safely be sent one more event. After Ctrl-C at a terminal, stopDelay does not
-// count, as the screen has known of the stop from its start.
-func (s *screen) close(ctrlC bool) (listening bool) {
-	s.show(nil) // waits out the last message
-	if ctrlC {
-		return !s.printing.Load()
-	}
-	return !s.recent.Load()
-}
+// close waits until Terraform has had time for the last message.
+func (s *screen) close() { s.show(nil) }

@@ -10,18 +10,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/action"
 )
 
-func TestTerraformGetsNoEventAfterOneThatAStopMayHaveOvertaken(t *testing.T) {
+func TestTerraformGetsNoLinesAfterAStop(t *testing.T) {
 	for name, c := range map[string]struct {
-		stopAt    time.Duration
-		ctrlC     bool
-		want      []string
-		listening bool
+		stopAt time.Duration
+		want   []string
 	}{
-		"no stop":                  {time.Hour, false, []string{"a", "\nb\nc", "last"}, true},
-		"a stop in a quiet time":   {30 * time.Second, false, []string{"a", "\nb\nc"}, true},
-		"a stop just after a line": {100 * time.Millisecond, false, []string{"a"}, false},
-		"Ctrl-C just after a line": {time.Millisecond, true, []string{"a"}, true},
-		"Ctrl-C as one is sent":    {time.Nanosecond, true, []string{"a"}, false},
+		"no stop":                  {time.Hour, []string{"a", "\nb\nc", "last"}},
+		"a stop in a quiet time":   {30 * time.Second, []string{"a", "\nb\nc"}},
+		"a stop just after a line": {time.Nanosecond, []string{"a"}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			stopped, stop := context.WithCancel(t.Context())
@@ -34,8 +30,9 @@ func TestTerraformGetsNoEventAfterOneThatAStopMayHaveOvertaken(t *testing.T) {
 			out.show([]string{"c"})
 			time.Sleep(time.Minute)
 			out.show([]string{"last"})
-			if listening := out.close(c.ctrlC); listening != c.listening || !slices.Equal(got, c.want) {
-				t.Errorf("%s: sent %q, and listening is %t", name, got, listening)
+			out.close()
+			if !slices.Equal(got, c.want) {
+				t.Errorf("%s: sent %q", name, got)
 			}
 		})
 	}
@@ -48,8 +45,11 @@ func TestATerraformThatTakesNothingHoldsUpNoStop(t *testing.T) {
 		stopped, stop := context.WithCancel(t.Context())
 		time.AfterFunc(time.Minute, stop)
 		out := newScreen(stopped, func(action.InvokeProgressEvent) { <-released })
-		if out.show([]string{"a"}); out.close(true) {
-			t.Error("Terraform would be sent a second event")
+		began := time.Now()
+		out.show([]string{"a"})
+		out.close()
+		if waited := time.Since(began); waited != time.Minute {
+			t.Errorf("the screen closed after %s", waited)
 		}
 	})
 }

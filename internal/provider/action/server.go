@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 )
@@ -37,25 +36,15 @@ func (s *server) ValidateActionConfig(ctx context.Context, req *tfprotov6.Valida
 	return resp, err
 }
 
-type silentKey struct{}
-
-// endSilently keeps Terraform from being sent any further event of the action, even its end.
-func endSilently(ctx context.Context) {
-	if silent, served := ctx.Value(silentKey{}).(*atomic.Bool); served {
-		silent.Store(true)
-	}
-}
-
 func (s *server) InvokeAction(ctx context.Context, req *tfprotov6.InvokeActionRequest) (*tfprotov6.InvokeActionServerStream, error) {
-	silent := new(atomic.Bool)
-	stream, err := s.Server.InvokeAction(context.WithValue(ctx, silentKey{}, silent), req)
+	stream, err := s.Server.InvokeAction(ctx, req)
 	if err != nil {
 		return nil, err
 	}
 	return &tfprotov6.InvokeActionServerStream{Events: func(push func(tfprotov6.InvokeActionEvent) bool) {
 		s.invoking.RLock()
 		defer s.invoking.RUnlock()
-		stream.Events(func(event tfprotov6.InvokeActionEvent) bool { return silent.Load() || push(event) })
+		stream.Events(push)
 	}}, nil
 }
 

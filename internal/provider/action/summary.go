@@ -30,6 +30,8 @@ type turn struct {
 	label, serverID string
 	// closingLine is empty for a server that was not tried, and failure unless it has failed.
 	closingLine, failure string
+	// notices are what the agent has to say even of a run that succeeded.
+	notices []string
 }
 
 // ending is how a server's run ended.
@@ -51,8 +53,15 @@ type summary struct {
 
 // note records how a turn ended.
 func (s summary) note(t *turn, e ending) {
-	if t.closingLine = s.closingLine(e); e.failed() {
+	t.closingLine = s.closingLine(e)
+	if e.failed() {
 		t.failure = t.label + ": " + s.explain(e)
+	}
+	if result := e.outcome.Result; result != nil && len(result.Notices) > 0 {
+		hide := s.mask(result)
+		for _, notice := range result.Notices {
+			t.notices = append(t.notices, t.label+": "+terminal.Printable(hide(notice)))
+		}
 	}
 }
 
@@ -82,7 +91,8 @@ func (s summary) closingLine(e ending) string {
 		value := "(sensitive)"
 		if !slices.Contains(s.content.SensitiveOutputs, name) {
 			text := hide(strings.TrimSuffix(wire.Text(result.Outputs[name]), "\n"))
-			if value = strconv.Quote(text); len(text) > shownOutputBytes {
+			value = strconv.Quote(text)
+			if len(text) > shownOutputBytes {
 				value = fmt.Sprintf("%q... (%d bytes)", strings.ToValidUTF8(text[:shownOutputBytes], ""), len(text))
 			}
 		}
@@ -98,16 +108,21 @@ func (s summary) mask(result *wire.Result) func(string) string {
 
 // diagnose gives an error if too many servers have failed or the action was cut short, and a warning for fewer.
 func (s summary) diagnose(interrupted bool, diags *diag.Diagnostics) {
-	var details []string
+	var details, notices []string
 	failures, untried := 0, 0
 	for _, turn := range s.turns {
+		notices = append(notices, turn.notices...)
 		if turn.closingLine == "" {
 			untried++
 		} else if turn.failure != "" {
-			if failures++; failures <= explainedFailures {
+			failures++
+			if failures <= explainedFailures {
 				details = append(details, turn.failure)
 			}
 		}
+	}
+	if len(notices) > 0 {
+		diags.AddWarning("The run has left notices", tf.JoinWarnings(notices))
 	}
 	if failures > explainedFailures {
 		details = append(details, fmt.Sprintf("Further servers that failed: %d.", failures-explainedFailures))
@@ -120,9 +135,9 @@ func (s summary) diagnose(interrupted bool, diags *diag.Diagnostics) {
 		title = "The run failed"
 	}
 	switch {
-	case len(details) == 0:
 	case interrupted:
 		diags.AddError("The run was interrupted", "\n"+terminal.Indent(strings.Join(s.closingLines(), "\n"))+"\n\n"+detail) // the screen is closed
+	case len(details) == 0:
 	case failures > s.maxFailures:
 		diags.AddError(title, detail)
 	default:

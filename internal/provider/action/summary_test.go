@@ -70,3 +70,21 @@ func TestFailuresWithinTheLimitOnlyWarn(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInterruptFailsTheActionEvenAfterEveryRunHasSucceeded(t *testing.T) {
+	var diags diag.Diagnostics
+	summary{}.after(ended(run.Succeeded, &wire.Result{})).diagnose(true, &diags)
+	if diags.ErrorsCount() != 1 || diags[0].Summary() != "The run was interrupted" {
+		t.Errorf("got %v", diags)
+	}
+}
+
+func TestNoticesBecomeAWarning(t *testing.T) {
+	source := softwareconfig.Source{Config: wire.Config{Inputs: []wire.Input{wire.TextInput("word", "plum-7731")}}}
+	var diags diag.Diagnostics
+	result := &wire.Result{Notices: []string{"/etc/plum-7731 was copied."}}
+	summary{content: softwareconfig.Content{Source: source}}.after(ended(run.Succeeded, result)).diagnose(false, &diags)
+	if len(diags) != 1 || diags.HasError() || diags[0].Detail() != "web: /etc/${word} was copied." {
+		t.Errorf("got %v", diags)
+	}
+}

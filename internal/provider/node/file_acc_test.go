@@ -139,7 +139,7 @@ resource "heat_software_deployment" "long" {
 	t.Log("a silent machine fails a destroy, leaves nothing in the store, and can be destroyed without a refresh")
 	agent.Freeze()
 	w.Write(base, name(`timeout = "10s"`), other)
-	acctest.Contains(t, w.Run(1, "destroy", "-auto-approve"), "did not answer within 10s", "-refresh=false")
+	acctest.Contains(t, w.Run(1, "destroy", "-auto-approve"), "did not answer within 10s", "-refresh=false", "count = 0", "plan -target=")
 	for _, object := range project.SwiftNames(container, "") {
 		if !slices.Contains(before, object) && !strings.HasSuffix(object, "-progress") { // the long run's may have come since
 			t.Errorf("the reads have left %s in the node's container", object)

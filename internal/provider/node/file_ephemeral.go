@@ -96,14 +96,17 @@ func checkFilePath(path string) error {
 
 func (r *FileResource) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
 	var model fileModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
-	if _, err := r.Cloud.Scope(ctx); errors.Is(err, openstack.ErrSettingsUnknown) { // a plan; the apply opens it again
+	_, err := r.Cloud.Scope(ctx)
+	if errors.Is(err, openstack.ErrSettingsUnknown) { // a plan; the apply opens it again
 		model.Content, model.ContentBase64, model.SHA256 = types.StringUnknown(), types.StringUnknown(), types.StringUnknown()
 		resp.Diagnostics.Append(resp.Result.Set(ctx, model)...)
 		return
-	} else if tf.Failed(&resp.Diagnostics, "Cannot sign in to OpenStack", err) {
+	}
+	if tf.Failed(&resp.Diagnostics, "Cannot sign in to OpenStack", err) {
 		return
 	}
 	content, err := oneoff.ReadFile(ctx, r.Nodes.Channels(), oneoff.File{
@@ -118,7 +121,8 @@ func (r *FileResource) Open(ctx context.Context, req ephemeral.OpenRequest, resp
 	if tf.Failed(&resp.Diagnostics, "Cannot read "+model.Path.String()+" from the node", err) {
 		return
 	}
-	if model.setContent(content); model.Content.IsNull() && utf8.Valid(content) {
+	model.setContent(content)
+	if model.Content.IsNull() && utf8.Valid(content) {
 		resp.Diagnostics.AddWarning("The content of "+model.Path.String()+" is null",
 			"Terraform would change the file's text, as it puts all text in Unicode's composed form (NFC). content_base64 has the exact bytes.")
 	}
