@@ -33,6 +33,8 @@ type Entry struct {
 	Config  *wire.Config `json:"config,omitempty"`
 	Pending bool         `json:"pending,omitempty"`
 	Actions []string     `json:"actions"`
-	// Result is the latest run's, whole.
+	// FilesOwner is the filestore.Owner of the config's files.
+	FilesOwner string `json:"files_owner,omitempty"`
+	// Result is the latest run's, in full.
 	Result *wire.Result `json:"result,omitempty"`
 }

@@ -8,11 +8,14 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
+// ErrSecretsNeedNode is a run with secret inputs for a server that reports no status.
+var ErrSecretsNeedNode = errors.New("secret inputs need a heat_node: a server in a Heat stack has no way to publish its key")
+
 // awaitKey returns the public key of the server's machine, once that has reported one. Unless pinned is empty, the
 // key must have that fingerprint.
 func (s Server) awaitKey(ctx context.Context, pinned string) (string, error) {
 	if !s.Channel.Abilities().Reports {
-		return "", errors.New("secret inputs need a heat_node: a server in a Heat stack has no way to publish its key")
+		return "", ErrSecretsNeedNode
 	}
 	status, err := s.awaitAgent(ctx, "key to seal the secret inputs to")
 	if err != nil {
