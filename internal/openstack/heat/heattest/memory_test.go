@@ -1,0 +1,5 @@
+package heattest
+
+import "testing"
+
+func TestMemoryKeepsTheContract(t *testing.T) { Contract(t, &Memory{}) }
