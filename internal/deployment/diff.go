@@ -1,11 +1,13 @@
 package deployment
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // Current is a deployment as it was last stored, in Heat or in Terraform's state.
@@ -44,6 +46,10 @@ type Difference struct {
 	Readdressed bool
 	// OtherGuard means that a replace_on_change input has another value, and UnknownGuard that one is not known yet.
 	OtherGuard, UnknownGuard bool
+	// OtherActions means that actions differs.
+	OtherActions bool
+	// ReleasesKey means that the user has changed what unpins the machine's key: triggers, the secrets version or instance_id.
+	ReleasesKey bool
 	// Edited means that some argument differs from what is stored, even one that runs nothing.
 	Edited bool
 }
@@ -68,6 +74,8 @@ func Diff(has Current, wants Desired) Difference {
 		diff.Changed = !wants.Content.HasDigest(has.Digest, wants.Triggers, wants.SecretsVersion)
 	}
 	diff.OtherServer = unknown.ServerID || !strings.EqualFold(has.ServerID, wants.ServerID)
+	diff.OtherActions = !jsonvalue.Equal(has.Actions, wants.Actions)
+	diff.ReleasesKey = otherInstanceID || has.SecretsVersion != wants.SecretsVersion || !jsonvalue.Equal(has.Triggers, wants.Triggers)
 	diff.Edited = otherContent || otherInstanceID || diff.OtherServer || !sameLabels(has.Arguments, wants.Arguments)
 
 	// Another tool's deployment has recorded no instance_id and no input values to compare with.
@@ -77,14 +85,75 @@ func Diff(has Current, wants Desired) Difference {
 	namesInstance := unknown.InstanceID || wants.InstanceID != ""
 	diff.Readdressed = otherInstanceID
 	diff.OtherInstance = otherInstanceID && has.InstanceID != "" && namesInstance
-	for name, guard := range has.Guards {
-		if unknown.AllInputs || slices.Contains(unknown.Inputs, name) {
-			diff.UnknownGuard = true
-		} else if guard.Differs(has.InputValues[name], wants.InputValues[name]) {
-			diff.OtherGuard = true
+	otherGuards, unknownGuards := compareGuards(has, wants)
+	diff.OtherGuard = len(otherGuards) > 0
+	diff.UnknownGuard = len(unknownGuards) > 0
+	return diff
+}
+
+// compareGuards names the replace_on_change inputs that have another value, and those whose value is not known yet.
+func compareGuards(has Current, wants Desired) (other, unknown []string) {
+	for _, name := range slices.Sorted(maps.Keys(has.Guards)) {
+		if wants.Unknown.AllInputs || slices.Contains(wants.Unknown.Inputs, name) {
+			unknown = append(unknown, name)
+		} else if has.Guards[name].Differs(has.InputValues[name], wants.InputValues[name]) {
+			other = append(other, name)
 		}
 	}
-	return diff
+	return other, unknown
+}
+
+// Refreshed is what a plan has of a deployment: its arguments in state, and what the latest refresh found.
+// Its Status is empty if there is no deployment yet.
+type Refreshed struct {
+	Current
+	Status string
+	Due    Due
+	// Drifted means that the machine has changed, whether or not that makes a run due.
+	Drifted bool
+	// Behind means that an apply has work left, although the arguments in state do not show it.
+	Behind bool
+}
+
+// Forecast is what a plan expects of the apply.
+type Forecast struct {
+	Difference
+	// MayRun means that the results in state may not last.
+	MayRun bool
+	// MayReplace means that DELETE and CREATE run, unless what is unknown turns out the same.
+	// Guards names the replace_on_change inputs that are a cause of that.
+	MayReplace bool
+	Guards     []string
+	// Due is the refresh's reason for an apply, if that still holds with the new arguments.
+	Due Due
+	// KeepsDrift means that the machine has changed, and that the apply does nothing about it.
+	KeepsDrift bool
+}
+
+// Foresee is Diff and Decide for a plan, which reads neither Heat nor the machine.
+func Foresee(has Refreshed, wants Desired, wait bool) Forecast {
+	diff := Diff(has.Current, wants)
+	// A plan cannot read a component config's actions, so it assumes the usual ones. The refresh has left out of
+	// Due the drift that the real ones would not repair.
+	wanted := diff.Wanted([]string{wire.ActionCreate, wire.ActionUpdate}, wait)
+	wanted.Moved = wanted.Moved || diff.UnknownGuard
+	// Only the apply can tell whether other actions repair the drift, and whether an added instance_id names a new machine.
+	reconsidersDrift := has.Drifted && diff.OtherActions
+	if has.Behind || reconsidersDrift || diff.Readdressed {
+		wanted.Changed = true
+	}
+	step := Decide(FromState(has.Status, has.Due), wanted)
+
+	forecast := Forecast{Difference: diff, MayRun: step.Kind != Nothing, MayReplace: step.Kind == Replace}
+	forecast.KeepsDrift = has.Drifted && !forecast.MayRun
+	if diff.OtherGuard || diff.UnknownGuard {
+		other, unknown := compareGuards(has.Current, wants)
+		forecast.Guards = slices.Concat(other, unknown)
+	}
+	if !forecast.MayReplace && !reconsidersDrift {
+		forecast.Due = has.Due
+	}
+	return forecast
 }
 
 // sameContent compares the arguments that go into the digest.

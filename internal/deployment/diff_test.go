@@ -3,6 +3,7 @@ package deployment
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
@@ -27,7 +28,9 @@ func TestDiff(t *testing.T) {
 		"the name":            {func(_ *Current, d *Desired) { d.Name = "shop" }, Difference{Edited: true}},
 		"the label":           {func(_ *Current, d *Desired) { d.Group = &Membership{Label: "a"} }, Difference{Edited: true}},
 		"a value":             {func(_ *Current, d *Desired) { d.InputValues["port"] = "81" }, changed},
-		"triggers":            {func(_ *Current, d *Desired) { d.Triggers = "2" }, changed},
+		"triggers":            {func(_ *Current, d *Desired) { d.Triggers = "2" }, Difference{Changed: true, ReleasesKey: true, Edited: true}},
+		"the secrets version": {func(_ *Current, d *Desired) { d.SecretsVersion = "2" }, Difference{Changed: true, ReleasesKey: true, Edited: true}},
+		"actions":             {func(_ *Current, d *Desired) { d.Actions = []string{"CREATE"} }, Difference{OtherActions: true, Edited: true}},
 		"unknown content":     {func(_ *Current, d *Desired) { d.Unknown.Content = true }, changed},
 		"a twin, unread":      {func(_ *Current, d *Desired) { d.ConfigID = "twin" }, changed},
 		"a twin, read":        {func(_ *Current, d *Desired) { d.ConfigID, d.Content = "twin", &content }, Difference{Edited: true}},
@@ -36,11 +39,11 @@ func TestDiff(t *testing.T) {
 		"an unknown guard":    {func(_ *Current, d *Desired) { d.Unknown.Inputs = []string{"disk"} }, Difference{Changed: true, Edited: true, UnknownGuard: true}},
 		"unknown values":      {func(_ *Current, d *Desired) { d.InputValues, d.Unknown.AllInputs = nil, true }, Difference{Changed: true, Edited: true, UnknownGuard: true}},
 		"an unknown server":   {func(_ *Current, d *Desired) { d.Unknown.ServerID = true }, Difference{OtherServer: true, Edited: true}},
-		"another instance":    {func(_ *Current, d *Desired) { d.InstanceID = "i-2" }, Difference{OtherInstance: true, Readdressed: true, Edited: true}},
-		"an unknown instance": {func(_ *Current, d *Desired) { d.InstanceID, d.Unknown.InstanceID = "", true }, Difference{OtherInstance: true, Readdressed: true, Edited: true}},
-		"instance_id removed": {func(_ *Current, d *Desired) { d.InstanceID = "" }, Difference{Readdressed: true, Edited: true}},
-		"instance_id added":   {func(h *Current, _ *Desired) { h.InstanceID = "" }, Difference{Readdressed: true, Edited: true}},
-		"another tool's":      {func(h *Current, _ *Desired) { h.ConfigID, h.InstanceID, h.InputValues = "", "", nil }, changed},
+		"another instance":    {func(_ *Current, d *Desired) { d.InstanceID = "i-2" }, Difference{OtherInstance: true, Readdressed: true, ReleasesKey: true, Edited: true}},
+		"an unknown instance": {func(_ *Current, d *Desired) { d.InstanceID, d.Unknown.InstanceID = "", true }, Difference{OtherInstance: true, Readdressed: true, ReleasesKey: true, Edited: true}},
+		"instance_id removed": {func(_ *Current, d *Desired) { d.InstanceID = "" }, Difference{Readdressed: true, ReleasesKey: true, Edited: true}},
+		"instance_id added":   {func(h *Current, _ *Desired) { h.InstanceID = "" }, Difference{Readdressed: true, ReleasesKey: true, Edited: true}},
+		"another tool's":      {func(h *Current, _ *Desired) { h.ConfigID, h.InstanceID, h.InputValues = "", "", nil }, Difference{Changed: true, ReleasesKey: true, Edited: true}},
 	} {
 		has := Current{Arguments: stored, Guards: content.Guards(), Digest: content.Digest(nil, "")}
 		wants := Desired{Arguments: stored}
@@ -48,6 +51,28 @@ func TestDiff(t *testing.T) {
 		c.edit(&has, &wants)
 		if got := Diff(has, wants); got != c.want {
 			t.Errorf("%s: %+v, want %+v", name, got, c.want)
+		}
+	}
+}
+
+func TestAPlanNamesTheGuardsThatMayReplace(t *testing.T) {
+	stored := Arguments{ConfigID: "config", InputValues: map[string]any{"disk": "1", "zone": "a"}}
+	guards := map[string]softwareconfig.Guard{"disk": {Type: "String"}, "zone": {Type: "String"}}
+	has := Refreshed{Current: Current{Arguments: stored, Guards: guards}, Status: "COMPLETE", Due: DueDrifted, Drifted: true}
+	for name, c := range map[string]struct {
+		zone            string
+		unknown, guards []string
+	}{
+		"another input is unknown": {"a", []string{"port"}, nil},
+		"a guard is unknown":       {"a", []string{"disk"}, []string{"disk"}},
+		"one differs as well":      {"b", []string{"disk"}, []string{"zone", "disk"}},
+	} {
+		wants := Desired{Arguments: stored, Unknown: Unknown{Inputs: c.unknown}}
+		wants.InputValues = map[string]any{"disk": "1", "zone": c.zone}
+		got := Foresee(has, wants, true)
+		replaces := len(c.guards) > 0
+		if !got.MayRun || got.MayReplace != replaces || !slices.Equal(got.Guards, c.guards) || (got.Due == DueDrifted) == replaces {
+			t.Errorf("%s: %+v", name, got)
 		}
 	}
 }

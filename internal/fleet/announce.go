@@ -17,46 +17,65 @@ const (
 	announcementsAtOnce = 4
 )
 
-// toAnnounce returns the end of the turns to announce as one begins: those that come before the announcement has worn
-// off, at the speed of the latest turn.
-func (p Pace) toAnnounce(turn int, latest time.Duration) (end int) {
-	batches := int(wire.SoonTime / max(latest+p.Pause, time.Second))
-	return turn + 1 + min(serversAhead, batches*p.atOnce())
+// announcer tells later servers that their turn is coming, so that they poll faster. Turns are numbered from 0.
+type announcer struct {
+	pace  Pace
+	turns int
+	// send makes an announcement in the background, and stop ends all of those.
+	send func(turn int)
+	stop func()
+
+	mutex sync.Mutex
+	// next is the first turn that has neither begun nor been announced.
+	next int
+	// latest is how long the latest turn took.
+	latest time.Duration
 }
 
-func (p Pace) atOnce() int { return min(p.BatchSize, MaxRunsAtOnce) }
-
-// announcing returns tasks that also tell later servers that their turn is coming. Call stop when the tasks have ended.
-func (p Pace) announcing(ctx context.Context, tasks []task, announce func(ctx context.Context, turn int)) (wrapped []task, stop func()) {
+func newAnnouncer(ctx context.Context, pace Pace, turns int, announce func(ctx context.Context, turn int)) *announcer {
 	ctx, cancel := context.WithCancel(ctx)
 	slots := semaphore.NewWeighted(announcementsAtOnce)
-	var announcements sync.WaitGroup
-	var mutex sync.Mutex
-	var latest time.Duration
-	next := p.atOnce() // the first turns begin at once
-	for turn, work := range tasks {
-		wrapped = append(wrapped, func(taskCtx context.Context) bool {
-			mutex.Lock()
-			for next = max(next, (turn/p.atOnce()+1)*p.atOnce()); next < min(p.toAnnounce(turn, latest), len(tasks)); next++ {
-				later := next
-				announcements.Go(func() {
-					if slots.Acquire(ctx, 1) == nil {
-						defer slots.Release(1)
-						announce(ctx, later)
-					}
-				})
+	var sending sync.WaitGroup
+	send := func(turn int) {
+		sending.Go(func() {
+			if err := slots.Acquire(ctx, 1); err != nil {
+				return
 			}
-			mutex.Unlock()
-			defer func(began time.Time) {
-				mutex.Lock()
-				defer mutex.Unlock()
-				latest = time.Since(began)
-			}(time.Now())
-			return work(taskCtx)
+			defer slots.Release(1)
+			announce(ctx, turn)
 		})
 	}
-	return wrapped, func() {
+	stop := func() {
 		cancel()
-		announcements.Wait()
+		sending.Wait()
 	}
+	return &announcer{pace: pace, turns: turns, send: send, stop: stop}
+}
+
+// begin announces the turns that follow this one closely enough. Call end when the turn is over.
+func (a *announcer) begin(turn int) (end func()) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	atOnce := a.pace.atOnce()
+	afterThisWave := (turn/atOnce + 1) * atOnce // the turns before it begin now, and need no telling
+	a.next = max(a.next, afterThisWave)
+	last := min(turn+a.reach(), a.turns-1)
+	for a.next <= last {
+		a.send(a.next)
+		a.next++
+	}
+
+	began := time.Now()
+	return func() {
+		a.mutex.Lock()
+		defer a.mutex.Unlock()
+		a.latest = time.Since(began)
+	}
+}
+
+// reach is how many turns will begin before an announcement has worn off, at the speed of the latest turn.
+func (a *announcer) reach() int {
+	batchTime := max(a.latest+a.pace.Pause, time.Second)
+	batches := int(wire.SoonTime / batchTime)
+	return min(serversAhead, batches*a.pace.atOnce())
 }

@@ -25,26 +25,26 @@ func TestLaterTurnsAreAnnouncedWhileThatHelps(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var mutex sync.Mutex
 			told, count := map[int]time.Time{}, 0
-			tasks := make([]task, 100)
-			for turn := range tasks {
-				tasks[turn] = func(context.Context) bool {
-					mutex.Lock()
-					at, announced := told[turn]
-					mutex.Unlock()
-					if ahead := time.Since(at); announced && c.work < wire.SoonTime && (ahead < c.work || ahead > wire.SoonTime) {
-						t.Errorf("%s: turn %d was announced %s ahead", name, turn, ahead)
-					}
-					time.Sleep(c.work)
-					return false
-				}
-			}
-			tasks, stop := c.pace.announcing(t.Context(), tasks, func(_ context.Context, turn int) {
+			const turns = 100
+			announcer := newAnnouncer(t.Context(), c.pace, turns, func(_ context.Context, turn int) {
 				mutex.Lock()
 				told[turn], count = time.Now(), count+1
 				mutex.Unlock()
 			})
-			(&pacer{Pace: c.pace}).inBatches(t.Context(), tasks)
-			if stop(); count != c.want || len(told) != c.want {
+			c.pace.Each(t.Context(), turns, func(_ context.Context, turn int) bool {
+				end := announcer.begin(turn)
+				defer end()
+				mutex.Lock()
+				at, announced := told[turn]
+				mutex.Unlock()
+				if ahead := time.Since(at); announced && c.work < wire.SoonTime && (ahead < c.work || ahead > wire.SoonTime) {
+					t.Errorf("%s: turn %d was announced %s ahead", name, turn, ahead)
+				}
+				time.Sleep(c.work)
+				return false
+			})
+			announcer.stop()
+			if count != c.want || len(told) != c.want {
 				t.Errorf("%s: %d announcements of %d turns, want %d", name, count, len(told), c.want)
 			}
 		})

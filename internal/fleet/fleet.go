@@ -2,16 +2,15 @@
 //
 // A group has no object of its own: it is the deployments that bear its id. So what a killed apply made is still
 // found, and the id serves as the group's claim, since a Create that takes over a saved group gives it a new one.
+//
+// Create, Update and Delete find the members, and hand them to roll. That is the place to start reading.
 package fleet
 
 import (
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
 
 // MaxServers limits a group.
@@ -58,110 +57,54 @@ func (g Group) withState(ref deployment.Ref) deployment.Ref {
 	return ref
 }
 
-// Member is a server's standing in its group.
-type Member struct {
-	Target
-	// Leaving is set for a deployment on a server that is no longer among the targets.
-	Leaving bool
-	// Deployment is nil if there is none.
-	Deployment *deployment.Deployment
-	// Remaining says what is left for an apply to do there; it is empty for nothing.
-	Remaining Remaining
-	// Outcome, Err and Warning are set by a rollout.
-	Outcome Outcome
-	Err     error
-	Warning string
-}
-
-// Remaining is a reason for an apply. Users see it in state.
-type Remaining string
-
-// Reasons for Remaining, beside those of deployment.Due.
-const (
-	RemainingDrifted    = Remaining(deployment.DueDrifted)
-	RemainingFailed     = Remaining(deployment.DueFailed)
-	RemainingInProgress = Remaining("in progress")
-	RemainingMissing    = Remaining("missing")
-	RemainingOutdated   = Remaining("outdated")
-	RemainingRemoved    = Remaining("removed")
-	RemainingTakenOver  = Remaining("taken over")
-)
-
-func (g Group) spec(target Target) deployment.Spec {
+// SpecFor returns the deployment that the group wants on one server.
+func (g Group) SpecFor(target Target) deployment.Spec {
 	spec := g.Spec
-	spec.ServerID, spec.InstanceID, spec.PinnedKey = target.ServerID, target.InstanceID, target.PinnedKey
+	spec.ServerID, spec.InstanceID = target.ServerID, target.InstanceID
+	spec.PinnedKey = target.PinnedKey
 	spec.Group = &deployment.Membership{ID: g.ID, Label: target.Label, Unsaved: g.unsaved}
-	spec.InputValues, spec.Timeout = Overlay(spec.InputValues, target.InputValues), g.RunTimeout
+	spec.InputValues = Overlay(spec.InputValues, target.InputValues)
+	spec.Timeout = g.RunTimeout
 	return spec
 }
 
-// Key returns the fingerprint that state should pin for a member. The user releases a pin by changing triggers, the
-// secrets' version or the instance. No key is pinned again until the member's deployment has that change.
-func (g Group) Key(member Member) string {
-	if member.PinnedKey == "" && member.Deployment != nil && sameKeyTerms(member.Deployment.Arguments, g.spec(member.Target).Arguments) {
-		return member.Deployment.KeyFingerprint
-	}
-	return member.PinnedKey
-}
-
-func sameKeyTerms(a, b deployment.Arguments) bool {
-	return a.SecretsVersion == b.SecretsVersion && strings.EqualFold(a.InstanceID, b.InstanceID) && jsonvalue.Equal(a.Triggers, b.Triggers)
-}
-
-// isCurrent reports whether a member's deployment has all of the group's arguments.
-func (g Group) isCurrent(member Member) bool {
-	has, wants := member.Deployment.Arguments, g.spec(member.Target).Arguments
-	return has.Name == wants.Name && has.ConfigID == wants.ConfigID && has.InlineDigest == wants.InlineDigest && *has.Group == *wants.Group && sameKeyTerms(has, wants) &&
-		jsonvalue.Equal(has.Actions, wants.Actions) && jsonvalue.Equal(has.InputValues, wants.InputValues)
-}
-
-// match pairs each target with the deployment on its server. The deployments that are left over follow, as leaving.
-func (g Group) match(deployments []*deployment.Deployment) []Member {
-	members := make([]Member, len(g.Targets))
-	byServer := map[string]int{}
+// KeepPins gives the targets those pinned keys of the group in state that the user has not released.
+func (g Group) KeepPins(previous Group) {
+	before := byServer(previous.Targets)
 	for i, target := range g.Targets {
-		members[i].Target, byServer[target.ServerID] = target, i
-	}
-	var inState, others []*deployment.Deployment // of two on one server, the one in state is the member
-	for _, deployed := range deployments {
-		if _, known := g.InState[deployed.ID]; known {
-			inState = append(inState, deployed)
-		} else {
-			others = append(others, deployed)
-		}
-	}
-	for _, deployed := range append(inState, others...) {
-		if i, wanted := byServer[deployed.ServerID]; wanted && members[i].Deployment == nil {
-			members[i].Deployment = deployed
+		old, stays := before[target.ServerID]
+		if !stays {
 			continue
 		}
-		target := Target{Label: deployed.Group.Label, ServerID: deployed.ServerID}
-		members = append(members, Member{Target: target, Leaving: true, Deployment: deployed})
+		diff := g.diff(previous.SpecFor(old).Arguments, target)
+		if !diff.ReleasesKey {
+			g.Targets[i].PinnedKey = old.PinnedKey
+		}
 	}
-	return members
 }
 
-// keepReplaced gives the outcome Kept to each leaving member whose label has a new server that has not succeeded yet.
-// The members that stay must have their Remaining.
-func keepReplaced(members []Member) {
-	successors := map[string]Member{}
-	for _, member := range members {
-		if !member.Leaving {
-			successors[member.Label] = member
-		}
+// Key returns the fingerprint that state should pin for a member. Once the user has released a pin, no key is pinned
+// again until the member's deployment has the change that released it.
+func (g Group) Key(member Member) string {
+	if member.PinnedKey != "" || member.Deployment == nil {
+		return member.PinnedKey
 	}
-	for i := range members {
-		member := &members[i]
-		if !member.Leaving {
-			continue
-		}
-		member.Remaining = RemainingRemoved
-		switch successor, replaced := successors[member.Label]; {
-		case !replaced:
-		case successor.Remaining != "" || successor.Deployment == nil:
-			member.Outcome = Kept
-		case successor.Deployment.Status != heat.DeploymentComplete: // with wait = false, an apply has nothing to do yet
-			member.Outcome, member.Remaining = Kept, ""
-		}
+	diff := g.diff(member.Deployment.Arguments, member.Target)
+	if diff.ReleasesKey {
+		return ""
 	}
+	return member.Deployment.KeyFingerprint
+}
+
+// diff compares a deployment's arguments with those that the group wants on a server.
+func (g Group) diff(has deployment.Arguments, target Target) deployment.Difference {
+	return deployment.Diff(deployment.Current{Arguments: has}, deployment.Desired{Arguments: g.SpecFor(target).Arguments})
+}
+
+func byServer(targets []Target) map[string]Target {
+	found := make(map[string]Target, len(targets))
+	for _, target := range targets {
+		found[target.ServerID] = target
+	}
+	return found
 }

@@ -12,8 +12,8 @@ import (
 // inheritance is what a new group makes of the deployments that Heat has already.
 type inheritance struct {
 	id string
-	// taken become its members. unlisted are the rest of an unfinished rollout that may be another state's.
-	taken, unlisted []*deployment.Deployment
+	// taken become its members. leftAlone are the rest of an unfinished rollout that may be another state's.
+	taken, leftAlone []*deployment.Deployment
 }
 
 // collidesWith returns a test for deployments that have the group's name and one of its servers.
@@ -26,23 +26,24 @@ func (g Group) collidesWith() func(*deployment.Deployment) bool {
 }
 
 // inherit resumes an unfinished rollout that has the group's name and one of its servers. Only an owner shows that
-// such a rollout is this state's, so only then is it resumed whole, and servers that have left since are cleaned up.
+// such a rollout is this state's, so only then is it resumed on all its servers, and servers that have left since are cleaned up.
 func inherit(group Group, all []*deployment.Deployment, mayTakeOver func(*deployment.Deployment, deployment.Membership) bool) (inheritance, error) {
 	collides := group.collidesWith()
 	var unfinished []string
 	for _, other := range all {
-		if collides(other) && other.Group.Unsaved && mayTakeOver(other, *other.Group) && !slices.Contains(unfinished, other.Group.ID) {
+		resumable := collides(other) && other.Group.Unsaved && mayTakeOver(other, *other.Group)
+		if resumable && !slices.Contains(unfinished, other.Group.ID) {
 			unfinished = append(unfinished, other.Group.ID)
 		}
 	}
 	result := inheritance{id: uuid.NewString()}
 	for _, other := range all {
 		if other.Owner == "" && !collides(other) && slices.Contains(unfinished, other.Group.ID) {
-			result.unlisted = append(result.unlisted, other)
+			result.leftAlone = append(result.leftAlone, other)
 		}
 	}
-	// Sharing an id with the unlisted would make them members, which a later apply removes.
-	if len(unfinished) > 0 && len(result.unlisted) == 0 {
+	// Sharing an id with those that are left alone would make them members, which a later apply removes.
+	if len(unfinished) > 0 && len(result.leftAlone) == 0 {
 		result.id = unfinished[0]
 	}
 	for _, other := range all {

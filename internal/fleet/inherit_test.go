@@ -14,8 +14,8 @@ func TestOnlyAnOwnerInheritsServersThatItDoesNotList(t *testing.T) {
 		return ids
 	}
 	for name, test := range map[string]struct {
-		owner, listed, taken, unlisted string
-		keepsID                        bool
+		owner, listed, taken, leftAlone string
+		keepsID                         bool
 	}{
 		"no owner":           {"", "bc", "b", "a", false},
 		"no owner, all kept": {"", "abc", "ab", "", true},
@@ -32,8 +32,8 @@ func TestOnlyAnOwnerInheritsServersThatItDoesNotList(t *testing.T) {
 			all = append(all, &deployment.Deployment{Arguments: arguments, Owner: test.owner})
 		}
 		got, err := inherit(group, all, func(*deployment.Deployment, deployment.Membership) bool { return true })
-		if err != nil || servers(got.taken) != test.taken || servers(got.unlisted) != test.unlisted || (got.id == "first") != test.keepsID {
-			t.Errorf("%s: id %s takes %q and leaves %q, %v", name, got.id, servers(got.taken), servers(got.unlisted), err)
+		if err != nil || servers(got.taken) != test.taken || servers(got.leftAlone) != test.leftAlone || (got.id == "first") != test.keepsID {
+			t.Errorf("%s: id %s takes %q and leaves %q, %v", name, got.id, servers(got.taken), servers(got.leftAlone), err)
 		}
 	}
 }

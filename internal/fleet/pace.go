@@ -2,12 +2,12 @@ package fleet
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
@@ -29,15 +29,13 @@ type Pace struct {
 
 // Each does the work of count servers, in order and in batches, until too many have failed or ctx ends.
 func (p Pace) Each(ctx context.Context, count int, work func(ctx context.Context, i int) (failed bool)) {
-	tasks := make([]task, count)
-	for i := range tasks {
-		tasks[i] = func(ctx context.Context) bool { return work(ctx, i) }
-	}
-	(&pacer{Pace: p}).inBatches(ctx, tasks)
+	(&pacer{Pace: p}).inBatches(ctx, count, work)
 }
 
-// task does one server's work, and reports whether that failed.
-type task func(ctx context.Context) (failed bool)
+func (p Pace) atOnce() int { return min(p.BatchSize, MaxRunsAtOnce) }
+
+// task does the work of the server at an index, and reports whether that failed.
+type task func(ctx context.Context, i int) (failed bool)
 
 // pacer starts tasks until too many have failed or ctx ends. It never cuts short a task that has begun.
 type pacer struct {
@@ -51,36 +49,52 @@ func (p *pacer) stopped(ctx context.Context) bool {
 }
 
 // inBatches starts each batch when the one before it has ended and the pause has passed.
-func (p *pacer) inBatches(ctx context.Context, tasks []task) {
-	left := len(tasks)
-	for batch := range slices.Chunk(tasks, p.BatchSize) {
-		if p.stopped(ctx) || p.batches > 0 && openstack.Sleep(ctx, p.Pause) != nil {
+func (p *pacer) inBatches(ctx context.Context, count int, work task) {
+	for first := 0; first < count; first += p.BatchSize {
+		if p.stopped(ctx) {
 			return
 		}
+		if p.batches > 0 {
+			if err := openstack.Sleep(ctx, p.Pause); err != nil {
+				return
+			}
+		}
 		p.batches++
-		left -= len(batch)
-		tflog.Info(ctx, "Starting a batch", map[string]any{"batch": p.batches, "servers": len(batch), "waiting": left, "failed": p.failures.Load()})
-		p.together(ctx, batch, MaxRunsAtOnce)
+		size := min(p.BatchSize, count-first)
+		tflog.Info(ctx, "Starting a batch", map[string]any{"batch": p.batches, "servers": size, "waiting": count - first - size, "failed": p.failures.Load()})
+		p.together(ctx, size, MaxRunsAtOnce, func(ctx context.Context, i int) bool { return work(ctx, first+i) })
 	}
 }
 
-// together runs tasks, up to limit at a time. The first limit of them all start, however soon one fails.
-func (p *pacer) together(ctx context.Context, tasks []task, limit int) {
+// together runs count tasks, up to limit at a time. The first limit of them all start, however soon one fails.
+func (p *pacer) together(ctx context.Context, count, limit int, work task) {
 	if p.stopped(ctx) {
 		return
 	}
 	var running sync.WaitGroup
 	slots := make(chan struct{}, limit)
-	for i, work := range tasks {
-		if slots <- struct{}{}; i >= limit && p.stopped(ctx) {
+	for i := range count {
+		slots <- struct{}{}
+		if i >= limit && p.stopped(ctx) {
 			break
 		}
 		running.Go(func() {
-			if work(ctx) {
+			failed := work(ctx, i)
+			if failed {
 				p.failures.Add(1)
 			}
 			<-slots
 		})
 	}
 	running.Wait()
+}
+
+// forEach is for work that waits for no machine. The first error ends it.
+func forEach(ctx context.Context, count int, work func(ctx context.Context, i int) error) error {
+	workers, ctx := errgroup.WithContext(ctx)
+	workers.SetLimit(requestsAtOnce)
+	for i := range count {
+		workers.Go(func() error { return work(ctx, i) })
+	}
+	return workers.Wait()
 }

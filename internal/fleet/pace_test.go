@@ -20,15 +20,11 @@ func startTimes(t *testing.T, pace Pace, interruptAt int, lengths ...int) (start
 		}
 		begin := time.Now()
 		starts = slices.Repeat([]int{never}, len(lengths))
-		var tasks []task
-		for i, length := range lengths {
-			tasks = append(tasks, func(context.Context) bool {
-				starts[i] = int(time.Since(begin).Seconds())
-				time.Sleep(time.Duration(max(length, -length)) * time.Second)
-				return length < 0
-			})
-		}
-		(&pacer{Pace: pace}).inBatches(ctx, tasks)
+		pace.Each(ctx, len(lengths), func(_ context.Context, i int) bool {
+			starts[i] = int(time.Since(begin).Seconds())
+			time.Sleep(time.Duration(max(lengths[i], -lengths[i])) * time.Second)
+			return lengths[i] < 0
+		})
 		if idle := int(time.Since(begin).Seconds()) - slices.Max(starts); idle >= 60 {
 			t.Errorf("the rollout ended %d s after its last start", idle)
 		}

@@ -32,8 +32,8 @@ const (
 type Report struct {
 	Group   Group
 	Members []Member
-	// Unlisted are the deployments of a resumed rollout that were left alone, as they may be another state's.
-	Unlisted []*deployment.Deployment
+	// LeftAlone are the deployments of a resumed rollout that were left alone, as they may be another state's.
+	LeftAlone []*deployment.Deployment
 }
 
 // Count returns how many members had an outcome.
@@ -72,15 +72,17 @@ func (r *Report) labels(outcome Outcome) []string {
 
 // Tally lists the servers by outcome, a line for each.
 func (r *Report) Tally() string {
-	var lines []string
-	for _, row := range []struct {
+	rows := []struct {
 		outcome Outcome
 		heading string
 	}{
 		{Failed, "Failed"}, {Succeeded, "Succeeded"}, {Running, "Still running"}, {NotTried, "Not tried"},
 		{Kept, "Kept until the new server succeeds"}, {Unchanged, "Needed no run"},
-	} {
-		if labels := r.labels(row.outcome); len(labels) > 0 {
+	}
+	var lines []string
+	for _, row := range rows {
+		labels := r.labels(row.outcome)
+		if len(labels) > 0 {
 			lines = append(lines, fmt.Sprintf("%s (%d): %s", row.heading, len(labels), strings.Join(labels, ", ")))
 		}
 	}
@@ -89,10 +91,21 @@ func (r *Report) Tally() string {
 
 // Notes joins what note says of each member, by label. Past the first few, only a note's first line is kept.
 func Notes(members []Member, note func(Member) string) string {
+	return joinNotes(members, note, detailedNotes)
+}
+
+// FullNotes is Notes for texts that differ from server to server, of which no line may be lost.
+func FullNotes(members []Member, note func(Member) string) string {
+	return joinNotes(members, note, len(members))
+}
+
+func joinNotes(members []Member, note func(Member) string, detailed int) string {
+	members = slices.Clone(members)
+	slices.SortFunc(members, func(a, b Member) int { return cmp.Compare(a.title(), b.title()) })
 	var notes []string
-	for _, member := range slices.SortedFunc(slices.Values(members), func(a, b Member) int { return cmp.Compare(a.title(), b.title()) }) {
+	for _, member := range members {
 		text := note(member)
-		if len(notes) >= detailedNotes {
+		if len(notes) >= detailed {
 			text, _, _ = strings.Cut(text, "\n")
 		}
 		if text != "" {

@@ -1,6 +1,9 @@
 package fleet
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestComplete(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -24,11 +27,15 @@ func TestComplete(t *testing.T) {
 func TestNotesShortenAfterTheFirstFew(t *testing.T) {
 	var members []Member
 	for _, label := range []string{"e", "d", "c", "b", "a"} {
-		members = append(members, Member{Target: Target{Label: label}, Warning: "head\ntail"})
+		members = append(members, Member{Target: Target{Label: label}, Warnings: []string{"head", "tail"}})
 	}
-	members[3].Warning = ""
+	members[3].Warnings = nil
 	want := "[a] head\ntail\n\n[c] head\ntail\n\n[d] head\ntail\n\n[e] head"
-	if got := Notes(members, func(member Member) string { return member.Warning }); got != want {
+	warnings := func(member Member) string { return strings.Join(member.Warnings, "\n") }
+	if got := Notes(members, warnings); got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+	if got := FullNotes(members, warnings); got != want+"\ntail" {
+		t.Errorf("in full: got %q", got)
 	}
 }

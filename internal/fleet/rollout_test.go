@@ -9,13 +9,13 @@ import (
 )
 
 func TestTheOrderOfTurns(t *testing.T) {
-	r := &rollout{}
+	var all []turn
 	add := func(label, status string, kind deployment.Kind, leaving bool, outcome Outcome) {
 		member := Member{Target: Target{Label: label}, Leaving: leaving, Outcome: outcome}
 		if status != "" {
 			member.Deployment = &deployment.Deployment{Status: status}
 		}
-		r.members, r.steps = append(r.members, member), append(r.steps, deployment.Step{Kind: kind})
+		all = append(all, turn{Member: &member, expected: deployment.Step{Kind: kind}})
 	}
 	add("c-healthy", heat.DeploymentComplete, deployment.Run, false, NotTried)
 	add("a-leaving", heat.DeploymentComplete, deployment.Run, true, NotTried)
@@ -25,9 +25,9 @@ func TestTheOrderOfTurns(t *testing.T) {
 	add("z-busy", heat.DeploymentInProgress, deployment.Follow, false, NotTried)
 	add("e-kept", heat.DeploymentComplete, deployment.Run, true, Kept)
 	add("f-no-delete", heat.DeploymentComplete, deployment.Nothing, true, NotTried)
-	labels := func(indexes []int) (labels []string) {
-		for _, i := range indexes {
-			labels = append(labels, r.members[i].Label)
+	labels := func(turns []turn) (labels []string) {
+		for _, t := range turns {
+			labels = append(labels, t.Label)
 		}
 		return labels
 	}
@@ -35,7 +35,12 @@ func TestTheOrderOfTurns(t *testing.T) {
 		false: {{"d-current"}, {"z-busy", "y-failed", "b-new", "c-healthy"}},
 		true:  {{"f-no-delete"}, {"a-leaving"}},
 	} {
-		if unpaced, paced := r.turns(leaving); !slices.Equal(labels(unpaced), want[0]) || !slices.Equal(labels(paced), want[1]) {
+		turns := deployTurns(all)
+		if leaving {
+			turns = removeTurns(all)
+		}
+		unpaced, paced := splitByPace(turns)
+		if !slices.Equal(labels(unpaced), want[0]) || !slices.Equal(labels(paced), want[1]) {
 			t.Errorf("leaving %t: %q at once and %q in batches, want %q", leaving, labels(unpaced), labels(paced), want)
 		}
 	}

@@ -21,7 +21,7 @@ func TestAnImportGivesEachServerItsValues(t *testing.T) {
 		t.Errorf("shared %v, own %v", group.Spec.InputValues, group.Targets)
 	}
 	for _, target := range group.Targets {
-		if got := group.spec(target).InputValues; !jsonvalue.Equal(got, stored[target.Label]) {
+		if got := group.SpecFor(target).InputValues; !jsonvalue.Equal(got, stored[target.Label]) {
 			t.Errorf("%s gets %v", target.Label, got)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -43,27 +42,28 @@ type groupModel struct {
 
 // checkServersDiffer belongs in the plan. Validation also runs in a module's tests, where mocked nodes share one id.
 func (m groupModel) checkServersDiffer(diags *diag.Diagnostics) {
-	servers, labels := tf.StringMap(m.Servers), slices.Sorted(maps.Keys(m.Servers.Elements()))
-	holders := map[string]string{}
-	for _, label := range labels {
-		id, known := servers[label]
-		if first, taken := holders[id]; known && taken {
+	servers := tf.StringMap(m.Servers)
+	labelOf := map[string]string{}
+	for _, label := range slices.Sorted(maps.Keys(servers)) {
+		id := servers[label]
+		if first, taken := labelOf[id]; taken {
 			tf.Invalid(diags, path.Root("servers"), fmt.Errorf("has the same server under the labels %q and %q", first, label))
 			return
-		} else if known {
-			holders[id] = label
 		}
+		labelOf[id] = label
 	}
 }
 
 func (m groupModel) validateInstanceIDs(diags *diag.Diagnostics) {
-	labels := slices.Sorted(maps.Keys(m.Servers.Elements()))
-	for _, label := range slices.Sorted(maps.Keys(m.InstanceIDs.Elements())) {
-		if _, listed := slices.BinarySearch(labels, label); listed || !tf.IsSet(m.Servers) {
-			continue
-		}
-		tf.Invalid(diags, path.Root("instance_ids"), fmt.Errorf("has the label %q, which servers lacks%s", label, suggest.Suffix(label, labels)))
+	if !tf.IsSet(m.Servers) {
 		return
+	}
+	servers := m.Servers.Elements()
+	for _, label := range slices.Sorted(maps.Keys(m.InstanceIDs.Elements())) {
+		if servers[label] == nil {
+			tf.Invalid(diags, path.Root("instance_ids"), fmt.Errorf("has the label %q, which servers lacks%s", label, suggest.Suffix(label, slices.Sorted(maps.Keys(servers)))))
+			return
+		}
 	}
 }
 
@@ -75,48 +75,43 @@ func resultText(result attr.Value, name string) string {
 }
 
 // targets returns the servers in the order of their labels, with what the model's results know of them.
-func (m groupModel) targets() []fleet.Target {
-	servers, instances, results := tf.StringMap(m.Servers), tf.StringMap(m.InstanceIDs), m.Results.Elements()
+// An id that a plan does not know yet is empty.
+func (m groupModel) targets(diags *diag.Diagnostics) []fleet.Target {
+	servers, instances := tf.StringMap(m.Servers), tf.StringMap(m.InstanceIDs)
+	own, results := m.ownValues(diags), m.Results.Elements()
 	var targets []fleet.Target
-	for _, label := range slices.Sorted(maps.Keys(servers)) {
+	for _, label := range slices.Sorted(maps.Keys(m.Servers.Elements())) {
 		targets = append(targets, fleet.Target{
-			Label: label, ServerID: servers[label], InstanceID: instances[label],
+			Label: label, ServerID: servers[label], InstanceID: instances[label], InputValues: own[label],
 			DeploymentID: resultText(results[label], "id"), PinnedKey: resultText(results[label], "key_fingerprint"),
 		})
 	}
 	return targets
 }
 
-func (m groupModel) targetsByServer() map[string]fleet.Target {
-	byServer := map[string]fleet.Target{}
-	for _, target := range m.targets() {
-		byServer[target.ServerID] = target
-	}
-	return byServer
+// wantedMembers is the group without its pace and timeouts, for a comparison. Validation has reported the arguments that are wrong.
+func (m groupModel) wantedMembers(inlineDigest string) fleet.Group {
+	var ignored diag.Diagnostics
+	group := fleet.Group{ID: m.ID.ValueString(), Spec: m.spec(&ignored), Targets: m.targets(&ignored)}
+	group.Spec.InlineDigest = inlineDigest
+	return group
 }
 
 // group converts the model. The caller adds the timeout of its own operation.
 func (m groupModel) group(ctx context.Context, diags *diag.Diagnostics) fleet.Group {
-	targets, own := m.targets(), m.ownValues(diags)
-	for i, target := range targets {
-		targets[i].InputValues = own[target.Label]
-	}
 	return fleet.Group{
-		ID: m.ID.ValueString(), Spec: m.spec(diags), Targets: targets,
+		ID: m.ID.ValueString(), Spec: m.spec(diags), Targets: m.targets(diags),
 		Pace:          fleet.Pace{BatchSize: int(m.BatchSize.ValueInt64()), Pause: tf.Duration(m.Pause), MaxFailures: int(m.MaxFailures.ValueInt64())},
-		DeleteTimeout: runTimeout(ctx, m.Timeouts.Delete, diags), DespiteDeleteFailure: m.OnDeleteFailure.ValueString() == onDeleteContinue,
+		DeleteTimeout: runTimeout(ctx, m.Timeouts.Delete, diags), DespiteDeleteFailure: m.despiteDeleteFailure(),
 	}
 }
 
-// carryOver tells an update's targets what the plan has promised, and which keys the state has pinned.
-func (m groupModel) carryOver(state groupModel, targets []fleet.Target) {
-	before, planned, released := state.targetsByServer(), m.Results.Elements(), m.acceptsNewKey(state.runArguments)
-	for i := range targets {
-		target := &targets[i]
-		target.Unaffected = planned[target.Label] != nil && !planned[target.Label].IsUnknown()
-		if old := before[target.ServerID]; !released && strings.EqualFold(old.InstanceID, target.InstanceID) {
-			target.PinnedKey = old.PinnedKey
-		}
+// markUnaffected tells an update's targets whether the plan has promised to keep their results.
+func (m groupModel) markUnaffected(targets []fleet.Target) {
+	planned := m.Results.Elements()
+	for i, target := range targets {
+		result := planned[target.Label]
+		targets[i].Unaffected = result != nil && !result.IsUnknown()
 	}
 }
 
@@ -127,7 +122,8 @@ func (m *groupModel) takeImport(group fleet.Group) {
 		if len(target.InputValues) > 0 {
 			own[target.Label] = target.InputValues
 		}
-		if servers[target.Label] = target.ServerID; target.InstanceID != "" {
+		servers[target.Label] = target.ServerID
+		if target.InstanceID != "" {
 			instances[target.Label] = target.InstanceID
 		}
 	}

@@ -18,7 +18,8 @@ import (
 
 func (r *GroupResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config groupModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if !resp.Diagnostics.HasError() {
 		config.validate(&resp.Diagnostics)
 		config.validateInstanceIDs(&resp.Diagnostics)
 		config.validateOwnValues(&resp.Diagnostics)
@@ -29,85 +30,123 @@ func (r *GroupResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	if req.Plan.Raw.IsNull() {
 		return
 	}
-	config, plan, state, exists := tf.ReadPlan[groupModel](ctx, req, &resp.Diagnostics)
-	private := tf.ReadPrivate[groupPrivate](ctx, req.Private, &resp.Diagnostics)
-	if config.checkServersDiffer(&resp.Diagnostics); resp.Diagnostics.HasError() {
+	diags := &resp.Diagnostics
+	config, plan, state, exists := tf.ReadPlan[groupModel](ctx, req, diags)
+	private := tf.ReadPrivate[groupPrivate](ctx, req.Private, diags)
+	config.checkServersDiffer(diags)
+	if diags.HasError() {
 		return
 	}
-	r.checkRename(ctx, state.Name, plan.Name, slices.Collect(maps.Values(tf.StringMap(plan.Servers))), &resp.Diagnostics)
-	content := plan.planContent(ctx, state.runArguments, private.InlineDigest, &resp.Diagnostics)
-	mayRun := plan.planResults(state, content.changed, private.Drift)
+	r.checkRename(ctx, state.Name, plan.Name, slices.Collect(maps.Values(tf.StringMap(plan.Servers))), diags)
+	content := plan.planContent(ctx, state.runArguments, diags)
+	if !exists {
+		private.PlannedSources = plan.plannedSources()
+		tf.WritePrivate(ctx, resp.Private, private, diags)
+	}
+
+	forecasts := plan.foresee(state, private, content)
+	plan.planResults(state, forecasts)
+	state.warnOfDrift(diags, forecasts, private.Drift)
+	mayRun := plan.Servers.IsUnknown() || slices.ContainsFunc(forecasts, func(forecast fleet.Forecast) bool { return forecast.MayRun })
 	if mayRun {
-		r.checkRuns(ctx, config, content, &resp.Diagnostics)
+		r.checkRuns(ctx, config, content, diags)
 	}
-	if drift := state.describeDrift(private.Drift); drift != "" && plan.Actions.Equal(state.Actions) {
-		resp.Diagnostics.AddWarning(fmt.Sprintf("Deployment group %s needs an apply", state.Name),
-			"These machines have changed since their last run, so UPDATE runs again there:\n\n"+drift)
-	}
-	// An unknown `remaining` is what tells Update that Heat has to hear of the change.
+
+	// An unknown `remaining` is what tells Update that there is a rollout to do.
 	plan.Remaining, plan.Outputs = state.Remaining, state.Outputs
-	if mayRun || content.changed || !exists || len(state.Remaining.Elements()) > 0 ||
-		!plan.Servers.Equal(state.Servers) || !plan.Name.Equal(state.Name) || !plan.Actions.Equal(state.Actions) {
+	if !exists || mayRun || plan.needsRollout(state, private, content, forecasts) {
 		plan.Remaining, plan.Outputs = types.MapUnknown(types.StringType), outputsOf(plan.Results)
 	}
-	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+	diags.Append(resp.Plan.Set(ctx, plan)...)
 }
 
-// checkRuns is checkRun for each set of values that a server may get. It stops at the first error.
+// foresee returns a forecast for each server of the plan. Before the first rollout, state is the zero value.
+func (m groupModel) foresee(state groupModel, private groupPrivate, content plannedContent) []fleet.Forecast {
+	planned := m.wantedMembers(content.inline.Digest())
+	planned.ID = state.ID.ValueString()
+	planned.Spec.Wait = m.mayWait()
+
+	standings := map[string]fleet.Standing{}
+	remaining := tf.StringMap(state.Remaining)
+	for label, result := range state.Results.Elements() {
+		standings[label] = fleet.Standing{Status: resultText(result, "status"), Remaining: fleet.Remaining(remaining[label]), Drifted: private.Drift[label] != ""}
+	}
+
+	values, unknownContent := m.values(), m.hasUnknownContent(content)
+	servers, instances := m.Servers.Elements(), m.InstanceIDs.Elements()
+	return planned.Foresee(state.wantedMembers(private.InlineDigest), standings, func(label string) deployment.Unknown {
+		unknown := values.unknownOn(label)
+		unknown.Content = unknownContent
+		unknown.ServerID = servers[label].IsUnknown()
+		unknown.InstanceID = m.InstanceIDs.IsUnknown() || instances[label] != nil && instances[label].IsUnknown()
+		return unknown
+	})
+}
+
+// needsRollout reports whether an apply has something to store or to remove, even if it runs nothing on the listed servers.
+func (m groupModel) needsRollout(state groupModel, private groupPrivate, content plannedContent, forecasts []fleet.Forecast) bool {
+	if len(state.Remaining.Elements()) > 0 || !m.Servers.Equal(state.Servers) {
+		return true
+	}
+	if len(forecasts) == 0 { // with no servers, only state has to hear of new content
+		return m.hasUnknownContent(content) || content.inline.Digest() != private.InlineDigest || !m.ConfigID.Equal(state.ConfigID)
+	}
+	return slices.ContainsFunc(forecasts, func(forecast fleet.Forecast) bool { return forecast.Edited })
+}
+
+// planResults keeps the results of the servers on which nothing can run.
+func (m *groupModel) planResults(state groupModel, forecasts []fleet.Forecast) {
+	if m.Servers.IsUnknown() {
+		m.Results, m.SensitiveOutputs = types.MapUnknown(memberResultType), types.MapUnknown(textMapType)
+		return
+	}
+	oldResults, oldSensitive := state.Results.Elements(), state.SensitiveOutputs.Elements()
+	results, sensitive := map[string]attr.Value{}, map[string]attr.Value{}
+	for _, forecast := range forecasts {
+		if forecast.MayRun {
+			results[forecast.Label] = types.ObjectUnknown(memberResultType.AttrTypes)
+			sensitive[forecast.Label] = types.MapUnknown(types.StringType)
+		} else {
+			results[forecast.Label] = oldResults[forecast.OldLabel]
+			sensitive[forecast.Label] = oldSensitive[forecast.OldLabel]
+		}
+	}
+	m.Results, m.SensitiveOutputs = types.MapValueMust(memberResultType, results), types.MapValueMust(textMapType, sensitive)
+}
+
+// warnOfDrift says how the servers that stay in the group have drifted. drift is by their labels in state.
+func (m groupModel) warnOfDrift(diags *diag.Diagnostics, forecasts []fleet.Forecast, drift map[string]string) {
+	var repaired, kept []fleet.Member
+	byNewLabel := map[string]string{}
+	for _, forecast := range forecasts {
+		byNewLabel[forecast.Label] = drift[forecast.OldLabel]
+		if forecast.Due == deployment.DueDrifted {
+			repaired = append(repaired, fleet.Member{Target: forecast.Target})
+		} else if forecast.KeepsDrift {
+			kept = append(kept, fleet.Member{Target: forecast.Target})
+		}
+	}
+	describe := func(member fleet.Member) string { return byNewLabel[member.Label] }
+	if len(repaired) > 0 {
+		diags.AddWarning(fmt.Sprintf("Deployment group %s needs an apply", m.Name),
+			"These machines have changed since their last run, so UPDATE runs again there:\n\n"+fleet.Notes(repaired, describe))
+	}
+	if len(kept) > 0 {
+		diags.AddWarning(fmt.Sprintf("Deployment group %s has drift that no apply repairs", m.Name),
+			"These machines have changed since their last run:\n\n"+fleet.Notes(kept, describe)+"\n\n"+m.driftAdvice())
+	}
+}
+
+// checkRuns is checkValues for each set of values that a server may get. It stops at the first error.
 func (r *GroupResource) checkRuns(ctx context.Context, config groupModel, content plannedContent, diags *diag.Diagnostics) {
 	shared, own, values := config.spec(diags), config.ownValues(diags), config.values()
 	for _, label := range slices.Sorted(maps.Keys(own)) {
 		spec := shared
 		spec.InputValues = fleet.Overlay(shared.InputValues, own[label])
-		r.checkSpec(ctx, config.runArguments, content, spec, values.namesKnown(label), label, diags)
+		r.checkValues(ctx, config.runArguments, content, serverValues{spec: spec, namesKnown: values.namesKnown(label), label: label}, diags)
 	}
-	if len(own) == 0 || len(own) < len(config.Servers.Elements()) {
-		r.checkSpec(ctx, config.runArguments, content, shared, !values.opaque, "", diags)
+	someHaveNoneOfTheirOwn := len(own) == 0 || len(own) < len(config.Servers.Elements())
+	if someHaveNoneOfTheirOwn {
+		r.checkValues(ctx, config.runArguments, content, serverValues{spec: shared, namesKnown: !values.opaque}, diags)
 	}
-}
-
-// describeDrift says how the servers that an apply would repair have drifted.
-func (m groupModel) describeDrift(drift map[string]string) string {
-	var members []fleet.Member
-	for label, reason := range tf.StringMap(m.Remaining) {
-		if fleet.Remaining(reason) == fleet.RemainingDrifted {
-			members = append(members, fleet.Member{Target: fleet.Target{Label: label}})
-		}
-	}
-	return fleet.Notes(members, func(member fleet.Member) string { return drift[member.Label] })
-}
-
-// planResults keeps the results of the servers on which nothing can run, and reports whether there are others.
-// Before the first rollout, state is the zero value.
-func (m *groupModel) planResults(state groupModel, newContent bool, drift map[string]string) (mayRun bool) {
-	if m.Servers.IsUnknown() {
-		m.Results, m.SensitiveOutputs = types.MapUnknown(memberResultType), types.MapUnknown(textMapType)
-		return true
-	}
-	everywhere := newContent || m.InstanceIDs.IsUnknown() || m.acceptsNewKey(state.runArguments)
-	newValues := m.values().changesFrom(state.values())
-	before, remaining := state.targetsByServer(), tf.StringMap(state.Remaining)
-	oldResults, oldSensitive := state.Results.Elements(), state.SensitiveOutputs.Elements()
-	servers, instances := tf.StringMap(m.Servers), m.InstanceIDs.Elements()
-	results, sensitive := map[string]attr.Value{}, map[string]attr.Value{}
-	for label := range m.Servers.Elements() {
-		old := before[servers[label]]
-		instance, _ := instances[label].(types.String)
-		var has deployment.Observed
-		if old.ServerID != "" {
-			has = deployment.FromState(resultText(oldResults[old.Label], "status"), "")
-		}
-		wants := deployment.Wanted{ // the group is updated in place whatever happens to a member, so any difference is a change
-			Changed: everywhere || remaining[old.Label] != "" || instance.IsUnknown() || instance.ValueString() != old.InstanceID ||
-				newValues(label, old.Label) || m.reconsiders(state.runArguments, drift[old.Label]),
-			Wait: m.mayWait(),
-		}
-		if deployment.Decide(has, wants).Kind != deployment.Nothing {
-			results[label], sensitive[label], mayRun = types.ObjectUnknown(memberResultType.AttrTypes), types.MapUnknown(types.StringType), true
-		} else {
-			results[label], sensitive[label] = oldResults[old.Label], oldSensitive[old.Label]
-		}
-	}
-	m.Results, m.SensitiveOutputs = types.MapValueMust(memberResultType, results), types.MapValueMust(textMapType, sensitive)
-	return mayRun
 }

@@ -14,40 +14,51 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 )
 
-// reportRollout says how a rollout went. One that was only interrupted is a warning, unless it had to finish.
-func reportRollout(diags *diag.Diagnostics, report *fleet.Report, mustFinish bool, whatNext string) {
+// reportRollout says how a rollout went. unfinished is the severity of one that was only interrupted.
+func reportRollout(diags *diag.Diagnostics, report *fleet.Report, unfinished diag.Severity, whatNext string) {
 	name := report.Group.Spec.Name
-	if warnings := fleet.Notes(report.Members, func(member fleet.Member) string { return member.Warning }); warnings != "" {
-		diags.AddWarning(fmt.Sprintf("Deployment group %q left something undone", name), warnings)
-	}
-	if failures := fleet.Notes(report.Members, cloudInitFailure); failures != "" {
-		diags.AddWarning(fmt.Sprintf("Deployment group %q ran CREATE where cloud-init failed", name), failures)
-	}
-	warnOfUnlisted(diags, name, report.Unlisted)
-	add, failures := diags.AddError, report.Count(fleet.Failed)
-	var summary string
+	warn(diags, fmt.Sprintf("Deployment group %q left something undone", name), fleet.Notes(report.Members, warningsOf))
+	warn(diags, fmt.Sprintf("Deployment group %q ran CREATE where cloud-init failed", name), fleet.Notes(report.Members, cloudInitFailure))
+	reportResults(diags, name, slices.DeleteFunc(slices.Clone(report.Members), keptItsResult))
+	warnOfServersLeftAlone(diags, name, report.LeftAlone)
+
+	failures := report.Count(fleet.Failed)
+	counts := fmt.Sprintf("%d failed, and max_failures is %d", failures, report.Group.MaxFailures)
+	account := strings.TrimSpace(report.Tally() + "\n\n" + fleet.Notes(report.Members, failureOf))
+	detail := account + "\n\n" + whatNext
+	interrupted := fmt.Sprintf("The rollout of %q was interrupted", name)
 	switch {
 	case report.RemovalFailed():
-		summary = fmt.Sprintf("Deployment group %q could not remove a server", name)
-		whatNext += ` To remove a server whatever DELETE does, apply on_delete_failure = "continue".`
+		diags.AddError(fmt.Sprintf("Deployment group %q could not remove a server", name),
+			detail+` To remove a server whatever DELETE does, apply on_delete_failure = "continue".`)
 	case report.TooManyFailed():
-		summary = fmt.Sprintf("The rollout of %q stopped: %d failed, and max_failures is %d", name, failures, report.Group.MaxFailures)
+		diags.AddError(fmt.Sprintf("The rollout of %q stopped: %s", name, counts), detail)
+	case !report.Complete() && unfinished == diag.SeverityError:
+		diags.AddError(interrupted, detail)
 	case !report.Complete():
-		if summary = fmt.Sprintf("The rollout of %q was interrupted", name); !mustFinish {
-			add = diags.AddWarning
-		}
+		diags.AddWarning(interrupted, detail)
 	case failures > 0:
-		add, summary = diags.AddWarning, fmt.Sprintf("The rollout of %q went on: %d failed, and max_failures is %d", name, failures, report.Group.MaxFailures)
-	default:
-		return
+		diags.AddWarning(fmt.Sprintf("The rollout of %q went on: %s", name, counts), detail)
 	}
-	causes := fleet.Notes(report.Members, func(member fleet.Member) string {
-		if member.Err == nil {
-			return ""
-		}
-		return tf.Describe(member.Err)
-	})
-	add(summary, strings.TrimSpace(report.Tally()+"\n\n"+causes)+"\n\n"+whatNext)
+}
+
+// reportResults tells of the members' results that are new to state, whether an apply or a refresh has brought them in.
+func reportResults(diags *diag.Diagnostics, name string, members []fleet.Member) {
+	changed := fleet.Notes(members, func(member fleet.Member) string { return changedOutputs(member.Deployment) })
+	warn(diags, fmt.Sprintf("Terraform changes an output of deployment group %q", name), changed)
+}
+
+func keptItsResult(member fleet.Member) bool {
+	return member.Unaffected || member.Outcome == fleet.NotTried || member.Leaving
+}
+
+func warningsOf(member fleet.Member) string { return strings.Join(member.Warnings, "\n") }
+
+func failureOf(member fleet.Member) string {
+	if member.Err == nil {
+		return ""
+	}
+	return tf.Describe(member.Err)
 }
 
 func cloudInitFailure(member fleet.Member) string {
@@ -57,12 +68,12 @@ func cloudInitFailure(member fleet.Member) string {
 	return member.Deployment.CloudInitFailure
 }
 
-func warnOfUnlisted(diags *diag.Diagnostics, name string, unlisted []*deployment.Deployment) {
-	if len(unlisted) == 0 {
+func warnOfServersLeftAlone(diags *diag.Diagnostics, name string, leftAlone []*deployment.Deployment) {
+	if len(leftAlone) == 0 {
 		return
 	}
 	var lines []string
-	for _, deployed := range unlisted {
+	for _, deployed := range leftAlone {
 		lines = append(lines, fmt.Sprintf("%s: server %s, in group %s", deployed.Group.Label, deployed.ServerID, deployed.Group.ID))
 	}
 	slices.Sort(lines)
@@ -75,17 +86,26 @@ func warnOfUnlisted(diags *diag.Diagnostics, name string, unlisted []*deployment
 // warnOfNews reports what a refresh has found that no apply has told of.
 func (m groupModel) warnOfNews(diags *diag.Diagnostics, members []fleet.Member) {
 	before := m.Results.Elements()
+	wasPending := func(member fleet.Member) bool {
+		return !member.Leaving && resultText(before[member.Label], "status") == heat.DeploymentInProgress
+	}
 	news := fleet.Notes(members, func(member fleet.Member) string {
 		switch {
 		case member.Remaining == fleet.RemainingTakenOver:
 			return "A later create with the same name and owner has taken this deployment over, so an apply of the group here fails, " +
 				"and a destroy leaves it in place.\n" + fleet.TakenOverAdvice
-		case member.Remaining == fleet.RemainingFailed && resultText(before[member.Label], "status") == heat.DeploymentInProgress:
+		case member.Remaining == fleet.RemainingFailed && wasPending(member):
 			return member.Deployment.Failure
 		}
 		return ""
 	})
-	if news != "" {
-		diags.AddWarning(fmt.Sprintf("Deployment group %s needs attention", m.Name), news)
+	warn(diags, fmt.Sprintf("Deployment group %s needs attention", m.Name), news)
+
+	var awaited []fleet.Member
+	for _, member := range members {
+		if wasPending(member) {
+			awaited = append(awaited, member)
+		}
 	}
+	reportResults(diags, m.Name.ValueString(), awaited)
 }

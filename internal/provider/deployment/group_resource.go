@@ -22,7 +22,10 @@ var (
 	_ resource.ResourceWithImportState    = (*GroupResource)(nil)
 )
 
-const groupType = "heat_software_deployment_group"
+const (
+	groupType       = "heat_software_deployment_group"
+	cannotReadGroup = "Cannot read the deployment group"
+)
 
 func (r *GroupResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = groupType
@@ -37,10 +40,16 @@ func (m groupModel) groupToApply(ctx context.Context, config tfsdk.Config, timeo
 }
 
 func (r *GroupResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	diags := &resp.Diagnostics
 	var model groupModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
-	group := model.groupToApply(ctx, req.Config, model.Timeouts.Create, &resp.Diagnostics)
-	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) || !r.applyContent(ctx, &model.runArguments, &group.Spec, &resp.Diagnostics) {
+	diags.Append(req.Plan.Get(ctx, &model)...)
+	group := model.groupToApply(ctx, req.Config, model.Timeouts.Create, diags)
+	r.enter(ctx, &model.Scope, diags)
+	if diags.HasError() {
+		return
+	}
+	r.applyContent(ctx, &model.runArguments, &group.Spec, diags)
+	if diags.HasError() {
 		return
 	}
 	var report *fleet.Report
@@ -48,90 +57,127 @@ func (r *GroupResource) Create(ctx context.Context, req resource.CreateRequest, 
 		report, err = fleet.Create(ctx, r.Deployer, group)
 		return err
 	})
-	if tf.FailedToCreate(&resp.Diagnostics, "Cannot create the deployment group", groupType, err) {
+	if err != nil {
+		tf.FailedToCreate(diags, "Cannot create the deployment group", groupType, err)
 		return
 	}
 	if !report.Complete() {
-		reportRollout(&resp.Diagnostics, report, true,
+		reportRollout(diags, report, diag.SeverityError,
 			"The group is not in state until its first rollout is complete. Heat has the results so far, and the next apply runs only what is left.")
 		return
 	}
-	tf.WritePrivate(ctx, resp.Private, model.take(report.Group, report.Members), &resp.Diagnostics)
-	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
-	reportRollout(&resp.Diagnostics, report, false, "The next apply runs only what is left.")
+	private := model.take(report.Group, report.Members)
+	tf.WritePrivate(ctx, resp.Private, private, diags)
+	diags.Append(resp.State.Set(ctx, model)...)
+	reportRollout(diags, report, diag.SeverityWarning, "The next apply runs only what is left.")
 }
 
 func (r *GroupResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	const summary = "Cannot read the deployment group"
 	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
 	defer cancel()
+	diags := &resp.Diagnostics
 	var model groupModel
-	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	diags.Append(req.State.Get(ctx, &model)...)
+	private := tf.ReadPrivate[groupPrivate](ctx, req.Private, diags)
+	r.enter(ctx, &model.Scope, diags)
+	if diags.HasError() {
 		return
 	}
-	private := tf.ReadPrivate[groupPrivate](ctx, req.Private, &resp.Diagnostics)
-	if model.Name.IsNull() { // an import, which may give a name
-		found, first, err := fleet.Find(ctx, r.Deployer, model.ID.ValueString())
+	if model.Name.IsNull() {
+		err := r.readImport(ctx, &model, &private)
 		if errors.Is(err, fleet.ErrGone) {
 			resp.State.RemoveResource(ctx)
 			return
 		}
-		if err == nil {
-			model.FileResults = tf.StoredFileResults(first.Files)
-			err = r.readInline(ctx, &model.runArguments, first)
-		}
-		if tf.Failed(&resp.Diagnostics, summary, err) {
+		if err != nil {
+			tf.Failed(diags, cannotReadGroup, err)
 			return
 		}
-		model.takeImport(found)
-		private.InlineDigest = first.InlineDigest
 	}
-	group := model.group(ctx, &resp.Diagnostics)
-	group.InState, group.Spec.InlineDigest = model.inState(private), private.InlineDigest
+	group := model.group(ctx, diags)
+	group.InState = model.inState(private)
+	group.Spec.InlineDigest = private.InlineDigest
 	members, err := fleet.Read(ctx, r.Deployer, group)
-	if tf.Failed(&resp.Diagnostics, summary, err) {
+	if err != nil {
+		tf.Failed(diags, cannotReadGroup, err)
 		return
 	}
-	model.warnOfNews(&resp.Diagnostics, members)
-	tf.WritePrivate(ctx, resp.Private, model.take(group, members), &resp.Diagnostics)
-	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	model.warnOfNews(diags, members)
+	private = model.take(group, members)
+	tf.WritePrivate(ctx, resp.Private, private, diags)
+	diags.Append(resp.State.Set(ctx, model)...)
+}
+
+// readImport fills in the arguments of a model that has only an id, which may be a name.
+func (r *GroupResource) readImport(ctx context.Context, model *groupModel, private *groupPrivate) error {
+	found, first, err := fleet.Find(ctx, r.Deployer, model.ID.ValueString())
+	if err != nil {
+		return err
+	}
+	model.takeImport(found)
+	model.FileResults = tf.StoredFileResults(first.Files)
+	private.InlineDigest = first.InlineDigest
+	return r.readInline(ctx, &model.runArguments, first)
 }
 
 func (r *GroupResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	diags := &resp.Diagnostics
 	var model, state groupModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	group := model.groupToApply(ctx, req.Config, model.Timeouts.Update, &resp.Diagnostics)
-	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	diags.Append(req.Plan.Get(ctx, &model)...)
+	diags.Append(req.State.Get(ctx, &state)...)
+	private := tf.ReadPrivate[groupPrivate](ctx, req.Private, diags)
+	group := model.groupToApply(ctx, req.Config, model.Timeouts.Update, diags)
+	r.enter(ctx, &model.Scope, diags)
+	if diags.HasError() {
 		return
 	}
-	if model.Remaining.IsUnknown() {
-		if !r.applyContent(ctx, &model.runArguments, &group.Spec, &resp.Diagnostics) {
-			return
-		}
-		model.carryOver(state, group.Targets)
-		group.InState = state.inState(tf.ReadPrivate[groupPrivate](ctx, req.Private, &resp.Diagnostics))
-		report, err := fleet.Update(ctx, r.Deployer, group, state.targets())
-		if tf.Failed(&resp.Diagnostics, "Cannot update the deployment group", err) {
-			return
-		}
-		tf.WritePrivate(ctx, resp.Private, model.take(group, report.Members), &resp.Diagnostics)
-		reportRollout(&resp.Diagnostics, report, false, "The new arguments are saved, and the next apply runs only what is left.")
+	planHasRollout := model.Remaining.IsUnknown()
+	if !planHasRollout {
+		diags.Append(resp.State.Set(ctx, model)...)
+		return
 	}
-	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+
+	r.applyContent(ctx, &model.runArguments, &group.Spec, diags)
+	if diags.HasError() {
+		return
+	}
+	previous := state.wantedMembers(private.InlineDigest)
+	group.InState = state.inState(private)
+	group.KeepPins(previous)
+	model.markUnaffected(group.Targets)
+	report, err := fleet.Update(ctx, r.Deployer, group, previous.Targets)
+	if err != nil {
+		tf.Failed(diags, "Cannot update the deployment group", err)
+		return
+	}
+	private = model.take(group, report.Members)
+	tf.WritePrivate(ctx, resp.Private, private, diags)
+	diags.Append(resp.State.Set(ctx, model)...)
+	reportRollout(diags, report, diag.SeverityWarning, "The new arguments are saved, and the next apply runs only what is left.")
 }
 
 func (r *GroupResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	defer r.Deletes.Begin()()
+	end := r.Deletes.Begin()
+	defer end()
+	diags := &resp.Diagnostics
 	var model groupModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &model)...)
-	group := model.group(ctx, &resp.Diagnostics)
-	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	diags.Append(req.State.Get(ctx, &model)...)
+
+	private := tf.ReadPrivate[groupPrivate](ctx, req.Private, diags)
+	private.PlannedSources.check(ctx, "deployment group", diags)
+	private.PlannedSources = nil // a delete that fails saves its private state
+	tf.WritePrivate(ctx, resp.Private, private, diags)
+
+	group := model.group(ctx, diags)
+	group.InState = model.inState(private)
+	r.enter(ctx, &model.Scope, diags)
+	if diags.HasError() {
 		return
 	}
-	group.InState = model.inState(tf.ReadPrivate[groupPrivate](ctx, req.Private, &resp.Diagnostics))
 	report, err := fleet.Delete(ctx, r.Deployer, group)
-	if !tf.Failed(&resp.Diagnostics, "Cannot delete the deployment group", err) {
-		reportRollout(&resp.Diagnostics, report, true, "The group stays in state, and the next destroy does only what is left.")
+	if err != nil {
+		tf.Failed(diags, "Cannot delete the deployment group", err)
+		return
 	}
+	reportRollout(diags, report, diag.SeverityError, "The group stays in state, and the next destroy does only what is left.")
 }

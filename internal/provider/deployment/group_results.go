@@ -16,7 +16,8 @@ type groupPrivate struct {
 	ResultVersions map[string]string `json:"result_versions,omitempty"`
 	InlineDigest   string            `json:"inline_digest,omitempty"`
 	// Drift is by label.
-	Drift map[string]string `json:"drift,omitempty"`
+	Drift          map[string]string `json:"drift,omitempty"`
+	PlannedSources *plannedSources   `json:"planned_sources,omitempty"`
 }
 
 // inState returns a state's fleet.Group.InState.
@@ -29,39 +30,51 @@ func (m groupModel) inState(private groupPrivate) map[string]string {
 	return known
 }
 
-// take stores the members' results. Those that the plan promised stay as they are, and so do those that have not changed.
+// take stores the members' results, and returns the private state that goes with them.
 func (m *groupModel) take(group fleet.Group, members []fleet.Member) groupPrivate {
-	versions, drift := map[string]string{}, map[string]string{}
-	planned, plannedSensitive := m.Results.Elements(), m.SensitiveOutputs.Elements()
-	results, sensitive, remaining := map[string]attr.Value{}, map[string]attr.Value{}, map[string]string{}
+	private := groupPrivate{ResultVersions: map[string]string{}, InlineDigest: group.Spec.InlineDigest, Drift: map[string]string{}}
+	kept, keptSensitive := m.Results.Elements(), m.SensitiveOutputs.Elements()
+	results, sensitive := map[string]attr.Value{}, map[string]attr.Value{}
 	for _, member := range members {
-		label := member.Label
-		if member.Remaining != "" && remaining[label] == "" {
-			remaining[label] = string(member.Remaining)
+		if member.Leaving {
+			continue
 		}
-		if !member.Leaving && member.Deployment != nil && member.Deployment.Drift != "" {
-			drift[label] = member.Deployment.Drift
+		label, deployed := member.Label, member.Deployment
+		if deployed != nil && deployed.Drift != "" {
+			private.Drift[label] = deployed.Drift
 		}
+		keepsResult := member.Unaffected || deployed != nil && deployed.ResultUnchanged
 		switch {
-		case member.Leaving:
-		case member.Unaffected || member.Deployment != nil && member.Deployment.ResultUnchanged:
-			results[label], sensitive[label] = planned[label], plannedSensitive[label]
-			versions[member.DeploymentID] = group.InState[member.DeploymentID]
+		case keepsResult:
+			results[label], sensitive[label] = kept[label], keptSensitive[label]
+			private.ResultVersions[member.DeploymentID] = group.InState[member.DeploymentID]
 		case member.Remaining == fleet.RemainingTakenOver: // the id is how later applies know it from one that is missing
 			taken := &deployment.Deployment{ID: member.DeploymentID, Status: statusNotStarted, Reason: "The deployment has been taken over"}
 			results[label], sensitive[label] = memberResult(taken, member.PinnedKey)
+		case deployed == nil:
+			missing := &deployment.Deployment{Status: statusNotStarted, Reason: "The server has no deployment"}
+			results[label], sensitive[label] = memberResult(missing, member.PinnedKey)
 		default:
-			results[label], sensitive[label] = memberResult(member.Deployment, group.Key(member))
-			if member.Deployment != nil {
-				versions[member.Deployment.ID] = member.Deployment.ResultVersion
-			}
+			results[label], sensitive[label] = memberResult(deployed, group.Key(member))
+			private.ResultVersions[deployed.ID] = deployed.ResultVersion
 		}
 	}
-	m.ID, m.Remaining = types.StringValue(group.ID), tf.StringMapValue(remaining)
+	maps.DeleteFunc(private.ResultVersions, func(_, version string) bool { return version == "" })
+	m.ID, m.Remaining = types.StringValue(group.ID), remainingOf(members)
 	m.Results, m.SensitiveOutputs = types.MapValueMust(memberResultType, results), types.MapValueMust(textMapType, sensitive)
 	m.Outputs = outputsOf(m.Results)
-	maps.DeleteFunc(versions, func(_, version string) bool { return version == "" })
-	return groupPrivate{ResultVersions: versions, InlineDigest: group.Spec.InlineDigest, Drift: drift}
+	return private
+}
+
+// remainingOf has the first reason for each label, so that of a label's new server comes before that of its old one.
+func remainingOf(members []fleet.Member) types.Map {
+	remaining := map[string]string{}
+	for _, member := range members {
+		if member.Remaining != "" && remaining[member.Label] == "" {
+			remaining[member.Label] = string(member.Remaining)
+		}
+	}
+	return tf.StringMapValue(remaining)
 }
 
 // outputsOf returns the outputs in results, as far as those are known.
@@ -71,18 +84,17 @@ func outputsOf(results types.Map) types.Map {
 	}
 	outputs := map[string]attr.Value{}
 	for label, result := range results.Elements() {
-		if outputs[label] = types.MapUnknown(types.StringType); !result.IsUnknown() {
-			object, _ := result.(types.Object)
-			outputs[label] = object.Attributes()["outputs"]
+		if result.IsUnknown() {
+			outputs[label] = types.MapUnknown(types.StringType)
+			continue
 		}
+		object, _ := result.(types.Object)
+		outputs[label] = object.Attributes()["outputs"]
 	}
 	return types.MapValueMust(textMapType, outputs)
 }
 
 func memberResult(deployed *deployment.Deployment, key string) (result types.Object, sensitiveOutputs types.Map) {
-	if deployed == nil {
-		deployed = &deployment.Deployment{Status: statusNotStarted, Reason: "The server has no deployment"}
-	}
 	run := resultsOf(deployed)
 	return types.ObjectValueMust(memberResultType.AttrTypes, map[string]attr.Value{
 		"id": tf.OptionalString(deployed.ID), "status": run.Status, "status_reason": run.StatusReason, "outputs": run.Outputs,

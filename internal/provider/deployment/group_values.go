@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fleet"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 )
@@ -24,7 +24,8 @@ func (m groupModel) ownValues(diags *diag.Diagnostics) map[string]map[string]any
 	}
 	own := map[string]map[string]any{}
 	for _, label := range slices.Sorted(maps.Keys(fields)) {
-		if _, isObject := tf.Fields(fields[label]); !isObject && tf.IsSet(fields[label]) {
+		_, isObject := tf.Fields(fields[label])
+		if !isObject && tf.IsSet(fields[label]) {
 			tf.Invalid(diags, serverValuesPath, fmt.Errorf("has a plain value or a list for %q; it must be an object", label))
 			continue
 		}
@@ -37,7 +38,7 @@ func (m groupModel) validateOwnValues(diags *diag.Diagnostics) {
 	own, secrets := m.ownValues(diags), m.spec(diags).Secrets
 	servers := m.Servers.Elements()
 	for _, label := range slices.Sorted(maps.Keys(own)) {
-		if _, listed := servers[label]; !listed && tf.IsSet(m.Servers) {
+		if servers[label] == nil && tf.IsSet(m.Servers) {
 			tf.Invalid(diags, serverValuesPath, fmt.Errorf("has the label %q, which servers lacks%s", label, suggest.Suffix(label, slices.Sorted(maps.Keys(servers)))))
 			return
 		}
@@ -58,12 +59,9 @@ type groupValues struct {
 }
 
 func (m groupModel) values() groupValues {
-	shared, _ := tf.KnownParts(m.InputValues)
-	own, _ := tf.KnownParts(m.ServerInputValues)
-	values := groupValues{opaque: shared == tf.UnknownPart{} || own == tf.UnknownPart{}}
-	values.shared, _ = tf.ObjectEntries(shared)
-	values.own, _ = tf.ObjectEntries(own)
-	return values
+	shared, sharedKnown := plannedEntries(m.InputValues)
+	own, ownKnown := plannedEntries(m.ServerInputValues)
+	return groupValues{shared: shared, own: own, opaque: !sharedKnown || !ownKnown}
 }
 
 // namesKnown reports whether it is known which inputs a server gives a value.
@@ -76,16 +74,6 @@ func (v groupValues) of(label string) map[string]any {
 	return fleet.Overlay(v.shared, own)
 }
 
-// changesFrom returns a test of whether a server may get other values than it had under its old label.
-func (v groupValues) changesFrom(before groupValues) func(label, oldLabel string) bool {
-	differ := func(planned, old map[string]any) bool {
-		return tf.HasUnknownPart(planned) || !jsonvalue.Equal(planned, old)
-	}
-	sharedDiffer := v.opaque || differ(v.shared, before.shared)
-	return func(label, oldLabel string) bool {
-		if v.own[label] == nil && before.own[oldLabel] == nil {
-			return sharedDiffer
-		}
-		return !v.namesKnown(label) || differ(v.of(label), before.of(oldLabel))
-	}
+func (v groupValues) unknownOn(label string) deployment.Unknown {
+	return unknownInputs(v.of(label), v.namesKnown(label))
 }

@@ -3,6 +3,7 @@ package deployment
 import (
 	"testing"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
 
@@ -25,7 +26,9 @@ func TestWhichServersGetNewValues(t *testing.T) {
 	} {
 		got := ""
 		for _, label := range []string{"a", "b"} {
-			if c.planned.changesFrom(before)(label, label) {
+			has := deployment.Current{Arguments: deployment.Arguments{InputValues: before.of(label)}}
+			wants := deployment.Desired{Arguments: deployment.Arguments{InputValues: c.planned.of(label)}, Unknown: c.planned.unknownOn(label)}
+			if deployment.Diff(has, wants).Changed {
 				got += label
 			}
 		}

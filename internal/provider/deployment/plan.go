@@ -3,8 +3,8 @@ package deployment
 import (
 	"context"
 	"fmt"
-	"slices"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -23,7 +23,8 @@ var dueExplanations = map[deployment.Due]string{
 
 func (r *Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config resourceModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if !resp.Diagnostics.HasError() {
 		config.validate(&resp.Diagnostics)
 	}
 }
@@ -32,70 +33,116 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 	if req.Plan.Raw.IsNull() {
 		return
 	}
-	config, plan, state, exists := tf.ReadPlan[resourceModel](ctx, req, &resp.Diagnostics)
-	private := tf.ReadPrivate[deploymentPrivate](ctx, req.Private, &resp.Diagnostics)
-	if resp.Diagnostics.HasError() {
+	diags := &resp.Diagnostics
+	config, plan, state, exists := tf.ReadPlan[resourceModel](ctx, req, diags)
+	private := tf.ReadPrivate[deploymentPrivate](ctx, req.Private, diags)
+	if diags.HasError() {
 		return
 	}
-	content := plan.planContent(ctx, state.runArguments, private.InlineDigest, &resp.Diagnostics)
+	content := plan.planContent(ctx, state.runArguments, diags)
 	if !exists {
-		r.checkRun(ctx, config.runArguments, content, &resp.Diagnostics)
-		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+		r.checkRun(ctx, config, content, diags)
+		private.PlannedSources = plan.plannedSources()
+		tf.WritePrivate(ctx, resp.Private, private, diags)
+		diags.Append(resp.Plan.Set(ctx, plan)...)
 		return
 	}
+
+	forecast := deployment.Foresee(state.refreshed(private), plan.desired(content), plan.mayWait())
 	if private.OtherFiles && content.inline == nil {
 		plan.FileResults = tf.UnknownFileResults()
 	}
-	moves := plan.movesFrom(state)
-	replacing := slices.Clone(moves)
-	// Any edit of a stack makes its outputs unknown, and a replacement cannot be called off when the server turns out
-	// the same. So for a stack's server the plan has an update, and Update does the replacing if it is needed.
-	if len(moves) > 0 && private.UnstableID {
-		plan.ID, plan.Claim, replacing = types.StringUnknown(), types.StringUnknown(), nil
-	}
-	// A script has no guards, and another tool has recorded no values to compare with.
-	if !state.ConfigID.IsNull() && plan.tripsGuard(state.runArguments, private.Guards) {
-		replacing.Append(path.Root("input_values"))
-	}
-	step := deployment.Decide(deployment.FromState(state.Status.ValueString(), private.Due), deployment.Wanted{
-		// Only the apply can tell whether an instance_id that is added names a new machine.
-		Changed: content.changed || private.OtherFiles || plan.mayRun(state) || !plan.InstanceID.Equal(state.InstanceID),
-		Actions: defaultActions, // the refresh has left out of Due the drift that no action would repair
-		Moved:   len(moves)+len(replacing) > 0, Wait: plan.mayWait(),
-	})
-	// The create of a replacement would take a deployment back from another state, whereas Update refuses.
-	if step.Kind == deployment.Replace && !private.TakenOver {
+	if forecast.MayReplace {
+		replacing := r.replacingArguments(state, private, forecast.Difference)
 		resp.RequiresReplace = replacing
+		if len(replacing) == 0 { // Update does the replacing, if that turns out to be needed
+			plan.ID, plan.Claim = types.StringUnknown(), types.StringUnknown()
+			warnOfGuards(diags, state.Name, forecast)
+		}
 	}
-	r.checkRename(ctx, state.Name, plan.Name, []string{plan.ServerID.ValueString()}, &resp.Diagnostics)
-	explanation := dueExplanations[private.Due]
-	if private.Due == deployment.DueDrifted && !plan.reconsiders(state.runArguments, state.Drift.ValueString()) {
-		explanation = "Its machine has changed since the last run, so UPDATE runs again:\n\n" + terminal.Indent(state.Drift.ValueString())
-	}
-	if explanation != "" {
-		resp.Diagnostics.AddWarning(fmt.Sprintf("Deployment %s needs an apply", state.Name), explanation)
-	}
-	if plan.runResults, plan.Drift = state.runResults, state.Drift; step.Kind != deployment.Nothing {
+	r.checkRename(ctx, state.Name, plan.Name, []string{plan.ServerID.ValueString()}, diags)
+	state.warnOfForecast(diags, forecast)
+	plan.runResults, plan.Drift = state.runResults, state.Drift
+	if forecast.MayRun {
 		plan.runResults, plan.Drift = unknownResults(), types.StringUnknown()
-		r.checkRun(ctx, config.runArguments, content, &resp.Diagnostics)
+		r.checkRun(ctx, config, content, diags)
 	}
-	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+	diags.Append(resp.Plan.Set(ctx, plan)...)
 }
 
-// mayRun reports whether anything but the content differs from the state in a way that can start a run.
-func (m resourceModel) mayRun(state resourceModel) bool {
-	return !inputValuesContent.Same(m.InputValues, state.InputValues) || m.acceptsNewKey(state.runArguments) ||
-		m.reconsiders(state.runArguments, state.Drift.ValueString())
+// replacingArguments returns the arguments for which Terraform itself is to replace the deployment.
+//
+// Terraform cannot call a replacement off when an unknown value turns out the same, so where it is safe the plan has
+// an update instead. Terraform plans again in the apply, when the value is known, and then insists on that update.
+func (r *Resource) replacingArguments(state resourceModel, private deploymentPrivate, diff deployment.Difference) (arguments path.Paths) {
+	if private.TakenOver { // the create of a replacement would take it back from another state, whereas Update refuses
+		return nil
+	}
+	// On a node, DELETE has to come before the old machine is destroyed, which only a replacement brings about.
+	// But any edit of a stack makes its servers' ids unknown.
+	if diff.OtherServer && !private.UnstableID {
+		arguments.Append(path.Root("server_id"))
+	}
+	if diff.OtherInstance && !private.UnstableID {
+		arguments.Append(path.Root("instance_id"))
+	}
+	// The plan in an apply follows no refresh. With none, then, the first plan may have promised an update.
+	isFirstPlan := r.wasRefreshed(state)
+	if diff.OtherGuard && isFirstPlan {
+		arguments.Append(path.Root("input_values"))
+	}
+	return arguments
 }
 
-// movesFrom returns the arguments that name another machine than the state's, or may. To add or remove
-// instance_id names no other machine.
-func (m resourceModel) movesFrom(state resourceModel) (changed path.Paths) {
-	if !m.ServerID.Equal(state.ServerID) {
-		changed.Append(path.Root("server_id"))
+// checkRun checks the configuration's values against its script, or its software config if that exists yet.
+// Otherwise Terraform plans again in the apply, and the check is made then, before anything is sent.
+func (r *Resource) checkRun(ctx context.Context, config resourceModel, content plannedContent, diags *diag.Diagnostics) {
+	_, namesKnown := plannedEntries(config.InputValues)
+	r.checkValues(ctx, config.runArguments, content, serverValues{spec: config.spec(diags), namesKnown: namesKnown}, diags)
+}
+
+func warnOfGuards(diags *diag.Diagnostics, name types.String, forecast deployment.Forecast) {
+	if len(forecast.Guards) == 0 {
+		return
 	}
-	if !m.InstanceID.Equal(state.InstanceID) && !m.InstanceID.IsNull() && !state.InstanceID.IsNull() {
-		changed.Append(path.Root("instance_id"))
+	summary := fmt.Sprintf("Deployment %s may be replaced", name)
+	consequence := "is not known yet. If it turns out to differ, DELETE runs and then CREATE."
+	if forecast.OtherGuard {
+		summary = fmt.Sprintf("Deployment %s is replaced", name)
+		consequence = "has changed, so DELETE runs and then CREATE."
 	}
-	return changed
+	diags.AddAttributeWarning(path.Root("input_values"), summary, fmt.Sprintf("The input %q has replace_on_change, and its value %s", forecast.Guards[0], consequence))
+}
+
+// warnOfForecast tells of what the refresh has found, which no argument in the plan shows.
+func (m resourceModel) warnOfForecast(diags *diag.Diagnostics, forecast deployment.Forecast) {
+	drift := terminal.Indent(m.Drift.ValueString())
+	explanation := dueExplanations[forecast.Due]
+	if forecast.Due == deployment.DueDrifted {
+		explanation = "Its machine has changed since the last run, so UPDATE runs again:\n\n" + drift
+	}
+	warn(diags, fmt.Sprintf("Deployment %s needs an apply", m.Name), explanation)
+	if forecast.KeepsDrift {
+		diags.AddWarning(fmt.Sprintf("Deployment %s has drift that no apply repairs", m.Name),
+			"Its machine has changed since the last run:\n\n"+drift+"\n\n"+m.driftAdvice())
+	}
+}
+
+// refreshed is the state, as a plan compares with it.
+func (m resourceModel) refreshed(private deploymentPrivate) deployment.Refreshed {
+	return deployment.Refreshed{
+		Current: m.current(private), Status: m.Status.ValueString(), Due: private.Due,
+		Drifted: m.Drift.ValueString() != "", Behind: private.OtherFiles,
+	}
+}
+
+// desired is the plan, with what it does not know yet.
+func (m resourceModel) desired(content plannedContent) deployment.Desired {
+	values, namesKnown := plannedEntries(m.InputValues)
+	wants := deployment.Desired{Arguments: m.arguments(), Unknown: unknownInputs(values, namesKnown)}
+	wants.InlineDigest = content.inline.Digest()
+	wants.Unknown.Content = m.hasUnknownContent(content)
+	wants.Unknown.ServerID = m.ServerID.IsUnknown()
+	wants.Unknown.InstanceID = m.InstanceID.IsUnknown()
+	return wants
 }

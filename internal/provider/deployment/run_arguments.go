@@ -14,7 +14,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -69,9 +68,11 @@ func (a runArguments) spec(diags *diag.Diagnostics) deployment.Spec {
 		Arguments: deployment.Arguments{Name: a.Name.ValueString(), ConfigID: a.ConfigID.ValueString(), Actions: a.actions()},
 		Wait:      a.Wait.ValueBool(),
 	}
-	spec.InputValues, spec.Secrets = tf.InputValues(diags, "input_values", a.InputValues), tf.InputValues(diags, "secret_inputs_wo", a.Secrets)
+	spec.InputValues = tf.InputValues(diags, "input_values", a.InputValues)
+	spec.Secrets = tf.InputValues(diags, "secret_inputs_wo", a.Secrets)
 	triggers, err := tf.GoValue(a.Triggers)
-	if spec.Triggers = triggersMeaning(triggers); !errors.Is(err, tf.ErrUnknown) {
+	spec.Triggers = triggersMeaning(triggers)
+	if !errors.Is(err, tf.ErrUnknown) {
 		tf.Invalid(diags, path.Root("triggers"), err)
 	}
 	spec.SecretsVersion = a.SecretsVersion.ValueString()
@@ -84,30 +85,15 @@ func (a runArguments) actions() []string {
 	return actions
 }
 
-// reconsiders reports whether a change of actions may make a run out of drift that the state has, or spare one.
-func (a runArguments) reconsiders(state runArguments, drift string) bool {
-	return drift != "" && !a.Actions.Equal(state.Actions)
-}
-
 func (a runArguments) mayWait() bool { return a.Wait.IsUnknown() || a.Wait.ValueBool() }
 
-// acceptsNewKey reports whether the user has changed what releases a pinned key.
-func (a runArguments) acceptsNewKey(state runArguments) bool {
-	return !a.SecretsVersion.Equal(state.SecretsVersion) || !triggersContent.Same(a.Triggers, state.Triggers)
+func (a runArguments) despiteDeleteFailure() bool {
+	return a.OnDeleteFailure.ValueString() == onDeleteContinue
 }
 
-// tripsGuard reports whether a replace_on_change input has another value than in state, or may have.
-func (a runArguments) tripsGuard(state runArguments, guards map[string]softwareconfig.Guard) bool {
-	planned, _ := tf.KnownParts(a.InputValues)
-	stored, _ := tf.KnownParts(state.InputValues)
-	updated, _ := tf.ObjectEntries(planned)
-	old, _ := tf.ObjectEntries(stored)
-	for name, guard := range guards {
-		if planned == (tf.UnknownPart{}) || tf.HasUnknownPart(updated[name]) || guard.Differs(old[name], updated[name]) {
-			return true
-		}
-	}
-	return false
+// hasUnknownContent reports whether a plan lacks part of what goes into the digest, beside the input values.
+func (a runArguments) hasUnknownContent(content plannedContent) bool {
+	return !content.known || !tf.IsWhollyKnown(a.Triggers, a.SecretsVersion)
 }
 
 // refresh takes in what Heat has, and fills in the defaults that an import lacks.

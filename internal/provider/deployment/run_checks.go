@@ -27,12 +27,21 @@ func (*runResource) ImportState(ctx context.Context, req resource.ImportStateReq
 	resource.ImportStatePassthroughID(ctx, path.Root("id"), req, resp)
 }
 
+// enter signs in and checks the scope, unless the request could not be read.
+func (r *runResource) enter(ctx context.Context, scope *tf.Scope, diags *diag.Diagnostics) {
+	if !diags.HasError() {
+		r.EnterScope(ctx, scope, diags)
+	}
+}
+
 // validate makes the checks that need no cloud, on the configuration.
 func (a runArguments) validate(diags *diag.Diagnostics) {
 	a.validateContent(diags)
 	spec := a.spec(diags)
 	for name, value := range a.Timeouts.Attributes() {
-		if text, ok := value.(types.String); ok && tf.IsSet(text) && (tf.Duration(text) < time.Second || tf.Duration(text) > longestRunTimeout) {
+		text, _ := value.(types.String)
+		limit := tf.Duration(text)
+		if tf.IsSet(text) && (limit < time.Second || limit > longestRunTimeout) {
 			tf.Invalid(diags, path.Root("timeouts").AtName(name), errors.New("must be from 1s to 720h"))
 		}
 	}
@@ -56,43 +65,57 @@ func (a runArguments) validate(diags *diag.Diagnostics) {
 	}
 }
 
-// checkRun checks the configuration's values against its script, or its software config if that exists yet.
-// Otherwise Terraform plans again in the apply, and the check is made then, before anything is sent.
-func (r *runResource) checkRun(ctx context.Context, config runArguments, content plannedContent, diags *diag.Diagnostics) {
-	r.checkSpec(ctx, config, content, config.spec(diags), !tf.Underlying(config.InputValues).IsUnknown(), "", diags)
+// serverValues are the input values that a server gets, as far as a plan knows them.
+type serverValues struct {
+	spec       deployment.Spec
+	namesKnown bool
+	// label is that of a group's server, if they are its own.
+	label string
 }
 
-// checkSpec is checkRun with the values in spec. label is that of a group's server, if they are its own.
-func (r *runResource) checkSpec(ctx context.Context, config runArguments, content plannedContent, spec deployment.Spec, namesKnown bool, label string, diags *diag.Diagnostics) {
+// checkValues reports what would stop a run with these values.
+func (r *runResource) checkValues(ctx context.Context, config runArguments, content plannedContent, values serverValues, diags *diag.Diagnostics) {
 	if r.Services == nil || config.ConfigID.IsUnknown() || diags.HasError() {
 		return
 	}
+	spec := values.spec
 	spec.Inline = content.inline
 	warnings, err := r.Deployer.Check(ctx, spec)
 	if err == nil && len(content.inputFiles) > 0 {
 		err = deployment.CheckInputFiles(content.inputFiles, spec, nil)
 	}
-	if errors.Is(err, deployment.ErrNoValue) && (!namesKnown || tf.Underlying(config.Secrets).IsUnknown()) {
+	mayYetHaveValue := !values.namesKnown || tf.Underlying(config.Secrets).IsUnknown()
+	if errors.Is(err, deployment.ErrNoValue) && mayYetHaveValue {
 		err = nil
-	} else if err != nil && label != "" {
+	}
+	config.refuse(diags, spec, values.label, err)
+	if len(warnings) > 0 {
+		diags.AddAttributeWarning(path.Root("input_values"), "An input may be misspelt", tf.JoinWarnings(warnings))
+	}
+}
+
+// refuse reports what a plan's check has found, if anything. label is that of a group's server, if the fault is that server's.
+func (a runArguments) refuse(diags *diag.Diagnostics, spec deployment.Spec, label string, err error) {
+	if err == nil || errors.Is(err, openstack.ErrSettingsUnknown) {
+		return
+	}
+	if label != "" {
 		err = fmt.Errorf("on %q, %w", label, err)
 	}
-	if err != nil && config.OnDeleteFailure.ValueString() == onDeleteContinue && !errors.Is(err, openstack.ErrSettingsUnknown) {
-		// `terraform destroy` first makes an ordinary plan, which a provider cannot tell from any other.
+	wrong, isInput := errors.AsType[*softwareconfig.InputError](err)
+	switch {
+	case a.despiteDeleteFailure(): // `terraform destroy` first makes an ordinary plan, which a provider cannot tell from any other
 		diags.AddWarning("An apply of this deployment would fail", tf.SentenceEnd(tf.Describe(err))+"\n\nA destroy goes through, as on_delete_failure is \"continue\".")
-	} else if wrong, ok := errors.AsType[*softwareconfig.InputError](err); ok {
+	case isInput:
 		argument := "input_values"
 		if _, secret := spec.Secrets[wrong.Name]; secret {
 			argument = "secret_inputs_wo"
 		}
 		diags.AddAttributeError(path.Root(argument), "Invalid "+argument, tf.SentenceEnd(err.Error()))
-	} else if errors.Is(err, deployment.ErrNoValue) {
+	case errors.Is(err, deployment.ErrNoValue):
 		diags.AddAttributeError(path.Root("input_values"), "Missing input value", tf.SentenceEnd(err.Error()))
-	} else if !errors.Is(err, openstack.ErrSettingsUnknown) {
+	default:
 		tf.Failed(diags, "Cannot deploy the software config", err)
-	}
-	if len(warnings) > 0 {
-		diags.AddAttributeWarning(path.Root("input_values"), "An input may be misspelt", tf.JoinWarnings(warnings))
 	}
 }
 
@@ -102,7 +125,11 @@ func (r *runResource) checkRename(ctx context.Context, old, planned types.String
 		return
 	}
 	taken, err := r.Deployer.Namesakes(ctx, planned.ValueString(), serverIDs)
-	if errors.Is(err, openstack.ErrSettingsUnknown) || tf.Failed(diags, "Cannot check the new name", err) || len(taken) == 0 {
+	if errors.Is(err, openstack.ErrSettingsUnknown) {
+		return
+	}
+	tf.Failed(diags, "Cannot check the new name", err)
+	if err != nil || len(taken) == 0 {
 		return
 	}
 	diags.AddAttributeWarning(path.Root("name"), "The new name is taken", fmt.Sprintf(

@@ -37,25 +37,27 @@ type plannedContent struct {
 	inline *deployment.Inline
 	// inputFiles are those that hold an input, while the files as a whole are not known yet.
 	inputFiles []wire.FileEntry
-	changed    bool
+	// known means that the config id is, or else all of the script, its settings and its files.
+	known bool
 }
 
-// planContent scans the sources and plans their digests. deployed is the digest of the script and files in state.
+// planContent scans the sources and plans their digests.
 //
 // Unlike a config's plan, it does not keep the state's files when only a source's path differs. A source that is missing
 // in the plan may be made by the apply, with the same content as before, and the old path would then contradict the plan.
-func (a *runArguments) planContent(ctx context.Context, state runArguments, deployed string, diags *diag.Diagnostics) plannedContent {
+func (a *runArguments) planContent(ctx context.Context, state runArguments, diags *diag.Diagnostics) plannedContent {
 	if !a.ConfigID.IsNull() {
-		changed := !a.ConfigID.Equal(state.ConfigID)
-		if a.FileResults = state.FileResults; changed {
+		a.FileResults = state.FileResults
+		if !a.ConfigID.Equal(state.ConfigID) {
 			a.FileResults = tf.UnknownFileResults()
 		}
-		return plannedContent{changed: changed}
+		return plannedContent{known: !a.ConfigID.IsUnknown()}
 	}
 	scanned := a.PlanExtras(ctx, diags)
-	content := plannedContent{inline: a.inline(scanned)}
-	content.changed = !scanned.Known || a.Script.IsUnknown() || content.inline.Digest() != deployed
-	if tf.IsSet(a.FilesSHA256) && !a.FilesSHA256.Equal(state.FilesSHA256) && a.Files.Equal(state.Files) && a.FileDigests.Equal(state.FileDigests) {
+	content := plannedContent{inline: a.inline(scanned), known: scanned.Known && !a.Script.IsUnknown()}
+	otherFiles := tf.IsSet(a.FilesSHA256) && !a.FilesSHA256.Equal(state.FilesSHA256)
+	planShowsWhy := !a.Files.Equal(state.Files) || !a.FileDigests.Equal(state.FileDigests)
+	if otherFiles && !planShowsWhy {
 		diags.AddAttributeWarning(path.Root("files"), "A source changed, but not its content", "An executable bit, a link or an empty directory has changed.")
 	}
 	if scanned.Set == nil {
@@ -71,22 +73,22 @@ func (a runArguments) inline(scanned tf.Scanned) *deployment.Inline {
 	return &deployment.Inline{Script: a.Script.ValueString(), Extras: scanned.Extras, Files: scanned.Set}
 }
 
-// applyContent adds the script and files to a spec, and fills in their digests. It reports whether that went well.
-func (r *runResource) applyContent(ctx context.Context, planned *runArguments, spec *deployment.Spec, diags *diag.Diagnostics) bool {
+// applyContent adds the script and files to a spec, and fills in their digests.
+func (r *runResource) applyContent(ctx context.Context, planned *runArguments, spec *deployment.Spec, diags *diag.Diagnostics) {
 	if planned.ConfigID.IsNull() {
 		scanned := planned.ApplyExtras(ctx, diags)
 		spec.Inline = planned.inline(scanned)
 		spec.InlineDigest = spec.Inline.Digest()
-		return scanned.Known
+		return
 	}
 	if !planned.FilesSHA256.IsUnknown() {
-		return true
+		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
 	defer cancel()
 	digest, _, err := r.Deployer.ConfigFiles(ctx, *spec)
 	planned.FileResults = tf.StoredFileResults(digest)
-	return !tf.Failed(diags, "Cannot read the software config", err)
+	tf.Failed(diags, "Cannot read the software config", err)
 }
 
 // readInline takes in the script and settings that a deployment has. The sources of its files are not stored.

@@ -4,6 +4,7 @@ package tf
 
 import (
 	"context"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -31,6 +32,8 @@ type Services struct {
 	Stacks   stack.Manager
 	Deletes  deletes.Counter
 	Policies *policy.Manager
+	// Refreshed has, as its keys, the ids of the deployments that this provider block has read.
+	Refreshed sync.Map
 }
 
 // ResourceBase gives a resource or list resource its services. They are nil during validation.

@@ -1,0 +1,41 @@
+package fleet
+
+import "github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
+
+// Standing is what the latest refresh found on one server.
+type Standing struct {
+	Status    string
+	Remaining Remaining
+	Drifted   bool
+}
+
+// Forecast is what a plan expects of the apply on one server.
+type Forecast struct {
+	deployment.Forecast
+	Target
+	// OldLabel is the server's label in state. It is empty for a server that is new to the group.
+	OldLabel string
+}
+
+// Foresee returns a forecast for each of the group's targets. previous is the group in state, and standings are by its labels.
+// unknown says what the plan does not know yet of a target's arguments.
+func (g Group) Foresee(previous Group, standings map[string]Standing, unknown func(label string) deployment.Unknown) []Forecast {
+	before := byServer(previous.Targets)
+	var forecasts []Forecast
+	for _, target := range g.Targets {
+		var has deployment.Refreshed
+		old, stays := before[target.ServerID]
+		if stays {
+			standing := standings[old.Label]
+			has.Arguments = previous.SpecFor(old).Arguments
+			has.Status, has.Drifted = standing.Status, standing.Drifted
+			has.Behind = standing.Remaining != ""
+			if standing.Remaining == RemainingDrifted {
+				has.Due = deployment.DueDrifted
+			}
+		}
+		wants := deployment.Desired{Arguments: g.SpecFor(target).Arguments, Unknown: unknown(target.Label)}
+		forecasts = append(forecasts, Forecast{Forecast: deployment.Foresee(has, wants, g.Spec.Wait), Target: target, OldLabel: old.Label})
+	}
+	return forecasts
+}
