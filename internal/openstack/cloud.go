@@ -55,7 +55,7 @@ func NewCloud(options Options) *Cloud {
 
 // Scope returns the project and region that the credentials lead to.
 func (c *Cloud) Scope(ctx context.Context) (Scope, error) {
-	s, err := c.session(ctx, nil)
+	s, err := c.session(ctx)
 	if err != nil {
 		return Scope{}, err
 	}
@@ -64,7 +64,7 @@ func (c *Cloud) Scope(ctx context.Context) (Scope, error) {
 
 // Authorities returns the certificates of the configured CA setting, and nothing else that its file may hold.
 func (c *Cloud) Authorities(ctx context.Context) (string, error) {
-	s, err := c.session(ctx, nil)
+	s, err := c.session(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -77,27 +77,57 @@ func (c *Cloud) Authorities(ctx context.Context) (string, error) {
 	return certificates.String(), nil
 }
 
-// session returns the current session, after signing in if there is none or it is the expired one.
-func (c *Cloud) session(ctx context.Context, expired *session) (*session, error) {
+// session returns the current session, after signing in if there is none.
+func (c *Cloud) session(ctx context.Context) (*session, error) {
+	if err := c.lock(ctx); err != nil {
+		return nil, err
+	}
+	defer c.unlock()
+	if c.current != nil {
+		return c.current, nil
+	}
+	err := c.replaceSession(ctx)
+	return c.current, err
+}
+
+// renew signs in again, unless another request has done so since its token was refused. With an error it returns
+// the refused session, whose token may yet be good.
+func (c *Cloud) renew(ctx context.Context, refused *session) (*session, error) {
+	if err := c.lock(ctx); err != nil {
+		return refused, err
+	}
+	defer c.unlock()
+	if c.current != refused {
+		return c.current, nil
+	}
+	err := c.replaceSession(ctx)
+	return c.current, err
+}
+
+// replaceSession keeps the current session if it fails. The caller holds the lock.
+func (c *Cloud) replaceSession(ctx context.Context) error {
+	if c.refusal != nil {
+		return c.refusal
+	}
+	fresh, err := c.signIn(ctx)
+	if err != nil {
+		// Trying a wrong password once for each resource could lock the account.
+		if HasStatus(err, http.StatusUnauthorized, http.StatusBadRequest) { // OAuth refuses a client with either
+			c.refusal = &SignInError{err}
+		}
+		return &SignInError{err}
+	}
+	c.current = fresh
+	return nil
+}
+
+func (c *Cloud) lock(ctx context.Context) error {
 	select {
 	case c.signingIn <- struct{}{}:
-		defer func() { <-c.signingIn }()
+		return nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
-	if c.refusal != nil {
-		return nil, c.refusal
-	}
-	if c.current == nil || c.current == expired {
-		fresh, err := c.signIn(ctx)
-		if err != nil {
-			// Trying a wrong password once for each resource could lock the account.
-			if HasStatus(err, http.StatusUnauthorized, http.StatusBadRequest) { // OAuth refuses a client with either
-				c.refusal = &SignInError{err}
-			}
-			return nil, &SignInError{err}
-		}
-		c.current = fresh
-	}
-	return c.current, nil
 }
+
+func (c *Cloud) unlock() { <-c.signingIn }

@@ -90,14 +90,29 @@ func (s Service) doWithRetries(ctx context.Context, request Request) (response R
 	return response, err
 }
 
-// sendPastRefusals repeats a request whose fresh token was refused, as Swift does that while it cannot reach Keystone.
-func (s Service) sendPastRefusals(ctx context.Context, request Request) (response Response, err error) {
+// sendPastRefusals repeats a request whose token was refused, with a new token if there is one to be had.
+// Otherwise it tries the old one again: a store also refuses a good token while it cannot reach Keystone.
+func (s Service) sendPastRefusals(ctx context.Context, request Request) (Response, error) {
+	session, err := s.Cloud.session(ctx)
+	if err != nil {
+		return Response{}, err
+	}
+	response, err := s.send(ctx, session, request)
+	if !HasStatus(err, http.StatusUnauthorized) {
+		return response, err
+	}
+	var renewalErr error
 	delays := &backoff.ExponentialBackOff{InitialInterval: firstRetryDelay, Multiplier: 2, MaxInterval: longestRetryDelay}
 	_ = repeat(ctx, min(refusalRetries, s.Cloud.options.MaxRetries), delays, func() bool {
-		response, err = s.sendSignedIn(ctx, request)
-		_, signingIn := errors.AsType[*SignInError](err)
-		return !signingIn && HasStatus(err, http.StatusUnauthorized)
+		if renewalErr == nil {
+			session, renewalErr = s.Cloud.renew(ctx, session)
+		}
+		response, err = s.send(ctx, session, request)
+		return HasStatus(err, http.StatusUnauthorized)
 	}) // if ctx ends, the refusal is still the better explanation
+	if renewalErr != nil && HasStatus(err, http.StatusUnauthorized) {
+		return Response{}, renewalErr
+	}
 	return response, err
 }
 

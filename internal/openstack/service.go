@@ -79,7 +79,7 @@ type Response struct {
 
 // Endpoint returns the base URL that requests go to.
 func (s Service) Endpoint(ctx context.Context) (string, error) {
-	session, err := s.Cloud.session(ctx, nil)
+	session, err := s.Cloud.session(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -89,7 +89,7 @@ func (s Service) Endpoint(ctx context.Context) (string, error) {
 // PublicEndpoint returns the base URL for machines, which may not reach an internal one. It follows an override,
 // since that may name another store altogether.
 func (s Service) PublicEndpoint(ctx context.Context) (string, error) {
-	session, err := s.Cloud.session(ctx, nil)
+	session, err := s.Cloud.session(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -142,20 +142,6 @@ func (s Service) Do(ctx context.Context, request Request) (Response, error) {
 		return response, fmt.Errorf("reading the reply of %s to %s %s: %w", s.Name, request.Method, strings.Join(request.Path, "/"), err)
 	}
 	return response, nil
-}
-
-// sendSignedIn signs in again, once, if the token is refused.
-func (s Service) sendSignedIn(ctx context.Context, request Request) (response Response, err error) {
-	var session *session
-	for range 2 {
-		if session, err = s.Cloud.session(ctx, session); err != nil {
-			return Response{}, err
-		}
-		if response, err = s.send(ctx, session, request); !HasStatus(err, http.StatusUnauthorized) {
-			break
-		}
-	}
-	return response, err
 }
 
 func (s Service) send(ctx context.Context, session *session, request Request) (Response, error) {

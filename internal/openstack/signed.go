@@ -12,7 +12,7 @@ import (
 // SendSigned makes one request to a signed URL, with no token, and drops the reply's body. Any status but 2xx gives
 // an *APIError. No error holds the signature, or text from the reply, which could repeat it.
 func (s Service) SendSigned(ctx context.Context, method string, signed *url.URL, body []byte, timeout time.Duration) error {
-	session, err := s.Cloud.session(ctx, nil)
+	session, err := s.Cloud.session(ctx)
 	if err != nil {
 		return err
 	}
