@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -23,33 +24,44 @@ const (
 	BareSwiftPort = 18
 	// TenantedRadosGWPort has implicit tenants, and no account in its URL.
 	TenantedRadosGWPort = 19
+	// ReplicatedSwiftPort has three replicas.
+	ReplicatedSwiftPort = 39
 )
 
 // Service is a service that not every cloud of the lab has.
 type Service string
 
-// The cloud "newer" has neither Senlin nor Nova, and only it has a Heat with quotas for configs.
+// The table clouds says which cloud has which.
 const (
 	Senlin      Service = "Senlin"
 	Nova        Service = "Nova"
 	ConfigQuota Service = "quota of software configs"
 	RadosGW     Service = "RadosGW"
 	Swift       Service = "native Swift"
+	// ReplicatedSwift is also Swift.
+	ReplicatedSwift Service = "Swift with three replicas"
 )
 
-// cloud is "swift", "ceph" or "newer", as `make testacc CLOUD=...` chose.
+// labCloud is one region of one of the two labs.
+type labCloud struct {
+	region    string
+	storePort int
+	services  []Service
+}
+
+var clouds = map[string]labCloud{
+	"swift":      {"RegionOne", SwiftPort, []Service{Swift, Senlin, Nova}},
+	"ceph":       {"Ceph", RadosGWPort, []Service{RadosGW, Senlin, Nova}},
+	"replicated": {"Replicated", ReplicatedSwiftPort, []Service{Swift, ReplicatedSwift, Senlin}},
+	"newer":      {"RegionOne", SwiftPort, []Service{Swift, ConfigQuota}},
+	"newer-ceph": {"Ceph", RadosGWPort, []Service{RadosGW, ConfigQuota}},
+}
+
+// cloud is the name that `make testacc CLOUD=...` chose.
 func cloud() string { return cmp.Or(os.Getenv("LAB_CLOUD"), "swift") }
 
 // Has reports whether the cloud has a service.
-func Has(service Service) bool {
-	switch service {
-	case ConfigQuota:
-		return cloud() == "newer"
-	case RadosGW, Swift:
-		return OnRadosGW() == (service == RadosGW)
-	}
-	return cloud() != "newer"
-}
+func Has(service Service) bool { return slices.Contains(clouds[cloud()].services, service) }
 
 // Needs skips the test on a cloud that lacks the service.
 func Needs(t testing.TB, service Service) {
@@ -60,15 +72,10 @@ func Needs(t testing.TB, service Service) {
 }
 
 // OnRadosGW reports whether the object store is RadosGW, and not Swift.
-func OnRadosGW() bool { return cloud() == "ceph" }
+func OnRadosGW() bool { return Has(RadosGW) }
 
 // Region returns the region that the tests work in.
-func Region() string {
-	if OnRadosGW() {
-		return "Ceph"
-	}
-	return "RegionOne"
-}
+func Region() string { return clouds[cloud()].region }
 
 func labDir() string {
 	return cmp.Or(os.Getenv("LAB_DIR"), filepath.Join(os.TempDir(), "openstack-lab"))
@@ -89,10 +96,7 @@ func Port(t testing.TB, offset int) int {
 // StorePort returns the port of the region's object store.
 func StorePort(t testing.TB) int {
 	t.Helper()
-	if OnRadosGW() {
-		return Port(t, RadosGWPort)
-	}
-	return Port(t, SwiftPort)
+	return Port(t, clouds[cloud()].storePort)
 }
 
 // AccountPath returns the path of the project's account in the region's object store.

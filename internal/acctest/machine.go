@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 )
@@ -13,6 +14,8 @@ import (
 type Machine struct {
 	t    testing.TB
 	Name string
+	// tool is the lab's script for this kind of machine.
+	tool string
 }
 
 // Boot boots a Debian 12 machine that reaches the lab's Keystone, Heat and object stores and any further ports, and waits for cloud-init.
@@ -30,7 +33,7 @@ func BootDebian13(t testing.TB, userData []byte, ports ...int) *Machine {
 // PowerOn boots a machine of a Debian suite, and waits only until it takes commands. Its cloud-init may hang or fail.
 func PowerOn(t testing.TB, suite string, userData []byte) *Machine {
 	t.Helper()
-	m, args := newMachine(t, userData, nil)
+	m, args := newMachine(t, nodeTool(t), userData, servicePorts(t))
 	command := exec.Command(nodeTool(t), args...)
 	command.Env = append(os.Environ(), "LAB_NODE_SUITE="+suite)
 	StartProcess(t, command)
@@ -42,25 +45,30 @@ func PowerOn(t testing.TB, suite string, userData []byte) *Machine {
 
 func boot(t testing.TB, suite string, userData []byte, ports []int) *Machine {
 	t.Helper()
-	m, args := newMachine(t, userData, ports)
+	m, args := newMachine(t, nodeTool(t), userData, slices.Concat(ports, servicePorts(t)))
 	output(t, []string{"LAB_NODE_SUITE=" + suite}, nodeTool(t), args...)
 	return m
 }
 
-// newMachine also returns the arguments that boot it.
-func newMachine(t testing.TB, userData []byte, ports []int) (*Machine, []string) {
+// servicePorts has Swift's in every region, since Heat's own signed URLs lead there.
+func servicePorts(t testing.TB) []int {
 	t.Helper()
-	m := &Machine{t, Name("test")}
+	return []int{Port(t, KeystonePort), Port(t, HeatPort), Port(t, CFNPort), Port(t, SwiftPort), Port(t, RadosGWPort), Port(t, ReplicatedSwiftPort)}
+}
+
+// newMachine also returns the arguments that boot it.
+func newMachine(t testing.TB, tool string, userData []byte, ports []int) (*Machine, []string) {
+	t.Helper()
+	m := &Machine{t, Name("test"), tool}
 	file := filepath.Join(t.TempDir(), "user-data")
 	Must(t, os.WriteFile(file, userData, 0o600))
 	args := []string{"boot", m.Name, file}
-	// Heat's own signed URLs lead to Swift in every region.
-	for _, port := range append(ports, Port(t, KeystonePort), Port(t, HeatPort), Port(t, CFNPort), Port(t, SwiftPort), Port(t, RadosGWPort)) {
+	for _, port := range ports {
 		args = append(args, strconv.Itoa(port))
 	}
 	t.Cleanup(func() {
 		if t.Failed() {
-			console, _ := exec.Command(nodeTool(t), "console", m.Name).Output() // it may never have been made
+			console, _ := exec.Command(tool, "console", m.Name).Output() // it may never have been made
 			t.Logf("the console of %s ends with:\n%s", m.Name, console[max(0, len(console)-4096):])
 		}
 		m.Do("remove")
@@ -69,14 +77,16 @@ func newMachine(t testing.TB, userData []byte, ports []int) (*Machine, []string)
 }
 
 // NovaMachine returns the machine behind a server of the lab's Nova, which makes and removes it.
-func NovaMachine(t testing.TB, serverID string) *Machine { return &Machine{t, "nova-" + serverID} }
+func NovaMachine(t testing.TB, serverID string) *Machine {
+	return &Machine{t, "nova-" + serverID, nodeTool(t)}
+}
 
 func nodeTool(t testing.TB) string { return filepath.Join(Root(t), "tools", "lab", "node") }
 
-// Do runs a command of tools/lab/node on the machine, such as "cut", "start" or "reboot". It must succeed.
+// Do runs a command of tools/lab/node or tools/lab/vm on the machine, such as "cut", "start" or "reboot". It must succeed.
 func (m *Machine) Do(verb string, args ...string) string {
 	m.t.Helper()
-	return output(m.t, nil, nodeTool(m.t), append([]string{verb, m.Name}, args...)...)
+	return output(m.t, nil, m.tool, append([]string{verb, m.Name}, args...)...)
 }
 
 // Shell runs a script as root on the machine, and returns its standard output. It must succeed.
@@ -94,7 +104,7 @@ func (m *Machine) Console() string {
 // WriteFile writes a file on the machine.
 func (m *Machine) WriteFile(path string, content []byte) {
 	m.t.Helper()
-	command := exec.Command(nodeTool(m.t), "exec", m.Name, "sh", "-c", `cat >"$1"`, "-", path)
+	command := exec.Command(m.tool, "exec", m.Name, "sh", "-c", `cat >"$1"`, "-", path)
 	command.Stdin = bytes.NewReader(content)
 	Must(m.t, command.Run())
 }

@@ -1,0 +1,44 @@
+package acctest
+
+import (
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+// VM is a virtual machine with its own kernel and disk. A boot is slow, so it is only for what a Machine cannot show.
+// SELinux enforces from the end of cloud-init on, and Shell runs unconfined, as root does over SSH.
+type VM struct{ *Machine }
+
+// BootVM boots a Debian 13 virtual machine that reaches the region's object store and any further ports.
+// It waits for cloud-init, and then syncs the disk.
+func BootVM(t testing.TB, userData []byte, ports ...int) *VM {
+	t.Helper()
+	tool := filepath.Join(Root(t), "tools", "lab", "vm")
+	machine, args := newMachine(t, tool, userData, slices.Concat(ports, []int{StorePort(t)}))
+	vm := &VM{machine}
+	vm.awaitBoot(args...)
+	return vm
+}
+
+// Cut cuts the power. What was written and not synced is lost, however long ago that was.
+func (vm *VM) Cut() {
+	vm.t.Helper()
+	vm.Do("cut")
+}
+
+// Start boots the disk again after Cut, and waits for cloud-init.
+func (vm *VM) Start() {
+	vm.t.Helper()
+	vm.awaitBoot("start", vm.Name)
+}
+
+// awaitBoot leaves the time limit to the script, since an emulated boot on a busy host outlasts our patience.
+func (vm *VM) awaitBoot(args ...string) {
+	vm.t.Helper()
+	printed, err := exec.Command(vm.tool, args...).CombinedOutput()
+	if err != nil {
+		vm.t.Fatalf("vm %s: %v\n%s", args[0], err, printed)
+	}
+}
