@@ -31,7 +31,10 @@ func (ByHeat) WantedAgent(context.Context) (string, error)              { return
 func (ByHeat) NoteInstance(context.Context, string) error               { return nil }
 func (ByHeat) InstanceWasDeleted(context.Context, string) (bool, error) { return false, nil }
 
-func (ByHeat) FilesURL(context.Context, string, time.Time) (string, error) { return "", errNeedsNode }
-func (ByHeat) RemoveOneOff(context.Context, Mailbox) error                 { return nil }
+func (ByHeat) FilesURL(context.Context, string, string, time.Time) (string, bool, error) {
+	return "", false, errNeedsNode
+}
+
+func (ByHeat) RemoveOneOff(context.Context, Mailbox) error { return nil }
 
 func (ByHeat) AddOneOff(context.Context, Mailbox, wire.Config) error { return errNeedsNode }

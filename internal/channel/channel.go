@@ -47,8 +47,8 @@ type Channel interface {
 	Delivery
 	Machine
 
-	// FilesURL returns the wire.Delivery.FilesURL for a manifest that the store holds. It needs Abilities.Files.
-	FilesURL(ctx context.Context, manifest string, expires time.Time) (string, error)
+	// FilesURL returns the wire.Delivery.FilesURL for a set of a filestore.Owner, and whether that has packs. It needs Abilities.Files.
+	FilesURL(ctx context.Context, owner, manifest string, expires time.Time) (url string, packed bool, err error)
 	// AddOneOff stores a run that has no deployment, with its Delivery.WantedURL. It needs
 	// Abilities.OneOffs. The caller looks for the result until the run's timeout. If it is killed, a later Sweep removes the run.
 	AddOneOff(ctx context.Context, box Mailbox, run wire.Config) error

@@ -51,7 +51,7 @@ type Sweeper interface {
 // FileServer is a Channel whose server can fetch files from the project's store.
 type FileServer interface {
 	// FilesURL returns the wire.Delivery.FilesURL for a manifest that the store holds.
-	FilesURL(ctx context.Context, manifest string, expires time.Time) (string, error)
+	FilesURL(ctx context.Context, owner, manifest string, expires time.Time) (url string, packed bool, err error)
 }
 
 // OneOffs is a Publisher that can deliver a run with no deployment.

@@ -14,9 +14,6 @@ const (
 	oneOffSuffix = "one-off"
 )
 
-// OneOffHolder is the name under which a one-off run holds its files in the project's store.
-func (box Mailbox) OneOffHolder(serverID string) string { return serverID + "-" + box.Token }
-
 // OneOffObject names the object that holds a one-off run.
 func (box Mailbox) OneOffObject() string { return box.object(oneOffSuffix) }
 

@@ -4,52 +4,87 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// expiryStep is what the expiry of URLs is rounded up to, so that a group's runs share one list.
+// expiryStep is what the expiry of URLs is rounded up to, so that a group's runs share one list of them.
 const expiryStep = 24 * time.Hour
 
-// DownloadsURL returns a signed URL to the wire.Downloads of a held set. The signer is for the shared container.
-// Whoever may read that can read the list, and finds only URLs that read objects beside it.
-func (s *Store) DownloadsURL(ctx context.Context, manifest string, signer store.Signer, expires time.Time) (string, error) {
-	c, err := s.find(ctx)
-	if err != nil {
-		return "", err
+// Link is a run's way to its files.
+type Link struct {
+	// URL answers with wire.PackedDownloads if Packed is set, and otherwise with wire.Downloads.
+	URL    string
+	Packed bool
+}
+
+// Sign stores a list of signed URLs for a set, and for nothing else. The signer is for the shared container.
+func (s *Store) Sign(ctx context.Context, ref Ref, signer store.Signer, expires time.Time) (Link, error) {
+	if err := ref.check(); err != nil {
+		return Link{}, err
 	}
-	until := expires.Truncate(expiryStep).Add(expiryStep)
-	sign := func(digest string) string { return signer.URL(http.MethodGet, ContentObject(digest), until) }
-	// Another key, address or expiry gives other URLs, and so another name.
-	name := downloadsPrefix + manifest + separator + tag(sign(manifest))
-	url := signer.URL(http.MethodGet, name, expires)
-	if stored, err := store.Has(ctx, s.objects, c.name, name); stored || err != nil {
-		return url, err
-	}
-	unlock, err := s.busy.Lock(ctx, name)
+	in, err := s.find(ctx)
 	if err != nil {
-		return "", err
+		return Link{}, err
+	}
+	unlock, err := s.busy.Lock(ctx, string(ref.Owner))
+	if err != nil {
+		return Link{}, err
 	}
 	defer unlock()
-	if stored, err := store.Has(ctx, s.objects, c.name, name); stored || err != nil {
-		return url, err
+	until := expires.Truncate(expiryStep).Add(expiryStep)
+	sign := func(object string) string { return signer.URL(http.MethodGet, object, until) }
+	// Another set, key, address or expiry gives another URL here.
+	key := sign(ref.Owner.object(manifestPart + ref.Manifest))
+	known := s.accountOf(ref.Owner)
+	packed, stored := known.signed[key]
+	if !stored {
+		packed, err = in.storeDownloads(ctx, ref, sign)
+		if err != nil {
+			return Link{}, err
+		}
+		known.signed[key] = packed
 	}
-	read, err := s.Manifest(ctx, manifest)
+	return Link{signer.URL(http.MethodGet, ref.Owner.object(downloadsName(ref.Manifest, packed)), expires), packed}, nil
+}
+
+// storeDownloads replaces the set's earlier list. A run that still waits can use the new URLs as well as the old.
+func (s shared) storeDownloads(ctx context.Context, ref Ref, sign func(object string) string) (packed bool, err error) {
+	set, err := s.locate(ctx, ref)
 	if err != nil {
-		return "", err
+		return false, err
 	}
-	downloads := wire.Downloads{manifest: sign(manifest)}
-	for digest := range contents(read) {
-		downloads[digest] = sign(digest)
+	downloads := wire.PackedDownloads{Single: wire.Downloads{ref.Manifest: sign(set.manifestObject)}}
+	for _, next := range set.parts {
+		url := sign(set.object(next.name))
+		if !next.isPack() {
+			downloads.Single[next.name] = url
+			continue
+		}
+		pack := wire.Pack{URL: url}
+		for _, file := range next.files {
+			pack.Contents = append(pack.Contents, file.SHA256)
+		}
+		downloads.Packs = append(downloads.Packs, pack)
 	}
-	body, err := wire.Marshal(downloads)
+	packed = len(downloads.Packs) > 0
+	body := wire.Encode(downloads.Single)
+	if packed {
+		body = wire.Encode(downloads)
+	}
+
+	name := downloadsName(ref.Manifest, packed)
+	if !slices.Contains(s.accountOf(ref.Owner).index.Sets[ref.Manifest], name) {
+		_, err = s.extendIndex(ctx, ref.Owner, index{Sets: map[string][]string{ref.Manifest: {name}}})
+	}
 	if err == nil {
-		err = c.mark(ctx, name, body, time.Until(until))
+		err = s.objects.Put(ctx, s.container, ref.Owner.object(name), body)
 	}
 	if err != nil {
-		return "", fmt.Errorf("storing the list of downloads: %w", err)
+		return false, fmt.Errorf("storing the list of downloads: %w", err)
 	}
-	return url, nil
+	return packed, nil
 }

@@ -1,17 +1,17 @@
-// Package filestore keeps the content of files in the project's shared container, by SHA-256, for as long as a config,
-// a deployment or a one-off run holds a set that has it.
+// Package filestore keeps the content of shipped files in the project's shared container.
 //
-// Pipelines share the container and it has no compare-and-swap, so each side writes before it reads. A holder writes
-// its hold, waits for the removals that are under way, and only then looks at what is there. A removal announces
-// itself, and only then reads the holds. So the removal sees the hold, or the holder sees what the removal has left.
+// Each config, deployment, group or action is an Owner with its own copy of what it ships, and removes only that. So
+// nobody needs to know who else uses a file. An owner's index names each of its objects from before that is written
+// until after it is deleted, so the next Keep finishes whatever a kill has cut short. A listing is only a hint: it
+// finds an object to copy in place of an upload, and owners that may have been abandoned.
 package filestore
 
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,7 +20,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// atOnce is how many requests are made at a time for a set, and how many uploads in all.
+// atOnce is how many requests are made at a time for one set, and how many transfers in all.
 const atOnce = 8
 
 // ErrMissing is a set of which the store lacks the manifest or some content.
@@ -31,32 +31,35 @@ type Store struct {
 	objects store.Store
 
 	manifests keyed.Cache[wire.Manifest]
-	// whole is what this process last saw of each set.
-	whole keyed.Cache[bool]
-	swept keyed.Cache[struct{}]
-	// busy is by the name of an object.
-	busy    keyed.Locks
-	uploads chan struct{}
+	// accounts has an *account for each Owner that this process has dealt with.
+	accounts sync.Map
+	// busy is locked by Owner, and sending by the name of a part.
+	busy, sending keyed.Locks
+	transfers     chan struct{}
+	originals     originals
+
+	oldHolds                   keyed.Cache[[]Ref]
+	sweptDrafts, sampledOwners sync.Once
 }
 
 // New makes no request.
 func New(objects store.Store) *Store {
-	return &Store{objects: objects, uploads: make(chan struct{}, atOnce)}
+	return &Store{objects: objects, transfers: make(chan struct{}, atOnce)}
 }
 
-// container is the shared container, once its name is known.
-type container struct {
+// shared is a Store once the name of the shared container is known.
+type shared struct {
 	*Store
-	name string
+	container string
 }
 
 // find returns ErrMissing in a project that has no shared container.
-func (s *Store) find(ctx context.Context) (container, error) {
-	name, err := s.objects.FindShared(ctx)
+func (s *Store) find(ctx context.Context) (shared, error) {
+	container, err := s.objects.FindShared(ctx)
 	if store.IsNotFound(err) {
-		err = ErrMissing
+		return shared{}, ErrMissing
 	}
-	return container{s, name}, err
+	return shared{s, container}, err
 }
 
 func ignoreMissing(err error) error {
@@ -66,40 +69,23 @@ func ignoreMissing(err error) error {
 	return err
 }
 
-// Manifest returns the manifest that has a digest, or ErrMissing. Callers share it, and must not change it.
-func (s *Store) Manifest(ctx context.Context, digest string) (wire.Manifest, error) {
-	return s.manifests.Get(ctx, digest, func() (wire.Manifest, error) {
-		c, err := s.find(ctx)
-		if err != nil {
-			return wire.Manifest{}, err
-		}
-		return c.readManifest(ctx, digest)
+func (s shared) has(ctx context.Context, name string) (bool, error) {
+	return store.Has(ctx, s.objects, s.container, name)
+}
+
+func (s shared) deleteAll(ctx context.Context, names []string) error {
+	return each(ctx, names, func(ctx context.Context, name string) error {
+		return s.objects.Delete(ctx, s.container, name)
 	})
 }
 
-// readManifest takes a damaged one for missing, so that it is uploaded again.
-func (c container) readManifest(ctx context.Context, digest string) (manifest wire.Manifest, err error) {
-	object, err := c.objects.Get(ctx, c.name, ContentObject(digest), wire.MaxManifestBytes)
-	if store.IsNotFound(err) {
-		return manifest, fmt.Errorf("%w: the container %s has no object %s", ErrMissing, c.name, ContentObject(digest))
-	} else if err != nil {
-		return manifest, fmt.Errorf("reading a list of files: %w", err)
+// list returns what follows the prefix in each name that the listing shows.
+func (s shared) list(ctx context.Context, prefix string) ([]string, error) {
+	names, err := s.objects.List(ctx, s.container, prefix)
+	for i, name := range names {
+		names[i] = name[len(prefix):]
 	}
-	if fmt.Sprintf("%x", sha256.Sum256(object.Body)) != digest || json.Unmarshal(object.Body, &manifest) != nil {
-		return wire.Manifest{}, fmt.Errorf("%w: the object %s/%s is damaged", ErrMissing, c.name, ContentObject(digest))
-	}
-	return manifest, nil
-}
-
-// contents returns, by SHA-256, the first file of a manifest with each content that is not empty.
-func contents(manifest wire.Manifest) map[string]wire.FileEntry {
-	files := map[string]wire.FileEntry{}
-	for _, entry := range manifest.Entries {
-		if _, seen := files[entry.SHA256]; !seen && entry.SHA256 != "" && entry.Size > 0 {
-			files[entry.SHA256] = entry
-		}
-	}
-	return files
+	return names, store.IgnoreNotFound(err)
 }
 
 // each works on several items at once, and stops at the first error.
@@ -116,3 +102,5 @@ func each[T any](ctx context.Context, items []T, work func(context.Context, T) e
 	}
 	return group.Wait()
 }
+
+func digestOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

@@ -216,10 +216,10 @@ func (n *Nodes) FinishDelete(ctx context.Context, id, name string) error {
 }
 
 func (n *Nodes) remove(ctx context.Context, id, name string) error {
-	if err := n.files.ReleaseNode(ctx, id); err != nil {
-		return fmt.Errorf("removing the node's files from the object store: %w", err)
-	}
 	if err := n.removeContainer(ctx, id); err != nil {
+		return err
+	}
+	if err := n.removeFiles(ctx, id); err != nil {
 		return err
 	}
 	return n.releaseName(ctx, name, id)

@@ -134,11 +134,6 @@ func (c *nodeChannel) keepOrRemove(ctx context.Context, object string) (*wire.Co
 	if err := c.Clear(ctx, stored.Mailbox, true); err != nil {
 		return nil, err
 	}
-	if stored.Run.Extras().Files != "" {
-		if err := c.nodes.files.Release(ctx, stored.Mailbox.OneOffHolder(c.id)); err != nil {
-			return nil, err
-		}
-	}
 	return nil, c.RemoveOneOff(ctx, stored.Mailbox)
 }
 

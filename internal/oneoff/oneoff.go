@@ -26,8 +26,8 @@ type Request struct {
 	Name       string
 	Content    softwareconfig.Content
 	Secrets    map[string]any
-	// Store is needed if the Content has files. A config or a lease must hold them there.
-	Store *filestore.Store
+	// FilesOwner has the Content's files in the store, if there are any.
+	FilesOwner filestore.Owner
 	// Read, if set, asks for a file. Content then only declares the outputs that the agent answers with.
 	Read *wire.FileRead
 	// Timeout covers the wait for the agent, and the run.
@@ -72,7 +72,7 @@ func Run(ctx context.Context, channels *channel.Channels, request Request) (run.
 	defer record.withdraw(ctx)
 	startBy, _ := ctx.Deadline()
 	err = record.run.Start(ctx, run.Request{
-		Name: request.Name, Action: Action, Content: request.Content, Secrets: request.Secrets,
+		Name: request.Name, Action: Action, Content: request.Content, Secrets: request.Secrets, FilesOwner: request.FilesOwner,
 		Delivery: wire.Delivery{OneOff: true, StartBy: startBy.UTC(), Read: request.Read},
 	}, record.save)
 	if err == nil {

@@ -2,7 +2,6 @@ package oneoff
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
@@ -21,8 +20,6 @@ type record struct {
 	stored bool
 	// tidy is set if the run ended with a result, after which nothing is left to remove.
 	tidy bool
-	// holder is set while the run may hold files in the store.
-	holder string
 }
 
 func newRecord(server run.Server, request Request) *record {
@@ -37,32 +34,14 @@ func (r *record) Content(context.Context) (softwareconfig.Content, error) {
 }
 func (r *record) Reload(context.Context) error { return nil }
 
-func (r *record) releaseFiles(ctx context.Context) {
-	if r.holder != "" {
-		run.LogFailure(ctx, "remove the run's files from the store", r.request.Store.Release(ctx, r.holder))
-		r.holder = ""
-	}
-}
-
-// save holds the files second, as after a kill only the run's object leads a clean-up to that hold. The caller's
-// lease or the config keeps them until then, and the hold keeps them for a run that outlives its Terraform.
 func (r *record) save(ctx context.Context, config wire.Config) error {
 	r.stored = true
-	manifest := config.Extras().Files
-	if err := r.run.Channel.AddOneOff(ctx, *r.run.Mailbox, config); err != nil || manifest == "" {
-		return err
-	}
-	r.holder = r.run.Mailbox.OneOffHolder(r.run.ServerID)
-	if err := r.request.Store.Hold(ctx, r.holder, manifest); err != nil {
-		return fmt.Errorf("keeping the run's files in the store: %w", err)
-	}
-	return nil
+	return r.run.Channel.AddOneOff(ctx, *r.run.Mailbox, config)
 }
 
 // End never fails, since the outcome stands whatever is left behind. withdraw tries again.
 func (r *record) End(ctx context.Context, outcome run.Outcome) error {
 	r.outcome = &outcome
-	r.releaseFiles(ctx) // first, as only the run's object leads a later clean-up to them
 	r.stored = r.run.Channel.RemoveOneOff(ctx, *r.run.Mailbox) != nil
 	r.tidy = !r.stored && outcome.Result != nil
 	return nil
@@ -72,7 +51,6 @@ func (r *record) End(ctx context.Context, outcome run.Outcome) error {
 func (r *record) withdraw(ctx context.Context) {
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
-	defer r.releaseFiles(ctx)
 	if r.tidy || r.Pending() && !r.stored {
 		return
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -28,6 +29,8 @@ type Request struct {
 	Secrets   map[string]any
 	// PinnedKey, if set, is the fingerprint of the only key that Secrets may be sealed to.
 	PinnedKey string
+	// FilesOwner has the Content's files in the store, if there are any.
+	FilesOwner filestore.Owner
 	// Delivery is for a channel that publishes. Start adds the FilesURL.
 	Delivery wire.Delivery
 }
@@ -36,6 +39,11 @@ type Request struct {
 // the agent is to get it. The deadline of ctx is the run's timeout.
 func (r *Run) Start(ctx context.Context, request Request, save func(context.Context, wire.Config) error) error {
 	secrets, err := request.Content.SecretValues(request.Secrets)
+	if err != nil {
+		return err
+	}
+	expires := time.Now().Add(timeLeft(ctx) + urlLifetime).UTC().Truncate(time.Second)
+	request, err = r.withFilesURL(ctx, request, expires)
 	if err != nil {
 		return err
 	}
@@ -61,7 +69,6 @@ func (r *Run) Start(ctx context.Context, request Request, save func(context.Cont
 
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
-	expires := time.Now().Add(start.timeout + urlLifetime).UTC().Truncate(time.Second)
 	box, boxInputs, err := r.Channel.Open(ctx, request.Name, expires)
 	if err != nil {
 		return err
@@ -122,10 +129,25 @@ func (r *Run) config(ctx context.Context, start starting, boxInputs []wire.Input
 		config.Outputs = append([]wire.Output{}, config.Outputs...)
 		config.Options = maps.Collect(maps.All(config.Options))
 	}
-	if manifest := config.Extras().Files; manifest != "" {
-		config.Delivery.FilesURL, err = r.Channel.FilesURL(ctx, manifest, r.Mailbox.Expires)
+	return config, nil
+}
+
+// withFilesURL comes before Require, as the way in which the files are stored is among what the agent must understand.
+func (r *Run) withFilesURL(ctx context.Context, request Request, expires time.Time) (Request, error) {
+	extras := request.Content.Extras()
+	if extras.Files == "" || !r.Channel.Abilities().Files {
+		return request, nil
 	}
-	return config, err
+	url, packed, err := r.Channel.FilesURL(ctx, string(request.FilesOwner), extras.Files, expires)
+	if err != nil {
+		return request, err
+	}
+	request.Delivery.FilesURL = url
+	if packed {
+		extras.PackedFiles = true
+		request.Content.Source = request.Content.WithExtras(extras)
+	}
+	return request, nil
 }
 
 // timeLeft is zero for a context with no deadline.

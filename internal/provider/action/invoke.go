@@ -2,18 +2,14 @@ package action
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fleet"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/oneoff"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 )
 
 func (r *Run) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
@@ -40,7 +36,6 @@ func (r *Run) Invoke(ctx context.Context, req action.InvokeRequest, resp *action
 		return
 	}
 	request := config.request(source, diags)
-	request.Store = r.Files
 	if diags.HasError() {
 		return
 	}
@@ -48,39 +43,12 @@ func (r *Run) Invoke(ctx context.Context, req action.InvokeRequest, resp *action
 		diags.AddWarning("Nothing was run", "servers is empty. -invoke creates no resources, so if the nodes do not exist yet, apply first.")
 		return
 	}
-	removeFiles, err := r.uploadFiles(ctx, scanned.Set, turns[0].serverID, request.Timeout)
-	defer removeFiles()
+	request.FilesOwner = filestore.ActionOwner(filesLifetime(request.Timeout, len(turns)))
+	defer r.removeFiles(ctx, request)
+	err = r.storeFiles(ctx, request, scanned.Set, config.ConfigID.ValueString(), turns)
 	if !tf.Failed(diags, cannotRun, err) {
 		r.runAll(ctx, request, config.pace(), turns, resp)
 	}
-}
-
-// uploadFiles stores a script's files, if it has any, for all servers. The caller must call remove, even after an error.
-// That also removes the files of earlier actions whose Terraform was killed.
-func (r *Run) uploadFiles(ctx context.Context, files *fileset.Set, nodeID string, timeout time.Duration) (remove func(), err error) {
-	var lease *filestore.Lease
-	remove = func() {
-		ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
-		defer cancel()
-		ctx, cancel = openstack.Grace(ctx)
-		defer cancel()
-		if lease != nil {
-			run.LogFailure(ctx, "remove the action's files from the store", lease.Release(ctx))
-		}
-		run.LogFailure(ctx, "remove the files of earlier actions", r.Files.ReleaseLapsed(ctx))
-	}
-	if files == nil {
-		return remove, nil
-	}
-	uploading, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	if lease, err = r.Files.Lease(uploading, nodeID); err == nil {
-		err = lease.Put(uploading, files)
-	}
-	if err != nil {
-		err = fmt.Errorf("storing the files: %w", err)
-	}
-	return remove, err
 }
 
 // runAll gives each server its turn, and tells Terraform how that went.

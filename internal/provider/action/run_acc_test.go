@@ -17,6 +17,8 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 )
 
@@ -281,18 +283,24 @@ func TestAccAKilledTerraformsRunEndsAtItsTimeout(t *testing.T) {
 	acctest.Eventually(t, "both runs are listed", func() bool { return strings.Count(strings.Join(r.remains(), " "), "document") == 2 })
 	terraform.Kill()
 
-	// Another is killed during its upload. Deleting its lease stands in for the minute after which that expires.
+	// Another is killed during its upload.
 	proxy := r.project.NewProxy()
 	r.Write(proxy.Provider(), r.block("true", servers, `files = { note = { content = "shipped" } }`))
 	proxy.KillAt(isUpload, true, func() *acctest.Process { return r.Start(invoke...) }).Wait()
 	proxy.Drain()
-	uploaded := r.files()
-	acctest.Must(t, r.project.Nodes().Files().ReleaseLapsed(t.Context()))
-	leases := r.project.SwiftNames(r.project.Store(), "files-lease-")
-	if len(leases) != 1 || !slices.Equal(r.files(), uploaded) {
-		t.Fatalf("under a lease, the store went from %v to %v", uploaded, r.files())
+	uploaded, files := r.files(), r.project.Nodes().Files()
+	files.RemoveExpiredDrafts(t.Context())
+	drafts := r.project.SwiftNames(r.project.Store(), "files-draft-")
+	if len(drafts) != 1 || !slices.Equal(r.files(), uploaded) {
+		t.Fatalf("within their lifetime, the files went from %v to %v", uploaded, r.files())
 	}
-	acctest.Must(t, r.project.Swift.DeleteObject(t.Context(), r.project.Store(), leases[0]))
+	// Files with no lifetime take their place, as a test cannot age an object.
+	acctest.Must(t, files.Keep(t.Context(), filestore.Owner(strings.TrimPrefix(drafts[0], "files-draft-"))))
+	specs, err := fileset.Parse(map[string]any{"note": map[string]any{"content": "shipped"}})
+	acctest.Must(t, err)
+	set, err := fileset.Scan(t.Context(), specs)
+	acctest.Must(t, err)
+	acctest.Must(t, files.Upload(t.Context(), filestore.ActionOwner(0), set))
 
 	acctest.Eventually(t, "the agent has ended the run", func() bool { return strings.Contains(r.agents[0].Output(), "result=timeout") })
 	r.agents[1].Restart()

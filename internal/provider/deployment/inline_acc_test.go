@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 )
 
 func (l *fleetLab) writeInline(lines ...string) {
@@ -49,7 +48,7 @@ func (l *fleetLab) expectPages(want ...string) {
 	stored := strings.Join(l.project.SwiftNames(l.project.Store(), "files-"), " ")
 	var got []string
 	for _, page := range []string{"v1", "v2", "v3"} {
-		if strings.Contains(stored, filestore.ContentObject(sha256Of(page))) {
+		if strings.Contains(stored, sha256Of(page)) {
 			got = append(got, page)
 		}
 	}
@@ -160,7 +159,7 @@ func TestAccInlineFilesSurviveKillsAndTheirConfig(t *testing.T) {
 
 	t.Log("killed after the run, as the old files are about to go")
 	lab.WriteFile("dist/page", "v3")
-	killAt("apply", http.MethodDelete, "/files-hold-")
+	killAt("apply", http.MethodDelete, "/files-part-")
 	lab.Apply()
 	lab.ran("a UPDATE  v3")
 	lab.expectPages("v3")
@@ -181,7 +180,7 @@ func TestAccInlineFilesSurviveKillsAndTheirConfig(t *testing.T) {
 	lab.ran()
 	lab.expectPages("v1")
 	lab.Write()
-	killAt("destroy", http.MethodDelete, "/files-hold-")
+	killAt("destroy", http.MethodDelete, "/files-part-")
 	lab.Destroy()
 	lab.ran("a DELETE  v1")
 	lab.expectPages()

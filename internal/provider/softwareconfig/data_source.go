@@ -91,7 +91,7 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	digest := source.Extras().Files
 	model.FilesSHA256, model.FileDigests = tf.OptionalString(digest), types.MapNull(types.StringType)
 	if digest != "" {
-		manifest, err := d.Files.Manifest(ctx, digest)
+		manifest, err := d.Files.ManifestOf(ctx, filestore.Ref{Owner: filestore.ConfigOwner(id), Manifest: digest})
 		if errors.Is(err, filestore.ErrMissing) { // an error would stop the apply that mends it
 			warnLost(source.Name, &resp.Diagnostics)
 		} else if tf.Failed(&resp.Diagnostics, summary, err) {

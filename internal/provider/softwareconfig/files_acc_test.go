@@ -21,6 +21,17 @@ const appConfig = "heat_software_config.app"
 
 func digestOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
+// objectWith returns the one object that has a text.
+func objectWith(t *testing.T, project *acctest.Project, text string) string {
+	t.Helper()
+	names := project.SwiftNames(project.Store(), "files-")
+	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, digestOf(text)) })
+	if len(names) != 1 {
+		t.Fatalf("%q is in the objects %q", text, names)
+	}
+	return names[0]
+}
+
 func appBlock(source, lines string) string {
 	return fmt.Sprintf(`
 resource "heat_software_config" "app" {
@@ -54,7 +65,7 @@ func TestAccSoftwareConfigFiles(t *testing.T) {
 	t.Log("another checkout, and content that the store has lost")
 	acctest.Must(t, os.Rename(filepath.Join(w.Dir, "dist"), filepath.Join(w.Dir, "moved")))
 	w.Write(appBlock(`"moved"`, settings))
-	id, content := w.Attr(appConfig, "id"), filestore.ContentObject(digestOf("first release"))
+	id, content := w.Attr(appConfig, "id"), objectWith(t, project, "first release")
 	project.Do(openstack.ObjectStore, openstack.Request{Method: http.MethodDelete, Path: []string{project.Store(), content}})
 	acctest.Contains(t, w.Apply(), "The object store has lost a config's files", "0 added, 1 changed, 0 destroyed")
 	if !slices.Contains(stored(), content) {
@@ -100,7 +111,7 @@ func TestAccSoftwareConfigFilesOfAKilledCreateAreRemoved(t *testing.T) {
 	proxy, w := project.NewProxy(), acctest.NewWorkspace(t)
 	w.WriteFile("dist/run", "first release")
 	w.Write(proxy.Provider(), appBlock(`"dist"`, ""))
-	content := filestore.ContentObject(digestOf("first release"))
+	content := "files-part-" + string(filestore.UploadOwner("app")) + "." + digestOf("first release")
 	proxy.KillAt(func(call acctest.Call) bool { return call.IsWrite() && strings.HasSuffix(call.Path, content) }, true,
 		func() *acctest.Process { return w.Start("apply", "-auto-approve") }).Wait()
 	proxy.Drain()

@@ -135,7 +135,7 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	source, err := r.Configs.Read(ctx, model.ID.ValueString())
 	if openstack.IsNotFound(err) {
 		if model.hasFiles() { // no Delete will follow
-			r.releaseOrWarn(ctx, model.holder(), &resp.Diagnostics)
+			r.removeOrWarn(ctx, model.filesOwner(), &resp.Diagnostics)
 		}
 		resp.State.RemoveResource(ctx)
 		return
@@ -166,7 +166,11 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 			return
 		}
 		scanned := model.ApplyExtras(ctx, &resp.Diagnostics)
-		if !scanned.Known || tf.Failed(&resp.Diagnostics, "Cannot upload the files", r.Files.Put(ctx, model.holder(), scanned.Set)) {
+		if !scanned.Known {
+			return
+		}
+		err := r.storeFiles(ctx, model.filesOwner(), scanned.Set)
+		if tf.Failed(&resp.Diagnostics, "Cannot upload the files", err) {
 			return
 		}
 	}
@@ -178,9 +182,11 @@ func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp 
 	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
-	if !tf.Failed(&resp.Diagnostics, "Cannot delete the software config", r.Heat.DeleteConfig(ctx, model.ID.ValueString())) && model.hasFiles() {
-		tf.Failed(&resp.Diagnostics, "Cannot remove the config's files", r.Files.Release(ctx, model.holder()))
+	err := r.Heat.DeleteConfig(ctx, model.ID.ValueString())
+	if tf.Failed(&resp.Diagnostics, "Cannot delete the software config", err) || !model.hasFiles() {
+		return
 	}
+	tf.Failed(&resp.Diagnostics, "Cannot remove the config's files", r.Files.Keep(ctx, model.filesOwner()))
 }
 
 func (r *Resource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
