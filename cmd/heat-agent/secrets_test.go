@@ -134,3 +134,24 @@ func TestACheckOfADeploymentWithSecretsReportsOnlyItsExitCode(t *testing.T) {
 		}
 	}
 }
+
+func TestASecretWithColoursInsideStaysOnTheMachine(t *testing.T) {
+	c, h, _ := newSecretNode(t)
+	const colour = `echo "db=$pw" | grep --color=always pass`
+	printing := c.script("printing", colour+` >&2; `+colour+` > "$heat_outputs_path.line"; exit 1`)
+	printing.Outputs = []wire.Output{{Name: "line"}}
+	waiting := c.script("waiting", colour+"; sleep 600", wire.TextInput(wire.InputProgressURL, c.url("progress/waiting")+wire.LinesWanted))
+	c.publish(c.sealed(printing, "pw", "plum-pass-7731"), c.sealed(waiting, "pw", "plum-pass-7731"))
+
+	result := c.result("printing")
+	equal(t, "stderr", result.Stderr, "db=***\n")
+	equal(t, "outputs", len(result.Outputs), 0)
+	contains(t, result.Reason, `output "line" was not sent`, `secret input "pw"`)
+	await(c, "progress/waiting", func(p wire.Progress) bool { return p.Tail == "db=***\n" && p.Lines.Text == p.Tail })
+	h.stop()
+	for place, content := range files(t, h.path("state")) {
+		if strings.Contains(content, "plum-") {
+			t.Errorf("%s holds a part of the secret", place)
+		}
+	}
+}

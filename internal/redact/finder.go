@@ -28,6 +28,10 @@ func NewFinder(secret json.RawMessage) Finder {
 	var patterns []string
 	add := func(text string) {
 		patterns = append(patterns, escapings(text)...)
+		shown := withoutSequences(text)
+		if len(shown) >= shortestFoundPart {
+			patterns = append(patterns, shown)
+		}
 		patterns = append(patterns, inBase64(text), inBase64(text+"\n"))
 		for _, fragment := range withinBase64(text) {
 			if len(fragment) >= shortestFoundPart { // a shorter one turns up by chance
@@ -44,7 +48,8 @@ func NewFinder(secret json.RawMessage) Finder {
 	add(canonical(whole))
 	for _, value := range leaves(secret) {
 		for _, part := range append(strings.Split(value, "\n"), value) {
-			if part = strings.TrimSpace(part); len(part) >= shortestFoundPart && !pemBoilerplate.MatchString(part) {
+			part = strings.TrimSpace(part)
+			if len(part) >= shortestFoundPart && !pemBoilerplate.MatchString(part) {
 				add(part)
 			}
 		}
@@ -59,11 +64,13 @@ func NewFinder(secret json.RawMessage) Finder {
 }
 
 // FoundIn reports whether the secret is in the value's text or, where that is JSON, in any value within it.
+// Terminal sequences inside the secret do not hide it.
 func (f Finder) FoundIn(value json.RawMessage) bool {
 	whole := wire.Text(value)
 	texts := append(leaves(value), whole, canonical(whole))
 	for _, text := range texts {
-		texts = append(texts, unwrap.Replace(text))
+		shown := withoutSequences(text)
+		texts = append(texts, unwrap.Replace(text), shown, unwrap.Replace(shown))
 	}
 	slices.Sort(texts)
 	return len(f.byStart) > 0 && slices.ContainsFunc(slices.Compact(texts), f.foundInText)

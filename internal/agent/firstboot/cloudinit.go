@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/bounded"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -73,7 +72,7 @@ func CloudInit(root fs.FS, crashed func() bool) *wire.CloudInit {
 	switch {
 	case len(errs) > 0:
 		hide := userDataMask(root)
-		return &wire.CloudInit{Status: wire.CloudInitError, Errors: fit(errs, hide), Output: lastBytes(terminal.Printable(hide(log.outputOf(failures))), maxOutputBytes)}
+		return &wire.CloudInit{Status: wire.CloudInitError, Errors: fit(errs, hide), Output: lastBytes(hide(log.outputOf(failures)), maxOutputBytes)}
 	case len(warnings) > 0:
 		return &wire.CloudInit{Status: wire.CloudInitDegraded, Errors: fit(warnings, userDataMask(root))}
 	}
@@ -116,7 +115,7 @@ func plainError(text string) string {
 func fit(messages []string, hide func(string) string) (kept []string) {
 	for _, message := range messages {
 		line, _, _ := strings.Cut(message, "\n")
-		line = terminal.Printable(hide(line))
+		line = hide(line)
 		line = strings.ToValidUTF8(line[:min(len(line), maxMessageBytes)], "")
 		if !slices.Contains(kept, line) {
 			kept = append(kept, line)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 )
 
 const (
@@ -30,8 +31,9 @@ var (
 	longWord = regexp.MustCompile(`[A-Za-z0-9+]{12,}`)
 )
 
-// userDataMask returns a function that hides secrets in what cloud-init printed. Nothing says which parts of the user
-// data are secret, so it hides the lines of it that are repeated, and whatever looks like a secret there or in the text.
+// userDataMask returns a function that makes what cloud-init printed printable, and hides secrets in it.
+// Nothing says which parts of the user data are secret, so it hides the lines of it that are repeated, and whatever
+// looks like a secret there or in the text.
 func userDataMask(root fs.FS) func(string) string {
 	var mask redact.Mask
 	// The scripts and the cloud-config are decoded, which the parts of the whole may not be.
@@ -40,7 +42,7 @@ func userDataMask(root fs.FS) func(string) string {
 		addSecrets(&mask, read(root, name))
 	}
 	return func(text string) string {
-		text = mask.Text(text)
+		text = terminal.Printable(mask.Text(text)) // colours would keep the forms from matching
 		for _, form := range secretForms {
 			text = form.ReplaceAllString(text, "${1}"+redact.Cover+"${3}")
 		}
