@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fleet"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/oneoff"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
@@ -56,6 +57,11 @@ func (m model) validate(diags *diag.Diagnostics) {
 		diags.AddAttributeError(path.Root(given[0]), "Conflicting arguments", given[0]+" goes with script. Beside config_id, give it to the heat_software_config.")
 	}
 	m.Validate(wire.GroupScript, diags)
+	if tf.IsSet(m.Script) {
+		hasFiles := !tf.Underlying(m.Files).IsNull()
+		err := hookspec.CheckScriptNotEmpty(m.Script.ValueString(), hasFiles)
+		tf.Failed(diags, "Nothing to run", err)
+	}
 
 	inputs, secrets := m.values(diags)
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
