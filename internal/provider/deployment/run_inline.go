@@ -46,6 +46,7 @@ type plannedContent struct {
 // Unlike a config's plan, it does not keep the state's files when only a source's path differs. A source that is missing
 // in the plan may be made by the apply, with the same content as before, and the old path would then contradict the plan.
 func (a *runArguments) planContent(ctx context.Context, state runArguments, diags *diag.Diagnostics) plannedContent {
+	a.checkScriptNotEmpty(state, diags)
 	if !a.ConfigID.IsNull() {
 		a.FileResults = state.FileResults
 		if !a.ConfigID.Equal(state.ConfigID) {
