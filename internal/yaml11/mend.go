@@ -110,3 +110,20 @@ func trimKeyColons(node *yaml.Node) {
 		}
 	}
 }
+
+// makeListPairs undoes the library's reading of [key:], in which it takes the key and its colon for a string.
+func makeListPairs(node *yaml.Node) {
+	if node.Kind != yaml.SequenceNode || node.Style&yaml.FlowStyle == 0 {
+		return
+	}
+	for i, item := range node.Content {
+		key, hasColon := strings.CutSuffix(item.Value, ":")
+		isPlain := item.Kind == yaml.ScalarNode && item.Style&^yaml.TaggedStyle == 0
+		if !isPlain || !hasColon || key == "" {
+			continue
+		}
+		item.Value = strings.TrimRight(key, " \t")
+		null := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: item.Line}
+		node.Content[i] = &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map", Line: item.Line, Content: []*yaml.Node{item, null}}
+	}
+}

@@ -43,6 +43,7 @@ func Parse(text string, loader Loader) (*yaml.Node, *Error) {
 	}
 	walk(root, func(node *yaml.Node) {
 		trimKeyColons(node) // first, as it goes by the positions in the text that was decoded
+		makeListPairs(node)
 		node.Line = max(node.Line-1, 1)
 		if mended {
 			unmend(node)

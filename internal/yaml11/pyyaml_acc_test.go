@@ -65,12 +65,12 @@ func randomFlow(random *rand.Rand, depth int) string {
 	return brackets[:1] + strings.Join(items, pick(",", ", ", ", # m:[n\n  ")) + brackets[1:]
 }
 
-// hasValueEndingInColon finds a known difference: in [a:] PyYAML reads a key, and the library the string "a:".
+// hasValueEndingInColon finds a known difference: PyYAML refuses {a: b:}, in which the library reads the string "b:".
 // That reading stays, since stacks may have been made from it.
 func hasValueEndingInColon(node *yaml.Node) bool {
 	for i, child := range node.Content {
-		isKey := node.Kind == yaml.MappingNode && i%2 == 0
-		if !isKey && strings.HasSuffix(child.Value, ":") || hasValueEndingInColon(child) {
+		isValue := node.Kind == yaml.MappingNode && i%2 == 1
+		if isValue && strings.HasSuffix(child.Value, ":") || hasValueEndingInColon(child) {
 			return true
 		}
 	}
@@ -100,7 +100,7 @@ func TestAccColonsAreReadAsPyYAMLReadsThem(t *testing.T) {
 		switch _, unmended := decode(text); {
 		case fault != nil:
 			refused++
-		case hasValueEndingInColon(root):
+		case theirs[i] == "" && hasValueEndingInColon(root):
 			continue
 		case unmended != nil:
 			mended++
