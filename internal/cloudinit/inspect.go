@@ -11,6 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/agext/levenshtein"
+
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11"
@@ -49,11 +51,14 @@ func (in *inspector) resolveType(part *leaf) error {
 	declared, detected := part.ContentType, detect(part.Content)
 	custom := declared != "" && !slices.Contains(knownTypes, declared)
 	switch {
-	case custom && !in.mayHaveHandler:
+	case custom && !in.mayHaveHandler && isMisspelt(declared, detected):
 		return fmt.Errorf("cloud-init would ignore it: no part handler comes before it, and its content_type %s is not one that cloud-init knows; %s",
 			declared, suggest.Hint(declared, knownTypes))
 	case !utf8.ValidString(part.Content) && (!custom || strings.HasPrefix(declared, "text/")):
 		return errors.New("it is not UTF-8 text, which cloud-init cannot write out; save the file as UTF-8")
+	case custom && !in.mayHaveHandler && detected != "":
+		in.warn(part.label, "its first line is that of a %s part, but cloud-init ignores it for its content_type %s; "+
+			"remove content_type unless another program reads it", detected, declared)
 	case custom:
 		return nil
 	case trimTop(part.Content) == "":
@@ -66,6 +71,16 @@ func (in *inspector) resolveType(part *leaf) error {
 		return fmt.Errorf("its first line makes it %s, but its content_type is %s; remove content_type", detected, declared)
 	}
 	return nil
+}
+
+// isMisspelt tells a slip in one of cloud-init's types from a type that is meant for another reader of the bundle.
+func isMisspelt(declared, detected string) bool {
+	const longestSlip = 2
+	nearest := suggest.Nearest(declared, knownTypes)
+	if nearest == "" {
+		return false
+	}
+	return detected != "" || levenshtein.Distance(declared, nearest, nil) <= longestSlip
 }
 
 func agrees(declared, detected string) bool {
