@@ -27,7 +27,7 @@ func TestKeepEndings(t *testing.T) {
 		want := mustBundle(t, c.top, "resource_registry: {resources: {r: {A::B: mapped.yaml}}}", map[string]string{
 			"last.yaml": c.last, "mapped.yaml": version + "m: >\n  run\n", "inner.yaml": followed,
 		})
-		template, files := endings.Keep(c.top, want, have)
+		template, files := Held{Bundle: have, Text: held, Endings: endings}.Keep(c.top, want)
 		if !strings.HasSuffix(template, c.wantTop) || !strings.HasSuffix(files["last.yaml"], c.wantLast) ||
 			!strings.HasSuffix(files["mapped.yaml"], `"m":"run"}`) || files["inner.yaml"] != followed || want.Files["last.yaml"] != c.last {
 			t.Errorf("%s: %s\n%q", name, template, files)

@@ -219,6 +219,7 @@ func (m Manager) Update(ctx context.Context, prior Record, spec Spec) (*Result, 
 	}
 	w.redact = w.redact.forStack(have.hiddenNames())
 	have.forgetAliases(prior.Aliases, want)
+	have.assumed = result.Assumed
 	digest := hiddenDigest(prior.Private, want, spec.SecretsVersion)
 	hiddenSent := !step.hiddenChanged || strings.HasPrefix(have.added.update, digest+".")
 	if hiddenSent && want.satisfiedBy(have.content) && !Broken(stack.Status) {

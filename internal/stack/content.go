@@ -17,6 +17,7 @@ const mask = "******"
 // content is what a Definition means. Heat keeps one set of parameter values, wherever they were given.
 type content struct {
 	hot.Bundle
+	template string                   // the top template's text
 	own      map[string]hot.Parameter // declared by the top template
 	declared map[string]hot.Parameter // declared by any template
 	values   map[string]any
@@ -36,7 +37,7 @@ func parse(definition Definition) (content, error) {
 	}
 	bundle := hot.NewBundle(template, environment.ResourceRegistry, definition.Files)
 	c := content{
-		Bundle: bundle, own: template.Parameters(), declared: bundle.Parameters(),
+		Bundle: bundle, template: definition.Template, own: template.Parameters(), declared: bundle.Parameters(),
 		values: environment.Parameters, defaults: environment.ParameterDefaults, sinks: environment.EventSinks, tags: OwnTags(definition.Tags),
 	}
 	for name, value := range c.values {
@@ -55,14 +56,19 @@ func parseSpec(spec Spec) (content, error) {
 	return c, err
 }
 
-// parseFor is parseSpec for a stack that exists. Where the tool that made the stack stripped the end of a template,
-// the spec that it returns is stripped too, so that the white space causes no update.
+// parseFor is parseSpec for a stack that exists. The spec that it returns has the stack's own spelling of whatever
+// differs in nothing else, so that this causes no update, and no update changes it.
 func parseFor(spec Spec, have content, endings hot.Endings) (Spec, content, error) {
 	want, err := parseSpec(spec)
-	if err != nil || len(endings) == 0 {
+	if err != nil {
 		return spec, want, err
 	}
-	spec.Template, spec.Files = endings.Keep(spec.Template, want.Bundle, have.Bundle)
+	held := hot.Held{Bundle: have.Bundle, Text: have.template, Endings: endings}
+	template, files := held.Keep(spec.Template, want.Bundle)
+	if template == spec.Template && maps.Equal(files, spec.Files) {
+		return spec, want, nil
+	}
+	spec.Template, spec.Files = template, files
 	want, err = parseSpec(spec)
 	return spec, want, err
 }

@@ -1,6 +1,11 @@
 package stack
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+)
 
 // Step is what it takes to bring a recorded stack to a Spec. With no field set, only the record changes.
 type Step struct {
@@ -46,12 +51,39 @@ func Decide(prior Record, spec Spec) (Step, error) {
 		}
 	}
 	step.Send = step.hiddenChanged || !want.satisfiedBy(have) || Broken(prior.Status) && prior.ImportedAs == ""
+	if step.Send && prior.Status.Action() == actionSuspend {
+		return step, &SuspendedError{Name: prior.Name, Status: prior.Status}
+	}
 	return step, nil
+}
+
+// SuspendedError is a change to a suspended stack, which Heat refuses.
+type SuspendedError struct {
+	Name   string
+	Status heat.StackStatus
+}
+
+func (e *SuspendedError) Error() string {
+	return fmt.Sprintf("the stack is %s, and Heat does not update a suspended stack; run `openstack stack resume %s` first", e.Status, e.Name)
+}
+
+// assumedAfter returns what Assumed is once the stack has been brought to spec.
+func (r Record) assumedAfter(spec Spec) []string {
+	// What cannot be read gives no value, and Decide reports it.
+	have, _ := parse(r.Definition)
+	want, _ := parseSpec(spec)
+	changed := want.changedHidden(have)
+	return slices.DeleteFunc(want.hiddenNames(), func(name string) bool {
+		isFirst := slices.Contains(r.Unseen, name)
+		isUnchanged := slices.Contains(r.Assumed, name) && !slices.Contains(changed, name)
+		return !isFirst && !isUnchanged
+	})
 }
 
 // Recording returns the record of a stack that now has what spec asks for.
 func (r Record) Recording(spec Spec) Record {
 	r.Serial++
+	r.Assumed = r.assumedAfter(spec)
 	if r.SecretsVersion != spec.SecretsVersion {
 		r.Secrets = names(only(spec.Secrets, func(name string) bool { return spec.Secrets[name] != nil }))
 	}

@@ -42,6 +42,7 @@ func (m Manager) PreviewUpdate(ctx context.Context, prior Record, spec Spec, ste
 	if err != nil {
 		return Preview{}, err
 	}
+	have.assumed = prior.assumedAfter(spec)
 	request, err := updateRequest(spec, want, have, providerTags{}, slices.Concat(step.secrets, prior.Unconfirmed))
 	if err != nil || !askHeat {
 		return Preview{}, err

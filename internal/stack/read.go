@@ -84,9 +84,12 @@ func unlessGone(stack heat.Stack, err error) (heat.Stack, error) {
 // remote is a stack as Heat has it. Each hidden value is replaced by the mask, even where an old Heat shows it.
 type remote struct {
 	content
-	stack    heat.Stack
-	added    providerTags
-	template string
+	stack heat.Stack
+	added providerTags
+	// spelling has the visible values as they were given to Heat.
+	spelling hot.HeldValues
+	// assumed is the record's Assumed.
+	assumed []string
 }
 
 // reason gives the reason for a failure, or withholds it if it could quote a hidden value.
@@ -126,7 +129,7 @@ func newRemote(stack heat.Stack, definition Definition) (remote, error) {
 			values[name] = mask
 		}
 	}
-	return remote{c, stack, providerTagsOf(stack.Tags), definition.Template}, err
+	return remote{content: c, stack: stack, added: providerTagsOf(stack.Tags), spelling: hot.ReadHeldValues(definition.Environment)}, err
 }
 
 // forgetAliases drops the registry entries that Heat added by itself.

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,7 +31,10 @@ func updateRequest(spec Spec, want content, have remote, ours providerTags, secr
 	if !spec.TimeoutExact {
 		request.TimeoutMinutes = max(request.TimeoutMinutes, have.stack.TimeoutMinutes)
 	}
+	request.Parameters = keepSpelling(request.Parameters, want, have, have.spelling.Value)
+	defaults := keepSpelling(want.defaults, want, have, have.spelling.Default)
 	if change := changeNeedingPUT(want, have.content); change != "" {
+		request.Environment = hot.Environment{ParameterDefaults: defaults, ResourceRegistry: want.Registry, EventSinks: want.sinks}
 		lost := only(have.values, func(name string) bool {
 			_, stillDeclared := want.own[name]
 			return stillDeclared && want.hides(have.content, name) && request.Parameters[name] == nil
@@ -46,11 +50,30 @@ func updateRequest(spec Spec, want content, have remote, ours providerTags, secr
 		return request, nil
 	}
 	request.Full = false
-	// No event sinks: a PATCH would add them again.
-	request.Environment = hot.Environment{ParameterDefaults: want.defaults, ResourceRegistry: withRemovals(want.Registry, have.Registry)}
-	request.Parameters = only(request.Parameters, func(name string) bool { return want.values[name] != nil || slices.Contains(secrets, name) })
+	// A PATCH keeps what it leaves out. It has no event sinks, as it would add them again.
+	defaults = only(defaults, func(name string) bool { return !have.keepsAssumed(name, have.defaults) })
+	request.Environment = hot.Environment{ParameterDefaults: defaults, ResourceRegistry: withRemovals(want.Registry, have.Registry)}
+	request.Parameters = only(request.Parameters, func(name string) bool {
+		return slices.Contains(secrets, name) || want.values[name] != nil && !have.keepsAssumed(name, have.values)
+	})
 	request.ClearParameters = names(only(have.values, func(name string) bool { return want.values[name] == nil && !want.hides(have.content, name) }))
 	return request, nil
+}
+
+// keepSpelling returns the values with Heat's own spelling of whatever has not changed in the visible ones.
+func keepSpelling(values map[string]any, want content, have remote, spell func(string, hot.Parameter, any) json.RawMessage) map[string]any {
+	spelt := maps.Clone(values)
+	for name, value := range values {
+		if !want.hides(have.content, name) && want.declared[name].Type == have.declared[name].Type {
+			spelt[name] = spell(name, have.declared[name], value)
+		}
+	}
+	return spelt
+}
+
+// keepsAssumed reports whether Heat holds a hidden value for which the configured one only stands.
+func (r remote) keepsAssumed(name string, held map[string]any) bool {
+	return slices.Contains(r.assumed, name) && r.declared[name].Hidden && held[name] != nil
 }
 
 func changeNeedingPUT(want, have content) string {

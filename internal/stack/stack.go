@@ -64,6 +64,8 @@ type Private struct {
 	// Unseen names the hidden parameters that had a value at import. Heat does not show it, so the first value that is
 	// configured for each is assumed to be the same, and is not sent.
 	Unseen []string `json:"unseen,omitempty"`
+	// Assumed names those of them that have been given a value which has not changed since. An update leaves Heat its own.
+	Assumed []string `json:"assumed,omitempty"`
 	// KeepEnvironment says that the environment came with an import and has not been configured since.
 	KeepEnvironment bool `json:"keep_environment,omitempty"`
 	// ImportedAs is the stack's status and time at import, until either changes. A failure from before the import is not retried.
@@ -95,6 +97,7 @@ const (
 	actionCreate   = "CREATE"
 	actionRollback = "ROLLBACK"
 	actionDelete   = "DELETE"
+	actionSuspend  = "SUSPEND"
 
 	createInProgress heat.StackStatus = "CREATE_IN_PROGRESS"
 	createFailed     heat.StackStatus = "CREATE_FAILED"
@@ -111,6 +114,9 @@ func Broken(status heat.StackStatus) bool {
 
 // Deleted reports whether a stack is gone, though Heat still shows it.
 func Deleted(status heat.StackStatus) bool { return status == deleteComplete }
+
+// Deleting reports whether a delete has begun, after which a stack can only be made anew.
+func Deleting(status heat.StackStatus) bool { return status.Action() == actionDelete }
 
 // statusAndTime changes with each action on a stack, so it tells one action's status from the same status of the next.
 func statusAndTime(stack heat.Stack) string { return string(stack.Status) + " " + stack.UpdatedTime }

@@ -68,7 +68,9 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 	case state.Template.IsNull():
 		diags.AddError("The stack has not been read yet", "A stack that was just moved here must be refreshed once. Plan without -refresh=false.")
 	case plan.Name.Equal(state.Name): // a new name replaces the stack, and Terraform then plans that create separately
-		if r.planUpdate(ctx, &plan, config, state, tf.ReadPrivate[stack.Private](ctx, req.Private, diags), diags) {
+		private := tf.ReadPrivate[stack.Private](ctx, req.Private, diags)
+		replace := r.planUpdate(ctx, &plan, config, state, private, diags)
+		if replace {
 			resp.RequiresReplace.Append(path.Root("status"))
 		}
 	}
@@ -77,10 +79,21 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 
 func (r *Resource) planCreate(ctx context.Context, plan, config resourceModel, diags *diag.Diagnostics) {
 	spec, err := plan.spec(config.ParametersWO)
-	if err == nil && plan.Preview.ValueBool() && r.canAskHeat(ctx, plan.Scope, diags) {
-		preview, err := r.Stacks.PreviewCreate(ctx, spec)
-		reportPreview(spec.Name, preview, err, diags)
+	if err != nil || !plan.Preview.ValueBool() {
+		return
 	}
+	if !r.canAskHeat(ctx, plan.Scope, diags) {
+		return
+	}
+	preview, err := r.Stacks.PreviewCreate(ctx, spec)
+	_, wasDeleted := r.DeletedStacks.Load(spec.Name)
+	if err != nil && wasDeleted {
+		// A destroy makes this plan first, and an imported stack's configuration need not be enough to create it.
+		diags.AddWarning(fmt.Sprintf("The stack %s cannot be made again as it is configured", spec.Name),
+			"An apply would fail, but a destroy goes through.\n\n"+tf.Describe(err))
+		return
+	}
+	reportPreview(spec.Name, preview, err, diags)
 }
 
 // planUpdate keeps status and outputs known unless Heat has work to do. It reports whether the stack must be replaced.
@@ -113,6 +126,11 @@ func (r *Resource) planUpdate(ctx context.Context, plan *resourceModel, config, 
 		return false
 	}
 	step, err := stack.Decide(prior, spec)
+	if _, suspended := errors.AsType[*stack.SuspendedError](err); suspended {
+		diags.AddError(fmt.Sprintf("The stack %s cannot be changed", prior.Name),
+			tf.SentenceEnd(err.Error())+" To destroy it as it is, use `terraform destroy -refresh=false`.")
+		return false
+	}
 	if tf.Failed(diags, invalidSummary, err) {
 		return false
 	}

@@ -94,7 +94,14 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	if errors.Is(err, openstack.ErrClaimed) {
 		warnTakenOver(state, diags)
 	}
-	if errors.Is(err, stack.ErrGone) || errors.Is(err, openstack.ErrClaimed) {
+	gone := errors.Is(err, stack.ErrGone)
+	if gone && !state.Template.IsNull() { // Terraform itself reports an import of nothing
+		diags.AddWarning(fmt.Sprintf("The stack %s is gone", state.Name.ValueString()), "It was deleted outside Terraform, so it leaves the state.")
+	}
+	if gone || stack.Deleting(result.Status) {
+		r.DeletedStacks.Store(state.Name.ValueString(), true)
+	}
+	if gone || errors.Is(err, openstack.ErrClaimed) {
 		resp.State.RemoveResource(ctx)
 	} else if !tf.Failed(diags, "Cannot read the stack", err) {
 		tf.WritePrivate(ctx, resp.Private, result.Private, diags)

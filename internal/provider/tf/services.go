@@ -32,6 +32,8 @@ type Services struct {
 	Stacks   stack.Manager
 	Deletes  deletes.Counter
 	Policies *policy.Manager
+	// DeletedStacks has the names of the stacks that a refresh found deleted, or partly so. Terraform does not tell the plan that follows.
+	DeletedStacks sync.Map
 	// Refreshed has, as its keys, the ids of the deployments that this provider block has read.
 	Refreshed sync.Map
 }
