@@ -49,7 +49,7 @@ type agent struct {
 	results  *results.Sender
 	upgrader *upgrade.Upgrader
 	jobs     jobs.Maker
-	files    *install.Store
+	files    *install.Installer
 	runner   *runner.Runner
 	drift    *drift.Watcher
 	blocked  blockedRuns
@@ -70,7 +70,7 @@ func Run(ctx context.Context, options Options) error {
 	a.recoverRuns()
 	a.runner = &runner.Runner{
 		StateDir: a.StateDir, RebootCommand: a.RebootCommand, Machine: a.machine, Journal: a.journal, Client: a.client,
-		Jobs: a.jobs, Hooks: a.Hooks, Files: a.files, Results: a.results, Recorder: a.recorder, Log: a.Log,
+		Jobs: a.jobs, Hooks: a.Hooks, Files: a.files, Outlook: a.outlook, Results: a.results, Recorder: a.recorder, Log: a.Log,
 	}
 
 	background, stopBackground := context.WithCancel(ctx)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/activity"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/install"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/machine"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/output"
@@ -78,6 +79,23 @@ func (a *agent) isPending(run source.Run) bool {
 	nobodyWaits := a.Reporter.TargetOf(run.Config) == report.Target{}
 	isOnlyData := runsNoHook(run.Group) && nobodyWaits
 	return !isOnlyData
+}
+
+// outlook polls for the node's deployments and the runs that are to come.
+func (a *agent) outlook(ctx context.Context) (outlook install.Outlook, err error) {
+	document, err := a.poller.Poll(ctx)
+	if err != nil || document.Settings == nil {
+		return outlook, err
+	}
+	outlook.Deployments = document.Settings.Deployments
+	instanceID := a.machine.InstanceID()
+	for _, run := range document.Runs {
+		isForOther := machine.IsOther(run.InputText(wire.InputInstanceID), instanceID)
+		if a.isPending(run) && run.Fault == "" && !isForOther {
+			outlook.Pending = append(outlook.Pending, run.Config)
+		}
+	}
+	return outlook, nil
 }
 
 // adopt records as done a run that an earlier agent on the machine has taken: Heat goes on listing it, and that

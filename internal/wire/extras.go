@@ -76,7 +76,9 @@ const (
 )
 
 // Features are those of this release's agent.
-var Features = []Feature{FeatureFiles, FeaturePacks, FeatureRunAs, FeatureWorkingDir, FeatureCheck, FeatureAnyOutputs, FeatureOneOff, FeatureFileRead}
+var Features = []Feature{
+	FeatureFiles, FeaturePacks, FeaturePurge, FeatureLinks, FeatureRunAs, FeatureWorkingDir, FeatureCheck, FeatureAnyOutputs, FeatureOneOff, FeatureFileRead,
+}
 
 // Needs returns what an agent must be able to do for a run.
 func Needs(run Config) (needs []Feature) {

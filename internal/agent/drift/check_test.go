@@ -40,7 +40,7 @@ func newWatcher(t *testing.T) *Watcher {
 	dir := t.TempDir()
 	recorder := activity.NewRecorder(dir, slog.New(slog.DiscardHandler), activity.Agent{})
 	maker := jobs.Maker{StateDir: dir, Machine: machine.Machine{Root: dir}, Dirs: workdir.Dirs{StateDir: dir, Recorder: recorder}}
-	return &Watcher{Options: Options{Files: &install.Store{}, Jobs: maker, Hooks: hook.Table{wire.GroupScript: hook.Script}}}
+	return &Watcher{Options: Options{Files: &install.Installer{}, Jobs: maker, Hooks: hook.Table{wire.GroupScript: hook.Script}}}
 }
 
 func TestACheckThatHangsIsStoppedAndFails(t *testing.T) {

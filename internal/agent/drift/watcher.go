@@ -21,7 +21,7 @@ import (
 
 // Options are what a Watcher needs.
 type Options struct {
-	Files    *install.Store
+	Files    *install.Installer
 	Jobs     jobs.Maker
 	Hooks    hook.Table
 	Status   *status.Sender

@@ -7,17 +7,11 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
 
-const (
-	backupsDir = "backups"
-	// labelAttribute holds a file's SELinux label.
-	labelAttribute    = "security.selinux"
-	maxAttributeBytes = 64 << 10
-)
+const backupsDir = "backups"
 
 // backup is a file or link that was at a path before any deployment.
 type backup struct {
@@ -28,10 +22,10 @@ type backup struct {
 	Attributes map[string][]byte `json:"attributes,omitempty"`
 }
 
-func (s *Store) backupPath(b *backup) string { return filepath.Join(s.dir, backupsDir, b.Name) }
+func (s *Installer) backupPath(b *backup) string { return filepath.Join(s.dir, backupsDir, b.Name) }
 
 // takeBackup copies a file. A hard link would be cheaper, but whoever has the file open could still change it.
-func (s *Store) takeBackup(ctx context.Context, name string, b *backup, sync bool) error {
+func (s *Installer) takeBackup(ctx context.Context, name string, b *backup, sync bool) error {
 	if b.Was.isLink() {
 		info, err := os.Lstat(name)
 		if err == nil {
@@ -49,14 +43,15 @@ func (s *Store) takeBackup(ctx context.Context, name string, b *backup, sync boo
 	if err != nil {
 		return err
 	}
-	if err = copyUpTo(ctx, out, in, found.Size); err == nil && sync {
+	err = copyUpTo(ctx, out, in, found.Size)
+	if err == nil && sync {
 		err = out.Sync()
 	}
 	return errors.Join(err, out.Close())
 }
 
 // restore makes a new file into what the backup was.
-func (s *Store) restore(ctx context.Context, b *backup, out *os.File) error {
+func (s *Installer) restore(ctx context.Context, b *backup, out *os.File) error {
 	in, err := os.Open(s.backupPath(b))
 	if err != nil {
 		return err
@@ -68,7 +63,7 @@ func (s *Store) restore(ctx context.Context, b *backup, out *os.File) error {
 	if err := setAccess(out, b.Was.access); err != nil {
 		return err
 	}
-	_ = unix.Fremovexattr(int(out.Fd()), "system.posix_acl_access") // one that the directory has passed on
+	_ = unix.Fremovexattr(int(out.Fd()), aclAttribute) // one that the directory has passed on
 	for name, value := range b.Attributes {
 		_ = unix.Fsetxattr(int(out.Fd()), name, value, 0) // the content matters more than one that is refused
 	}
@@ -86,30 +81,4 @@ func restoreLink(name string, was state) error {
 		_ = unix.UtimesNanoAt(int(parent), base, []unix.Timespec{modified, modified}, unix.AT_SYMLINK_NOFOLLOW) // not every filesystem can
 		return nil
 	})
-}
-
-// attributesOf returns the extended attributes that can be read. Not every filesystem has any.
-func attributesOf(file *os.File) map[string][]byte {
-	size, err := unix.Flistxattr(int(file.Fd()), nil)
-	if err != nil || size == 0 {
-		return nil
-	}
-	buffer := make([]byte, maxAttributeBytes)
-	size, _ = unix.Flistxattr(int(file.Fd()), buffer)
-	attributes := map[string][]byte{}
-	for name := range strings.SplitSeq(string(buffer[:max(size, 0)]), "\x00") {
-		if size, err := unix.Fgetxattr(int(file.Fd()), name, buffer); err == nil {
-			attributes[name] = append([]byte{}, buffer[:size]...)
-		}
-	}
-	return attributes
-}
-
-// keepLabel gives a new file the SELinux label of the one that it is to replace, as writing into that one would.
-// Any other new file has the label that its directory passes on.
-func keepLabel(name string, out *os.File) {
-	var label [1024]byte
-	if size, err := unix.Lgetxattr(name, labelAttribute, label[:]); err == nil {
-		_ = unix.Fsetxattr(int(out.Fd()), labelAttribute, label[:size], 0) // some filesystems have one label for all
-	}
 }

@@ -20,7 +20,7 @@ const (
 
 // cache keeps copies of a deployment's files with relative paths, as far as it can. A copy is checked when it is used.
 // With all there is no limit, which is for a check: it cannot download them.
-func (s *Store) cache(ctx context.Context, l *ledger, items []*item, top string, from *fetcher, all bool) {
+func (s *Installer) cache(ctx context.Context, l *ledger, items []*item, top string, from *fetcher, all bool) {
 	l.Cached = nil
 	kept := map[string]bool{}
 	room := int64(maxCachedBytes)
@@ -53,7 +53,7 @@ func copyFile(ctx context.Context, from, to string, size int64) error {
 	return errors.Join(copyUpTo(ctx, out, in, size), out.Close())
 }
 
-func (s *Store) pruneCache() {
+func (s *Installer) pruneCache() {
 	needed := map[string]bool{}
 	for _, l := range s.ledgers {
 		for _, digest := range l.Cached {
@@ -69,7 +69,7 @@ func (s *Store) pruneCache() {
 }
 
 // localContent says, by digest, where the machine may have that content.
-func (s *Store) localContent() map[string]string {
+func (s *Installer) localContent() map[string]string {
 	local := map[string]string{}
 	cache, _ := filepath.EvalSymlinks(filepath.Join(s.dir, cacheDir)) // without one, nothing is found in it
 	for _, l := range s.ledgers {

@@ -74,7 +74,7 @@ func (r Run) newCheck(relative []wire.FileEntry) *Check {
 }
 
 // ProvideFiles copies a check's files into an empty private directory, from what its run has left on the machine.
-func (s *Store) ProvideFiles(ctx context.Context, check *Check, dir string) error {
+func (s *Installer) ProvideFiles(ctx context.Context, check *Check, dir string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	run := Run{Config: check.Config, IsSecret: func(string) bool { return false }, MakeDir: func(bool) (string, error) { return dir, nil }}
@@ -86,7 +86,7 @@ func (s *Store) ProvideFiles(ctx context.Context, check *Check, dir string) erro
 }
 
 // NextCheck returns the check that is due first, or nil, and when.
-func (s *Store) NextCheck() (next *Check, due time.Time) {
+func (s *Installer) NextCheck() (next *Check, due time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range s.ledgers {
@@ -98,7 +98,7 @@ func (s *Store) NextCheck() (next *Check, due time.Time) {
 }
 
 // Checked records how a check ended. failure is empty if it passed.
-func (s *Store) Checked(check *Check, code int, failure string) error {
+func (s *Installer) Checked(check *Check, code int, failure string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	check.due = time.Now().Add(check.interval())
@@ -112,7 +112,7 @@ func (s *Store) Checked(check *Check, code int, failure string) error {
 }
 
 // Secrets returns what the installed files with secret inputs hold now, since a check may print one.
-func (s *Store) Secrets(ctx context.Context) (secrets []string) {
+func (s *Installer) Secrets(ctx context.Context) (secrets []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range s.ledgers {

@@ -120,6 +120,14 @@ func rename(from, to string) error {
 	})
 }
 
+func hardLink(from, to string) error {
+	return inParent(from, func(fromDir dir, fromName string) error {
+		return inParent(to, func(toDir dir, toName string) error {
+			return unix.Linkat(int(fromDir), fromName, int(toDir), toName, 0)
+		})
+	})
+}
+
 // setAccess sets the owner first, since that clears the setuid and setgid bits.
 func setAccess(file *os.File, wanted access) error {
 	if err := unix.Fchown(int(file.Fd()), int(wanted.UID), int(wanted.GID)); err != nil {
@@ -131,21 +139,33 @@ func setAccess(file *os.File, wanted access) error {
 // fewFiles is how many files or directories are synced one by one. Past it, their whole filesystem is synced once.
 const fewFiles = 32
 
-// syncDirs makes the names in some directories survive a power failure, and with whole all else on their filesystems.
-func syncDirs(names map[string]bool, whole bool) error {
+// syncDirs makes the names in some directories survive a power failure.
+func syncDirs(names map[string]bool) error {
+	if len(names) > fewFiles {
+		return syncFilesystems(names)
+	}
+	return syncEach(names, (*os.File).Sync)
+}
+
+// syncFilesystems makes all on some directories' filesystems survive a power failure.
+func syncFilesystems(names map[string]bool) error {
 	synced := map[uint64]bool{}
+	return syncEach(names, func(file *os.File) error {
+		var info unix.Stat_t
+		if err := unix.Fstat(int(file.Fd()), &info); err != nil {
+			return err
+		}
+		if synced[info.Dev] {
+			return nil
+		}
+		synced[info.Dev] = true
+		return unix.Syncfs(int(file.Fd()))
+	})
+}
+
+func syncEach(names map[string]bool, sync func(*os.File) error) error {
 	for name := range names {
-		err := withDir(name, func(file *os.File) error {
-			if !whole && len(names) <= fewFiles {
-				return file.Sync()
-			}
-			var info unix.Stat_t
-			if err := unix.Fstat(int(file.Fd()), &info); err != nil || synced[info.Dev] {
-				return err
-			}
-			synced[info.Dev] = true
-			return unix.Syncfs(int(file.Fd()))
-		})
+		err := withDir(name, sync)
 		if err != nil && !isAbsent(err) && !errors.Is(err, unix.EINVAL) { // not every filesystem can sync a directory
 			return failure("writing to", name, err)
 		}

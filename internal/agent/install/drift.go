@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,9 +18,9 @@ import (
 // maxDriftLines is how many paths of one deployment are named.
 const maxDriftLines = 20
 
-func (s *Store) isWatched(l *ledger) bool { return l.RunID != "" && s.isLive(l) }
+func (s *Installer) isWatched(l *ledger) bool { return l.RunID != "" && s.isLive(l) }
 
-func (r *record) latest() state {
+func (r *heldPath) latest() state {
 	if r.seen != nil {
 		return *r.seen
 	}
@@ -27,13 +28,13 @@ func (r *record) latest() state {
 }
 
 // Scan compares the watched files with how their runs left them, and reports whether there are any.
-func (s *Store) Scan(ctx context.Context) bool {
+func (s *Installer) Scan(ctx context.Context) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.scan(ctx)
 }
 
-func (s *Store) scan(ctx context.Context) (watching bool) {
+func (s *Installer) scan(ctx context.Context) (watching bool) {
 	for _, l := range s.ledgers {
 		if !s.isWatched(l) {
 			l.differences = nil
@@ -41,25 +42,42 @@ func (s *Store) scan(ctx context.Context) (watching bool) {
 		}
 		differences := map[string]string{}
 		for name, held := range l.Paths {
-			if ctx.Err() != nil {
-				return true
-			}
-			if held.Parent || !held.Left.exists() {
+			if !held.isWatched() || ctx.Err() != nil {
 				continue
 			}
 			watching = true
-			if text := held.difference(ctx, name); text != "" {
+			text := held.difference(ctx, name)
+			if text != "" {
 				differences[name] = text
 			}
 		}
-		if ctx.Err() == nil {
-			l.differences = differences
+		watching = watching || len(l.Purged) > 0
+		strays, err := s.newStrays(ctx, l)
+		if ctx.Err() != nil {
+			return true
 		}
+		if err != nil {
+			differences[l.Purged[0].Path] = err.Error()
+		}
+		for _, name := range strays {
+			differences[name] = "not in the source"
+		}
+		l.differences = differences
+		s.unmarkMended(l)
 	}
 	return watching
 }
 
-func (r *record) difference(ctx context.Context, name string) string {
+func (r *heldPath) isWatched() bool { return !r.Parent && r.Left.exists() }
+
+const pythonCacheDir = "__pycache__"
+
+// isBytecode reports a file that Python writes anew whenever its source has another date, as each install gives it.
+func isBytecode(name string) bool {
+	return path.Base(path.Dir(name)) == pythonCacheDir && strings.HasSuffix(name, ".pyc")
+}
+
+func (r *heldPath) difference(ctx context.Context, name string) string {
 	known := r.latest()
 	if !known.isFile() || known.Size != r.Left.Size { // then it has no digest to compare with
 		known = r.Left
@@ -68,8 +86,12 @@ func (r *record) difference(ctx context.Context, name string) string {
 	if err != nil {
 		return "cannot be read"
 	}
-	if r.seen = nil; found != r.Left {
+	r.seen = nil
+	if found != r.Left {
 		r.seen = new(found)
+	}
+	if isBytecode(name) && found.isFile() {
+		return ""
 	}
 	return describe(r.Left, found)
 }
@@ -98,33 +120,48 @@ func describe(was, now state) string {
 }
 
 // Drift returns what the last scan and the last checks found, by deployment, and those deployments' names.
-func (s *Store) Drift() (drift map[string]wire.Drift, names map[string]string) {
+func (s *Installer) Drift() (drift map[string]wire.Drift, names map[string]string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range s.ledgers {
 		if !s.isWatched(l) {
 			continue
 		}
-		var lines []string
-		if l.Check != nil && l.Check.Failure != "" {
-			lines = append(lines, l.Check.Failure)
-		}
-		for i, name := range slices.Sorted(maps.Keys(l.differences)) {
-			if i == maxDriftLines {
-				lines = append(lines, fmt.Sprintf("and %d more", len(l.differences)-i))
-				break
-			}
-			lines = append(lines, printable(name)+": "+l.differences[name])
-		}
-		if len(lines) == 0 {
+		entry := l.drift()
+		if entry.Text == "" {
 			continue
 		}
 		if drift == nil {
 			drift, names = map[string]wire.Drift{}, map[string]string{}
 		}
-		drift[l.ID], names[l.ID] = wire.Drift{RunID: l.RunID, Text: strings.Join(lines, "\n")}, l.Name
+		drift[l.ID], names[l.ID] = entry, l.Name
 	}
 	return drift, names
+}
+
+func (l *ledger) drift() wire.Drift {
+	var lines, duringRuns, others []string
+	if l.TakenBy != "" {
+		lines = append(lines, fmt.Sprintf("the deployment %q has taken over its files", l.TakenBy))
+	}
+	if l.Check != nil && l.Check.Failure != "" {
+		lines = append(lines, l.Check.Failure)
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.differences)) {
+		line := printable(name) + ": " + l.differences[name]
+		run, marked := l.ChangedDuring[name]
+		if marked {
+			duringRuns = append(duringRuns, fmt.Sprintf("%s (while %q ran)", line, run))
+		} else {
+			others = append(others, line)
+		}
+	}
+	paths := slices.Concat(duringRuns, others) // those that stop a repair must not be cut
+	lines = append(lines, paths[:min(len(paths), maxDriftLines)]...)
+	if len(paths) > maxDriftLines {
+		lines = append(lines, fmt.Sprintf("and %d more", len(paths)-maxDriftLines))
+	}
+	return wire.Drift{RunID: l.RunID, Text: strings.Join(lines, "\n"), NoRepair: len(duringRuns) > 0}
 }
 
 func printable(name string) string {

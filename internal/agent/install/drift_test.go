@@ -44,7 +44,7 @@ func TestDrift(t *testing.T) {
 		m.restart()
 		m.equal(m.drift("a"), want)
 	}
-	stored, _ := os.ReadFile(m.store.ledgerPath("a"))
+	stored, _ := os.ReadFile(m.installer.ledgerPath("a"))
 	m.equal(strings.Contains(string(stored), digestOf([]byte("password"), "")), false)
 }
 
@@ -53,7 +53,7 @@ func TestAnUnchangedFileIsNotRead(t *testing.T) {
 	m.deploy("a", m.file("/f", "one"))
 	noReading, cancel := context.WithCancel(t.Context())
 	cancel()
-	held := m.store.ledgers["a"].Paths[m.path("f")]
+	held := m.installer.ledgers["a"].Paths[m.path("f")]
 	m.equal(held.difference(noReading, m.path("f")), "")
 	m.write("f", "two")
 	m.equal(held.difference(noReading, m.path("f")), "cannot be read")
@@ -61,15 +61,52 @@ func TestAnUnchangedFileIsNotRead(t *testing.T) {
 	m.equal(held.difference(noReading, m.path("f")), "content changed")
 }
 
-func TestWhatAnotherDeploymentsRunChangesIsNoDrift(t *testing.T) {
+func (m *machine) isRepairable(deployment string) bool {
+	m.installer.Scan(m.Context())
+	drift, _ := m.installer.Drift()
+	return !drift[deployment].NoRepair
+}
+
+func TestWhatChangesDuringAnotherRunIsReportedAndNotRepaired(t *testing.T) {
 	m := newMachine(t)
-	m.deploy("a", m.file("/by-hand", "x"), m.file("/by-run", "x"), m.file("/by-one-off", "x"), m.file("/by-delete", "x"))
+	entries := []wire.FileEntry{m.file("/by-hand", "x"), m.file("/by-run", "x"), m.file("/by-one-off", "x"), m.file("/by-delete", "x")}
+	m.deploy("a", entries...)
 	m.write("by-hand", "y")
-	m.must(m.run(m.newRun("b", wire.ActionCreate), func() { m.write("by-run", "y"); m.write("by-hand", "z") }))
 	m.must(m.run(m.newRun("", wire.ActionCreate), func() { m.write("by-one-off", "y") }))
-	m.must(m.run(m.newRun("b", wire.ActionDelete), func() { m.write("by-run", "x"); m.must(os.Remove(m.path("by-delete"))) }))
+	m.must(m.run(m.newRun("b", wire.ActionDelete), func() { m.must(os.Remove(m.path("by-delete"))) }))
+	const repairable = "/by-delete: removed\n/by-hand: content changed\n/by-one-off: content changed"
+	m.equal(m.drift("a"), repairable)
+	m.equal(m.isRepairable("a"), true)
+
+	m.must(m.run(m.newRun("b", wire.ActionCreate), func() { m.write("by-run", "y") }))
 	m.restart()
-	m.equal(m.drift("a"), "/by-delete: removed\n/by-hand: content changed\n/by-one-off: content changed")
+	m.equal(m.drift("a"), "/by-run: content changed (while \"name-b\" ran)\n"+repairable)
+	m.equal(m.isRepairable("a"), false)
+	m.write("by-run", "x")
+	m.equal(m.isRepairable("a"), true)
+
+	time.Sleep(clockTick) // so that the edits above are older than the run
+	_, err := m.installer.Begin(t.Context(), m.newRun("c", wire.ActionCreate))
+	m.must(err)
+	m.write("by-run", "z")
+	m.restart() // a kill
+	m.equal(m.drift("a"), "/by-run: content changed (while \"name-c\" ran)\n"+repairable)
+	m.deploy("a", entries...)
+	m.equal(m.drift("a"), "")
+}
+
+func TestWhatPythonRewritesIsNoDrift(t *testing.T) {
+	m := newMachine(t)
+	entries := []wire.FileEntry{purged("/app"), m.file("/app/a.py", "a"), m.file("/app/__pycache__/a.cpython-311.pyc", "old"), directory("/app/sub")}
+	m.deploy("a", entries...)
+	for _, name := range []string{"__pycache__/a.cpython-311.pyc", "__pycache__/a.cpython-313.pyc", "sub/__pycache__/b.cpython-311.pyc"} {
+		m.write("app/"+name, "rewritten")
+	}
+	m.equal(m.drift("a"), "")
+	m.write("app/a.py", "b")
+	m.equal(m.drift("a"), "/app/a.py: content changed")
+	m.deploy("a", entries...)
+	m.equal(m.copies(), "/app/a.py=b")
 }
 
 func TestFitDrift(t *testing.T) {
@@ -108,7 +145,7 @@ func TestTheStoredFormatIsRead(t *testing.T) {
 	m.restart()
 	m.holds("app/ app/new=one conf=one next=theirs")
 	m.equal(m.drift("shop"), "check failed with exit code 3") // it does not say whether the deployment has secret inputs
-	check, _ := m.store.NextCheck()
+	check, _ := m.installer.NextCheck()
 	m.equal(wire.Text(check.Config.Config), "systemctl is-active shop")
 	m.destroy("shop")
 	m.holds("conf=original(600) next=theirs")
@@ -118,14 +155,14 @@ func TestTheStoredFormatIsRead(t *testing.T) {
 func TestALedgerThatCannotBeReadStopsOnlyItsDeployment(t *testing.T) {
 	for content, reason := range map[string]string{`{"format":2,"paths":{}}`: "newer agent", `{"format":1,"pa`: "damaged"} {
 		m := newMachine(t)
-		m.must(os.WriteFile(m.store.ledgerPath("a"), []byte(content), 0o600))
+		m.must(os.WriteFile(m.installer.ledgerPath("a"), []byte(content), 0o600))
 		var err error
-		m.store, err = Open(m.state)
+		m.installer, err = Open(m.state)
 		m.fails(err, reason)
 		m.fails(m.try("a", m.file("/f", "x")), reason)
 		m.fails(m.try("a"), reason)
 		m.deploy("b", m.file("/g", "x"))
-		m.must(os.Remove(m.store.ledgerPath("a")))
+		m.must(os.Remove(m.installer.ledgerPath("a")))
 		m.deploy("a", m.file("/f", "x"))
 	}
 }

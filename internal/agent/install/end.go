@@ -8,70 +8,81 @@ import (
 )
 
 // End notes how a run has left the machine. After a DELETE that succeeded, it removes the deployment's files.
-func (s *Store) End(ctx context.Context, run Run, succeeded bool) error {
+func (s *Installer) End(ctx context.Context, run Run, succeeded bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer s.pruneCache()
-	id := run.Config.Delivery.DeploymentID
-	l := s.ledgers[id]
-	if id == "" {
+	defer func() {
+		s.pruneCache()
+		s.deployments = s.told
+	}()
+	l := s.ledgers[run.deploymentID()]
+	if run.isOneOff() {
 		if l != nil && l.Change == nil {
 			return s.forget(l)
 		}
 		return nil
 	}
 	var err error
-	switch {
-	case l == nil:
-	case !succeeded:
-		_ = s.save(l) // only what is cached has changed
-	case run.isDelete():
-		l.Cached = nil
-		err = s.apply(ctx, l, goal{}, &fetcher{}, run.Note)
-	default:
-		err = s.watch(ctx, l, run)
+	if l != nil {
+		err = s.endRun(ctx, l, run, succeeded)
 	}
-	if l != nil && succeeded && err == nil && len(l.Paths)+len(l.Cached) == 0 && l.Check == nil {
-		err = s.forget(l)
-	}
-	return errors.Join(err, s.acceptChanges(ctx, run))
+	return errors.Join(err, s.afterRun(run), s.forgetEmpty())
 }
 
-// watch records a deployment's files as they are now. From here on, a change to one is drift.
-func (s *Store) watch(ctx context.Context, l *ledger, run Run) error {
-	for name, held := range l.Paths {
-		if found, err := snapshot(ctx, name, held.Left); err == nil { // else it should stay as it was installed
-			held.Left, held.seen = found, nil
-		}
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	l.RunID, l.Check, l.relative = run.Config.ID, run.newCheck(l.relative), nil
-	return s.save(l)
-}
-
-// acceptChanges records what a run did to other deployments' files, so that it is not drift: a repair would undo that
-// run, and no plan would ever be empty. A file that had drifted before, or that a DELETE removed, is still drift.
-func (s *Store) acceptChanges(ctx context.Context, run Run) error {
+// forgetEmpty drops the ledgers of destroyed deployments that say nothing, as after a CREATE that installed no file.
+func (s *Installer) forgetEmpty() error {
 	var problems []error
 	for _, l := range s.ledgers {
-		if l.RunID == "" || l.RunID == run.Config.ID || l.differences == nil {
-			continue
-		}
-		changed := false
-		for name, held := range l.Paths {
-			if held.Parent || l.differences[name] != "" {
-				continue
-			}
-			found, err := snapshot(ctx, name, held.latest())
-			if err == nil && !found.same(held.Left) && (found.exists() || !run.isDelete()) {
-				held.Left, held.seen, changed = found, nil, true
-			}
-		}
-		if changed {
-			problems = append(problems, s.save(l))
+		if !s.isLive(l) && len(l.Paths) == 0 && len(l.Notices) == 0 && l.Check == nil && l.Change == nil {
+			problems = append(problems, s.forget(l))
 		}
 	}
 	return errors.Join(problems...)
+}
+
+func (s *Installer) endRun(ctx context.Context, l *ledger, run Run, succeeded bool) (err error) {
+	if l.installed {
+		err = s.noteHowLeft(ctx, l)
+	}
+	if succeeded && run.isDelete() {
+		err = s.removeAll(ctx, l, run)
+	}
+	l.tell(run.Notice)
+	l.Notices, l.told, l.installed = nil, 0, false
+	if !succeeded {
+		_ = s.save(l) // the run's own failure says more, and without this a later run only makes more copies
+		return nil
+	}
+	if err != nil {
+		return errors.Join(err, s.save(l))
+	}
+	if !run.isDelete() {
+		l.RunID, l.Creating = run.Config.ID, false
+		l.Check, l.relative = run.newCheck(l.relative), nil
+	}
+	if len(l.Paths) == 0 && len(l.Cached) == 0 && l.Check == nil {
+		return s.forget(l)
+	}
+	return s.save(l)
+}
+
+// noteHowLeft records a deployment's files as they are now, so that what its own script did is no drift, and needs no copy.
+func (s *Installer) noteHowLeft(ctx context.Context, l *ledger) error {
+	for name, held := range l.Paths {
+		found, err := snapshot(ctx, name, held.Left)
+		if err == nil { // else it should stay as it was installed
+			held.Left, held.seen = found, nil
+		}
+	}
+	l.OwnStrays = nil
+	l.OwnStrays, _ = s.newStrays(ctx, l) // a scan reports what cannot be read
+	return ctx.Err()
+}
+
+func (s *Installer) removeAll(ctx context.Context, l *ledger, run Run) error {
+	l.Cached, l.Purged = nil, nil
+	if err := s.giveAway(ctx, l, run, nil); err != nil {
+		return err
+	}
+	return s.apply(ctx, l, goal{}, &fetcher{}, run)
 }

@@ -174,7 +174,7 @@ func TestADownloadOutlastsFaultsButNotItsRun(t *testing.T) {
 		}
 		return name == next.SHA256
 	}
-	_, err := m.store.Begin(ctx, m.newRun("a", wire.ActionUpdate, next))
+	_, err := m.installer.Begin(ctx, m.newRun("a", wire.ActionUpdate, next))
 	m.fails(err, m.path("f"))
 	m.holds("f=content")
 }
@@ -216,8 +216,8 @@ func TestOnePathHasOneDeployment(t *testing.T) {
 	m.fails(m.try("", m.file("/usr/conf", "one-off")), `"name-a"`)
 	m.fails(m.try("c", m.file("/usr/x", "1"), m.file("/alias/x", "2")), "both need")
 
-	m.store.SetDeployments([]string{"b", "c"})
-	m.store.SetDeployments(nil)
+	m.installer.SetDeployments([]string{"b", "c"})
+	m.installer.SetDeployments(nil)
 	m.deploy("c", m.file("/usr/conf", "c"), m.file("/shared/a", "c"))
 	m.restart()
 	m.destroy("a")
@@ -235,7 +235,7 @@ func TestAOneOffLeavesItsFilesAndNoLedger(t *testing.T) {
 	m.deploy("", m.file("c", "c"))
 	m.holds("a=new d/ d/b=b e=e")
 	kept, _ := filepath.Glob(m.state + "/*.json")
-	m.equal(len(kept)+len(m.store.ledgers), 0)
+	m.equal(len(kept)+len(m.installer.ledgers), 0)
 	m.equal(tree(filepath.Join(m.state, backupsDir)), "")
 }
 

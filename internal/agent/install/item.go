@@ -3,11 +3,14 @@
 package install
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path"
+	"slices"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/account"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -25,6 +28,48 @@ type item struct {
 	secret  bool
 	// parent is a directory that the manifest does not list.
 	parent bool
+	// forOwners has the owners of what a parent is to hold.
+	forOwners []owner
+}
+
+type owner struct {
+	uid, gid uint32
+	// hasOwnGroup says that gid is the user's primary group, and not one that the entry names.
+	hasOwnGroup bool
+}
+
+// newParent returns the item for the directory that is to hold this one.
+func (i *item) newParent() *item {
+	entry := wire.FileEntry{Path: i.Path, Kind: wire.KindDirectory, Mode: defaultDirMode}
+	parent := &item{FileEntry: entry, access: ownAccess(defaultDirMode), parent: true}
+	parent.addOwners(i.forOwners)
+	if i.Owner != "" {
+		parent.addOwners([]owner{{uid: i.access.UID, gid: i.access.GID, hasOwnGroup: i.Group == ""}})
+	}
+	return parent
+}
+
+func (i *item) addOwners(owners []owner) {
+	for _, next := range owners {
+		if !slices.Contains(i.forOwners, next) {
+			i.forOwners = append(i.forOwners, next)
+		}
+	}
+}
+
+// isSecretAt reports whether a file holds the item's secret already, as when a script used to write it.
+func (i *item) isSecretAt(name string, found state) bool {
+	const lineEnd = len("\r\n")
+	if !i.secret || !found.isFile() || found.Size > i.Size+int64(lineEnd) {
+		return false
+	}
+	file, _, err := openRegular(name)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	content, err := io.ReadAll(io.LimitReader(file, found.Size))
+	return err == nil && bytes.Equal(bytes.TrimSpace(content), bytes.TrimSpace(i.content))
 }
 
 func ownAccess(mode uint32) access {
@@ -46,10 +91,12 @@ func (r Run) items(ctx context.Context, entries []wire.FileEntry) ([]*item, erro
 		next := &item{FileEntry: entry}
 		if entry.Input != "" {
 			value := inputs[entry.Input].Value
-			if given := len(value) > 0 && string(value) != "null"; !given && r.isDelete() { // a destroy has no secret inputs
+			given := len(value) > 0 && string(value) != "null"
+			if !given && r.isDelete() { // a destroy has no secret inputs
 				r.Note(fmt.Sprintf("%s is left out, as a DELETE has no value for the input %q", entry.Path, entry.Input))
 				continue
-			} else if !given {
+			}
+			if !given {
 				return nil, fmt.Errorf("%s is to hold the input %q, which has no value", entry.Path, entry.Input)
 			}
 			next.content, next.secret = []byte(wire.Text(value)), r.IsSecret(entry.Input)
@@ -66,7 +113,8 @@ func (r Run) items(ctx context.Context, entries []wire.FileEntry) ([]*item, erro
 			}
 			owners[names] = access{UID: uint32(uid), GID: uint32(gid)}
 		}
-		if next.access = owners[names]; entry.Kind != wire.KindLink {
+		next.access = owners[names]
+		if entry.Kind != wire.KindLink {
 			next.access.Mode = entry.Mode
 		}
 		items = append(items, next)

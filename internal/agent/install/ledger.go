@@ -24,10 +24,23 @@ type ledger struct {
 	Name string `json:"name,omitempty"`
 	// Created is set once the deployment has had a run other than DELETE.
 	Created bool `json:"created,omitempty"`
+	// Creating is set from the start of CREATE until a run succeeds.
+	Creating bool `json:"creating,omitempty"`
 	// RunID is the deployment's last run if that succeeded. Without one, nothing is watched.
 	RunID string `json:"run_id,omitempty"`
 	// Paths has no link in any of its keys, so two names for one file are one key.
-	Paths map[string]*record `json:"paths"`
+	Paths map[string]*heldPath `json:"paths"`
+	// Wanted has the paths that the last run could not get from other deployments. Those hand them over in place of removing them.
+	Wanted []string `json:"wanted,omitempty"`
+	// TakenBy names the deployment that has taken the files of this one, as the leftover of a failed rollout.
+	TakenBy string `json:"taken_by,omitempty"`
+	// Purged has the outer directories first. OwnStrays, which is sorted, is what the run's own script left in them.
+	Purged    []*purgedDir `json:"purged,omitempty"`
+	OwnStrays []string     `json:"own_strays,omitempty"`
+	// ChangedDuring has, by path, the name of the other deployment during whose run that changed.
+	ChangedDuring map[string]string `json:"changed_during,omitempty"`
+	// Notices are kept until a run ends, so that the next run tells those of one that was killed.
+	Notices []string `json:"notices,omitempty"`
 	// Cached has the digests of the files with relative paths that the cache keeps for the next run.
 	Cached []string `json:"cached,omitempty"`
 	Check  *Check   `json:"check,omitempty"`
@@ -38,10 +51,36 @@ type ledger struct {
 	differences map[string]string
 	// relative has the current run's entries with relative paths.
 	relative []wire.FileEntry
+	// installed is set while a run's script has all of its files.
+	installed bool
+	// told is how many of the Notices the current run has passed on.
+	told int
 }
 
-// record is one path that a deployment holds.
-type record struct {
+// startRun stops the watch over the deployment's files.
+func (l *ledger) startRun(run Run) {
+	l.Created = l.Created || !run.isDelete()
+	l.Creating = l.Creating || run.isCreate()
+	l.RunID, l.TakenBy, l.Check = "", "", nil
+	l.Wanted, l.ChangedDuring, l.differences = nil, nil, nil
+}
+
+func (l *ledger) addNotice(text string) {
+	if text != "" {
+		l.Notices = append(l.Notices, text)
+	}
+}
+
+// tell passes on the notices that are new.
+func (l *ledger) tell(notice func(string)) {
+	for _, text := range l.Notices[l.told:] {
+		notice(text)
+	}
+	l.told = len(l.Notices)
+}
+
+// heldPath is one path that a deployment holds.
+type heldPath struct {
 	IsDir bool `json:"directory,omitempty"`
 	// Left is how the run left the path.
 	Left state `json:"left,omitzero"`
@@ -52,6 +91,8 @@ type record struct {
 	Before *access `json:"before,omitempty"`
 	Backup *backup `json:"backup,omitempty"`
 	Secret bool    `json:"secret,omitempty"`
+	// Dropped is a path that the last run no longer listed, and failed before it could remove. Another deployment may take it.
+	Dropped bool `json:"dropped,omitempty"`
 	// Takeovers counts the deployments that held the path earlier. If a crash leaves it in two ledgers, the higher counts.
 	Takeovers int `json:"takeovers,omitempty"`
 
@@ -59,14 +100,14 @@ type record struct {
 	seen *state
 }
 
-// covers reports whether what is at the record's path is the deployment's to replace or remove. Editing it does not change that.
-func (r *record) covers(found state) bool {
+// covers reports whether what is at the path is the deployment's to replace or remove. Editing it does not change that.
+func (r *heldPath) covers(found state) bool {
 	return r != nil && r.Left.exists() && found.exists() && found.isDir() == r.IsDir
 }
 
 const ledgerSuffix = ".json"
 
-func (s *Store) ledgerPath(id string) string {
+func (s *Installer) ledgerPath(id string) string {
 	return filepath.Join(s.dir, journal.Key(id)+ledgerSuffix)
 }
 
@@ -82,6 +123,9 @@ func readLedger(name string) (*ledger, error) {
 	for _, held := range l.Paths {
 		intact = intact && held != nil
 	}
+	for _, dir := range l.Purged {
+		intact = intact && dir != nil && dir.compile() == nil
+	}
 	if !intact {
 		return nil, errors.Join(fmt.Errorf("%s, the list of a deployment's installed files, %w; remove it to go on without it", name, errDamaged), err)
 	}
@@ -89,17 +133,20 @@ func readLedger(name string) (*ledger, error) {
 }
 
 // setAsideIfDamaged lets a DELETE go on without a deployment's ledger.
-func (s *Store) setAsideIfDamaged(id string, note func(string)) {
+func (s *Installer) setAsideIfDamaged(id string, note func(string)) {
 	name := s.ledgerPath(id)
-	if !errors.Is(s.unreadable[name], errDamaged) || os.Rename(name, name+".damaged") != nil {
+	if !errors.Is(s.unreadable[name], errDamaged) {
 		return
 	}
-	s.ledgers[id] = &ledger{Format: format, ID: id, Created: true, Paths: map[string]*record{}}
+	if err := os.Rename(name, name+".damaged"); err != nil {
+		return // the run then fails, and says that the ledger is damaged
+	}
+	s.ledgers[id] = &ledger{Format: format, ID: id, Created: true, Paths: map[string]*heldPath{}}
 	note(fmt.Sprintf("%s.damaged was the list of the deployment's files, so they stay; what they overwrote is in %s",
 		name, filepath.Join(s.dir, backupsDir)))
 }
 
-func (s *Store) save(l *ledger) error {
+func (s *Installer) save(l *ledger) error {
 	err := errors.Join(journal.MakeDir(s.dir), journal.MakeDir(filepath.Join(s.dir, backupsDir)))
 	if err == nil {
 		err = journal.WriteJSON(s.ledgerPath(l.ID), l)
@@ -110,7 +157,7 @@ func (s *Store) save(l *ledger) error {
 	return nil
 }
 
-func (s *Store) forget(l *ledger) error {
+func (s *Installer) forget(l *ledger) error {
 	delete(s.ledgers, l.ID)
 	if err := os.Remove(s.ledgerPath(l.ID)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -45,9 +45,9 @@ func TestValidate(t *testing.T) {
 		{"mode", []wire.FileEntry{with(file("a", 1), 0o10000, "")}},
 		{"kind", []wire.FileEntry{{Path: "a", Kind: "device"}}},
 		{"not a directory", []wire.FileEntry{link("a", "b"), file("a/c/d", 1)}},
-		{"relative", []wire.FileEntry{link("a", "/etc")}},
-		{"leads out", []wire.FileEntry{link("/a/l", "b")}},
-		{"leads out", []wire.FileEntry{link("a", "."), link("b", "a/..")}},
+		{"", []wire.FileEntry{link("/a/l", "../b"), link("a", "/etc")}},
+		{"not a path", []wire.FileEntry{link("a", "")}},
+		{"purge", []wire.FileEntry{purged("a")}},
 		{"limit", make([]wire.FileEntry, wire.MaxFiles+1)},
 	} {
 		if err := validate(test.entries); (err == nil) != (test.refusal == "") || !strings.Contains(fmt.Sprint(err), test.refusal) {
@@ -78,37 +78,28 @@ func (m *machine) randomTree(random *rand.Rand, dir string) []wire.FileEntry {
 	return entries
 }
 
-func TestAnyTreeBecomesAnyOtherAndNoLinkLeadsOut(t *testing.T) {
+func TestAnyTreeBecomesAnyOtherAndNoLinkIsFollowed(t *testing.T) {
 	m := newMachine(t)
 	m.write("a", "outside")
 	m.write("top", "original")
-	random, refused := rand.New(rand.NewPCG(15, 1)), 0
+	random := rand.New(rand.NewPCG(15, 1))
 	for range 60 {
-		before, entries := tree(m.root), m.randomTree(random, "/top")
-		if err := m.try("a", entries...); err != nil {
-			m.fails(err, "leads out")
-			m.holds(before)
-			refused++
-			continue
-		}
+		entries := m.randomTree(random, "/top")
+		m.deploy("a", entries...)
 		want := []string{"a=outside"}
 		for _, entry := range entries {
 			suffix := map[wire.FileKind]string{wire.KindDirectory: "/", wire.KindLink: "->" + entry.Target, wire.KindFile: "=" + m.objects[entry.SHA256]}
 			want = append(want, entry.Path[1:]+suffix[entry.Kind])
-			if reached, err := filepath.EvalSymlinks(m.path(entry.Path)); err == nil && !strings.HasPrefix(reached, m.path("top")) {
-				t.Fatalf("%s leads to %s", entry.Path, reached)
-			}
 		}
 		slices.Sort(want)
 		m.holds(strings.Join(want, " "))
 		m.equal(m.drift("a"), "")
 	}
-	m.equal(refused > 0 && refused < 30, true)
 	m.destroy("a")
 	m.holds("a=outside top=original")
 }
 
-// A crash is a change that is left after some of its steps, and a Store that is opened anew.
+// A crash is a change that is left after some of its steps, and an Installer that is opened anew.
 func TestACrashAfterAnyStepLosesNothing(t *testing.T) {
 	m := newMachine(t)
 	random := rand.New(rand.NewPCG(15, 2))
@@ -122,13 +113,13 @@ func TestACrashAfterAnyStepLosesNothing(t *testing.T) {
 				entries = nil
 			}
 			items, _ := run.items(t.Context(), entries)
-			l, _ := m.store.ledgerOf("a", "a")
-			l.Change, err = m.store.plan(t.Context(), l, goal{items: items}, run.Note)
+			l, _ := m.installer.ledgerOf("a", "a")
+			l.Change, err = m.installer.plan(t.Context(), l, goal{items: items}, run.Note)
 			m.must(err)
-			m.must(m.store.save(l))
-			m.must(m.store.stage(t.Context(), l.Change, from))
+			m.must(m.installer.save(l))
+			m.must(m.installer.stage(t.Context(), l.Change, from, run.Notice))
 			l.Change.Ready = true
-			m.must(m.store.save(l))
+			m.must(m.installer.save(l))
 			steps := l.Change.Steps
 			taken := random.IntN(len(steps) + 1)
 			for _, next := range steps[:taken] {
@@ -203,7 +194,7 @@ func TestADirectoryThatIsSwappedForALinkLeadsNowhere(t *testing.T) {
 	swap()
 	m.destroy("a")
 	untouched()
-	m.equal(strings.Contains(strings.Join(m.notes, ""), "is kept as"), true)
+	m.equal(strings.Contains(strings.Join(m.notices, ""), "is kept as"), true)
 
 	var done atomic.Bool
 	var swapper sync.WaitGroup

@@ -3,6 +3,7 @@
 package install
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -28,6 +29,7 @@ const nobody = 65534
 
 func TestMain(m *testing.M) {
 	firstPause, refusalLimit = time.Millisecond, 0
+	moveWait, movePoll = 0, time.Millisecond
 	unix.Umask(0o022)
 	os.Exit(m.Run())
 }
@@ -36,12 +38,15 @@ func TestMain(m *testing.M) {
 type machine struct {
 	*testing.T
 	root, state string
-	store       *Store
+	installer   *Installer
 	server      *httptest.Server
 	client      *web.Client
 	runs        int
 	notes       []string
-	inputs      []wire.Input
+	notices     []string
+	// outlook is what the node's document says.
+	outlook Outlook
+	inputs  []wire.Input
 	// filesDir is the last run's, and inMemory has the directories that were to be on a tmpfs.
 	filesDir string
 	inMemory []string
@@ -79,7 +84,7 @@ func (m *machine) needRoot() {
 func (m *machine) restart() {
 	m.Helper()
 	var err error
-	m.store, err = Open(m.state)
+	m.installer, err = Open(m.state)
 	m.must(err)
 }
 
@@ -161,7 +166,9 @@ func (m *machine) newRun(deployment, action string, entries ...wire.FileEntry) R
 	}
 	return Run{
 		Config: config, Client: m.client, IsSecret: func(input string) bool { return input == "secret" },
-		Note: func(text string) { m.notes = append(m.notes, text) },
+		Note:   func(text string) { m.notes = append(m.notes, text) },
+		Notice: func(text string) { m.notices = append(m.notices, text) },
+		Poll:   func(context.Context) (Outlook, error) { return m.outlook, nil },
 		MakeDir: func(inMemory bool) (string, error) {
 			dir, err := os.MkdirTemp(m.state, "work")
 			if inMemory {
@@ -174,14 +181,14 @@ func (m *machine) newRun(deployment, action string, entries ...wire.FileEntry) R
 
 // run goes through a run, with script in the hook's place.
 func (m *machine) run(run Run, script func()) (err error) {
-	if m.filesDir, err = m.store.Begin(m.Context(), run); err != nil {
-		m.must(m.store.End(m.Context(), run, false))
+	if m.filesDir, err = m.installer.Begin(m.Context(), run); err != nil {
+		m.must(m.installer.End(m.Context(), run, false))
 		return err
 	}
 	if script != nil {
 		script()
 	}
-	return m.store.End(m.Context(), run, true)
+	return m.installer.End(m.Context(), run, true)
 }
 
 func (m *machine) try(deployment string, entries ...wire.FileEntry) error {
@@ -240,7 +247,7 @@ func (m *machine) holds(want string) {
 }
 
 func (m *machine) drift(deployment string) string {
-	m.store.Scan(m.Context())
-	drift, _ := m.store.Drift()
+	m.installer.Scan(m.Context())
+	drift, _ := m.installer.Drift()
 	return strings.ReplaceAll(drift[deployment].Text, m.root, "")
 }

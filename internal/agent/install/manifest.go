@@ -55,12 +55,14 @@ func validateEntry(entry wire.FileEntry) error {
 		return errors.New("has no valid mode")
 	case entry.Kind != wire.KindFile && entry.Input != "":
 		return errors.New("has an input, and is not a file")
+	case entry.Purge && (entry.Kind != wire.KindDirectory || !isAbsolute(entry)):
+		return errors.New("has purge, and is not a directory with an absolute path")
 	case entry.Kind == wire.KindDirectory:
 	case isTop(entry.Path):
 		return errors.New("can only be a directory")
 	case entry.Kind == wire.KindLink:
-		if entry.Target == "" || path.IsAbs(entry.Target) || strings.Contains(entry.Target, "\x00") || tooLong(entry.Target) {
-			return errors.New("is a link whose target is not a relative path")
+		if entry.Target == "" || strings.Contains(entry.Target, "\x00") || tooLong(entry.Target) {
+			return errors.New("is a link whose target is not a path")
 		}
 	case entry.Kind != wire.KindFile:
 		return fmt.Errorf("has the unknown kind %.40q", entry.Kind)
@@ -89,33 +91,5 @@ func validatePlace(entry wire.FileEntry, byPath map[string]*wire.FileEntry) erro
 			return fmt.Errorf("is under %.200q, which is not a directory", dir)
 		}
 	}
-	if entry.Kind == wire.KindLink && leavesTree(entry, byPath) {
-		return errors.New("is a link that leads out of its directory")
-	}
 	return nil
-}
-
-// leavesTree follows a link as the kernel would, since ".." after another link is not where it seems to be.
-func leavesTree(link wire.FileEntry, byPath map[string]*wire.FileEntry) bool {
-	at, rest := path.Dir(link.Path), strings.Split(link.Target, "/")
-	shipped := func(dir string) bool { return !path.IsAbs(dir) || byPath[dir] != nil }
-	if !shipped(at) {
-		return true
-	}
-	top := at
-	for !isTop(top) && shipped(path.Dir(top)) {
-		top = path.Dir(top)
-	}
-	for hops := 0; len(rest) > 0 && hops <= maxLinkHops; { // a loop leads nowhere
-		name := rest[0]
-		if rest = rest[1:]; name == ".." && at == top {
-			return true
-		}
-		if next := path.Join(at, name); byPath[next] != nil && byPath[next].Kind == wire.KindLink {
-			hops, rest = hops+1, append(strings.Split(byPath[next].Target, "/"), rest...)
-		} else {
-			at = next
-		}
-	}
-	return false
 }

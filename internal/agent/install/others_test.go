@@ -11,7 +11,7 @@ import (
 func TestWhatReplacedADestroyedDeploymentsFileIsPutBack(t *testing.T) {
 	m := newMachine(t)
 	m.deploy("a", m.file("/left", "a"), m.file("/rewritten", "a"), m.file("/by-one-off", "a"))
-	m.store.SetDeployments([]string{"b"})
+	m.installer.SetDeployments([]string{"b"})
 	m.write("rewritten", "theirs")
 	m.deploy("", m.file("/by-one-off", "one-off"))
 	m.deploy("b", m.file("/left", "b"), m.file("/rewritten", "b"), m.file("/by-one-off", "b"))
@@ -19,7 +19,7 @@ func TestWhatReplacedADestroyedDeploymentsFileIsPutBack(t *testing.T) {
 	m.holds("by-one-off=one-off rewritten=theirs")
 	m.equal(tree(m.state+"/"+backupsDir), "")
 	m.restart()
-	m.equal(len(m.store.ledgers), 0)
+	m.equal(len(m.installer.ledgers), 0)
 }
 
 func TestAFileThatAppearsDuringTheDownloadIsNotLost(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// Run is what the Store needs to know of a run.
+// Run is what the Installer needs to know of a run.
 type Run struct {
 	// Config holds every input's value, secrets included.
 	Config   wire.Config
@@ -23,85 +23,137 @@ type Run struct {
 	Client *web.Client
 	// MakeDir returns an empty private directory, which the caller removes after the run.
 	MakeDir func(inMemory bool) (string, error)
-	// Note tells the user something in the run's output.
-	Note func(string)
+	// Poll reads the node's document anew.
+	Poll func(context.Context) (Outlook, error)
+	// Note tells the user something in the run's output. Notice also makes it a warning of the apply.
+	Note, Notice func(string)
 }
 
-func (r Run) isDelete() bool { return r.Config.InputText(wire.InputAction) == wire.ActionDelete }
+// Outlook is what a node's document says of its deployments.
+type Outlook struct {
+	// Deployments has their ids, or is nil if the document does not say.
+	Deployments []string
+	// Pending has the runs that have yet to start.
+	Pending []wire.Config
+}
+
+func (r Run) deploymentID() string { return r.Config.Delivery.DeploymentID }
+func (r Run) isOneOff() bool       { return r.deploymentID() == "" }
+func (r Run) hasFiles() bool       { return r.Config.Extras().Files != "" }
+func (r Run) isCreate() bool       { return r.Config.InputText(wire.InputAction) == wire.ActionCreate }
+func (r Run) isDelete() bool       { return r.Config.InputText(wire.InputAction) == wire.ActionDelete }
 
 // Begin installs a run's files, and removes those that its deployment no longer has. It returns the directory of those
 // with relative paths, if the config has files. End must follow, whatever the error.
-func (s *Store) Begin(ctx context.Context, run Run) (filesDir string, err error) {
+func (s *Installer) Begin(ctx context.Context, run Run) (filesDir string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.scan(ctx) // so that End can tell what this run has changed
-	id, hasFiles := run.Config.Delivery.DeploymentID, run.Config.Extras().Files != ""
-	hasLedger := s.ledgers[id] != nil || s.unreadable[s.ledgerPath(id)] != nil
-	if !hasFiles && (id == "" || !hasLedger && run.Check == nil) {
+	s.beforeRun(ctx, run)
+	if !s.needsLedger(run) {
 		return "", nil
 	}
 	if run.isDelete() {
-		s.setAsideIfDamaged(id, run.Note)
+		s.setAsideIfDamaged(run.deploymentID(), run.Notice)
 	}
-	l, err := s.ledgerOf(id, run.Config.Name)
+	l, err := s.ledgerOf(run.deploymentID(), run.Config.Name)
 	if err != nil {
 		return "", err
 	}
-	l.Created, l.RunID, l.Check, l.differences = l.Created || !run.isDelete(), "", nil, nil
-	if id != "" {
+	defer l.tell(run.Notice)
+	isNew := run.isCreate() || !l.Created
+	l.startRun(run)
+	if !run.isOneOff() {
 		if err := s.save(l); err != nil {
 			return "", err
 		}
 	}
 	from := &fetcher{client: run.Client, local: s.localContent()}
 	var entries []wire.FileEntry
-	if hasFiles {
-		if entries, err = from.readManifest(ctx, run.Config); err != nil {
+	if run.hasFiles() {
+		entries, err = from.readManifest(ctx, run.Config)
+		if err != nil {
 			return "", err
 		}
 	}
-	var absolute []wire.FileEntry
-	l.relative = nil
+	absolute, relative := splitEntries(entries)
+	l.relative = relative
+	if !run.Resumed && !run.isDelete() && !run.isOneOff() {
+		if err := s.agreeWithOthers(ctx, l, run, absolute, isNew); err != nil {
+			return "", err
+		}
+	}
+	provided, err := run.items(ctx, relative)
+	if err == nil && run.hasFiles() { // first, as a failure here must replace nothing either
+		filesDir, err = run.provide(ctx, provided, from)
+	}
+	if err == nil && !run.Resumed {
+		err = s.installAbsolute(ctx, l, run, absolute, from)
+	}
+	if err != nil {
+		return filesDir, err
+	}
+	if !run.isOneOff() && !run.isDelete() {
+		l.installed = true
+		s.cache(ctx, l, provided, filesDir, from, run.checkNeedsFiles())
+	}
+	return filesDir, nil
+}
+
+func (s *Installer) needsLedger(run Run) bool {
+	if run.hasFiles() || run.isOneOff() {
+		return run.hasFiles()
+	}
+	id := run.deploymentID()
+	if run.Check != nil || s.ledgers[id] != nil || s.unreadable[s.ledgerPath(id)] != nil {
+		return true
+	}
+	isReplaced := func(other *ledger) bool { return other.Name == run.Config.Name && !s.isLive(other) }
+	return !run.isDelete() && slices.ContainsFunc(s.sorted(), isReplaced)
+}
+
+func splitEntries(entries []wire.FileEntry) (absolute, relative []wire.FileEntry) {
 	for _, entry := range entries {
 		if isAbsolute(entry) {
 			absolute = append(absolute, entry)
 		} else {
-			l.relative = append(l.relative, entry)
+			relative = append(relative, entry)
 		}
 	}
-	relative, err := run.items(ctx, l.relative)
-	if err == nil && hasFiles { // first, as a failure here must replace nothing either
-		filesDir, err = run.provide(ctx, relative, from)
-	}
-	switch {
-	case err != nil, run.Resumed:
-	case run.isDelete() && l.Created:
-		s.installMissing(ctx, l, run, absolute, from)
-	default:
-		err = s.install(ctx, l, run, absolute, from, false)
-	}
-	if err == nil && id != "" && !run.isDelete() {
-		s.cache(ctx, l, relative, filesDir, from, run.checkNeedsFiles())
-	}
-	return filesDir, err
+	return absolute, relative
 }
 
-func (s *Store) install(ctx context.Context, l *ledger, run Run, entries []wire.FileEntry, from *fetcher, onlyMissing bool) error {
+func (s *Installer) installAbsolute(ctx context.Context, l *ledger, run Run, entries []wire.FileEntry, from *fetcher) error {
+	if run.isDelete() && l.Created {
+		s.installMissing(ctx, l, run, entries, from)
+		return nil
+	}
 	items, err := run.items(ctx, entries)
 	if err != nil {
 		return err
 	}
-	return s.apply(ctx, l, goal{items, onlyMissing}, from, run.Note)
+	to := goal{items: items}
+	if !run.isDelete() {
+		to.purged, err = s.purgedDirs(entries)
+		if err != nil {
+			return err
+		}
+	}
+	l.Purged = to.purged
+	return s.apply(ctx, l, to, from, run)
 }
 
 // installMissing gives a DELETE the files that a failed run did not install, or that were removed since. The rest stay
 // as they are. It cannot fail the run, or whatever made a CREATE fail would also stop the destroy.
-func (s *Store) installMissing(ctx context.Context, l *ledger, run Run, entries []wire.FileEntry, from *fetcher) {
+func (s *Installer) installMissing(ctx context.Context, l *ledger, run Run, entries []wire.FileEntry, from *fetcher) {
 	missing := slices.DeleteFunc(entries, func(entry wire.FileEntry) bool {
 		_, err := os.Lstat(entry.Path)
 		return err == nil
 	})
-	if err := s.install(ctx, l, run, missing, from, true); err != nil {
+	items, err := run.items(ctx, missing)
+	if err == nil {
+		err = s.apply(ctx, l, goal{items: items, onlyMissing: true}, from, run)
+	}
+	if err != nil {
 		run.Note("the DELETE goes on without the files that are missing: " + err.Error())
 	}
 }

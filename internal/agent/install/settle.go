@@ -32,47 +32,56 @@ func (s *step) wasTaken() bool {
 
 // settle records as much of a ledger's change as was done, and removes what it has left lying. It ends every change,
 // also one that failed or that a crash cut short, and can itself be cut short at any point.
-func (s *Store) settle(l *ledger) error {
+func (s *Installer) settle(l *ledger) error {
 	c := l.Change
 	if c == nil {
 		return s.releaseTakenOver(l)
 	}
 	if c.Ready {
-		if err := s.record(l, c); err != nil {
+		if err := s.recordSteps(l, c); err != nil {
 			return err
 		}
+	}
+	if c.Copies != "" {
+		_ = os.RemoveAll(c.Copies) // no step was taken, and what stays only takes room
 	}
 	for _, next := range c.Steps {
 		held := l.Paths[next.Path]
 		if next.Restore != nil && held == nil {
 			_ = os.Remove(s.backupPath(next.Restore)) // a link has no copy
-		} else if next.NewBackup && (held == nil || held.Backup == nil) {
+		} else if next.NewBackup && (held == nil || held.Backup == nil || held.Backup.Name != next.After.Backup.Name) {
 			_ = os.Remove(s.backupPath(next.After.Backup)) // it may not have been taken
 		}
 	}
 	for dir := range c.stagingDirs() {
 		names, _ := listDir(dir) // it may not have been made
 		for _, name := range names {
-			if strings.HasPrefix(name, c.Token) && unlink(path.Join(dir, name), false) != nil {
+			if !strings.HasPrefix(name, c.Token) {
+				continue
+			}
+			if err := unlink(path.Join(dir, name), false); err != nil {
 				_ = unlink(path.Join(dir, name), true)
 			}
 		}
 		_ = unlink(dir, true) // what another user has put in its place stays
 	}
-	if l.Change = nil; l.ID == "" {
+	l.Change = nil
+	if l.ID == "" {
 		return s.forget(l)
 	}
 	return errors.Join(s.save(l), s.releaseTakenOver(l))
 }
 
-// record saves the steps that were taken. That must come before the staging directories go, as only they tell which were.
-func (s *Store) record(l *ledger, c *change) error {
+// recordSteps saves the steps that were taken. That must come before the staging directories go, as only they tell which were.
+func (s *Installer) recordSteps(l *ledger, c *change) error {
 	parents := map[string]bool{}
+	var notices []string
 	for _, next := range c.Steps {
 		if !next.wasTaken() {
 			continue
 		}
-		if next.taken = true; next.After == nil {
+		next.taken = true
+		if next.After == nil {
 			delete(l.Paths, next.Path)
 		} else {
 			l.Paths[next.Path] = next.After
@@ -80,33 +89,32 @@ func (s *Store) record(l *ledger, c *change) error {
 		if next.Staged != "" || next.Remove {
 			parents[path.Dir(next.Path)] = true
 		}
+		if next.Notice != "" {
+			notices = append(notices, next.Notice)
+		}
+		if err := s.shareDirectory(l, next); err != nil {
+			return err
+		}
 	}
-	if err := syncDirs(parents, false); err != nil {
+	if err := syncDirs(parents); err != nil {
 		return err
 	}
-	c.Ready = false
+	if c.Copies != "" {
+		l.addNotice(c.keepCopies())
+	}
+	l.addNotice(strings.Join(notices, "\n"))
+	c.Ready, c.Copies = false, ""
 	err := s.save(l)
 	c.Ready = err != nil
 	return err
 }
 
-// releaseTakenOver drops from other ledgers the paths that a ledger has taken over.
-func (s *Store) releaseTakenOver(l *ledger) error {
-	var problems []error
-	for _, other := range s.ledgers {
-		before := len(other.Paths)
-		for name, theirs := range other.Paths {
-			if own := l.Paths[name]; own != nil && own.Takeovers > theirs.Takeovers && (!own.IsDir || !theirs.IsDir || !s.isLive(other)) {
-				delete(other.Paths, name)
-			}
-		}
-		switch {
-		case len(other.Paths) == before:
-		case len(other.Paths) == 0 && !s.isLive(other):
-			problems = append(problems, s.forget(other))
-		default:
-			problems = append(problems, s.save(other))
-		}
+func (s *Installer) shareDirectory(l *ledger, taken *step) error {
+	switch {
+	case taken.Access != nil:
+		return s.shareAccess(l, taken.Path, *taken.Access)
+	case taken.Staged != "" && taken.After != nil && taken.After.IsDir:
+		return s.shareAccess(l, taken.Path, taken.After.Left.access)
 	}
-	return errors.Join(problems...)
+	return nil
 }

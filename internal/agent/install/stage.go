@@ -13,35 +13,34 @@ import (
 )
 
 // stage makes all that the change will rename into place, and takes its backups.
-func (s *Store) stage(ctx context.Context, c *change, from *fetcher) error {
+func (s *Installer) stage(ctx context.Context, c *change, from *fetcher, notice func(string)) error {
 	var staged []*step
 	for _, next := range c.Steps {
 		if next.Staged != "" {
 			staged = append(staged, next)
 		}
 	}
-	syncEach := len(staged) <= fewFiles
+	oneByOne := len(staged) <= fewFiles
 	dirs := map[string]bool{}
 	var files []output
 	for _, next := range staged {
 		var err error
-		if staging := path.Dir(next.Staged); !dirs[staging] {
+		staging := path.Dir(next.Staged)
+		if !dirs[staging] {
 			dirs[staging], dirs[path.Dir(staging)] = true, true
 			err = inParent(staging, func(parent dir, base string) error { return unix.Mkdirat(int(parent), base, 0o700) })
 		}
 		switch {
 		case err != nil:
 		case next.Restore != nil:
-			err = s.stageBackup(ctx, next, syncEach)
+			err = s.stageBackup(ctx, next, oneByOne)
 		case next.After.Left.isFile():
-			files = append(files, next.output(syncEach))
+			files = append(files, next.output(oneByOne))
 		default:
 			err = makeEntry(next.Staged, next.After.Left)
 		}
-		if err != nil && next.Restore != nil {
-			return failure("putting back", next.Path, err)
-		} else if err != nil {
-			return failure("installing", next.Path, err)
+		if err != nil {
+			return next.failure(err)
 		}
 	}
 	if err := from.write(ctx, files); err != nil {
@@ -53,31 +52,37 @@ func (s *Store) stage(ctx context.Context, c *change, from *fetcher) error {
 		}
 		backups, err := filepath.EvalSymlinks(filepath.Join(s.dir, backupsDir))
 		if err == nil {
-			dirs[backups], err = true, s.takeBackup(ctx, next.Path, next.After.Backup, syncEach)
+			dirs[backups], err = true, s.takeBackup(ctx, next.Path, next.After.Backup, oneByOne)
 		}
 		if err != nil {
 			return failure("backing up", next.Path, err)
 		}
 	}
-	return syncDirs(dirs, !syncEach)
+	if err := s.label(ctx, c, notice); err != nil {
+		return err
+	}
+	if oneByOne {
+		return syncDirs(dirs)
+	}
+	return syncFilesystems(dirs)
 }
 
 func (s *step) output(sync bool) output {
 	return output{item: s.item, path: s.Staged, nearby: s.Path, finish: func(file *os.File) error {
-		if s.found.isFile() {
-			keepLabel(s.Path, file)
-		}
 		err := setAccess(file, s.item.access)
+		if err == nil && s.found.isFile() {
+			err = keepAttributes(s.Path, file, s.item.access)
+		}
 		if err == nil && sync {
 			err = file.Sync()
 		}
 		made, statErr := stateOfFile(file)
-		s.After.Left.stamp = made.stamp
+		s.After.Left.stamp, s.After.Left.Mode = made.stamp, made.Mode // an ACL shows in the mode
 		return errors.Join(err, statErr)
 	}}
 }
 
-func (s *Store) stageBackup(ctx context.Context, next *step, sync bool) error {
+func (s *Installer) stageBackup(ctx context.Context, next *step, sync bool) error {
 	if next.Restore.Was.isLink() {
 		return restoreLink(next.Staged, next.Restore.Was)
 	}
@@ -85,7 +90,8 @@ func (s *Store) stageBackup(ctx context.Context, next *step, sync bool) error {
 	if err != nil {
 		return err
 	}
-	if err = s.restore(ctx, next.Restore, file); err == nil && sync {
+	err = s.restore(ctx, next.Restore, file)
+	if err == nil && sync {
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())

@@ -89,7 +89,8 @@ func look(name string) (found state, err error) {
 		if err := unix.Fstatat(int(parent), base, &info, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 			return err
 		}
-		if found = stateOf(&info); !found.isLink() {
+		found = stateOf(&info)
+		if !found.isLink() {
 			return nil
 		}
 		target := make([]byte, maxPathBytes+1)
@@ -103,10 +104,19 @@ func look(name string) (found state, err error) {
 	return found, err
 }
 
+// hasStamp reports whether a file is untouched since it was known.
+func hasStamp(name string, known state) bool {
+	if !known.isFile() {
+		return false
+	}
+	var info unix.Stat_t
+	err := unix.Lstat(name, &info)
+	return err == nil && stateOf(&info).stamp == known.stamp
+}
+
 // observe says what is at a path, in a form that compares with known. It reads a file only if nothing else can tell.
 func observe(ctx context.Context, name string, known state) (state, error) {
-	var info unix.Stat_t
-	if known.isFile() && unix.Lstat(name, &info) == nil && stateOf(&info).stamp == known.stamp {
+	if hasStamp(name, known) {
 		return known, nil
 	}
 	found, err := look(name)

@@ -14,17 +14,22 @@ import (
 )
 
 // runWithFiles installs a job's files, runs its hook, and notes how that has left them. cause is why ctx cut it short, if it did.
-func (r *Runner) runWithFiles(ctx context.Context, job hook.Job, resumed bool) (exit hook.Exit, cause error) {
+func (r *Runner) runWithFiles(ctx context.Context, job hook.Job, resumed bool, notice func(string)) (exit hook.Exit, cause error) {
 	var dirs []string
 	defer func() {
 		for _, dir := range dirs {
 			r.Jobs.Dirs.Remove(dir)
 		}
 	}()
+	note := func(text string) { _, _ = fmt.Fprintln(job.Stderr, "heat-agent:", text) }
 	run := install.Run{
-		Config: job.Config, Resumed: resumed, Check: drift.CheckOf(job), Client: r.Client,
+		Config: job.Config, Resumed: resumed, Check: drift.CheckOf(job), Client: r.Client, Poll: r.Outlook,
 		IsSecret: func(input string) bool { return slices.Contains(job.Secrets, input) },
-		Note:     func(text string) { _, _ = fmt.Fprintln(job.Stderr, "heat-agent:", text) },
+		Note:     note,
+		Notice: func(text string) {
+			note(text)
+			notice(job.Mask.Text(text))
+		},
 		MakeDir: func(inMemory bool) (string, error) {
 			dir, err := r.Jobs.Dirs.Make(job.Config, inMemory)
 			if err == nil {

@@ -38,7 +38,7 @@ func (r *Runner) beginReboot(ctx context.Context, run wire.Config, record journa
 	}
 	record.Phase = journal.Rebooting
 	record.Reboots++
-	record.Result = &wire.Result{Stdout: result.Stdout, Stderr: result.Stderr, Lines: result.Lines, ExitCode: hook.RebootCode}
+	record.Result = &wire.Result{Stdout: result.Stdout, Stderr: result.Stderr, Lines: result.Lines, Notices: result.Notices, ExitCode: hook.RebootCode}
 	record.Resume = &journal.Resume{Run: run, BootID: r.Machine.BootID(), AskedAt: time.Now().UTC()}
 	if err := r.Journal.Save(record); err != nil {
 		refuse("the agent cannot write its journal: " + err.Error())

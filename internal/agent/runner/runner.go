@@ -32,10 +32,12 @@ type Runner struct {
 	Client        *web.Client
 	Jobs          jobs.Maker
 	Hooks         hook.Table
-	Files         *install.Store
-	Results       *results.Sender
-	Recorder      *activity.Recorder
-	Log           *slog.Logger
+	Files         *install.Installer
+	// Outlook polls in the middle of a run, so that a file can move from one deployment to another.
+	Outlook  func(context.Context) (install.Outlook, error)
+	Results  *results.Sender
+	Recorder *activity.Recorder
+	Log      *slog.Logger
 }
 
 // Execute runs a run until it has a result or the machine reboots. ctx must come from wanted.Watch.
@@ -88,12 +90,13 @@ func (r *Runner) runHook(ctx context.Context, run wire.Config, record journal.Re
 	job.Stdout, job.Stderr = stdout, stderr
 
 	stopProgress := r.progressOf(run, record).Start(ctx, capture)
-	exit, cause := r.runWithFiles(ctx, job, record.Reboots > 0)
+	notices := earlier.Notices
+	exit, cause := r.runWithFiles(ctx, job, record.Reboots > 0, func(text string) { notices = append(notices, text) })
 	_ = stdout.Close() // writing to a capture cannot fail
 	_ = stderr.Close()
 	stopProgress()
 
-	result := wire.Result{ExitCode: exit.Code, ExactOutputs: run.InputText(wire.InputSealed) != ""}
+	result := wire.Result{ExitCode: exit.Code, Notices: notices, ExactOutputs: run.InputText(wire.InputSealed) != ""}
 	result.Stdout, result.Stderr = capture.Close()
 	result.Lines = capture.LatestLines()
 	passed, refusals := jobs.ScreenOutputs(job, exit.Outputs)

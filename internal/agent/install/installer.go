@@ -20,21 +20,27 @@ import (
 // checkAfterStart is the longest that a check waits after the agent's start, which leaves a machine time to boot.
 const checkAfterStart = time.Minute
 
-// Store has the ledgers of a machine's deployments. It is safe for concurrent use.
-type Store struct {
+// Installer has the ledgers of a machine's deployments. It is safe for concurrent use.
+type Installer struct {
 	dir string
+	// labels is nil on a machine without SELinux.
+	labels *labelPolicy
 
 	mu      sync.Mutex
 	ledgers map[string]*ledger
 	// unreadable says, by file name, why a ledger could not be read.
 	unreadable map[string]error
-	// listed has the node's deployments, or is nil if they are unknown.
-	listed []string
+	// deployments has the sorted ids of the node's, or is nil if they are unknown.
+	deployments []string
+	// told is the latest list from SetDeployments. A run may see a newer one, which holds only until its End.
+	told []string
+	// pendingClaims has, by the run's id, what each run needed that was pending at the last look.
+	pendingClaims map[string]claims
 }
 
-// Open reads the ledgers in a directory, and tidies up after a crash. The Store is usable even with an error.
-func Open(dir string) (*Store, error) {
-	s := &Store{dir: dir, ledgers: map[string]*ledger{}, unreadable: map[string]error{}}
+// Open reads the ledgers in a directory, and tidies up after a crash. The Installer is usable even with an error.
+func Open(dir string) (*Installer, error) {
+	s := &Installer{dir: dir, labels: machinePolicy(), ledgers: map[string]*ledger{}, unreadable: map[string]error{}}
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil
@@ -53,37 +59,44 @@ func Open(dir string) (*Store, error) {
 			s.unreadable[name], problems = err, append(problems, err)
 			continue
 		}
-		if s.ledgers[l.ID] = l; l.Check != nil {
+		s.ledgers[l.ID] = l
+		if l.Check != nil {
 			l.Check.due = time.Now().Add(min(l.Check.interval(), checkAfterStart))
 		}
 	}
 	for _, l := range s.sorted() {
 		problems = append(problems, s.settle(l))
 	}
+	problems = append(problems, s.afterCrash())
 	return s, errors.Join(problems...)
 }
 
 // SetDeployments says which deployments the node has. Nil says nothing.
-func (s *Store) SetDeployments(ids []string) {
+func (s *Installer) SetDeployments(ids []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.setDeployments(ids)
+	s.told = s.deployments
+}
+
+func (s *Installer) setDeployments(ids []string) {
 	if ids != nil {
-		s.listed = append([]string{}, ids...)
-		slices.Sort(s.listed)
+		s.deployments = append([]string{}, ids...)
+		slices.Sort(s.deployments)
 	}
 }
 
-func (s *Store) isLive(l *ledger) bool {
-	_, found := slices.BinarySearch(s.listed, l.ID)
-	return found || s.listed == nil
+func (s *Installer) isLive(l *ledger) bool {
+	_, found := slices.BinarySearch(s.deployments, l.ID)
+	return found || s.deployments == nil
 }
 
-func (s *Store) sorted() []*ledger {
+func (s *Installer) sorted() []*ledger {
 	return slices.SortedFunc(maps.Values(s.ledgers), func(a, b *ledger) int { return cmp.Compare(a.ID, b.ID) })
 }
 
 // ledgerOf returns a deployment's ledger, which is new if it has none.
-func (s *Store) ledgerOf(id, name string) (*ledger, error) {
+func (s *Installer) ledgerOf(id, name string) (*ledger, error) {
 	if err := s.unreadable[s.ledgerPath(id)]; err != nil {
 		if _, gone := os.Lstat(s.ledgerPath(id)); gone == nil {
 			return nil, err
@@ -96,7 +109,7 @@ func (s *Store) ledgerOf(id, name string) (*ledger, error) {
 		}
 	}
 	if s.ledgers[id] == nil {
-		s.ledgers[id] = &ledger{Format: format, ID: id, Paths: map[string]*record{}}
+		s.ledgers[id] = &ledger{Format: format, ID: id, Paths: map[string]*heldPath{}}
 	}
 	s.ledgers[id].Name = name
 	return s.ledgers[id], nil
