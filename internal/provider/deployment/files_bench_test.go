@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -149,33 +150,46 @@ func BenchmarkFiles(b *testing.B) {
 	}
 	for _, files := range []int{2 * hundred, 20 * hundred} {
 		b.Run(fmt.Sprintf("%d-files", files), func(b *testing.B) {
+			single := newShipment(b, server)
+			single.write(1, int64(files)*4000)
+			baseline := single.ship(false)
+			b.ReportMetric(baseline.seconds, "one-file-s")
+
 			s := newShipment(b, server)
 			s.write(files, 4000)
-			s.reportTimes("", s.ship(false))
+			cost := s.ship(false)
+			s.reportTimes("", cost)
+			b.ReportMetric(cost.seconds/baseline.seconds, "times-one-file")
 
 			s.write(1, 4000)
-			cost := s.ship(true)
+			cost = s.ship(true)
 			s.reportTimes("change-one-", cost)
-			var requests, sent float64
-			for _, request := range regexp.MustCompile(`OpenStack request.*`).FindAllString(cost.log, -1) {
-				if requests++; strings.Contains(request, "method=PUT") && strings.Contains(request, "/files-content-") {
-					sent++
-				}
-			}
-			b.ReportMetric(requests, "change-one-requests")
-			b.ReportMetric(sent-1, "change-one-files-sent") // the manifest is the other
+			b.ReportMetric(float64(strings.Count(cost.log, "OpenStack request")), "change-one-requests")
+			b.ReportMetric(uploadedFiles(b, cost.log), "change-one-files-sent")
 		})
 	}
-	// Idle is the peak of the same process for a file of one byte.
-	b.Run(fmt.Sprintf("memory-%d-bytes", 1000*megabyte), func(b *testing.B) {
-		s := newShipment(b, server)
-		s.write(1, 1)
-		idle, idleAgent := s.ship(false), peakMiB(s.agent.PID())
-		s.write(1, 1000*megabyte)
-		cost := s.ship(false)
-		s.reportTimes("", cost)
-		b.ReportMetric(cost.providerMiB-idle.providerMiB, "provider-MiB-above-idle")
-		b.ReportMetric(peakMiB(s.agent.PID())-idleAgent, "agent-MiB-above-idle")
-		b.ReportMetric(cost.terraformMiB-idle.terraformMiB, "ssh-terraform-MiB-above-idle")
-	})
+	// Idle is the peak of the same process for as many files of 8 bytes.
+	for _, files := range []int{1, 100 * hundred} {
+		b.Run(fmt.Sprintf("memory-%d-bytes-in-%d-files", 1000*megabyte, files), func(b *testing.B) {
+			s := newShipment(b, server)
+			s.write(files, 8)
+			idle, idleAgent := s.ship(false), peakMiB(s.agent.PID())
+			s.write(files, 1000*megabyte/int64(files))
+			cost := s.ship(false)
+			s.reportTimes("", cost)
+			b.ReportMetric(cost.providerMiB-idle.providerMiB, "provider-MiB-above-idle")
+			b.ReportMetric(peakMiB(s.agent.PID())-idleAgent, "agent-MiB-above-idle")
+			b.ReportMetric(cost.terraformMiB-idle.terraformMiB, "ssh-terraform-MiB-above-idle")
+		})
+	}
+}
+
+func uploadedFiles(b *testing.B, log string) float64 {
+	found := regexp.MustCompile(`of which (\d+) were uploaded`).FindStringSubmatch(log)
+	if found == nil {
+		b.Fatal("the provider's log has no upload")
+	}
+	files, err := strconv.ParseFloat(found[1], 64)
+	acctest.Must(b, err)
+	return files
 }

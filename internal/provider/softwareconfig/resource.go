@@ -96,6 +96,7 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 		return
 	}
 	plan.checkUnread(exists, &resp.Diagnostics)
+	plan.checkNotEmpty(exists, &resp.Diagnostics)
 	plan.PlanExtras(ctx, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
