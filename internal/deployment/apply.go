@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
@@ -20,7 +21,7 @@ func (d *Deployer) Create(ctx context.Context, spec Spec) (*Deployment, error) {
 	began := time.Now()
 	limited, cancel := spec.limit(ctx, began)
 	defer cancel()
-	_, wanted, err := d.prepare(limited, spec)
+	_, content, err := d.prepare(limited, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -28,19 +29,26 @@ func (d *Deployer) Create(ctx context.Context, spec Spec) (*Deployment, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := d.claim(limited, spec, wanted)
+	unlock = sync.OnceFunc(unlock)
+	defer unlock()
+	keeper, others, err := d.claim(limited, spec)
 	if err != nil {
-		unlock()
 		return nil, explainTimeout(limited, err)
 	}
-	t.began = began
-	deployment, err := t.apply(ctx, spec, wanted, unlock)
+	previousClaim := keeper.Stored().Record.Claim
+	claim := d.claims.New()
+	op := d.newOperation(keeper, goalOf(spec, content, keeper, others).withClaim(d.owner, claim), began)
+	op.beforeWait = unlock
+	deployed, err := d.apply(ctx, op, others)
+
 	// Only a take-over runs UPDATE here. If that has failed, it must not reach state: Terraform would taint it, and
 	// the next apply would run DELETE on what had worked. A group saves nothing until its first rollout is complete.
-	if deployment != nil && deployment.Action == wire.ActionUpdate && spec.Group == nil && err != nil && !errors.Is(err, run.ErrStoppedWaiting) {
-		return nil, errors.Join(fmt.Errorf("%w\n\nIt existed already, and this create is not saved. The next apply tries again", err), t.giveBack(ctx))
+	failed := err != nil && !errors.Is(err, run.ErrStoppedWaiting)
+	if failed && deployed != nil && deployed.Action == wire.ActionUpdate && spec.Group == nil {
+		err = fmt.Errorf("%w\n\nIt existed already, and this create is not saved. The next apply tries again", err)
+		return nil, errors.Join(err, giveBack(ctx, keeper, previousClaim))
 	}
-	return deployment, err
+	return deployed, err
 }
 
 // Update runs what is due for a deployment: UPDATE if its digest has changed, its last run failed or it has drifted,
@@ -49,53 +57,150 @@ func (d *Deployer) Update(ctx context.Context, ref Ref, spec Spec) (*Deployment,
 	began := time.Now()
 	limited, cancel := spec.limit(ctx, began)
 	defer cancel()
-	_, wanted, err := d.prepare(limited, spec)
+	_, content, err := d.prepare(limited, spec)
 	if err != nil {
 		return nil, err
 	}
-	t, err := d.loadOwn(limited, ref)
+	var early *records.EarlyConfig
+	if spec.LikelyToRun {
+		early = d.project.StoreEarly(limited, spec.ServerID, spec.Name, content)
+		defer early.Discard(ctx)
+	}
+	keeper, others, err := d.openOwn(limited, ref)
 	if err != nil {
 		return nil, err
 	}
-	t.began = began
-	return t.apply(ctx, spec, wanted, func() {})
+	op := d.newOperation(keeper, goalOf(spec, content, keeper, others), began)
+	op.early = early
+	return d.apply(ctx, op, others)
 }
 
-// apply uploads the files, starts what is due, calls begun, and finishes. ctx does not have the spec's timeout.
-func (t *tracked) apply(ctx context.Context, spec Spec, wanted softwareconfig.Content, begun func()) (*Deployment, error) {
-	err := t.holdFiles(ctx, spec, wanted)
-	limited, cancel := spec.limit(ctx, t.began)
+// Amend stores the arguments that never start a run: the name, the actions and the group.
+func (d *Deployer) Amend(ctx context.Context, ref Ref, arguments Arguments) error {
+	keeper, _, err := d.openOwn(ctx, ref)
+	if err != nil {
+		return err
+	}
+	record := keeper.Stored().Record
+	record.Name = arguments.Name
+	record.Actions = arguments.Actions
+	record.Group = arguments.Group
+	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
-	leave := t.stay(limited, spec.Wait)
-	if err == nil {
-		err = t.begin(limited, spec, wanted)
-	}
-	if t.row.ID == "" { // the next create of this name gets the same holder
-		t.releaseUnused(ctx)
-		begun()
-	} else {
-		begun()
-		defer t.releaseUnused(ctx)
-	}
-	view, err := t.finish(limited, spec, wanted, err)
-	if leave(); view != nil {
-		view.Undelivered = t.undelivered(limited)
-	}
-	return view, err
+	return keeper.Relabel(ctx, record)
 }
 
-// stay lets the changes on a node that wait for their runs share the checks of its document.
-func (t *tracked) stay(ctx context.Context, waits bool) (leave func()) {
-	publisher, ok := t.channel.(channel.Publisher)
-	if !ok || !waits {
-		return func() {}
+// goalOf returns the goal that gives a deployment a spec's arguments. others are the server's rows.
+func goalOf(spec Spec, content softwareconfig.Content, keeper records.Keeper, others []heat.Deployment) goal {
+	stored := keeper.Stored()
+	if !stored.Exists() && content.Extras().Files != "" {
+		stored.Record.FilesKey = newFilesKey(spec.Name, others)
 	}
-	check := publisher.Stay()
-	return func() {
-		ctx, cancel := openstack.Grace(ctx)
-		defer cancel()
-		run.LogFailure(ctx, "check the node's document", check(ctx))
+	return goal{spec: spec, content: content, record: func(record records.Record) records.Record {
+		record = recordFor(record, spec, content)
+		record.FilesKey = stored.Record.FilesKey
+		record.FilesOwner = filesOwnerFor(stored, spec, content)
+		return record
+	}}
+}
+
+// recordFor returns a record with a spec's arguments in it.
+func recordFor(record records.Record, spec Spec, content softwareconfig.Content) records.Record {
+	extras := content.Extras()
+	record.Name = spec.Name
+	record.SourceID = spec.ConfigID
+	record.InlineDigest = spec.InlineDigest
+	record.InstanceID = spec.InstanceID
+	record.Group = spec.Group
+	record.Actions = spec.Actions
+	record.Triggers = wire.Encode(spec.Triggers)
+	record.SecretsVersion = spec.SecretsVersion
+	record.Digest = content.Digest(spec.Triggers, spec.SecretsVersion)
+	record.Guards = content.Guards()
+	record.Sensitive = content.StillSensitive(record.Sensitive)
+	record.Files = extras.Files
+	record.Watched = record.Watched || extras.Files != "" || extras.Check != ""
+	record.ComponentActions = nil
+	if record.Watched && content.Group == wire.GroupComponent {
+		record.ComponentActions = content.Actions(nil)
 	}
+	return record
+}
+
+// apply uploads the files, converges, and tidies up. ctx does not have the spec's timeout, which the upload does not count towards.
+func (d *Deployer) apply(ctx context.Context, op *operation, others []heat.Deployment) (*Deployment, error) {
+	listedAt := time.Now()
+	before := op.keeper.Stored()
+	sweep := d.configSweep(ctx, op.spec.Name)
+	op.beforeRun = sweep.begin
+	op.leftovers = d.leftoversAmong(others, op.keeper.Stored().Row.ID)
+
+	err := d.storeFiles(ctx, op)
+	limited, cancel := op.spec.limit(ctx, op.latest.began)
+	defer cancel()
+	if err == nil {
+		d.sweepMailboxes(limited, op.keeper, op.spec.Name)
+		err = op.converge(limited)
+	}
+	deployed, err := op.outcome(limited, err)
+	if deployed != nil && op.tried {
+		deployed.Undelivered = d.undelivered(limited, op.latest, others, listedAt)
+	}
+
+	op.keeper.Close()
+	op.early.Discard(ctx)
+	sweep.finish(op.keeper.Stored())
+	d.removeUnusedFiles(ctx, op, before)
+	return deployed, err
+}
+
+// outcome returns the deployment and what went wrong. err is what converging gave.
+func (o *operation) outcome(ctx context.Context, err error) (*Deployment, error) {
+	if !o.saved {
+		return nil, withNotices(explainTimeout(ctx, err), o.latest.notices)
+	}
+	if err == nil {
+		err = o.keeper.LoadResult(ctx)
+	}
+	stored := o.keeper.Stored()
+	if err == nil && stored.Row.Status == heat.DeploymentFailed {
+		err = o.latest.failure(ctx)
+	}
+	if stored.Pending() && errors.Is(ctx.Err(), context.Canceled) {
+		err = run.ErrStoppedWaiting
+	}
+
+	deployed := view(stored)
+	deployed.Notices = o.latest.notices
+	if o.started {
+		deployed.Leftovers = o.leftovers
+	}
+	if errors.Is(err, run.ErrStoppedWaiting) {
+		deployed.Warning = o.latest.obstacle
+	}
+	if o.followed && err == nil {
+		deployed.Warning = o.latest.unwrittenOutputs(ctx)
+	}
+	if o.followed && err == nil && deployed.Action == wire.ActionCreate {
+		deployed.CloudInitFailure = o.latest.cloudInitFailure(ctx)
+	}
+	run.LogFailure(ctx, "describe the drift", o.latest.addDrift(ctx, deployed, o.status)) // the next refresh has it
+	return deployed, err
+}
+
+// withNotices is for an error that comes without a deployment, which would otherwise carry them.
+func withNotices(err error, notices []string) error {
+	for _, notice := range notices {
+		err = fmt.Errorf("%w\n\nFrom the run before: %s", err, notice)
+	}
+	return err
+}
+
+func (s Spec) limit(ctx context.Context, began time.Time) (context.Context, context.CancelFunc) {
+	if s.Timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, began.Add(s.Timeout))
 }
 
 func explainTimeout(ctx context.Context, err error) error {
@@ -103,69 +208,4 @@ func explainTimeout(ctx context.Context, err error) error {
 		return fmt.Errorf("the time in the timeouts block ran out before the run could be stored: %w", err)
 	}
 	return err
-}
-
-// Amend stores the arguments that never start a run: the name, the actions and the group.
-func (d *Deployer) Amend(ctx context.Context, ref Ref, arguments Arguments) error {
-	t, err := d.loadOwn(ctx, ref)
-	if err != nil {
-		return err
-	}
-	amended := t.record
-	amended.Name, amended.Actions, amended.Group = arguments.Name, arguments.Actions, arguments.Group
-	if err := t.amend(ctx, nil, t.inputValues(), amended); err != nil {
-		return err
-	}
-	t.keepSpare(ctx)
-	return nil
-}
-
-// finish waits for the run if the spec asks for that, and returns the deployment. err is what starting the run gave.
-func (t *tracked) finish(ctx context.Context, spec Spec, wanted softwareconfig.Content, err error) (*Deployment, error) {
-	if !t.saved && err != nil {
-		return nil, explainTimeout(ctx, err)
-	}
-	if err == nil {
-		t.keepSpare(ctx)
-	}
-	awaited := err == nil && t.Pending() && spec.Wait
-	if awaited {
-		err = t.followOnItsMachine(ctx, spec, wanted)
-	} else if err == nil && t.Pending() {
-		err = t.run().KeepListed(ctx)
-	}
-	if err == nil {
-		err = t.loadWhole(ctx)
-	}
-	if err == nil && t.row.Status == heat.DeploymentFailed {
-		err = t.failure(ctx)
-	}
-	if t.Pending() && errors.Is(ctx.Err(), context.Canceled) {
-		err = run.ErrStoppedWaiting
-	}
-	t.cleaning.Wait()
-	view := t.view()
-	if errors.Is(err, run.ErrStoppedWaiting) && view != nil {
-		view.Warning = t.obstacle
-	} else if awaited && err == nil {
-		view.Warning = t.unwrittenOutputs(ctx)
-		if view.Action == wire.ActionCreate {
-			view.CloudInitFailure = t.cloudInitFailure(ctx)
-		}
-	}
-	if view != nil {
-		view.Drift, _ = t.describeDrift(ctx) // the next refresh has it
-	}
-	return view, err
-}
-
-// followOnItsMachine waits for the run. If a rebuilt machine has answered it, it then runs CREATE there and waits for that.
-func (t *tracked) followOnItsMachine(ctx context.Context, spec Spec, wanted softwareconfig.Content) error {
-	if err := t.follow(ctx, false); err != nil || !t.answeredByAnother() {
-		return err
-	}
-	if err := t.begin(ctx, spec, wanted); err != nil || !t.Pending() {
-		return err
-	}
-	return t.follow(ctx, false)
 }

@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/suggest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -32,11 +34,36 @@ func (d *Deployer) Check(ctx context.Context, spec Spec) (warnings []string, err
 		declared = append(declared, input.Name)
 	}
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(spec.InputValues)), slices.Sorted(maps.Keys(spec.Secrets))) {
-		if nearest := suggest.Nearest(name, declared); nearest != "" && !slices.Contains(declared, name) {
+		nearest := suggest.Nearest(name, declared)
+		if nearest != "" && !slices.Contains(declared, name) {
 			warnings = append(warnings, fmt.Sprintf("The config %q declares no input %q, so it is passed on as it is; did you mean %q?", source.Name, name, nearest))
 		}
 	}
 	return warnings, nil
+}
+
+// CheckServer refuses, at plan time, a server in a Heat stack for a spec that only a node can run. It passes a server
+// that does not exist, as the apply may make that.
+func (d *Deployer) CheckServer(ctx context.Context, spec Spec) error {
+	source, err := d.source(ctx, spec)
+	if err != nil {
+		return err
+	}
+	needs := wire.Needs(source.Config)
+	if len(needs) == 0 && len(spec.Secrets) == 0 {
+		return nil
+	}
+	way, _, err := d.project.Channels.Find(ctx, spec.ServerID)
+	if err != nil || way.Abilities().Reports {
+		return err
+	}
+	if _, err := way.Describe(ctx); err != nil {
+		return channel.IgnoreGone(err)
+	}
+	if len(needs) == 0 {
+		return run.ErrSecretsNeedNode
+	}
+	return run.Server{Channel: way, ServerID: spec.ServerID}.Require(ctx, needs)
 }
 
 // prepare reads a spec's config and fills it, before anything is written.
@@ -64,7 +91,8 @@ func (d *Deployer) prepare(ctx context.Context, spec Spec) (softwareconfig.Sourc
 	if err == nil {
 		err = heat.CheckConfigSize(derived)
 	}
-	if size := len(wire.Encode(spec.InputValues)) + len(wire.Encode(spec.Triggers)) + runOverheadBytes; err == nil && size > heat.MaxBodyBytes {
+	size := len(wire.Encode(spec.InputValues)) + len(wire.Encode(spec.Triggers)) + runOverheadBytes
+	if err == nil && size > heat.MaxBodyBytes {
 		err = &openstack.TooLargeError{Service: "Heat", Size: size, Limit: heat.MaxBodyBytes}
 	}
 	if err != nil {
@@ -81,7 +109,7 @@ func (d *Deployer) source(ctx context.Context, spec Spec) (softwareconfig.Source
 	if spec.Inline != nil {
 		return softwareconfig.Inline(spec.Name, spec.Inline.Script, spec.Inline.Extras), nil
 	}
-	stored, err := d.configs.Get(ctx, spec.ConfigID)
+	stored, err := d.project.Configs.Get(ctx, spec.ConfigID)
 	if openstack.IsNotFound(err) {
 		err = fmt.Errorf("there is no software config with the id %q in this project", spec.ConfigID)
 	}
@@ -96,18 +124,14 @@ func (d *Deployer) checkInputFiles(ctx context.Context, spec Spec, filled softwa
 	if digest == "" {
 		return nil
 	}
-	files, err := d.inputFiles.Get(ctx, digest, func() (files []wire.FileEntry, err error) {
-		var manifest wire.Manifest
-		if spec.Inline != nil {
-			manifest = spec.Inline.Files.Manifest
-		} else if manifest, err = d.Files.Manifest(ctx, digest); err != nil {
-			return nil, err
-		}
-		return slices.DeleteFunc(slices.Clone(manifest.Entries), func(entry wire.FileEntry) bool { return entry.Input == "" }), nil
+	files, err := d.inputFiles.Get(ctx, digest, func() ([]wire.FileEntry, error) {
+		manifest, err := d.manifest(ctx, spec, digest)
+		return slices.DeleteFunc(slices.Clone(manifest.Entries), func(entry wire.FileEntry) bool { return entry.Input == "" }), err
 	})
 	if errors.Is(err, filestore.ErrMissing) {
-		return nil // the apply that this plan is for may put them back; otherwise holding them fails
-	} else if err != nil || len(files) == 0 {
+		return nil // the apply that this plan is for may put them back; otherwise it fails
+	}
+	if err != nil || len(files) == 0 {
 		return err
 	}
 	return CheckInputFiles(files, spec, filled.Inputs)
@@ -117,13 +141,15 @@ func (d *Deployer) checkInputFiles(ctx context.Context, spec Spec, filled softwa
 func CheckInputFiles(files []wire.FileEntry, spec Spec, filled []wire.Input) error {
 	given := slices.AppendSeq(slices.Collect(maps.Keys(spec.InputValues)), maps.Keys(spec.Secrets))
 	for _, input := range filled {
-		if value, _ := jsonvalue.Decode(input.Value); value != nil {
+		value, _ := jsonvalue.Decode(input.Value)
+		if value != nil {
 			given = append(given, input.Name)
 		}
 	}
 	slices.Sort(given)
 	for _, file := range files {
-		if _, found := slices.BinarySearch(given, file.Input); !found && !wire.IsReservedInput(file.Input) {
+		_, found := slices.BinarySearch(given, file.Input)
+		if !found && !wire.IsReservedInput(file.Input) {
 			return fmt.Errorf("the file %q is to hold the input %q, which %w%s", file.Path, file.Input, ErrNoValue, suggest.Suffix(file.Input, given))
 		}
 	}

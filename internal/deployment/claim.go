@@ -2,59 +2,88 @@ package deployment
 
 import (
 	"context"
-	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 )
 
-// claim finds the deployment that a Create is to take over, or else starts a new one, with a fresh claim.
-func (d *Deployer) claim(ctx context.Context, spec Spec, wanted softwareconfig.Content) (*tracked, error) {
-	rows, err := d.heat.DeploymentsSince(ctx, spec.ServerID, time.Now())
+// claim opens the deployment that a Create is to take over, or else a new one. It also returns the server's rows.
+func (d *Deployer) claim(ctx context.Context, spec Spec) (records.Keeper, []heat.Deployment, error) {
+	rows, err := d.rows.ofServer(ctx, spec.ServerID)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	holder := newHolder(spec.Name, rows)
 	namesakes, err := d.named(ctx, spec.Name, rows)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var t *tracked
-	for _, other := range namesakes {
-		if !d.mayTakeOver(other.record, spec) {
-			return nil, &openstack.ExistsError{Kind: "deployment", Name: spec.Name, ID: other.row.ID, Owner: other.record.Owner}
-		}
-		t = other
-	}
-	if t == nil {
-		t = &tracked{Deployer: d, row: heat.Deployment{ServerID: spec.ServerID}}
-		if err := t.connect(ctx); err != nil {
-			return nil, err
-		}
-		if wanted.Extras().Files != "" {
-			t.record.Holder = holder
+	for _, namesake := range namesakes {
+		stored := namesake.Stored()
+		if !d.mayTakeOver(stored.Record, spec.Group) {
+			return nil, nil, &openstack.ExistsError{Kind: "deployment", Name: spec.Name, ID: stored.Row.ID, Owner: stored.Record.Owner}
 		}
 	}
-	t.previousClaim, t.record.Owner, t.record.Claim = t.record.Claim, d.owner, d.claims.New()
-	return t, nil
+	if len(namesakes) > 0 {
+		return namesakes[len(namesakes)-1], rows, nil
+	}
+	keeper, err := d.project.New(ctx, spec.ServerID)
+	return keeper, rows, err
 }
 
-func (d *Deployer) mayTakeOver(existing record, spec Spec) bool {
-	if spec.Group != nil && existing.Group != nil && !d.claims.Issued(existing.Claim) && existing.Owner == d.owner &&
-		(existing.Group.Unsaved || existing.Group.ID == spec.Group.ID) {
+// withClaim returns a goal that also makes the deployment this create's.
+func (g goal) withClaim(owner, claim string) goal {
+	unclaimed := g.record
+	g.record = func(record records.Record) records.Record {
+		record = unclaimed(record)
+		record.Owner = owner
+		record.Claim = claim
+		return record
+	}
+	return g
+}
+
+// MayTakeOver reports whether a Create for a member of a group would take over a deployment with its server and name.
+func (d *Deployer) MayTakeOver(existing *Deployment, member Membership) bool {
+	return d.mayTakeOver(records.Record{Owner: existing.Owner, Claim: existing.Claim, Group: existing.Group}, &member)
+}
+
+func (d *Deployer) mayTakeOver(existing records.Record, member *Membership) bool {
+	if d.claims.MayTakeOver(d.owner, existing.Owner, existing.Claim) {
 		return true
 	}
-	return d.claims.MayTakeOver(d.owner, existing.Owner, existing.Claim)
+	if member == nil || existing.Group == nil || !d.isFromEarlierApply(existing) {
+		return false
+	}
+	return existing.Group.Unsaved || existing.Group.ID == member.ID
+}
+
+// isFromEarlierApply reports whether a deployment has this provider's owner, which may be none, and another process made it.
+func (d *Deployer) isFromEarlierApply(record records.Record) bool {
+	return record.Owner == d.owner && !d.claims.Issued(record.Claim)
+}
+
+// leftoversAmong returns those of a server's deployments, apart from one, that a failed first rollout has left.
+func (d *Deployer) leftoversAmong(rows []heat.Deployment, ownID string) (leftovers []Leftover) {
+	for _, row := range rows {
+		record, _ := records.Parse(row)
+		if row.ID == ownID || record == nil || record.Group == nil {
+			continue
+		}
+		if record.Group.Unsaved && d.isFromEarlierApply(*record) {
+			leftovers = append(leftovers, Leftover{ID: row.ID, Name: record.Name, GroupID: record.Group.ID})
+		}
+	}
+	return leftovers
 }
 
 // giveBack undoes a take-over's claim, for the state that may still have the deployment.
-func (t *tracked) giveBack(ctx context.Context) error {
+func giveBack(ctx context.Context, keeper records.Keeper, previousClaim string) error {
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
-	next := t.record
-	next.Claim = t.previousClaim
-	return t.storeRecord(ctx, t.inputValues(), next, nil)
+	record := keeper.Stored().Record
+	record.Claim = previousClaim
+	return keeper.Relabel(ctx, record)
 }
 
 func (d *Deployer) lockName(ctx context.Context, serverID, name string) (unlock func(), err error) {

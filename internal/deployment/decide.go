@@ -19,8 +19,10 @@ type Observed struct {
 	Rebuilt bool
 	// Drifted means that the machine's files or its check show a change since the latest run.
 	Drifted bool
-	// Unlisted means that the server cannot see the pending run, and Undeliverable that publishing would not mend that.
-	Unlisted, Undeliverable bool
+	// Unpublished means that the server cannot see the pending run, and Undeliverable that publishing would not mend that.
+	Unpublished, Undeliverable bool
+	// Tried means that this very apply has started or taken up the latest run. If that fails, the next apply tries again.
+	Tried bool
 }
 
 // Wanted is how the configuration differs from a deployment. A plan counts what is not known yet as different.
@@ -55,13 +57,15 @@ const (
 	Follow
 	// Publish shows the pending run to its server again.
 	Publish
-	// Supersede ends the pending run, after which there is another decision.
+	// Supersede waits for the pending run if it has started, and otherwise withdraws it.
 	Supersede
+	// Cancel stops the pending run, even if it has started.
+	Cancel
 	// Replace destroys the deployment and makes it anew.
 	Replace
 	// Run starts the action.
 	Run
-	// Skip stores the new content, and runs nothing, as the action is not listed.
+	// Skip stores the new content, and runs nothing, as the action is not among those that run.
 	Skip
 )
 
@@ -70,52 +74,82 @@ type Due string
 
 // Reasons for Due.
 const (
-	DueDrifted  Due = "drifted"
-	DueFailed   Due = "failed"
-	DueRebuilt  Due = "rebuilt"
-	DueUnlisted Due = "unlisted"
-	DueUndone   Due = "undone"
+	DueDrifted     Due = "drifted"
+	DueFailed      Due = "failed"
+	DueRebuilt     Due = "rebuilt"
+	DueUnpublished Due = "unlisted"
+	DueUndone      Due = "undone"
 )
 
-// Decide is the one place that says what runs when. Plan, refresh, apply and a group's rollout all ask it.
+// Decide is the one place that says what runs when. Plan, refresh, apply and a group's rollout all ask it. An apply
+// executes the step and asks again, until the answer is Nothing.
 func Decide(has Observed, wants Wanted) Step {
-	has.Drifted = has.Drifted && slices.Contains(wants.Actions, wire.ActionUpdate) // nothing else would repair it
-	pending, due := has.Status == heat.DeploymentInProgress, has.due()
-	outdated := wants.Changed || has.Status == heat.DeploymentFailed
-	perform := func(action string) Step {
-		if slices.Contains(wants.Actions, action) {
-			return Step{Run, action, due}
-		}
-		return Step{Skip, action, due}
+	if wants.Removed {
+		return decideRemoval(has, wants)
 	}
+	has.Drifted = has.Drifted && wants.runs(wire.ActionUpdate) // nothing else would repair it
+	if wants.Moved && has.Status != "" {
+		return Step{Kind: Replace, Due: has.due()}
+	}
+	if has.Status == heat.DeploymentInProgress {
+		return decidePending(has, wants)
+	}
+	action := dueAction(has, wants)
 	switch {
-	case wants.Removed && pending && has.Deleting && !has.Undeliverable:
-		return Step{Kind: Follow}
-	case wants.Removed && (has.Succeeded || pending) && slices.Contains(wants.Actions, wire.ActionDelete): // a pending run may yet succeed
-		return Step{Kind: Run, Action: wire.ActionDelete}
-	case wants.Removed:
-		return Step{}
-	case wants.Moved && has.Status != "":
-		return Step{Kind: Replace, Due: due}
-
-	case pending && (wants.Changed || wants.Readdressed || has.Deleting || has.Undeliverable):
-		return Step{Kind: Supersede, Due: due}
-	case pending && has.Unlisted:
-		return Step{Kind: Publish, Due: due}
-	case pending && wants.Wait:
-		return Step{Kind: Follow}
-	case pending:
-		return Step{}
-
-	case has.Rebuilt && outdated && !slices.Contains(wants.Actions, wire.ActionCreate): // a new machine would get nothing otherwise
-		return perform(wire.ActionUpdate)
-	case has.Rebuilt || !has.Created:
-		return perform(wire.ActionCreate)
-	case outdated || has.Drifted:
-		return perform(wire.ActionUpdate)
+	case action == "":
+		return Step{Kind: Nothing}
+	case wants.runs(action):
+		return Step{Kind: Run, Action: action, Due: has.due()}
 	}
-	return Step{}
+	return Step{Kind: Skip, Action: action, Due: has.due()}
 }
+
+func decideRemoval(has Observed, wants Wanted) Step {
+	pending := has.Status == heat.DeploymentInProgress
+	switch {
+	case pending && !has.Deleting:
+		return Step{Kind: Cancel}
+	case pending && has.Undeliverable:
+		return Step{Kind: Supersede}
+	case pending:
+		return Step{Kind: Follow}
+	case has.Succeeded && !has.Tried && wants.runs(wire.ActionDelete):
+		return Step{Kind: Run, Action: wire.ActionDelete}
+	}
+	return Step{Kind: Nothing}
+}
+
+func decidePending(has Observed, wants Wanted) Step {
+	switch {
+	case wants.Changed || wants.Readdressed || has.Deleting || has.Undeliverable:
+		return Step{Kind: Supersede, Due: has.due()}
+	case has.Unpublished:
+		return Step{Kind: Publish, Due: has.due()}
+	case wants.Wait:
+		return Step{Kind: Follow}
+	}
+	return Step{Kind: Nothing}
+}
+
+// dueAction returns the action that a deployment with no pending run needs, or "".
+func dueAction(has Observed, wants Wanted) string {
+	outdated := wants.Changed || has.Status == heat.DeploymentFailed
+	switch {
+	case has.Rebuilt && outdated && !wants.runs(wire.ActionCreate): // a new machine would get nothing otherwise
+		return wire.ActionUpdate
+	case has.Rebuilt:
+		return wire.ActionCreate
+	case has.Tried:
+		return ""
+	case !has.Created:
+		return wire.ActionCreate
+	case outdated || has.Drifted:
+		return wire.ActionUpdate
+	}
+	return ""
+}
+
+func (w Wanted) runs(action string) bool { return slices.Contains(w.Actions, action) }
 
 func (o Observed) due() Due {
 	switch {
@@ -125,8 +159,8 @@ func (o Observed) due() Due {
 		return DueFailed
 	case o.Deleting:
 		return DueUndone
-	case o.Unlisted:
-		return DueUnlisted
+	case o.Unpublished:
+		return DueUnpublished
 	case o.Drifted:
 		return DueDrifted
 	}
@@ -137,6 +171,6 @@ func (o Observed) due() Due {
 func FromState(status string, due Due) Observed {
 	return Observed{
 		Status: status, Created: status != "" && due != DueUndone,
-		Deleting: due == DueUndone, Rebuilt: due == DueRebuilt, Drifted: due == DueDrifted, Unlisted: due == DueUnlisted,
+		Deleting: due == DueUndone, Rebuilt: due == DueRebuilt, Drifted: due == DueDrifted, Unpublished: due == DueUnpublished,
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -17,7 +18,7 @@ var allActions = []string{wire.ActionCreate, wire.ActionUpdate, wire.ActionDelet
 
 // situation starts as a deployment whose CREATE has succeeded, and a configuration that matches it.
 type situation struct {
-	*tracked
+	records.Stored
 	spec    Spec
 	config  wire.Config
 	status  *channel.Status
@@ -30,14 +31,14 @@ func newSituation(t *testing.T) *situation {
 			Name: "site", ServerID: "node", InstanceID: "i-1", ConfigID: "config", Actions: allActions, InputValues: map[string]any{"port": "80", "disk": "a"},
 		}, Wait: true},
 		config: wire.Config{Group: wire.GroupScript, Config: wire.Quote("true"), Inputs: []wire.Input{{Name: "port"}, {Name: "disk", ReplaceOnChange: true}}},
-		tracked: &tracked{
-			row:    heat.Deployment{ID: "id", ServerID: "node", Action: wire.ActionCreate, Status: heat.DeploymentComplete},
-			record: record{Run: &channel.Mailbox{}},
-			whole:  &wire.Result{InstallID: "disk-1"},
+		Stored: records.Stored{
+			Row:        heat.Deployment{ID: "id", ServerID: "node", Action: wire.ActionCreate, Status: heat.DeploymentComplete},
+			Record:     records.Record{Run: &channel.Mailbox{}},
+			FullResult: &wire.Result{InstallID: "disk-1"},
 		},
 	}
-	s.record = s.recordFor(s.spec, s.content(t))
-	s.row.InputValues = storedValues(s.spec.InputValues, s.record)
+	s.Record = recordFor(s.Record, s.spec, s.content(t))
+	s.Row.InputValues = s.Record.InputValues(s.spec.InputValues)
 	return s
 }
 
@@ -63,8 +64,8 @@ func withScript(arrange func(*situation)) func(*situation) {
 	return func(s *situation) {
 		s.wantScript()
 		content, _ := softwareconfig.Fill(softwareconfig.Inline("site", s.spec.Inline.Script, s.spec.Inline.Extras), s.spec.InputValues)
-		s.record = s.recordFor(s.spec, content)
-		s.record.RunID = "run-1"
+		s.Record = recordFor(s.Record, s.spec, content)
+		s.Record.RunID = "run-1"
 		arrange(s)
 	}
 }
@@ -76,15 +77,15 @@ func (s *situation) reportDrift(instanceID, runID string) {
 // latest makes another run the latest, after the CREATE if it is not one itself.
 func (s *situation) latest(action, status string) {
 	if action != wire.ActionCreate {
-		s.record.Before = s.history()
+		s.Record.Before = s.History()
 	}
-	s.row.Action, s.row.Status, s.whole = action, status, nil
+	s.Row.Action, s.Row.Status, s.FullResult = action, status, nil
 }
 
 // whatRuns puts the decision in the guide's words.
 func (s *situation) whatRuns(t *testing.T) string {
-	has, wants := s.observed(), s.wanted(s.spec, s.content(t))
-	has.Rebuilt, has.Drifted = s.rebuilt(s.status, s.spec.InstanceID), s.driftIn(s.status) != ""
+	has := observed(s.Stored).withStatus(s.Stored, s.status, s.spec.InstanceID)
+	wants := wanted(s.Stored, s.spec, s.content(t))
 	if s.destroy {
 		wants = removal(s.content(t), s.spec.Actions)
 	}
@@ -95,8 +96,8 @@ func (s *situation) whatRuns(t *testing.T) string {
 		return "Nothing new"
 	case Replace:
 		return Decide(has, removal(s.content(t), s.spec.Actions)).Action + ", then " + Decide(Observed{}, wants).Action
-	case Supersede:
-		s.row.Status = heat.DeploymentFailed
+	case Supersede, Cancel:
+		s.Row.Status = heat.DeploymentFailed
 		return s.whatRuns(t)
 	default:
 		return step.Action
@@ -105,7 +106,7 @@ func (s *situation) whatRuns(t *testing.T) string {
 
 // situations has the rows of the guide's table, each with the ways in which it can come about.
 var situations = map[string][]func(*situation){
-	"The deployment is new": {func(s *situation) { s.tracked = &tracked{} }},
+	"The deployment is new": {func(s *situation) { s.Stored = records.Stored{} }},
 	"Nothing has changed": {
 		func(*situation) {},
 		withScript(func(*situation) {}),
@@ -139,8 +140,13 @@ var situations = map[string][]func(*situation){
 	"The machine has [drifted](#drift)": {
 		withScript(func(s *situation) { s.reportDrift("i-1", "run-1") }),
 		withScript(func(s *situation) { // after an action that was not listed
-			s.record.Run, s.record.RunID, s.record.LastRunID = nil, "", s.watchedRun()
+			s.Record.Run, s.Record.RunID, s.Record.LastRunID = nil, "", s.WatchedRun()
 			s.reportDrift("i-1", "run-1")
+		}),
+	},
+	"It has drifted during another deployment's run": {
+		withScript(func(s *situation) {
+			s.status = &channel.Status{Status: wire.Status{Drift: map[string]wire.Drift{"id": {RunID: "run-1", Text: "/etc/motd is missing", NoRepair: true}}}}
 		}),
 	},
 	"It has drifted, and UPDATE is not in `actions`": {
@@ -155,7 +161,7 @@ var situations = map[string][]func(*situation){
 	},
 	"The action that is due is not in `actions`": {
 		func(s *situation) { s.spec.Triggers, s.spec.Actions = "2", []string{wire.ActionCreate} },
-		func(s *situation) { s.tracked, s.spec.Actions = &tracked{}, []string{wire.ActionUpdate} },
+		func(s *situation) { s.Stored, s.spec.Actions = records.Stored{}, []string{wire.ActionUpdate} },
 		func(s *situation) { s.destroy, s.spec.Actions = true, nil },
 	},
 	"A `replace_on_change` input changes": {func(s *situation) { s.spec.InputValues["disk"] = "b" }},
@@ -163,11 +169,11 @@ var situations = map[string][]func(*situation){
 	"`instance_id` changes":               {func(s *situation) { s.spec.InstanceID = "i-2" }, withScript(func(s *situation) { s.spec.InstanceID = "i-2" })},
 	"`instance_id` is added or removed": {
 		func(s *situation) { s.spec.InstanceID = "" },
-		func(s *situation) { s.record.InstanceID = "" },
+		func(s *situation) { s.Record.InstanceID = "" },
 	},
 	"The server is rebuilt under the same id": {
 		func(s *situation) {
-			s.record.InstanceID, s.status = "", &channel.Status{Status: wire.Status{InstallID: "disk-1", InstanceID: "i-0"}}
+			s.Record.InstanceID, s.status = "", &channel.Status{Status: wire.Status{InstallID: "disk-1", InstanceID: "i-0"}}
 		},
 		func(s *situation) {
 			s.status = &channel.Status{Status: wire.Status{InstallID: "disk-2", InstanceID: "i-1"}}
@@ -191,7 +197,7 @@ var situations = map[string][]func(*situation){
 	},
 	"It is destroyed, and CREATE was not in `actions`": {
 		func(s *situation) {
-			s.destroy, s.record.Run, s.whole, s.spec.Actions = true, nil, nil, []string{wire.ActionDelete}
+			s.destroy, s.Record.Run, s.FullResult, s.spec.Actions = true, nil, nil, []string{wire.ActionDelete}
 		},
 	},
 	"It is destroyed after CREATE has only failed": {func(s *situation) { s.destroy = true; s.latest(wire.ActionCreate, heat.DeploymentFailed) }},
@@ -232,11 +238,15 @@ func TestDecideAboutPendingRunsAndRebuilds(t *testing.T) {
 	}{
 		"not waited for":          {Observed{Status: pending}, Wanted{}, Step{}},
 		"out of date":             {Observed{Status: pending}, Wanted{Changed: true}, Step{Kind: Supersede}},
-		"dropped from a document": {Observed{Status: pending, Unlisted: true}, Wanted{}, Step{Kind: Publish, Due: DueUnlisted}},
+		"dropped from a document": {Observed{Status: pending, Unpublished: true}, Wanted{}, Step{Kind: Publish, Due: DueUnpublished}},
 		"for another instance":    {Observed{Status: pending}, Wanted{Readdressed: true}, Step{Kind: Supersede}},
 		"destroyed again":         {Observed{Status: pending, Deleting: true}, Wanted{Removed: true}, Step{Kind: Follow}},
 		"only in Heat":            {Observed{Status: pending, Undeliverable: true}, Wanted{Wait: true}, Step{Kind: Supersede}},
-		"destroyed in its CREATE": {Observed{Status: pending}, Wanted{Removed: true, Actions: allActions}, Step{Kind: Run, Action: wire.ActionDelete}},
+		"destroyed in its CREATE": {Observed{Status: pending}, Wanted{Removed: true, Actions: allActions}, Step{Kind: Cancel}},
+		"a DELETE only in Heat":   {Observed{Status: pending, Deleting: true, Undeliverable: true}, Wanted{Removed: true}, Step{Kind: Supersede}},
+		"failed in this apply":    {Observed{Status: heat.DeploymentFailed, Tried: true}, Wanted{Actions: allActions}, Step{}},
+		"failed in this destroy":  {Observed{Status: heat.DeploymentFailed, Succeeded: true, Tried: true}, Wanted{Removed: true, Actions: allActions}, Step{}},
+		"declined in this apply":  {Observed{Status: heat.DeploymentFailed, Tried: true, Rebuilt: true}, Wanted{Actions: allActions}, Step{Run, wire.ActionCreate, DueRebuilt}},
 		"drifted":                 {Observed{Status: complete, Created: true, Drifted: true}, Wanted{Actions: onlyUpdate}, Step{Run, wire.ActionUpdate, DueDrifted}},
 		"drifted, with no UPDATE": {Observed{Status: complete, Created: true, Drifted: true}, Wanted{Actions: []string{wire.ActionCreate}}, Step{}},
 		"rebuilt, with no CREATE": {Observed{Status: complete, Created: true, Rebuilt: true}, Wanted{Actions: onlyUpdate}, Step{Skip, wire.ActionCreate, DueRebuilt}},
@@ -259,7 +269,7 @@ func TestAPlanDecidesAsTheApplyDoes(t *testing.T) {
 		{Status: heat.DeploymentFailed, Created: true},
 		{Status: heat.DeploymentFailed, Deleting: true},
 		{Status: heat.DeploymentInProgress},
-		{Status: heat.DeploymentInProgress, Unlisted: true},
+		{Status: heat.DeploymentInProgress, Unpublished: true},
 		{Status: heat.DeploymentInProgress, Deleting: true},
 	} {
 		inState := FromState(has.Status, Decide(has, Wanted{Actions: allActions}).Due)

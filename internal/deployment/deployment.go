@@ -1,13 +1,14 @@
-// Package deployment decides what a named deployment has to run, and keeps Heat's record of it true.
+// Package deployment decides what a named deployment has to run, and runs it. Start at operation.converge: it observes
+// the deployment, asks Diff what differs and Decide what to do about that, and executes the step. Package records stores the outcome.
 package deployment
 
 import (
-	"context"
 	"errors"
 	"sync"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
@@ -26,26 +27,28 @@ type Deployer struct {
 	// Files is the store for the deployments' files.
 	Files *filestore.Store
 
-	heat     *heat.Client
-	configs  *softwareconfig.Configs
-	channels *channel.Channels
-	owner    string
+	project records.Project
+	rows    *rowFinder
+	owner   string
 
-	claims   openstack.Claims
-	naming   keyed.Locks
-	listings listings
-	// swept holds the deployments for which unusedConfigs has been searched.
+	claims openstack.Claims
+	// naming is locked by server and name, for as long as a deployment of that name is being made or removed.
+	naming keyed.Locks
+	// changing holds the ids of the deployments that this process has begun to change.
+	changing sync.Map
+	// unusedConfigs is listed once, for all sweeps.
 	unusedConfigs keyed.Cache[[]heat.ConfigSummary]
-	swept         sync.Map
-	// derived holds the ids of the configs that this process has derived.
-	derived sync.Map
 	// inputFiles has, by manifest, the files that hold an input.
 	inputFiles keyed.Cache[[]wire.FileEntry]
 }
 
 // New makes no request.
-func New(heat *heat.Client, configs *softwareconfig.Configs, channels *channel.Channels, owner string) *Deployer {
-	return &Deployer{heat: heat, configs: configs, channels: channels, owner: owner}
+func New(heat heat.Software, configs *softwareconfig.Configs, channels *channel.Channels, owner string) *Deployer {
+	return &Deployer{
+		project: records.Project{Heat: heat, Configs: configs, Channels: channels},
+		rows:    &rowFinder{heat: heat, owner: owner},
+		owner:   owner,
+	}
 }
 
 // Arguments are what the user says about a deployment. All of them can be read back from Heat.
@@ -64,12 +67,7 @@ type Arguments struct {
 }
 
 // Membership ties a deployment to its group.
-type Membership struct {
-	ID    string `json:"id"`
-	Label string `json:"label"`
-	// Unsaved is set for a member of a first rollout, which is in no state yet. The group's next Create takes it over.
-	Unsaved bool `json:"unsaved,omitempty"`
-}
+type Membership = records.Membership
 
 // Spec is a deployment as it should be.
 type Spec struct {
@@ -81,13 +79,8 @@ type Spec struct {
 	Wait      bool
 	// Timeout, if set, limits a Create or an Update, apart from the upload of files.
 	Timeout time.Duration
-}
-
-func (s Spec) limit(ctx context.Context, began time.Time) (context.Context, context.CancelFunc) {
-	if s.Timeout == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithDeadline(ctx, began.Add(s.Timeout))
+	// LikelyToRun says that the plan expects a run. An Update then stores the content while it still reads the deployment.
+	LikelyToRun bool
 }
 
 // Ref finds a deployment.
@@ -100,8 +93,8 @@ type Ref struct {
 	// ResultVersion is that of the result in state, which Read then need not fetch again.
 	ResultVersion string
 
-	// listed is the row as Members had it, which is new enough for a preview.
-	listed *heat.Deployment
+	// row is as Members had it, which is new enough for a preview.
+	row *heat.Deployment
 }
 
 // Deployment is a deployment as it is.
@@ -113,10 +106,12 @@ type Deployment struct {
 	Result         *Result
 	Guards         map[string]softwareconfig.Guard
 	KeyFingerprint string
-	// Files is the digest of its manifest, if it has files.
-	Files string
-	// Drift says how the machine differs from what the latest run left.
-	Drift string
+	// Files is the digest of its manifest, if it has files, and FilesOwner says whose they are in the store.
+	Files      string
+	FilesOwner filestore.Owner
+	// Drift says how the machine differs from what the latest run left. With DriftUnrepairable, no UPDATE is due for that.
+	Drift             string
+	DriftUnrepairable bool
 	// ResultVersion is set if the whole result takes a request of its own, and changes whenever that does.
 	// With ResultUnchanged, Read has spared that request, and the caller keeps the result that it has.
 	ResultVersion   string
@@ -130,13 +125,19 @@ type Deployment struct {
 	Undelivered string
 	// CloudInitFailure is set by them too, if CREATE has succeeded on a machine whose cloud-init failed.
 	CloudInitFailure string
+	// Notices are what the machine had to say of the runs whose end this call has recorded.
+	Notices []string
+	// Leftovers are set by Create and Update if they have started a run.
+	Leftovers []Leftover
 	// StableID means that ServerID is unknown in a plan only if the server is being replaced.
 	StableID bool
 
-	// partial is set if the archive has more of the result.
-	partial *tracked
-	listed  *heat.Deployment
+	// keeper is set by Members, for LoadResult and a preview.
+	keeper records.Keeper
 }
+
+// Leftover is another deployment on the same server, from a group's first rollout that failed and so is in no state.
+type Leftover struct{ ID, Name, GroupID string }
 
 // Result is what the latest run gave back.
 type Result struct {
@@ -147,5 +148,9 @@ type Result struct {
 
 // Ref returns the way to find the deployment again.
 func (d *Deployment) Ref() Ref {
-	return Ref{ID: d.ID, ServerID: d.ServerID, Claim: d.Claim, listed: d.listed}
+	ref := Ref{ID: d.ID, ServerID: d.ServerID, Claim: d.Claim}
+	if d.keeper != nil {
+		ref.row = new(d.keeper.Stored().Row)
+	}
+	return ref
 }

@@ -6,10 +6,9 @@ import (
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -17,62 +16,49 @@ import (
 // maxDriftBytes limits what state holds of one deployment's drift.
 const maxDriftBytes = 4000
 
-// watchedRun returns the run that the agent compares the machine with, if it does so and that run succeeded.
-func (t *tracked) watchedRun() string {
-	if !t.record.Watched || t.foreign || t.row.Status != heat.DeploymentComplete || t.row.Action == wire.ActionDelete {
-		return ""
+// driftIn returns what a status says differs from the latest run, in the machine's own words. With no drift, its Text is empty.
+func driftIn(stored records.Stored, status *channel.Status) wire.Drift {
+	if status == nil || !sentBy(status, stored.Record.InstanceID) {
+		return wire.Drift{}
 	}
-	return cmp.Or(t.record.RunID, t.record.LastRunID)
+	drift := status.Drift[stored.Row.ID]
+	if drift.RunID == "" || drift.RunID != stored.WatchedRun() {
+		return wire.Drift{}
+	}
+	drift.Text = cmp.Or(strings.TrimSpace(drift.Text), "The agent gave no detail.")
+	return drift
 }
 
-// driftIn returns what a status says differs from the latest run, in the machine's own words.
-func (t *tracked) driftIn(status *channel.Status) string {
-	if status == nil || t.watchedRun() == "" || !t.server().Sent(status) || status.Drift[t.row.ID].RunID != t.watchedRun() {
-		return ""
+// addDrift gives a deployment the drift that a status reports.
+func (l *latestRun) addDrift(ctx context.Context, deployed *Deployment, status *channel.Status) error {
+	drift := driftIn(l.keeper.Stored(), status)
+	if drift.Text == "" {
+		return nil
 	}
-	return cmp.Or(strings.TrimSpace(status.Drift[t.row.ID].Text), "The agent gave no detail.")
-}
-
-// findDrift takes the drift from the status that this process has read, and reports whether there is any.
-func (t *tracked) findDrift(ctx context.Context) (bool, error) {
-	machine, reports := t.channel.(channel.Reporter)
-	if t.drift = ""; !reports || t.watchedRun() == "" {
-		return false, nil
-	}
-	status, err := machine.RecentStatus(ctx)
-	t.drift = t.driftIn(status)
-	return t.drift != "", err
-}
-
-// describeDrift returns the drift that was found, fit for state and for a plan. A check may print any input or output.
-func (t *tracked) describeDrift(ctx context.Context) (string, error) {
-	text := t.drift
-	if text == "" {
-		return "", nil
-	}
-	if len(t.record.Sensitive) > 0 {
-		if err := t.loadWhole(ctx); err != nil {
-			return "", err
-		}
-		if result := t.result(); result != nil {
-			text = run.OutputMask(result, t.record.Sensitive)(text)
+	if len(l.keeper.Stored().Record.Sensitive) > 0 {
+		if err := l.keeper.LoadResult(ctx); err != nil {
+			return err
 		}
 	}
-	if t.record.InlineDigest != "" { // it has no defaults, whose mask would take a request
-		text = redact.ByName(t.inputValues()).Text(text)
-	} else {
-		text = t.run().InputMask(ctx)(text)
+	stored := l.keeper.Stored()
+	hideInputs := redact.ByName(stored.Values()).Text
+	if stored.Record.InlineDigest == "" { // a config has defaults too, which take a request
+		hideInputs = l.run().InputMask(ctx)
 	}
-	if text = terminal.Printable(text); len(text) > maxDriftBytes {
-		text = strings.ToValidUTF8(text[:maxDriftBytes], "") + "\n[the rest is cut]"
-	}
-	return text, nil
+	deployed.Drift = describeDrift(stored, drift.Text, hideInputs)
+	deployed.DriftUnrepairable = drift.NoRepair
+	return nil
 }
 
-// listedActions returns the actions that run the deployed content, as far as the record knows.
-func (r record) listedActions() []string {
-	if r.ComponentActions != nil {
-		return r.ComponentActions
+// describeDrift makes a machine's words fit for state and for a plan. A check may print any input or output.
+func describeDrift(stored records.Stored, text string, hideInputs func(string) string) string {
+	result := stored.Result()
+	if result != nil {
+		text = run.OutputMask(result, stored.Record.Sensitive)(text)
 	}
-	return listed(softwareconfig.Content{}, r.Actions)
+	text = terminal.Printable(hideInputs(text))
+	if len(text) > maxDriftBytes {
+		return strings.ToValidUTF8(text[:maxDriftBytes], "") + "\n[the rest is cut]"
+	}
+	return text
 }

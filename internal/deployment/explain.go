@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
@@ -18,65 +19,85 @@ type RunError struct{ text string }
 
 func (e *RunError) Error() string { return e.text }
 
-func (t *tracked) failure(ctx context.Context) error {
+func (l *latestRun) failure(ctx context.Context) error {
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
-	text := t.explain(t.server().Name(ctx), t.run().InputMask(ctx))
-	if failure := t.cloudInitFailure(ctx); failure != "" {
+	text := l.explain(ctx, l.server().Name(ctx))
+	failure := l.cloudInitFailure(ctx)
+	if failure != "" {
 		text += "\n\nBefore the run, " + failure
 	}
 	return &RunError{text}
 }
 
 // cloudInitFailure describes a failure of cloud-init on the machine that gave the latest result.
-func (t *tracked) cloudInitFailure(ctx context.Context) string {
-	if result := t.result(); result != nil {
-		return t.run().CloudInitFailure(ctx, result.InstallID)
+func (l *latestRun) cloudInitFailure(ctx context.Context) string {
+	result := l.keeper.Stored().Result()
+	if result == nil {
+		return ""
 	}
-	return ""
+	return l.run().CloudInitFailure(ctx, result.InstallID)
 }
 
 // shellTrace matches a command as `set -x` prints it.
 var shellTrace = regexp.MustCompile(`(?m)^\++ `)
 
-func (t *tracked) explain(server string, hideInputs func(string) string) string {
-	view := t.view()
-	text := fmt.Sprintf("%s of deployment %q failed on %s", view.Action, view.Name, server)
-	result := view.Result
-	if result == nil || t.ending == run.TimedOut { // the reason says it all
-		return fmt.Sprintf("%s.\n\n%s\n\nDeployment ID: %s", text, view.Reason, view.ID)
+func (l *latestRun) explain(ctx context.Context, server string) string {
+	return explainFailure(l.keeper.Stored(), l.ending, server, l.run().InputMask(ctx))
+}
+
+// explainFailure says which run failed where, and why.
+func explainFailure(stored records.Stored, ending run.Ending, server string, hideInputs func(string) string) string {
+	deployed := view(stored)
+	text := fmt.Sprintf("%s of deployment %q failed on %s", deployed.Action, deployed.Name, server)
+	footer := "\n\nDeployment ID: " + deployed.ID
+	if deployed.Result == nil || ending == run.TimedOut { // the reason says it all
+		return text + ".\n\n" + deployed.Reason + footer
 	}
-	outcome, stream := t.result().Outcome, "stderr"
-	if outcome == "" { // otherwise nothing exited, and the code is only there for Heat
-		text += fmt.Sprintf(" with exit code %d", result.ExitCode)
-	} else if outcome == wire.Interrupted && result.Stdout == "" {
-		stream = "its output" // the agent's log, which has both streams, is all that is left of the run
+	exitCode := deployed.Result.ExitCode
+	if stored.Result().Outcome == "" { // otherwise nothing exited, and the code is only there for Heat
+		text += fmt.Sprintf(" with exit code %d", exitCode)
 	}
 	text += "."
-	if view.Reason != fmt.Sprintf("Exited with code %d", result.ExitCode) {
-		text += "\n\n" + terminal.Indent(terminal.Printable(view.Reason))
+	if deployed.Reason != fmt.Sprintf("Exited with code %d", exitCode) {
+		text += "\n\n" + terminal.Indent(terminal.Printable(deployed.Reason))
 	}
-	if hasUnwritten(t.result(), t.record.Sensitive) && shellTrace.MatchString(result.Stderr+"\n"+result.Stdout) {
-		text += "\n\nIts output is not shown, as it has a shell trace, and a sensitive output was not written and so cannot be masked. " +
+	return text + lastOutput(stored, *deployed.Result, hideInputs) + footer
+}
+
+// lastOutput returns a paragraph with the end of what a run printed, or "".
+func lastOutput(stored records.Stored, masked Result, hideInputs func(string) string) string {
+	unmaskable := records.LacksOutput(stored.Result(), stored.Record.Sensitive)
+	if unmaskable && shellTrace.MatchString(masked.Stderr+"\n"+masked.Stdout) {
+		return "\n\nIts output is not shown, as it has a shell trace, and a sensitive output was not written and so cannot be masked. " +
 			"Remove `set -x`, or read the run's log on the machine."
-	} else if stderr := run.LastLines(hideInputs(result.Stderr)); stderr != "" {
-		text += "\n\nLast lines of " + stream + ":\n" + terminal.Indent(stderr)
-	} else if stdout := run.LastLines(hideInputs(result.Stdout)); stdout != "" {
-		text += "\n\nNothing was written to stderr. Last lines of stdout:\n" + terminal.Indent(stdout)
 	}
-	return text + "\n\nDeployment ID: " + view.ID
+	stderr := run.LastLines(hideInputs(masked.Stderr))
+	stdout := run.LastLines(hideInputs(masked.Stdout))
+	// The agent's log, which has both streams, is all that is left of a run that was interrupted.
+	fromLog := stored.Result().Outcome == wire.Interrupted && masked.Stdout == ""
+	switch {
+	case stderr != "" && fromLog:
+		return "\n\nLast lines of its output:\n" + terminal.Indent(stderr)
+	case stderr != "":
+		return "\n\nLast lines of stderr:\n" + terminal.Indent(stderr)
+	case stdout != "":
+		return "\n\nNothing was written to stderr. Last lines of stdout:\n" + terminal.Indent(stdout)
+	}
+	return ""
 }
 
 // unwrittenOutputs names the declared outputs that a successful run left out, which is most often a misspelling.
-func (t *tracked) unwrittenOutputs(ctx context.Context) string {
-	result := t.result()
-	deployed, err := t.Content(ctx)
+func (l *latestRun) unwrittenOutputs(ctx context.Context) string {
+	result := l.keeper.Stored().Result()
+	deployed, err := l.Content(ctx)
 	if result == nil || err != nil {
 		return ""
 	}
 	var names []string
 	for _, output := range deployed.Outputs {
-		if _, written := result.Outputs[output.Name]; !written && !output.ErrorOutput {
+		_, written := result.Outputs[output.Name]
+		if !written && !output.ErrorOutput {
 			names = append(names, strconv.Quote(output.Name))
 		}
 	}
@@ -84,5 +105,5 @@ func (t *tracked) unwrittenOutputs(ctx context.Context) string {
 		return ""
 	}
 	return fmt.Sprintf("%s succeeded, but did not write these declared outputs: %s. Check their spelling in the config. "+
-		"Where an output has no value, write an empty one.", t.row.Action, strings.Join(names, ", "))
+		"Where an output has no value, write an empty one.", l.keeper.Stored().Row.Action, strings.Join(names, ", "))
 }

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -19,11 +21,11 @@ func TestAFailureGivesAnExitCodeOnlyIfSomethingExited(t *testing.T) {
 		{wire.Result{ExitCode: 1, Stderr: "hi", Outcome: wire.Interrupted}, "cut", ".\n\n  cut\n\nLast lines of its output:\n  hi"},
 		{wire.Result{ExitCode: 143, Stdout: "hi", Stderr: "no", Outcome: wire.Interrupted}, "stopped", ".\n\n  stopped\n\nLast lines of stderr:\n  no"},
 	} {
-		failed := &tracked{
-			record: record{Name: "site"},
-			row:    heat.Deployment{ID: "id", Action: wire.ActionCreate, Status: heat.DeploymentFailed, StatusReason: c.reason, OutputValues: wire.Encode(c.result)},
+		failed := records.Stored{
+			Record: records.Record{Name: "site"},
+			Row:    heat.Deployment{ID: "id", Action: wire.ActionCreate, Status: heat.DeploymentFailed, StatusReason: c.reason, OutputValues: wire.Encode(c.result)},
 		}
-		if got := failed.explain("web", strings.Clone); got != start+c.want+end {
+		if got := explainFailure(failed, run.Failed, "web", strings.Clone); got != start+c.want+end {
 			t.Errorf("got %q, want %q", got, start+c.want+end)
 		}
 	}
@@ -38,8 +40,8 @@ func TestATraceIsNotShownBeforeItsSensitiveOutputIsWritten(t *testing.T) {
 		"written":   {wire.Result{Stderr: "+ key=plum\nno room", Outputs: map[string]json.RawMessage{"key": wire.Quote("plum")}}, "+ key=(sensitive)"},
 		"no trace":  {wire.Result{Stderr: "no room"}, "no room"},
 	} {
-		failed := &tracked{record: record{Sensitive: []string{"key"}}, row: heat.Deployment{ID: "id"}, whole: &c.result}
-		if got := failed.explain("web", strings.Clone); !strings.Contains(got, c.want) || strings.Contains(got, "plum") {
+		failed := records.Stored{Record: records.Record{Sensitive: []string{"key"}}, Row: heat.Deployment{ID: "id"}, FullResult: &c.result}
+		if got := explainFailure(failed, run.Failed, "web", strings.Clone); !strings.Contains(got, c.want) || strings.Contains(got, "plum") {
 			t.Errorf("%s: %s", name, got)
 		}
 	}

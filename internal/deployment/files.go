@@ -1,14 +1,12 @@
 package deployment
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -17,98 +15,118 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// A deployment holds its files in the store from before its record names them until after its record and its archive
-// have stopped doing so. That way DELETE has them when the source config is gone.
+// A deployment's files are in the store from before its record names them until after its record and its archive have
+// stopped doing so. That way DELETE has them when the source config is gone. A group's members share the group's copy.
 
-// releaseTime bounds the removal of files, of which there may be thousands.
-const releaseTime = 10 * time.Minute
+// removalTime bounds the removal of files, of which there may be thousands.
+const removalTime = 10 * time.Minute
 
-// newHolder names the holder of a deployment that has no id yet. A create that is tried again gets the same name, and so
-// finds what a killed one left. A deployment keeps its holder when it is renamed, so those of the server's rows are passed over.
-func newHolder(name string, rows []heat.Deployment) string {
+// newFilesKey stands for a deployment that has no id yet. A create that is tried again gets the same key, and so finds
+// what a killed one left. A deployment keeps its key when it is renamed, so those of the server's rows are passed over.
+func newFilesKey(name string, rows []heat.Deployment) string {
+	taken := map[string]bool{}
+	for _, row := range rows {
+		record, _ := records.Parse(row)
+		if record != nil {
+			taken[record.FilesKey] = true
+		}
+	}
 	for attempt := 0; ; attempt++ {
-		holder := strconv.Itoa(attempt) + "/" + name
-		if !slices.ContainsFunc(rows, func(row heat.Deployment) bool {
-			stored, _ := recordOf(row)
-			return stored != nil && stored.Holder == holder
-		}) {
-			return holder
+		key := strconv.Itoa(attempt) + "/" + name
+		if !taken[key] {
+			return key
 		}
 	}
 }
 
-func (t *tracked) holder() string { return filestore.DeploymentHolder(t.row.ServerID, t.record.Holder) }
-
-// checkServer refuses a server that does not exist, or whose agent could not run the content.
-func (t *tracked) checkServer(ctx context.Context, spec Spec, wanted softwareconfig.Content) error {
-	if _, err := t.channel.Describe(ctx); errors.Is(err, channel.ErrGone) {
-		return fmt.Errorf("server_id %q is neither a heat_node nor a server in one of the project's Heat stacks, so nothing would deliver the run. "+
-			"For a server that Terraform made, server_id is the id of its heat_node, and the server's own id goes in instance_id", spec.ServerID)
-	} else if err != nil {
-		return err
-	}
-	server := t.server()
-	server.InstanceID = spec.InstanceID
-	return server.Require(ctx, wire.Needs(wanted.Config))
+// ownFiles returns the owner of the files that a deployment shares with no other.
+func ownFiles(stored records.Stored) filestore.Owner {
+	return filestore.DeploymentOwner(stored.Row.ServerID, cmp.Or(stored.Record.FilesKey, stored.Row.ID))
 }
 
-// holdFiles puts the wanted files in the store. ctx must not have the run's deadline, which moves on by the time that this takes.
-func (t *tracked) holdFiles(ctx context.Context, spec Spec, wanted softwareconfig.Content) error {
-	manifest := wanted.Extras().Files
-	if manifest == "" {
+// filesOwnerFor returns whose a spec's files are to be, or "" if it has none.
+func filesOwnerFor(stored records.Stored, spec Spec, content softwareconfig.Content) filestore.Owner {
+	switch {
+	case content.Extras().Files == "":
+		return ""
+	case spec.Group != nil:
+		return filestore.GroupOwner(spec.Group.ID)
+	}
+	return ownFiles(stored)
+}
+
+func configFiles(spec Spec, digest string) filestore.Ref {
+	return filestore.Ref{Owner: filestore.ConfigOwner(spec.ConfigID), Manifest: digest}
+}
+
+// storeFiles puts the goal's files in the store, and moves the start of the timeout on by the time that takes.
+func (d *Deployer) storeFiles(ctx context.Context, op *operation) error {
+	record := op.change().Record
+	if record.Files == "" {
 		return nil
 	}
-	limited, cancel := spec.limit(ctx, t.began)
+	limited, cancel := op.spec.limit(ctx, op.latest.began)
 	defer cancel()
-	if err := t.checkServer(limited, spec, wanted); err != nil {
+	err := op.checkServer(limited)
+	if err != nil {
 		return err
 	}
-	if t.record.Holder == "" { // stored first, so that a destroy finds what a killed upload has left
-		next := t.record
-		next.Holder, next.Archived = t.row.ID, true
-		if t.previousClaim != "" {
-			next.Claim = t.previousClaim // a create that fails in its upload has taken nothing over
-		}
-		claim := t.record.Claim
-		if err := t.storeRecord(limited, t.inputValues(), next, nil); err != nil {
-			return err
-		}
-		t.record.Claim = claim
+	start := time.Now()
+	if op.spec.Inline != nil {
+		err = d.Files.Upload(ctx, record.FilesOwner, op.spec.Inline.Files, op.spec.ServerID)
+	} else {
+		err = d.Files.Copy(ctx, record.FilesOwner, configFiles(op.spec, record.Files), op.spec.ServerID)
 	}
-	defer func(start time.Time) { t.began = t.began.Add(time.Since(start)) }(time.Now())
-	if spec.Inline != nil {
-		return t.Files.Put(ctx, t.holder(), spec.Inline.Files)
-	}
-	return t.Files.Hold(ctx, t.holder(), manifest)
+	op.latest.began = op.latest.began.Add(time.Since(start))
+	return err
 }
 
-// releaseUnused lets go of the files that neither the record nor the archive names. If that fails, the next change or the delete does it.
-func (t *tracked) releaseUnused(ctx context.Context) {
-	if t.record.Holder == "" {
+// removeUnusedFiles removes those of a deployment's own files that neither its record nor its archive names. If that
+// fails, the next change or the delete does it.
+func (d *Deployer) removeUnusedFiles(ctx context.Context, op *operation, before records.Stored) {
+	stored := op.keeper.Stored()
+	stored.Record.FilesKey = op.change().Record.FilesKey // a create that has failed has stored none
+	owner := ownFiles(stored)
+	mayHaveFiles := before.Record.Watched || op.content.Extras().Files != ""
+	alwaysShared := op.spec.Group != nil && (!before.Exists() || before.Record.FilesOwner.IsGroup())
+	if !mayHaveFiles || alwaysShared || !op.keeper.Channel().Abilities().Files {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, releaseTime)
+	ctx, cancel := context.WithTimeout(ctx, removalTime)
 	defer cancel()
 	ctx, cancel = openstack.Grace(ctx)
 	defer cancel()
-	keep := []string{t.record.Files}
-	archived, err := t.archived(ctx)
-	if archived.Config != nil {
-		keep = append(keep, archived.Config.Extras().Files)
-	}
+	used, err := ownManifests(ctx, op.keeper)
 	if err == nil {
-		err = t.Files.Release(ctx, t.holder(), slices.DeleteFunc(keep, func(manifest string) bool { return manifest == "" })...)
+		err = d.Files.Keep(ctx, owner, used...)
 	}
 	run.LogFailure(ctx, "remove the files of earlier runs", err)
 }
 
-func (t *tracked) releaseAll(ctx context.Context) error {
-	if t.record.Holder == "" {
+// ownManifests returns the digests of the sets that a deployment needs, and does not get from its group.
+func ownManifests(ctx context.Context, keeper records.Keeper) (manifests []string, err error) {
+	stored := keeper.Stored()
+	if !stored.Exists() {
+		return nil, nil
+	}
+	if !stored.Record.FilesOwner.IsGroup() {
+		manifests = append(manifests, stored.Record.Files)
+	}
+	deployed, err := keeper.Deployed(ctx)
+	if !deployed.FilesOwner.IsGroup() {
+		manifests = append(manifests, deployed.Content.Extras().Files)
+	}
+	return manifests, err
+}
+
+// removeAllFiles does not go by the record, which knows nothing of an upload that was killed.
+func (d *Deployer) removeAllFiles(ctx context.Context, keeper records.Keeper) error {
+	if !keeper.Channel().Abilities().Files {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, releaseTime)
+	ctx, cancel := context.WithTimeout(ctx, removalTime)
 	defer cancel()
-	return t.Files.Release(ctx, t.holder())
+	return d.Files.Keep(ctx, ownFiles(keeper.Stored()))
 }
 
 // ConfigFiles returns the manifest of a spec's source config and its digest, or neither if that has no files.
@@ -118,6 +136,13 @@ func (d *Deployer) ConfigFiles(ctx context.Context, spec Spec) (string, *wire.Ma
 	if err != nil || digest == "" {
 		return "", nil, err
 	}
-	manifest, err := d.Files.Manifest(ctx, digest)
+	manifest, err := d.manifest(ctx, spec, digest)
 	return digest, &manifest, err
+}
+
+func (d *Deployer) manifest(ctx context.Context, spec Spec, digest string) (wire.Manifest, error) {
+	if spec.Inline != nil {
+		return spec.Inline.Files.Manifest, nil
+	}
+	return d.Files.ManifestOf(ctx, configFiles(spec, digest))
 }

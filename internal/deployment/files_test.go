@@ -1,21 +1,24 @@
 package deployment
 
 import (
+	"encoding/json"
 	"errors"
 	"strings"
 	"testing"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-func TestANewDeploymentDoesNotShareTheHolderOfARenamedOne(t *testing.T) {
-	first := newHolder("site", nil)
-	renamed := heat.Deployment{InputValues: storedValues(nil, record{Name: "old-site", Holder: first})}
-	if newHolder("site", []heat.Deployment{{}, renamed}) == first {
-		t.Error("two deployments have one holder")
+func TestANewDeploymentDoesNotShareTheFilesOfARenamedOne(t *testing.T) {
+	first := newFilesKey("site", nil)
+	renamed := heat.Deployment{InputValues: records.Record{Name: "old-site", FilesKey: first}.InputValues(nil)}
+	if newFilesKey("site", []heat.Deployment{{}, renamed}) == first {
+		t.Error("two deployments have one key")
 	}
-	if other := (heat.Deployment{InputValues: storedValues(nil, record{Holder: newHolder("db", nil)})}); newHolder("site", []heat.Deployment{other}) != first {
+	if other := (heat.Deployment{InputValues: records.Record{FilesKey: newFilesKey("db", nil)}.InputValues(nil)}); newFilesKey("site", []heat.Deployment{other}) != first {
 		t.Error("a create that is tried again would not find its upload")
 	}
 }
@@ -31,15 +34,13 @@ func TestAFileNeedsAValueForItsInput(t *testing.T) {
 }
 
 func TestDriftIsFitForAPlan(t *testing.T) {
-	s := newSituation(t)
-	s.spec.InputValues["password"] = "correct-horse"
-	withScript(func(s *situation) {
-		s.row.InputValues, s.record.Sensitive = storedValues(s.spec.InputValues, s.record), []string{"key"}
-		s.whole.Outputs = storedValues(map[string]any{"key": "battery-staple"}, record{})
-		s.drift = "check: \x1b[2Jcorrect-horse battery-staple\n" + strings.Repeat("é", maxDriftBytes)
-	})(s)
-	text, err := s.describeDrift(t.Context())
-	if err != nil || !strings.Contains(text, "${password}") || strings.Contains(text, "battery") || strings.Contains(text, "\x1b") || len(text) > maxDriftBytes+100 {
-		t.Errorf("%d bytes: %.100q (%v)", len(text), text, err)
+	stored := records.Stored{
+		Record:     records.Record{Sensitive: []string{"key"}},
+		FullResult: &wire.Result{Outputs: map[string]json.RawMessage{"key": wire.Quote("battery-staple")}},
+	}
+	hideInputs := redact.ByName(map[string]any{"password": "correct-horse"}).Text
+	text := describeDrift(stored, "check: \x1b[2Jcorrect-horse battery-staple\n"+strings.Repeat("é", maxDriftBytes), hideInputs)
+	if !strings.Contains(text, "${password}") || strings.Contains(text, "battery") || strings.Contains(text, "\x1b") || len(text) > maxDriftBytes+100 {
+		t.Errorf("%d bytes: %.100q", len(text), text)
 	}
 }

@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 )
 
-// mostListed limits the deployments that a message names.
-const mostListed = 20
+// mostNamed limits the deployments that a message names.
+const mostNamed = 20
 
 // Namesakes finds the deployments that have a name on any of the servers. Like Read, it may answer from an earlier listing.
 func (d *Deployer) Namesakes(ctx context.Context, name string, serverIDs []string) ([]Ref, error) {
@@ -22,11 +23,12 @@ func (d *Deployer) Namesakes(ctx context.Context, name string, serverIDs []strin
 
 // Find returns the deployment that has an id or, failing that, the only one that has a name. With none, it returns ErrGone.
 func (d *Deployer) Find(ctx context.Context, idOrName string) (Ref, error) {
-	rows, err := d.allRows(ctx)
+	rows, err := d.rows.ofProject(ctx)
 	if err != nil {
 		return Ref{}, err
 	}
-	if row, found := rows[idOrName]; found {
+	row, found := rows[idOrName]
+	if found {
 		return Ref{ID: row.ID, ServerID: row.ServerID}, nil
 	}
 	refs, err := d.namedInProject(ctx, idOrName, func(heat.Deployment) bool { return true })
@@ -39,14 +41,14 @@ func (d *Deployer) Find(ctx context.Context, idOrName string) (Ref, error) {
 		return refs[0], nil
 	}
 	var choices []string
-	for _, ref := range refs[:min(len(refs), mostListed)] {
+	for _, ref := range refs[:min(len(refs), mostNamed)] {
 		choices = append(choices, ref.ID+" on server "+ref.ServerID)
 	}
 	return Ref{}, fmt.Errorf("%d deployments are named %q, so give an id, such as:\n\n%s", len(refs), idOrName, terminal.Indent(strings.Join(choices, "\n")))
 }
 
 func (d *Deployer) namedInProject(ctx context.Context, name string, among func(heat.Deployment) bool) ([]Ref, error) {
-	all, err := d.allRows(ctx)
+	all, err := d.rows.ofProject(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -56,32 +58,40 @@ func (d *Deployer) namedInProject(ctx context.Context, name string, among func(h
 			rows = append(rows, all[id].Deployment)
 		}
 	}
-	found, err := d.named(ctx, name, rows)
+	keepers, err := d.named(ctx, name, rows)
 	var refs []Ref
-	for _, t := range found {
-		refs = append(refs, Ref{ID: t.row.ID, ServerID: t.row.ServerID})
+	for _, keeper := range keepers {
+		row := keeper.Stored().Row
+		refs = append(refs, Ref{ID: row.ID, ServerID: row.ServerID})
 	}
 	return refs, err
 }
 
-func (d *Deployer) named(ctx context.Context, name string, rows []heat.Deployment) ([]*tracked, error) {
-	found, err := d.trackAll(ctx, slices.DeleteFunc(rows, func(row heat.Deployment) bool {
-		stored, _ := recordOf(row)
-		return stored != nil && stored.Name != name
-	}))
-	return slices.DeleteFunc(found, func(t *tracked) bool { return t.record.Name != name }), err
-}
-
-// trackAll passes over the rows that have vanished since they were listed.
-func (d *Deployer) trackAll(ctx context.Context, rows []heat.Deployment) ([]*tracked, error) {
-	var found []*tracked
+// named opens the rows that have a name. One that another tool made has its name in its config.
+func (d *Deployer) named(ctx context.Context, name string, rows []heat.Deployment) ([]records.Keeper, error) {
+	var candidates []heat.Deployment
 	for _, row := range rows {
-		t, err := d.track(ctx, row)
-		if openstack.IgnoreNotFound(err) != nil {
-			return nil, err
-		} else if err == nil {
-			found = append(found, t)
+		record, _ := records.Parse(row)
+		if record == nil || record.Name == name {
+			candidates = append(candidates, row)
 		}
 	}
-	return found, nil
+	keepers, err := d.openAll(ctx, candidates)
+	return slices.DeleteFunc(keepers, func(keeper records.Keeper) bool { return keeper.Stored().Record.Name != name }), err
+}
+
+// openAll passes over the rows that have vanished since the listing.
+func (d *Deployer) openAll(ctx context.Context, rows []heat.Deployment) ([]records.Keeper, error) {
+	var keepers []records.Keeper
+	for _, row := range rows {
+		keeper, err := d.project.Open(ctx, row)
+		if openstack.IsNotFound(err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		keepers = append(keepers, keeper)
+	}
+	return keepers, nil
 }

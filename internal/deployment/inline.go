@@ -8,7 +8,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -33,18 +32,12 @@ func (d *Deployer) ReadInline(ctx context.Context, deployed *Deployment) (*Inlin
 	if deployed.InlineDigest == "" {
 		return nil, nil
 	}
-	t, err := d.load(ctx, deployed.Ref())
+	keeper, _, err := d.open(ctx, deployed.Ref())
 	if err != nil {
 		return nil, err
 	}
-	archived, err := t.archived(ctx)
-	var content softwareconfig.Content
-	if archived.Config != nil {
-		content = softwareconfig.Restore(*archived.Config)
-	} else if err == nil {
-		content, err = t.Content(ctx)
-	}
-	extras := content.Extras()
+	stored, err := keeper.Deployed(ctx)
+	extras := stored.Content.Extras()
 	extras.AnyOutputs = false
-	return &Inline{Script: wire.Text(content.Config.Config), Extras: extras}, err
+	return &Inline{Script: wire.Text(stored.Content.Config.Config), Extras: extras}, err
 }

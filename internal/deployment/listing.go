@@ -2,45 +2,149 @@ package deployment
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
-
-// Heat lists either one server's deployments or the whole project's. A refresh goes server by server for as long as
-// the project is large beside the state, so that other states' deployments cost it nothing.
 
 const (
 	// rowsPerRequest is about how many rows Heat lists in the time that a request takes.
 	rowsPerRequest = 10
-	// maxListedBytes limits the values that a listing of the project holds on to. Further rows are read by server.
-	maxListedBytes = 16 << 20
-	// shareTime is how old a listing may be for a change, so that changes which start together share one.
-	shareTime = time.Second
+	// maxKeptBytes limits the values that a refresh keeps of its listings. Further rows are read again when they are needed.
+	maxKeptBytes = 16 << 20
 )
 
-// listings is what one process's refreshes share.
-type listings struct {
-	mutex sync.Mutex
-	// places numbers the servers in the order in which they were first asked for, from 1.
+// rowFinder reads deployments from Heat, which lists either one server's or the whole project's. A refresh goes server
+// by server for as long as the project is large beside the state, so that other states' deployments cost it nothing.
+type rowFinder struct {
+	heat  heat.Software
+	owner string
+
+	// listing is locked by server.
+	listing keyed.Locks
+	mutex   sync.Mutex
+	// shared has a server's latest listing, for as long as any caller waits for one.
+	shared map[string]*sharedListing
+
+	// places numbers the servers in the order in which a refresh first asked for them, from 1.
 	places map[string]int
 	// small says, for a number of servers, whether listing the project costs less than listing that many.
-	small   keyed.Cache[bool]
-	wantAll atomic.Bool
-	all     keyed.Cache[map[string]listedRow]
+	small      keyed.Cache[bool]
+	useProject atomic.Bool
+	// refreshed has the listings that a refresh has made, by server. That of the project is under "".
+	refreshed keyed.Cache[map[string]keptRow]
+	keptBytes atomic.Int64
+	// handedOut holds the ids of the rows that a refresh has had, and so may have changed.
+	handedOut sync.Map
 }
 
-// listedRow has no values but its record, unless it is whole.
-type listedRow struct {
+type sharedListing struct {
+	callers int
+	began   time.Time
+	rows    []heat.Deployment
+}
+
+// keptRow has no values but its record, unless it is complete.
+type keptRow struct {
 	heat.Deployment
-	whole bool
+	complete bool
+}
+
+// ofServer returns a listing that began after the call. Calls that come together share one, whose rows they must not change.
+func (f *rowFinder) ofServer(ctx context.Context, serverID string) ([]heat.Deployment, error) {
+	called := time.Now()
+	shared := f.join(serverID)
+	defer f.leave(serverID)
+	unlock, err := f.listing.Lock(ctx, serverID)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if shared.began.After(called) {
+		return shared.rows, nil
+	}
+	began := time.Now()
+	rows, err := f.heat.ListDeployments(ctx, serverID)
+	if err != nil {
+		return nil, err
+	}
+	shared.began = began
+	shared.rows = rows
+	return rows, nil
+}
+
+func (f *rowFinder) join(serverID string) *sharedListing {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.shared == nil {
+		f.shared = map[string]*sharedListing{}
+	}
+	if f.shared[serverID] == nil {
+		f.shared[serverID] = &sharedListing{}
+	}
+	f.shared[serverID].callers++
+	return f.shared[serverID]
+}
+
+func (f *rowFinder) leave(serverID string) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.shared[serverID].callers--
+	if f.shared[serverID].callers == 0 {
+		delete(f.shared, serverID)
+	}
+}
+
+// find reads a deployment afresh, with the others on its server. It returns ErrGone if there is none.
+func (f *rowFinder) find(ctx context.Context, ref Ref) (heat.Deployment, []heat.Deployment, error) {
+	rows, err := f.ofServer(ctx, ref.ServerID)
+	if err != nil {
+		return heat.Deployment{}, nil, err
+	}
+	i := slices.IndexFunc(rows, func(row heat.Deployment) bool { return row.ID == ref.ID })
+	if i < 0 {
+		return heat.Deployment{}, nil, ErrGone
+	}
+	return rows[i], rows, nil
+}
+
+// forRefresh answers from an earlier listing, once for each deployment. Only a new listing can say that one is gone.
+func (f *rowFinder) forRefresh(ctx context.Context, ref Ref) (heat.Deployment, error) {
+	useProject, err := f.projectIsCheaper(ctx, ref.ServerID)
+	if err != nil {
+		return heat.Deployment{}, err
+	}
+	scope := ref.ServerID
+	if useProject {
+		scope = ""
+	}
+	kept, err := f.kept(ctx, scope)
+	if err != nil {
+		return heat.Deployment{}, err
+	}
+	_, hadBefore := f.handedOut.LoadOrStore(ref.ID, true)
+	if kept[ref.ID].complete && !hadBefore {
+		return kept[ref.ID].Deployment, nil
+	}
+	row, _, err := f.find(ctx, ref)
+	return row, err
+}
+
+func (f *rowFinder) projectIsCheaper(ctx context.Context, serverID string) (bool, error) {
+	servers := serversToWeigh(f.place(serverID))
+	if f.useProject.Load() {
+		return true, nil
+	}
+	if servers == 0 {
+		return false, nil
+	}
+	return f.small.Get(ctx, strconv.Itoa(servers), func() (bool, error) { return f.heat.IsSmallerThan(ctx, servers*rowsPerRequest) })
 }
 
 // serversToWeigh returns the number of servers against which the project's size is weighed when a refresh has come to
@@ -52,81 +156,54 @@ func serversToWeigh(place int) (servers int) {
 	return servers
 }
 
-func (l *listings) place(serverID string) int {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.places == nil {
-		l.places = map[string]int{}
+func (f *rowFinder) place(serverID string) int {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.places == nil {
+		f.places = map[string]int{}
 	}
-	if l.places[serverID] == 0 {
-		l.places[serverID] = len(l.places) + 1
+	if f.places[serverID] == 0 {
+		f.places[serverID] = len(f.places) + 1
 	}
-	return l.places[serverID]
+	return f.places[serverID]
 }
 
-// refreshRow may answer from any listing that this process has made.
-func (d *Deployer) refreshRow(ctx context.Context, ref Ref) (heat.Deployment, error) {
-	useAll := d.listings.wantAll.Load()
-	if servers := serversToWeigh(d.listings.place(ref.ServerID)); !useAll && servers > 0 {
-		var err error
-		useAll, err = d.listings.small.Get(ctx, strconv.Itoa(servers), func() (bool, error) { return d.heat.IsSmallerThan(ctx, servers*rowsPerRequest) })
-		if err != nil {
-			return heat.Deployment{}, err
-		}
-	}
-	if useAll {
-		if rows, err := d.allRows(ctx); err != nil || rows[ref.ID].whole {
-			return rows[ref.ID].Deployment, err
-		}
-	}
-	return d.findRow(ctx, ref, time.Time{})
+// ofProject lists the project once, and returns its rows by id.
+func (f *rowFinder) ofProject(ctx context.Context) (map[string]keptRow, error) {
+	return f.kept(ctx, "")
 }
 
-// allRows lists the project once.
-func (d *Deployer) allRows(ctx context.Context) (map[string]listedRow, error) {
-	d.listings.wantAll.Store(true)
-	return d.listings.all.Get(ctx, "", func() (map[string]listedRow, error) {
-		room, whole := maxListedBytes, map[string]bool{}
-		rows, err := d.heat.ScanDeployments(ctx, "", func(row heat.Deployment) (heat.Deployment, bool) {
-			size := len(row.OutputValues)
-			for _, value := range row.InputValues {
-				size += len(value)
+// kept lists a server, or with no id the project, once.
+func (f *rowFinder) kept(ctx context.Context, serverID string) (map[string]keptRow, error) {
+	if serverID == "" {
+		f.useProject.Store(true)
+	}
+	return f.refreshed.Get(ctx, serverID, func() (map[string]keptRow, error) {
+		complete := map[string]bool{}
+		rows, err := f.heat.ScanDeployments(ctx, serverID, func(row heat.Deployment) (heat.Deployment, bool) {
+			complete[row.ID] = f.takeRoomFor(row, serverID != "")
+			if complete[row.ID] {
+				return row, true
 			}
-			stored, _ := recordOf(row)
-			if whole[row.ID] = size <= room && (stored == nil || stored.Owner == d.owner); whole[row.ID] {
-				room -= size
-			} else {
-				row.InputValues, row.OutputValues = map[string]json.RawMessage{wire.InputRecord: row.InputValues[wire.InputRecord]}, nil
-			}
-			return row, true
+			return records.WithoutValues(row), true
 		})
-		byID := make(map[string]listedRow, len(rows))
+		byID := make(map[string]keptRow, len(rows))
 		for _, row := range rows {
-			byID[row.ID] = listedRow{row, whole[row.ID]}
+			byID[row.ID] = keptRow{row, complete[row.ID]}
 		}
 		return byID, err
 	})
 }
 
-// findRow takes a listing of the server that began no earlier than since. Only a new one can say that a row is gone.
-func (d *Deployer) findRow(ctx context.Context, ref Ref, since time.Time) (heat.Deployment, error) {
-	now := time.Now()
-	row, err := d.rowSince(ctx, ref, since)
-	if errors.Is(err, ErrGone) {
-		return d.rowSince(ctx, ref, now)
+// takeRoomFor reports whether a row's values are kept. Of the project's rows, those of other owners are not.
+func (f *rowFinder) takeRoomFor(row heat.Deployment, anyOwner bool) bool {
+	record, _ := records.Parse(row)
+	if !anyOwner && record != nil && record.Owner != f.owner {
+		return false
 	}
-	return row, err
-}
-
-func (d *Deployer) rowSince(ctx context.Context, ref Ref, since time.Time) (heat.Deployment, error) {
-	rows, err := d.heat.DeploymentsSince(ctx, ref.ServerID, since)
-	if err != nil {
-		return heat.Deployment{}, err
+	size := len(row.OutputValues)
+	for _, value := range row.InputValues {
+		size += len(value)
 	}
-	for _, row := range rows {
-		if row.ID == ref.ID {
-			return row, nil
-		}
-	}
-	return heat.Deployment{}, ErrGone
+	return f.keptBytes.Add(int64(size)) <= maxKeptBytes
 }

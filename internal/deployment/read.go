@@ -4,116 +4,107 @@ import (
 	"context"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 )
 
 // Read refreshes a deployment, records a result that has arrived since, and says what is due. It returns ErrGone
 // for one that has vanished. It may answer from a listing that this process made earlier.
 func (d *Deployer) Read(ctx context.Context, ref Ref) (*Deployment, error) {
-	row, err := d.refreshRow(ctx, ref)
+	row, err := d.rows.forRefresh(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	t, err := d.track(ctx, row)
-	if err == nil {
-		err = t.migrate(ctx, ref)
-	}
-	if err == nil {
-		err = t.collect(ctx)
-	}
+	keeper, err := d.openRow(ctx, ref, row)
 	if err != nil {
 		return nil, err
 	}
-	unchanged := ref.ResultVersion != "" && ref.ResultVersion == t.resultVersion()
+	latest := d.latestRun(keeper, time.Now())
+	if err := latest.collect(ctx); err != nil {
+		return nil, err
+	}
+	unchanged := ref.ResultVersion != "" && ref.ResultVersion == keeper.Stored().ResultVersion()
 	if !unchanged {
-		if err := t.loadWhole(ctx); err != nil {
+		if err := keeper.LoadResult(ctx); err != nil {
 			return nil, err
 		}
 	}
-	view := t.view()
+	stored := keeper.Stored()
+	deployed := view(stored)
+	deployed.Notices = latest.notices
 	if unchanged {
-		view.ResultUnchanged, view.ResultVersion = true, ref.ResultVersion
+		deployed.ResultUnchanged = true
+		deployed.ResultVersion = ref.ResultVersion
 	}
-	step, err := t.decide(ctx, Wanted{Actions: t.record.listedActions()}, t.record.InstanceID, !d.IgnoreRebuilds)
-	if err == nil {
-		view.Drift, err = t.describeDrift(ctx)
-	}
-	if view.Due = step.Due; view.Due == DueFailed {
-		view.Failure = t.explain("server "+t.row.ServerID, t.run().InputMask(ctx))
-	}
-	return view, err
-}
 
-func (d *Deployer) load(ctx context.Context, ref Ref) (*tracked, error) {
-	row, err := d.findRow(ctx, ref, time.Now().Add(-shareTime))
+	wants := Wanted{Actions: storedActions(stored.Record)}
+	has, status, err := glance(ctx, latest, stored.Record.InstanceID, !d.IgnoreRebuilds)
 	if err != nil {
 		return nil, err
 	}
-	return d.loadRow(ctx, ref, row)
+	deployed.Due = Decide(has, wants).Due
+	if deployed.Due == DueFailed {
+		deployed.Failure = latest.explain(ctx, "server "+stored.Row.ServerID)
+	}
+	return deployed, latest.addDrift(ctx, deployed, status)
 }
 
-func (d *Deployer) loadRow(ctx context.Context, ref Ref, row heat.Deployment) (*tracked, error) {
-	t, err := d.track(ctx, row)
+// storedActions returns the actions that run the deployed content, as far as the record knows.
+func storedActions(record records.Record) []string {
+	if record.ComponentActions != nil {
+		return record.ComponentActions
+	}
+	return softwareconfig.Content{}.Actions(record.Actions)
+}
+
+// glance is observe for a refresh or a preview. It makes a request only where Heat's row shows nothing to do.
+func glance(ctx context.Context, latest *latestRun, instanceID string, askMachine bool) (Observed, *channel.Status, error) {
+	stored := latest.keeper.Stored()
+	has := observed(stored)
+	if stored.Pending() && !has.Deleting {
+		visible, err := latest.run().Visible(ctx)
+		has.Unpublished = !visible
+		return has, nil, err
+	}
+	settled := has.Status == heat.DeploymentComplete && has.Created
+	if !askMachine || !settled || !needsStatus(stored, has) {
+		return has, nil, nil
+	}
+	// Each node's status is in its own container, so that destroying the node revokes its URL. So this costs a request for each.
+	status, err := latest.keeper.Channel().RecentStatus(ctx)
+	return has.withStatus(stored, status, instanceID), status, err
+}
+
+// open reads a deployment afresh. It also returns all of its server's rows.
+func (d *Deployer) open(ctx context.Context, ref Ref) (records.Keeper, []heat.Deployment, error) {
+	row, rows, err := d.rows.find(ctx, ref)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return t, t.migrate(ctx, ref)
+	keeper, err := d.openRow(ctx, ref, row)
+	return keeper, rows, err
 }
 
-// loadOwn is load for a change. It returns openstack.ErrClaimed if a later Create has taken the deployment over.
-func (d *Deployer) loadOwn(ctx context.Context, ref Ref) (*tracked, error) {
-	t, err := d.load(ctx, ref)
-	if err == nil && t.record.Claim != "" && t.record.Claim != ref.Claim {
-		return nil, openstack.ErrClaimed
+func (d *Deployer) openRow(ctx context.Context, ref Ref, row heat.Deployment) (records.Keeper, error) {
+	keeper, err := d.project.Open(ctx, row)
+	if err != nil || !ref.InState {
+		return keeper, err
 	}
-	return t, err
+	return keeper, keeper.Migrate(ctx)
 }
 
-// Members returns the deployments of a group, or with no id of all groups in the project, as Heat has them: a result may
-// lack what Whole adds.
-func (d *Deployer) Members(ctx context.Context, groupID string) ([]*Deployment, error) {
-	rows, err := d.heat.ScanDeployments(ctx, "", func(row heat.Deployment) (heat.Deployment, bool) {
-		stored, _ := recordOf(row)
-		return row, stored != nil && stored.Group != nil && (groupID == "" || stored.Group.ID == groupID)
-	})
+// openOwn is open for a change. It returns openstack.ErrClaimed if a later Create has taken the deployment over.
+func (d *Deployer) openOwn(ctx context.Context, ref Ref) (records.Keeper, []heat.Deployment, error) {
+	keeper, rows, err := d.open(ctx, ref)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	listed := map[string]*heat.Deployment{}
-	for i, row := range rows {
-		listed[row.ID] = &rows[i]
+	claim := keeper.Stored().Record.Claim
+	if claim != "" && claim != ref.Claim {
+		return nil, nil, openstack.ErrClaimed
 	}
-	found, err := d.trackAll(ctx, rows)
-	var members []*Deployment
-	for _, t := range found {
-		member := t.view()
-		member.listed = listed[member.ID]
-		members = append(members, member)
-	}
-	return members, err
-}
-
-// Whole completes the result of a deployment from Members.
-func (d *Deployer) Whole(ctx context.Context, member *Deployment) error {
-	if member.partial == nil {
-		return nil
-	}
-	if err := member.partial.loadWhole(ctx); err != nil {
-		return err
-	}
-	*member = *member.partial.view()
-	return nil
-}
-
-// MemberRefs finds a group's members for Read, in the one listing that all of a refresh shares.
-func (d *Deployer) MemberRefs(ctx context.Context, groupID string) ([]Ref, error) {
-	rows, err := d.allRows(ctx)
-	var refs []Ref
-	for _, row := range rows {
-		if stored, _ := recordOf(row.Deployment); stored != nil && stored.Group != nil && stored.Group.ID == groupID {
-			refs = append(refs, Ref{ID: row.ID, ServerID: row.ServerID, Claim: stored.Claim})
-		}
-	}
-	return refs, err
+	return keeper, rows, nil
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
@@ -24,11 +25,11 @@ func TestReleasedDeploymentsWouldNotRunAgain(t *testing.T) {
 			}
 		}
 		for _, row := range rows {
-			stored, err := recordOf(row)
+			stored, err := records.Parse(row)
 			if err != nil || !jsonvalue.Equal(stored, row.InputValues[wire.InputRecord]) {
 				t.Fatalf("%s opens as %s (%v)", row.InputValues[wire.InputRecord], jsonvalue.Canonical(stored), err)
 			}
-			view := (&tracked{row: row, record: *stored}).view()
+			view := view(records.Stored{Row: row, Record: *stored})
 			source := softwareconfig.SourceOf(configs[view.ConfigID])
 			if view.ConfigID == "" {
 				derived := softwareconfig.Restore(configs[row.ConfigID])

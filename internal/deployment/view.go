@@ -3,45 +3,53 @@ package deployment
 import (
 	"slices"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-func (t *tracked) view() *Deployment {
-	if t.row.ID == "" {
-		return nil
+func argumentsOf(stored records.Stored) Arguments {
+	record := stored.Record
+	triggers, _ := jsonvalue.Decode(record.Triggers)
+	return Arguments{
+		Name: record.Name, ServerID: stored.Row.ServerID, InstanceID: record.InstanceID, ConfigID: record.SourceID,
+		InputValues: stored.Values(), Triggers: triggers, Actions: record.Actions,
+		InlineDigest: record.InlineDigest, SecretsVersion: record.SecretsVersion, Group: record.Group,
 	}
-	triggers, _ := jsonvalue.Decode(t.record.Triggers)
-	view := &Deployment{
-		Arguments: Arguments{
-			Name: t.record.Name, ServerID: t.row.ServerID, InstanceID: t.record.InstanceID, ConfigID: t.record.SourceID,
-			InputValues: t.inputValues(), Triggers: triggers, Actions: t.record.Actions,
-			InlineDigest: t.record.InlineDigest, SecretsVersion: t.record.SecretsVersion, Group: t.record.Group,
-		},
-		ID: t.row.ID, Owner: t.record.Owner, Claim: t.record.Claim,
-		Action: t.row.Action, Status: t.row.Status, Reason: t.row.StatusReason,
-		Files: t.record.Files, Guards: t.record.Guards, KeyFingerprint: t.record.KeyFingerprint, StableID: t.record.HasStableID(),
+}
+
+// view returns a deployment as callers see it, with its sensitive outputs apart and masked.
+func view(stored records.Stored) *Deployment {
+	row, record := stored.Row, stored.Record
+	deployed := &Deployment{
+		Arguments: argumentsOf(stored), ID: row.ID, Owner: record.Owner, Claim: record.Claim,
+		Action: row.Action, Status: row.Status, Reason: row.StatusReason,
+		Files: record.Files, FilesOwner: record.FilesOwner,
+		Guards: record.Guards, KeyFingerprint: record.KeyFingerprint, StableID: record.HasStableID(),
 	}
-	result := t.result()
+	if record.Files != "" && record.FilesOwner == "" { // 0.3.0 stored none
+		deployed.FilesOwner = ownFiles(stored)
+	}
+	result := stored.Result()
 	if result == nil {
-		return view
+		return deployed
 	}
-	if t.whole == nil && t.outputValues()[partialKey] != nil {
-		view.partial = t
+	if stored.FullResult != nil {
+		deployed.ResultVersion = stored.ResultVersion()
 	}
-	if t.whole != nil {
-		view.ResultVersion = t.resultVersion()
+	hide := run.OutputMask(result, record.Sensitive)
+	deployed.Reason = hide(deployed.Reason)
+	deployed.Result = &Result{
+		Outputs: map[string]string{}, SensitiveOutputs: map[string]string{},
+		Stdout: hide(result.Stdout), Stderr: hide(result.Stderr), ExitCode: result.ExitCode,
 	}
-	hide := run.OutputMask(result, t.record.Sensitive)
-	view.Reason = hide(view.Reason)
-	view.Result = &Result{map[string]string{}, map[string]string{}, hide(result.Stdout), hide(result.Stderr), result.ExitCode}
 	for name, value := range result.Outputs {
-		if slices.Contains(t.record.Sensitive, name) {
-			view.Result.SensitiveOutputs[name] = wire.Text(value)
+		if slices.Contains(record.Sensitive, name) {
+			deployed.Result.SensitiveOutputs[name] = wire.Text(value)
 		} else {
-			view.Result.Outputs[name] = wire.Text(value)
+			deployed.Result.Outputs[name] = wire.Text(value)
 		}
 	}
-	return view
+	return deployed
 }

@@ -11,12 +11,12 @@ import (
 
 // Configs reads and writes a project's configs in Heat. A config never changes, so each is read once.
 type Configs struct {
-	heat  *heat.Client
+	heat  heat.Software
 	cache keyed.Cache[wire.Config]
 }
 
 // New makes no request.
-func New(heat *heat.Client) *Configs { return &Configs{heat: heat} }
+func New(heat heat.Software) *Configs { return &Configs{heat: heat} }
 
 // Get may answer for a config that has been deleted since.
 func (c *Configs) Get(ctx context.Context, id string) (wire.Config, error) {

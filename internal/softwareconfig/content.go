@@ -32,14 +32,16 @@ func Fill(source Source, values map[string]any) (Content, error) {
 	filled.Inputs = nil
 	declared := map[string]bool{}
 	for _, input := range source.Inputs {
-		if declared[input.Name] = true; wire.IsReservedInput(input.Name) {
+		declared[input.Name] = true
+		if wire.IsReservedInput(input.Name) {
 			continue
 		}
 		value, err := Coerce(input.Type, values[input.Name])
 		if err != nil {
 			return Content{}, &InputError{input.Name, err}
 		}
-		if input.Value = wire.Encode(value); value == nil {
+		input.Value = wire.Encode(value)
+		if value == nil {
 			input.Value = input.Default
 		}
 		filled.Inputs = append(filled.Inputs, input)
@@ -126,6 +128,17 @@ func (c Content) Lists(actions []string, action string) bool {
 		return action == wire.ActionCreate || action == wire.ActionUpdate
 	}
 	return slices.Contains(actions, action)
+}
+
+// Actions returns the actions that run, given a deployment's.
+func (c Content) Actions(actions []string) []string {
+	running := []string{}
+	for _, action := range []string{wire.ActionCreate, wire.ActionUpdate, wire.ActionDelete} {
+		if c.Lists(actions, action) {
+			running = append(running, action)
+		}
+	}
+	return running
 }
 
 // SecretValues converts secrets to the types of their inputs.

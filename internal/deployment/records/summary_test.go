@@ -1,4 +1,4 @@
-package deployment
+package records
 
 import (
 	"encoding/json"

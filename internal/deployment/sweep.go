@@ -1,0 +1,87 @@
+package deployment
+
+import (
+	"context"
+	"sync"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
+)
+
+// configSweep removes the derived configs that a killed apply stored for a deployment but never used. It takes two
+// listings of the project, so it is done only for a provider with an owner, which expects to be killed.
+type configSweep struct {
+	ctx      context.Context
+	deployer *Deployer
+	name     string
+
+	begun   bool
+	listing sync.WaitGroup
+	unused  []heat.ConfigSummary
+}
+
+func (d *Deployer) configSweep(ctx context.Context, name string) *configSweep {
+	return &configSweep{ctx: ctx, deployer: d, name: name}
+}
+
+// begin lists the unused configs beside the run.
+func (s *configSweep) begin() {
+	d := s.deployer
+	if s.begun || d.owner == "" {
+		return
+	}
+	s.begun = true
+	s.listing.Go(func() {
+		unused, err := d.unusedConfigs.Get(s.ctx, "", func() ([]heat.ConfigSummary, error) { return d.project.Heat.UnusedConfigs(s.ctx) })
+		run.LogFailure(s.ctx, "list the unused configs", err)
+		s.unused = unused
+	})
+}
+
+// finish comes after the operation's last write, so that it takes no config that is about to be used.
+func (s *configSweep) finish(stored records.Stored) {
+	s.listing.Wait()
+	var candidates []heat.ConfigSummary
+	for _, config := range s.unused {
+		inUse := config.ID == stored.Row.ConfigID || config.ID == stored.Record.SpareID
+		if config.Name == s.name && !inUse {
+			candidates = append(candidates, config)
+		}
+	}
+	ctx, cancel := openstack.Grace(s.ctx)
+	defer cancel()
+	configs := s.deployer.project.Configs
+	byServer, err := heat.ConfigsByServer(ctx, candidates, configs.Get)
+	run.LogFailure(ctx, "read the unused configs", err)
+	for _, id := range byServer[stored.Row.ServerID] {
+		run.LogFailure(ctx, "remove a config that a killed apply left", configs.DeleteOwn(ctx, id))
+	}
+}
+
+// sweepMailboxes removes the mailboxes that killed applies left.
+func (d *Deployer) sweepMailboxes(ctx context.Context, keeper records.Keeper, name string) {
+	run.LogFailure(ctx, "remove what earlier runs left", keeper.Channel().Sweep(ctx, name, d.knownRuns))
+}
+
+// knownRuns returns, for the token of each deployment's latest run, whether its result has been recorded.
+func (d *Deployer) knownRuns(ctx context.Context) (map[string]bool, error) {
+	rows, err := d.project.Heat.ScanDeployments(ctx, "", func(row heat.Deployment) (heat.Deployment, bool) {
+		return records.WithoutResult(row), true
+	})
+	if err != nil {
+		return nil, err
+	}
+	recorded := map[string]bool{}
+	for _, row := range rows {
+		record, err := records.Parse(row)
+		if err != nil {
+			return nil, err
+		}
+		if record != nil && record.Run != nil {
+			recorded[record.Run.Token] = records.Stored{Row: row, Record: *record}.ResultRecorded()
+		}
+	}
+	return recorded, nil
+}
