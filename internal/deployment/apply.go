@@ -119,6 +119,7 @@ func recordFor(record records.Record, spec Spec, content softwareconfig.Content)
 	record.Guards = content.Guards()
 	record.Sensitive = content.StillSensitive(record.Sensitive)
 	record.Files = extras.Files
+	record.Unfinished = false
 	record.Watched = record.Watched || extras.Files != "" || extras.Check != ""
 	record.ComponentActions = nil
 	if record.Watched && content.Group == wire.GroupComponent {
@@ -171,6 +172,7 @@ func (o *operation) outcome(ctx context.Context, err error) (*Deployment, error)
 	}
 
 	deployed := view(stored)
+	deployed.keeper = o.keeper
 	deployed.Notices = o.latest.notices
 	if o.started {
 		deployed.Leftovers = o.leftovers

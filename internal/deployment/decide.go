@@ -21,6 +21,8 @@ type Observed struct {
 	Drifted bool
 	// Unpublished means that the server cannot see the pending run, and Undeliverable that publishing would not mend that.
 	Unpublished, Undeliverable bool
+	// Unfinished means that an apply was killed as it stored a change that runs nothing.
+	Unfinished bool
 	// Tried means that this very apply has started or taken up the latest run. If that fails, the next apply tries again.
 	Tried bool
 }
@@ -53,6 +55,8 @@ type Kind int
 const (
 	// Nothing leaves the results as they are, though the record in Heat may change.
 	Nothing Kind = iota
+	// Amend stores the arguments again, and runs nothing.
+	Amend
 	// Follow waits for the pending run.
 	Follow
 	// Publish shows the pending run to its server again.
@@ -78,6 +82,7 @@ const (
 	DueFailed      Due = "failed"
 	DueRebuilt     Due = "rebuilt"
 	DueUnpublished Due = "unlisted"
+	DueUnfinished  Due = "outdated"
 	DueUndone      Due = "undone"
 )
 
@@ -97,7 +102,7 @@ func Decide(has Observed, wants Wanted) Step {
 	action := dueAction(has, wants)
 	switch {
 	case action == "":
-		return Step{Kind: Nothing}
+		return decideSettled(has)
 	case wants.runs(action):
 		return Step{Kind: Run, Action: action, Due: has.due()}
 	}
@@ -127,6 +132,14 @@ func decidePending(has Observed, wants Wanted) Step {
 		return Step{Kind: Publish, Due: has.due()}
 	case wants.Wait:
 		return Step{Kind: Follow}
+	}
+	return decideSettled(has)
+}
+
+// decideSettled is for a deployment that has nothing to run or to wait for.
+func decideSettled(has Observed) Step {
+	if has.Unfinished {
+		return Step{Kind: Amend, Due: DueUnfinished}
 	}
 	return Step{Kind: Nothing}
 }
@@ -172,5 +185,6 @@ func FromState(status string, due Due) Observed {
 	return Observed{
 		Status: status, Created: status != "" && due != DueUndone,
 		Deleting: due == DueUndone, Rebuilt: due == DueRebuilt, Drifted: due == DueDrifted, Unpublished: due == DueUnpublished,
+		Unfinished: due == DueUnfinished,
 	}
 }

@@ -132,7 +132,7 @@ type Deployment struct {
 	// StableID means that ServerID is unknown in a plan only if the server is being replaced.
 	StableID bool
 
-	// keeper is set by Members, for LoadResult and a preview.
+	// keeper is set by Members, Create and Update.
 	keeper records.Keeper
 }
 

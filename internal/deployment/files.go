@@ -96,24 +96,28 @@ func (d *Deployer) removeUnusedFiles(ctx context.Context, op *operation, before 
 	defer cancel()
 	ctx, cancel = openstack.Grace(ctx)
 	defer cancel()
-	used, err := ownManifests(ctx, op.keeper)
+	used, err := usedFiles(ctx, op.keeper, owner)
 	if err == nil {
 		err = d.Files.Keep(ctx, owner, used...)
 	}
 	run.LogFailure(ctx, "remove the files of earlier runs", err)
 }
 
-// ownManifests returns the digests of the sets that a deployment needs, and does not get from its group.
-func ownManifests(ctx context.Context, keeper records.Keeper) (manifests []string, err error) {
+// UsedFiles returns the digests of the sets that a deployment from Members, Create or Update needs of an owner.
+func (d *Deployer) UsedFiles(ctx context.Context, deployed *Deployment, owner filestore.Owner) ([]string, error) {
+	return usedFiles(ctx, deployed.keeper, owner)
+}
+
+func usedFiles(ctx context.Context, keeper records.Keeper, owner filestore.Owner) (manifests []string, err error) {
 	stored := keeper.Stored()
 	if !stored.Exists() {
 		return nil, nil
 	}
-	if !stored.Record.FilesOwner.IsGroup() {
+	if cmp.Or(stored.Record.FilesOwner, ownFiles(stored)) == owner {
 		manifests = append(manifests, stored.Record.Files)
 	}
-	deployed, err := keeper.Deployed(ctx)
-	if !deployed.FilesOwner.IsGroup() {
+	deployed, err := keeper.Deployed(ctx) // after a kill, that may be other content than the record's
+	if cmp.Or(deployed.FilesOwner, ownFiles(stored)) == owner {
 		manifests = append(manifests, deployed.Content.Extras().Files)
 	}
 	return manifests, err

@@ -89,7 +89,7 @@ func (p *project) killThenGoOn(doomed command, writes int, machineIsUp bool, nex
 	if next.version != "" {
 		p.expectSettled(p.release(next.version, next.actions...))
 	}
-	time.Sleep(time.Minute) // for a run that should have been withdrawn
+	time.Sleep(6 * time.Second) // for a run that should have been withdrawn
 	return victim.killed()
 }
 

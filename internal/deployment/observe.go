@@ -19,7 +19,7 @@ func observed(stored records.Stored) Observed {
 	history := stored.History()
 	return Observed{
 		Status: stored.Row.Status, Deleting: stored.Row.Action == wire.ActionDelete,
-		Created: history.Created, Succeeded: history.Succeeded, Rebuilt: answeredByAnother(stored),
+		Created: history.Created, Succeeded: history.Succeeded, Rebuilt: answeredByAnother(stored), Unfinished: stored.Record.Unfinished,
 	}
 }
 

@@ -72,6 +72,8 @@ func (o *operation) converge(ctx context.Context) error {
 		switch step.Kind {
 		case Nothing:
 			return o.saveArguments(ctx)
+		case Amend:
+			err = o.saveArguments(ctx)
 		case Follow:
 			err = o.follow(ctx)
 		case Publish:

@@ -247,7 +247,7 @@ func (p *project) playMachine(ctx context.Context) {
 	var config wire.AgentConfig
 	_ = json.Unmarshal([]byte(p.node.AgentConfig), &config)
 	seen := map[string]bool{}
-	for openstack.Sleep(ctx, 10*time.Millisecond) == nil {
+	for openstack.Sleep(ctx, 500*time.Millisecond) == nil {
 		if !p.online.Load() {
 			continue
 		}

@@ -35,13 +35,13 @@ func (r *rollout) expectedStep(ctx context.Context, member *Member) (deployment.
 	}
 	ref := r.withState(member.Deployment.Ref())
 	if member.Leaving {
-		return r.deployer.PreviewDelete(ctx, ref)
+		return r.deployer.PreviewDelete(ctx, ref, r.removal())
 	}
 	step, err := r.deployer.Preview(ctx, ref, r.SpecFor(member.Target))
 	if err != nil {
 		return step, err
 	}
-	return step, r.deployer.Whole(ctx, member.Deployment) // state keeps this result if the member's turn never comes
+	return step, r.deployer.LoadResult(ctx, member.Deployment) // state keeps this result if the member's turn never comes
 }
 
 // deploy is the whole turn of a server that the group lists.
@@ -102,11 +102,16 @@ func (r *rollout) delete(ctx context.Context, t turn) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.DeleteTimeout)
 	defer cancel()
-	warning, err := r.deployer.Delete(ctx, r.withState(t.Deployment.Ref()), r.DespiteDeleteFailure)
-	t.warn(warning)
+	removed, err := r.deployer.Delete(ctx, r.withState(t.Deployment.Ref()), r.removal())
+	t.warn(removed.Warning)
 	if err != nil && !errors.Is(err, deployment.ErrGone) {
 		return err
 	}
 	t.Deployment = nil
 	return nil
+}
+
+// removal lets the group's present actions decide on every server, whatever each last got.
+func (g Group) removal() deployment.Removal {
+	return deployment.Removal{Actions: g.Spec.Actions, DespiteFailure: g.DespiteDeleteFailure}
 }

@@ -130,7 +130,23 @@ func (a *withArchive) EndRun(ctx context.Context, outcome run.Outcome) error {
 // HideRun has nothing to do, as a run leaves the node's document when it ends.
 func (a *withArchive) HideRun(context.Context) error { return nil }
 
-// Skip writes the archive first, since a refresh believes Heat. A new deployment's entry has to wait for Heat's id.
+// replaceEntry is for a change that runs nothing, and that Heat is given afterwards. A refresh reads only Heat, so that
+// is told first that the archive may differ. The next apply then puts it right, even if the change has been taken back.
+func (a *withArchive) replaceEntry(ctx context.Context, entry channel.Entry) error {
+	before, err := a.readEntry(ctx)
+	if err != nil {
+		return err
+	}
+	if before.Config != nil {
+		record := a.stored.Record
+		record.Unfinished = true
+		if err := a.writeRecord(ctx, record, a.stored.Values(), nil); err != nil {
+			return err
+		}
+	}
+	return a.writeEntry(ctx, entry)
+}
+
 func (a *withArchive) Skip(ctx context.Context, action string, change Change) error {
 	if err := a.LoadResult(ctx); err != nil {
 		return err
@@ -142,18 +158,28 @@ func (a *withArchive) Skip(ctx context.Context, action string, change Change) er
 	entry.Result = a.resultAfterSkip(action)
 	fields := skipped(action, summaryValues(entry.Result, change.Record.Sensitive, nil))
 	if !a.stored.Exists() {
-		if err := a.writeWithConfig(ctx, derived, change, fields); err != nil {
-			return err
-		}
-		return a.writeEntry(ctx, entry)
+		return a.createSkipped(ctx, entry, change, fields)
 	}
-	if err := a.writeEntry(ctx, entry); err != nil {
+	if err := a.replaceEntry(ctx, entry); err != nil {
 		return err
 	}
 	return a.writeWithConfig(ctx, derived, change, fields)
 }
 
-// Amend writes the archive first, as Skip does.
+// createSkipped writes Heat first, as the entry has to wait for Heat's id.
+func (a *withArchive) createSkipped(ctx context.Context, entry channel.Entry, change Change, fields heat.Deployment) error {
+	change.Record.Unfinished = true
+	if err := a.writeWithConfig(ctx, *entry.Config, change, fields); err != nil {
+		return err
+	}
+	if err := a.writeEntry(ctx, entry); err != nil {
+		return err
+	}
+	record := a.stored.Record
+	record.Unfinished = false
+	return a.writeRecord(ctx, record, change.Values, nil)
+}
+
 func (a *withArchive) Amend(ctx context.Context, change Change) error {
 	if err := a.LoadResult(ctx); err != nil {
 		return err
@@ -177,7 +203,7 @@ func (a *withArchive) Amend(ctx context.Context, change Change) error {
 	}
 	sameEntry := entry.Config == before.Config && entry.FilesOwner == before.FilesOwner && slices.Equal(entry.Actions, before.Actions)
 	if !sameEntry || outputs != nil {
-		if err := a.writeEntry(ctx, entry); err != nil {
+		if err := a.replaceEntry(ctx, entry); err != nil {
 			return err
 		}
 	}
@@ -217,7 +243,7 @@ func (a *withArchive) Relabel(ctx context.Context, record Record) error {
 			return err
 		}
 		entry.Actions = record.Actions
-		if err := a.writeEntry(ctx, entry); err != nil {
+		if err := a.replaceEntry(ctx, entry); err != nil {
 			return err
 		}
 	}

@@ -51,6 +51,8 @@ type Record struct {
 	SpareID string `json:"spare_config_id,omitempty"`
 	// Archived means that the deployment needs no migration to its node's archive.
 	Archived bool `json:"archived,omitempty"`
+	// Unfinished is set while a change that runs nothing is in the archive, or may be, and not yet here.
+	Unfinished bool `json:"unfinished,omitempty"`
 	// Run is the latest run's mailbox. It is nil if the latest action was skipped, or another tool started it.
 	Run *channel.Mailbox `json:"run,omitempty"`
 	// RunID is the run's id for the agent, where that is not the derived config's.

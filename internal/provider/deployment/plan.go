@@ -16,9 +16,10 @@ import (
 
 // dueExplanations say why a plan has an update although no argument changed.
 var dueExplanations = map[deployment.Due]string{
-	deployment.DueRebuilt:  "Its machine was rebuilt, so CREATE runs again.",
-	deployment.DueUnlisted: "Its pending run is missing from the node's document, so it is published again.",
-	deployment.DueUndone:   "An interrupted destroy started its DELETE, so CREATE runs again.",
+	deployment.DueRebuilt:     "Its machine was rebuilt, so CREATE runs again.",
+	deployment.DueUnfinished:  "An apply was interrupted as it stored a change, so the arguments are stored again. Nothing runs.",
+	deployment.DueUnpublished: "Its pending run is missing from the node's document, so it is published again.",
+	deployment.DueUndone:      "An interrupted destroy started its DELETE, so CREATE runs again.",
 }
 
 func (r *Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {

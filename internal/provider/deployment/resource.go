@@ -159,6 +159,6 @@ func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp 
 func (r *Resource) delete(ctx context.Context, model resourceModel, diags *diag.Diagnostics) {
 	limited, cancel := tf.WithTimeout(ctx, model.Timeouts.Delete, defaultRunTimeout, diags)
 	defer cancel()
-	warning, err := r.Deployer.Delete(limited, model.ref(), model.despiteDeleteFailure())
-	reportDelete(diags, model, warning, err)
+	removed, err := r.Deployer.Delete(limited, model.ref(), deployment.Removal{DespiteFailure: model.despiteDeleteFailure()})
+	reportDelete(diags, model, removed.Warning, err)
 }
