@@ -17,31 +17,41 @@ AGENTS := internal/artifact/agents
 
 # The CLI for acceptance tests: terraform or tofu. Without this, the first of them on PATH.
 CLI ?= cli
-# The lab's cloud: swift, ceph or newer. See tools/lab/README.md.
+# The lab's cloud: swift, ceph, replicated, newer or newer-ceph. See tools/lab/README.md.
 CLOUD ?= swift
 # More flags for `go test`, such as TESTARGS='-run TestAccNode -v'.
 TESTARGS ?=
 PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 # What the acceptance tests need beside the lab.
 TEST_PACKAGES := git puppet-agent ansible-core python3-os-collect-config postgresql-15 gnupg rpm
-# The acceptance tests that `make check` repeats with OpenTofu.
-TOFU_TESTS := ^TestAcc(DeploymentUpdatesOnlyWhenItsDigestChanges|NodeLifeCycle|NodeFile)$$
-# Those that it repeats on the clouds swift and newer, having run all on ceph.
-LIFE_CYCLE_TESTS := ^TestAcc(NodeLifeCycle|NodeBootsAMachine|Channel.*|Store.*|DeploymentUpdatesOnlyWhenItsDigestChanges
+# `make check` runs every acceptance test on ceph, and repeats some. These are patterns for their names after TestAcc.
+# With OpenTofu:
+TOFU_TESTS := DeploymentUpdatesOnlyWhenItsDigestChanges|NodeLifeCycle|NodeFile
+# On newer, for its Swift:
+STORE_TESTS := NodeLifeCycle|Channel.*|Store.*
+# On replicated and newer-ceph:
+LIFE_CYCLE_TESTS := $(STORE_TESTS)|Replica.*|NodeBootsAMachine|DeploymentUpdatesOnlyWhenItsDigestChanges
 LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|DeploymentReplacementRebuildAndDisappearance|DeploymentFailuresAreSavedAndRetried
 LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|GroupStopsAndResumes|GroupFollowsItsServers|GroupOnServersThatHeatManages
-LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|LimitOfConfigs.*|UpgradeFromTheLastRelease)$$
+LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|InlineScriptFilesAndDrift|LimitOfConfigs.*|Upgrade.*
+# Only in `make testacc-vm`:
+VM_TESTS := VirtualMachine.*
+# The packages that have such tests. Linking the others only to run nothing takes long.
+packages_with = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^func TestAcc($(1))\b' .)))
 WITH_LAB = LAB_CLOUD='$(CLOUD)' tools/with-lab
 WITH_CLI = cli=$$(tools/need $(CLI)); TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$cli TF_CLI_CONFIG_FILE=/dev/null
-GO_TEST := go test -tags acceptance -count 1
 # Tests at a time in each package, of which `go test` runs one for each core. More only adds idle agents that poll.
 PARALLEL := 5
+# The linter runs vet.
+GO_TEST := go test -vet=off -tags acceptance -count 1 -parallel $(PARALLEL)
+MAKE_TESTS = $(MAKE) --no-print-directory --assume-old=test-tools
+CHECK_PARTS := check-code check-ceph check-replicated check-newer check-vm
 PYTHON_FILES = $(shell git ls-files '*.py')
 
-# The lab and the linter each want the whole machine.
+# tools/check says what may run side by side.
 .NOTPARALLEL:
 .PHONY: help agents build install demo lab lab-down fmt lint test test-race test-tools testacc testacc-life-cycles testacc-tofu
-.PHONY: docs docs-check dist bench check check-debian-12
+.PHONY: testacc-store testacc-vm docs docs-check dist bench check $(CHECK_PARTS) check-newer-regions
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -78,8 +88,7 @@ fmt: ## Format Go, Terraform and Python files
 	"$$(tools/need cli)" fmt -recursive examples
 	"$$(tools/need --pinned ruff)" format $(PYTHON_FILES)
 
-lint: ## Run go vet, golangci-lint, shellcheck, ruff, mypy and actionlint
-	go vet -tags acceptance ./...
+lint: ## Run golangci-lint with go vet, shellcheck, ruff, mypy and actionlint
 	"$$(tools/need --pinned golangci-lint)" run
 	git grep -lE '^#(!/bin/|!/usr/bin/env | shellcheck shell=)(ba)?sh' -- tools .ci '*.sh' | \
 	  xargs "$$(tools/need shellcheck)" --external-sources --source-path=SCRIPTDIR
@@ -93,7 +102,7 @@ test: ## Run the unit tests; needs only Go
 	go test $(TESTARGS) ./...
 
 test-race: ## Run the unit tests with the race detector
-	CGO_ENABLED=1 go test -race $(TESTARGS) ./...
+	CGO_ENABLED=1 go test -vet=off -race $(TESTARGS) ./...
 
 test-tools: build
 	@tools/lab/preflight
@@ -101,8 +110,12 @@ test-tools: build
 	@tools/need --prefix goreleaser >/dev/null
 	@tools/need --pinned terraform-provider-openstack >/dev/null
 
-testacc: test-tools ## Run the acceptance tests on the lab; CLOUD=swift|ceph|newer, CLI=tofu
-	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -parallel $(PARALLEL) -run '^TestAcc' $(TESTARGS) ./...
+testacc: test-tools ## Run the acceptance tests on the lab; CLOUD=ceph, CLI=tofu
+	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -run '^TestAcc' -skip '^TestAcc$(VM_TESTS)' $(TESTARGS) ./...
+
+testacc-vm: test-tools ## Run the acceptance tests that need a virtual machine
+	@tools/lab/vm install
+	$(WITH_CLI) $(WITH_LAB) $(GO_TEST) -timeout 60m -run '^TestAcc$(VM_TESTS)' $(TESTARGS) $(call packages_with,$(VM_TESTS))
 
 bench: test-tools ## Run all benchmarks beside their baselines; over half an hour
 	@tools/lab/debian-packages openssh-server openssh-client
@@ -118,18 +131,37 @@ docs-check: build ## Fail if docs/ is not what `make docs` writes
 dist: agents ## Build a release into dist/; signed if GPG_FINGERPRINT names a key
 	VERSION='$(VERSION)' tools/dist
 
-check: lint test-race docs-check ## Run all that CI runs, and install what that needs
-	LAB_CLOUD=ceph tools/with-lab --tests $(MAKE) --no-print-directory check-debian-12
-	$(MAKE) --no-print-directory testacc-life-cycles CLOUD=newer
+# Most of the time goes to short-lived Go programs: the compiler, the linter and Terraform. This trades memory for it.
+check $(CHECK_PARTS): export GOGC := 400
 
-# These share one lab, which starts once.
-check-debian-12:
-	$(MAKE) --no-print-directory testacc CLOUD=ceph
-	$(MAKE) --no-print-directory testacc-life-cycles testacc-tofu CLOUD=swift
+check: ## Run all that CI runs, and install what that needs
+	tools/check
+
+check-code: lint test-race docs-check
+
+check-ceph: test-tools
+	$(MAKE_TESTS) testacc CLOUD=ceph
+
+check-replicated: test-tools
+	LAB_CLOUD=replicated tools/with-lab $(MAKE_TESTS) testacc-life-cycles testacc-tofu CLOUD=replicated
+
+# Both regions are in one lab, which starts once.
+check-newer: test-tools
+	LAB_CLOUD=newer tools/with-lab $(MAKE_TESTS) check-newer-regions
+
+check-newer-regions:
+	$(MAKE_TESTS) testacc-life-cycles CLOUD=newer-ceph
+	$(MAKE_TESTS) testacc-store CLOUD=newer
+
+check-vm: test-tools
+	$(MAKE_TESTS) testacc-vm CLOUD=ceph
 
 testacc-life-cycles: test-tools
-	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 30m -parallel $(PARALLEL) -run '$(LIFE_CYCLE_TESTS)' $(TESTARGS) . ./internal/provider/... ./internal/node
+	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 30m -run '^TestAcc($(LIFE_CYCLE_TESTS))$$' $(TESTARGS) $(call packages_with,$(LIFE_CYCLE_TESTS))
+
+testacc-store: test-tools
+	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 30m -run '^TestAcc($(STORE_TESTS))$$' $(TESTARGS) $(call packages_with,$(STORE_TESTS))
 
 testacc-tofu: CLI = tofu
 testacc-tofu: test-tools
-	$(WITH_CLI) $(WITH_LAB) $(GO_TEST) -run '$(TOFU_TESTS)' ./internal/provider/...
+	$(WITH_CLI) $(WITH_LAB) $(GO_TEST) -run '^TestAcc($(TOFU_TESTS))$$' $(TESTARGS) $(call packages_with,$(TOFU_TESTS))

@@ -11,7 +11,11 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [code, ceph, replicated, newer, vm] # together, `make check`
     # The lab is made of Debian 12's packages, and boots machines in namespaces of their own.
     container:
       image: golang:1.26-bookworm
@@ -23,10 +27,10 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0 # the upgrade test builds an earlier release
+          fetch-depth: 0 # the upgrade tests build earlier releases
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: apt-get update && apt-get install -y bzip2
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: .ci/run
+      - run: .ci/run check-${{ matrix.part }}
