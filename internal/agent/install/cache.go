@@ -28,9 +28,15 @@ func (s *Installer) cache(ctx context.Context, l *ledger, items []*item, top str
 		if next.Kind != wire.KindFile || next.Input != "" || next.Size == 0 || next.Size > room && !all || kept[next.SHA256] {
 			continue
 		}
-		l.Cached, room, kept[next.SHA256] = append(l.Cached, next.SHA256), room-next.Size, true
+		l.Cached = append(l.Cached, next.SHA256)
+		kept[next.SHA256] = true
+		room -= next.Size
 		name := filepath.Join(s.dir, cacheDir, next.SHA256)
-		if _, err := os.Stat(name); err == nil && !from.wasDownloaded(next.SHA256) || os.MkdirAll(filepath.Dir(name), 0o700) != nil {
+		_, err := os.Stat(name)
+		if err == nil && !from.wasDownloaded(next.SHA256) {
+			continue
+		}
+		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 			continue
 		}
 		if err := copyFile(ctx, path.Join(top, next.Path), name, next.Size); err != nil {

@@ -67,23 +67,39 @@ func (f *fetcher) writeOne(ctx context.Context, next output, source string) erro
 		return err
 	}
 	restart := func() (io.Writer, error) {
-		if offset, err := file.Seek(0, io.SeekCurrent); err != nil || offset == 0 {
+		offset, err := file.Seek(0, io.SeekCurrent)
+		if err != nil || offset == 0 {
 			return file, err
 		}
-		_, err := file.Seek(0, io.SeekStart)
+		_, err = file.Seek(0, io.SeekStart)
 		return file, errors.Join(err, file.Truncate(0))
 	}
-	switch wanted := next.item; {
-	case wanted.Input != "":
-		_, err = file.Write(wanted.content)
-	case wanted.Size == 0, copyIfSame(ctx, source, wanted, restart), copyIfSame(ctx, next.nearby, wanted, restart):
-	default:
-		err = f.download(ctx, wanted.SHA256, wanted.Size, restart)
-	}
+	err = f.fill(ctx, next.item, []string{source, next.nearby}, restart)
 	if err == nil {
 		err = next.finish(file)
 	}
 	return errors.Join(err, file.Close())
+}
+
+// fill writes an item's content, from one of some files on the machine if that has it.
+func (f *fetcher) fill(ctx context.Context, wanted *item, sources []string, restart func() (io.Writer, error)) error {
+	if wanted.Input != "" {
+		out, err := restart()
+		if err == nil {
+			_, err = out.Write(wanted.content)
+		}
+		return err
+	}
+	if wanted.Size == 0 {
+		return nil
+	}
+	for _, source := range sources {
+		copied := copyIfSame(ctx, source, wanted, restart)
+		if copied {
+			return nil
+		}
+	}
+	return f.download(ctx, wanted.SHA256, wanted.Size, restart)
 }
 
 // copyIfSame reports whether it has copied the item's content from a file on the machine.
@@ -97,7 +113,10 @@ func copyIfSame(ctx context.Context, source string, wanted *item, restart func()
 	}
 	defer func() { _ = in.Close() }()
 	out, err := restart()
+	if err != nil || found.Size != wanted.Size {
+		return false
+	}
 	sum := sha256.New()
-	return err == nil && found.Size == wanted.Size && copyUpTo(ctx, io.MultiWriter(out, sum), in, wanted.Size) == nil &&
-		hex.EncodeToString(sum.Sum(nil)) == wanted.SHA256
+	err = copyUpTo(ctx, io.MultiWriter(out, sum), in, wanted.Size)
+	return err == nil && hex.EncodeToString(sum.Sum(nil)) == wanted.SHA256
 }

@@ -192,8 +192,10 @@ func makePrivateDirs(name string, made map[string]bool) error {
 
 // keepCopy makes a hard link where it can, so that the copy also gets what a program writes until it closes the file.
 func keepCopy(ctx context.Context, name, to string) error {
-	if !hasManyNames(name) && hardLink(name, to) == nil {
-		return nil
+	if !hasManyNames(name) {
+		if err := hardLink(name, to); err == nil {
+			return nil
+		}
 	}
 	found, err := look(name)
 	if err != nil {

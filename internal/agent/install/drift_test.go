@@ -132,9 +132,7 @@ func TestFitDrift(t *testing.T) {
 // The sample is from a run that a crash cut short, after the first of its two renames.
 func TestTheStoredFormatIsRead(t *testing.T) {
 	m := newMachine(t)
-	sample, err := os.ReadFile("testdata/ledger-1.json")
-	m.must(err)
-	sample = []byte(strings.NewReplacer("/ROOT", m.root, "1111", fmt.Sprint(os.Geteuid()), "2222", fmt.Sprint(os.Getegid())).Replace(string(sample)))
+	sample := m.sample("ledger-1.json")
 	m.must(os.Mkdir(filepath.Join(m.state, backupsDir), 0o700))
 	for name, content := range map[string]string{"shop.json": string(sample), "backups/FIRST": "original", "backups/SECOND": "theirs"} {
 		m.must(os.WriteFile(filepath.Join(m.state, name), []byte(content), 0o600))
@@ -150,6 +148,24 @@ func TestTheStoredFormatIsRead(t *testing.T) {
 	m.destroy("shop")
 	m.holds("conf=original(600) next=theirs")
 	m.equal(tree(m.state), "backups/(700)")
+}
+
+func TestTheStoredFormatOfAPurgeIsRead(t *testing.T) {
+	m := newMachine(t)
+	m.must(os.WriteFile(m.installer.ledgerPath("shop"), m.sample("ledger-1-purge.json"), 0o600))
+	for _, name := range []string{"app/a.log", "app/built", "app/stray"} {
+		m.write(name, "x")
+	}
+	m.restart()
+	m.equal(m.drift("shop"), "/app/current: removed (while \"other\" ran)\n/app/stray: not in the source")
+	m.destroy("shop")
+	m.equal(m.notices[0], "A copy is kept.")
+}
+
+func (m *machine) sample(name string) []byte {
+	stored, err := os.ReadFile(filepath.Join("testdata", name))
+	m.must(err)
+	return []byte(strings.NewReplacer("/ROOT", m.root, "1111", fmt.Sprint(os.Geteuid()), "2222", fmt.Sprint(os.Getegid())).Replace(string(stored)))
 }
 
 func TestALedgerThatCannotBeReadStopsOnlyItsDeployment(t *testing.T) {

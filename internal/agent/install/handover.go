@@ -11,55 +11,100 @@ import (
 	"slices"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/pace"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// Tests shorten these.
+// Terraform starts the runs of one apply a moment apart, so a run may have to wait to learn of another. Tests shorten these.
 var (
-	// moveWait is how long a run that needs another deployment's path waits for that one to get a run too.
-	moveWait = 15 * time.Second
-	movePoll = 500 * time.Millisecond
+	// takeWait is how long a run that needs another deployment's path waits for that one to get a run, or to go.
+	takeWait = 15 * time.Second
+	// giveWait is how long a run that has lost an entry waits for another that has gained it.
+	giveWait = 5 * time.Second
+	waitPoll = 500 * time.Millisecond
 )
 
 // agreeWithOthers moves paths between ledgers, so that a run holds what it is to replace, and not what another is to
 // have. It changes nothing but ledgers, so a file stays in place until its new deployment replaces it.
 func (s *Installer) agreeWithOthers(ctx context.Context, l *ledger, run Run, entries []wire.FileEntry, isNew bool) error {
 	needed := claimsOf(entries, s.resolverFor(l.ID, entries))
-	deadline := time.Now().Add(moveWait)
+	if err := s.obtain(ctx, l, run, needed, isNew); err != nil {
+		return err
+	}
+	deadline := time.Now().Add(giveWait)
+	for {
+		if err := s.giveAway(ctx, l, run, needed); err != nil {
+			return err
+		}
+		if isNew || s.deployments == nil || !l.hasLostAnEntry(needed) || !time.Now().Before(deadline) {
+			return nil
+		}
+		pace.Sleep(ctx, waitPoll)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+}
+
+// hasLostAnEntry leaves out a file that has only left a shipped directory, as some do in every release.
+func (l *ledger) hasLostAnEntry(needed claims) bool {
+	trees := map[string]bool{}
+	for name, need := range needed {
+		if need == claimsDirectory {
+			trees[name] = true
+		}
+	}
+	for name, held := range l.Paths {
+		if !held.IsDir && needed[name] == unclaimed && !isWithin(name, trees) {
+			return true
+		}
+	}
+	return false
+}
+
+// obtain gets the paths that the claims need from the ledgers that have them, or says who keeps one.
+func (s *Installer) obtain(ctx context.Context, l *ledger, run Run, needed claims, isNew bool) error {
+	deadline := time.Now().Add(takeWait)
 	var next map[string]nextRun
-	for polled := false; ; polled = true {
+	for polls := 0; ; polls++ {
 		if err := s.inherit(l, run, needed, isNew); err != nil {
 			return err
 		}
 		for name, held := range l.Paths {
 			held.Dropped = needed[name] == unclaimed
 		}
-		clashes := s.clashesOf(l, needed)
-		if polled {
-			if err := s.takeDropped(l, clashes, next); err != nil {
+		if polls > 0 {
+			if err := s.takeDropped(l, s.clashesOf(l, needed), next); err != nil {
 				return err
 			}
-			clashes = s.clashesOf(l, needed)
 		}
+		clashes := s.clashesOf(l, needed)
 		l.Wanted = slices.Sorted(maps.Keys(clashes))
-		if len(clashes) == 0 {
-			return s.giveAway(ctx, l, run, needed)
-		}
+		timeIsUp := ctx.Err() != nil || polls > 0 && time.Now().After(deadline)
 		for _, name := range l.Wanted {
-			_, hasRun := next[clashes[name].ID]
-			if hasRun || polled && time.Now().After(deadline) {
+			_, keepsIt := next[clashes[name].ID]
+			if keepsIt || timeIsUp {
 				return clashError(l, name, clashes[name])
 			}
 		}
-		if polled {
-			select {
-			case <-ctx.Done():
-				return clashError(l, l.Wanted[0], clashes[l.Wanted[0]])
-			case <-time.After(movePoll):
-			}
+		awaitsPredecessor := isNew && s.hasNamesake(l) && !timeIsUp
+		if len(clashes) == 0 && !awaitsPredecessor {
+			return nil
+		}
+		if polls > 0 {
+			pace.Sleep(ctx, waitPoll)
 		}
 		next = s.lookAhead(ctx, run)
 	}
+}
+
+// hasNamesake finds a live ledger with the same name. Names are unique on a node, so either the document lags behind a
+// replacement, or that deployment has been renamed since its last run.
+func (s *Installer) hasNamesake(l *ledger) bool {
+	isNamesake := func(other *ledger) bool {
+		return other != l && other.Name == l.Name && len(other.Paths) > 0 && s.isLive(other)
+	}
+	return s.deployments != nil && slices.ContainsFunc(s.sorted(), isNamesake)
 }
 
 func clashError(l *ledger, name string, holder *ledger) error {

@@ -97,9 +97,9 @@ func (s *Installer) sorted() []*ledger {
 
 // ledgerOf returns a deployment's ledger, which is new if it has none.
 func (s *Installer) ledgerOf(id, name string) (*ledger, error) {
-	if err := s.unreadable[s.ledgerPath(id)]; err != nil {
-		if _, gone := os.Lstat(s.ledgerPath(id)); gone == nil {
-			return nil, err
+	if unreadable := s.unreadable[s.ledgerPath(id)]; unreadable != nil {
+		if _, err := os.Lstat(s.ledgerPath(id)); err == nil {
+			return nil, unreadable
 		}
 		delete(s.unreadable, s.ledgerPath(id))
 	}

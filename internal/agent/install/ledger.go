@@ -124,7 +124,11 @@ func readLedger(name string) (*ledger, error) {
 		intact = intact && held != nil
 	}
 	for _, dir := range l.Purged {
-		intact = intact && dir != nil && dir.compile() == nil
+		intact = intact && dir != nil
+		if intact {
+			err = dir.compile()
+			intact = err == nil
+		}
 	}
 	if !intact {
 		return nil, errors.Join(fmt.Errorf("%s, the list of a deployment's installed files, %w; remove it to go on without it", name, errDamaged), err)

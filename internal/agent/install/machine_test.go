@@ -29,7 +29,7 @@ const nobody = 65534
 
 func TestMain(m *testing.M) {
 	firstPause, refusalLimit = time.Millisecond, 0
-	moveWait, movePoll = 0, time.Millisecond
+	takeWait, giveWait, waitPoll = 0, 0, time.Millisecond
 	unix.Umask(0o022)
 	os.Exit(m.Run())
 }

@@ -94,7 +94,8 @@ func (r Run) giveToUser(ctx context.Context, secret *item, dir string) error {
 	if secret.Owner == "" {
 		secret.access.UID, secret.access.GID = uint32(uid), uint32(gid)
 	}
-	if secret.access.Mode &^= 0o007; secret.Group == "" { // no private directory keeps others from it
+	secret.access.Mode &^= 0o007
+	if secret.Group == "" { // no private directory keeps others from it
 		secret.access.Mode &^= 0o070
 	}
 	return os.Chmod(dir, 0o711)

@@ -4,14 +4,12 @@ package install
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"errors"
 	"os"
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -132,53 +130,6 @@ func TestAParentInsideTheOwnersDirectoryIsTheOwners(t *testing.T) {
 		"home/new/(7:8) home/new/deep/(7:8) home/new/deep/f=x(7:7) srv/ srv/f=x(7:7) tree/(7:7) tree/sub/(7:7) tree/sub/f=x(7:7)")
 	m.destroy("a")
 	m.holds("home/(7:8)")
-}
-
-func TestALeftoverGivesUpItsFilesAndSaysSo(t *testing.T) {
-	m := newMachine(t)
-	m.write("conf", "original")
-	old := []wire.FileEntry{m.file("/conf", "old"), m.file("/app/broken", "old")}
-	m.deploy("old", old...)
-	m.deploy("unrelated", m.file("/unrelated", "x"))
-	run := m.newRun("new", wire.ActionCreate, m.file("/conf", "new"))
-	run.Config.Delivery.Leftovers = []string{"old", "unrelated"}
-	m.must(m.run(run, nil))
-	m.holds("conf=new unrelated=x")
-	m.equal(m.drift("old")+m.drift("unrelated"), `the deployment "name-new" has taken over its files`)
-	m.fails(m.try("old", old...), `"name-old"`, `"name-new"`)
-	m.installer.SetDeployments([]string{"new", "unrelated"})
-	m.destroy("new")
-	m.holds("conf=original unrelated=x")
-}
-
-func TestAReplacementWithAnotherNameTidiesTheTreeThatBothShip(t *testing.T) {
-	m := newMachine(t)
-	m.write("app/theirs", "x")
-	m.deploy("a", directory("/app"), m.file("/app/main", "1"), m.file("/app/broken", "1"), m.file("/elsewhere", "1"))
-	m.installer.SetDeployments([]string{"b", "c"})
-	m.deploy("b", directory("/app"), m.file("/app/plugin", "b"))
-	m.holds("app/ app/broken=1 app/main=1 app/plugin=b app/theirs=x elsewhere=1")
-	m.deploy("c", directory("/app"), m.file("/app/main", "2"))
-	m.holds("app/ app/main=2 app/plugin=b app/theirs=x elsewhere=1")
-}
-
-func TestARunWaitsForTheHolderOfAPathToGetItsOwn(t *testing.T) {
-	defer func() { moveWait = 0 }()
-	moveWait = time.Hour
-	m := newMachine(t)
-	m.deploy("a", m.file("/dir/f", "a"), m.file("/g", "a"))
-	holders := m.newRun("a", wire.ActionDelete)
-	run, polls := m.newRun("b", wire.ActionCreate, m.file("/dir", "b")), 0
-	run.Poll = func(context.Context) (Outlook, error) {
-		polls++
-		if polls < 3 {
-			return Outlook{}, nil
-		}
-		return Outlook{Pending: []wire.Config{holders.Config}}, nil
-	}
-	m.must(m.run(run, nil))
-	m.must(m.run(holders, nil))
-	m.holds("dir=b")
 }
 
 func TestLabelsAreSetBeforeTheRename(t *testing.T) {

@@ -85,7 +85,8 @@ func (r *resolver) resolve(name string, hops int) (place, error) {
 			return place{}, fmt.Errorf("%s is a link that a user other than root may have put there, so it is not followed; "+
 				"remove it, or use the path that it leads to", here.path)
 		}
-		if here, err = r.follow(parent, found.Target, hops+1); err != nil {
+		here, err = r.follow(parent, found.Target, hops+1)
+		if err != nil {
 			return place{}, err
 		}
 	}
@@ -104,7 +105,8 @@ func (r *resolver) follow(at place, target string, hops int) (_ place, err error
 		at = place{path: "/", existing: "/"}
 	}
 	for name := range strings.SplitSeq(target, "/") {
-		if at, err = r.resolve(path.Join(at.path, name), hops); err != nil {
+		at, err = r.resolve(path.Join(at.path, name), hops)
+		if err != nil {
 			return place{}, err
 		}
 	}

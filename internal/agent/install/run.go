@@ -107,8 +107,8 @@ func (s *Installer) needsLedger(run Run) bool {
 	if run.Check != nil || s.ledgers[id] != nil || s.unreadable[s.ledgerPath(id)] != nil {
 		return true
 	}
-	isReplaced := func(other *ledger) bool { return other.Name == run.Config.Name && !s.isLive(other) }
-	return !run.isDelete() && slices.ContainsFunc(s.sorted(), isReplaced)
+	mayBeReplaced := func(other *ledger) bool { return other.Name == run.Config.Name && (run.isCreate() || !s.isLive(other)) }
+	return !run.isDelete() && slices.ContainsFunc(s.sorted(), mayBeReplaced)
 }
 
 func splitEntries(entries []wire.FileEntry) (absolute, relative []wire.FileEntry) {
