@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -35,9 +34,6 @@ type Mailbox struct {
 }
 
 func (box Mailbox) object(suffix string) string { return RunPrefix + box.Token + "-" + suffix }
-
-// Has reports whether an object belongs to the run.
-func (box Mailbox) Has(object string) bool { return strings.HasPrefix(object, box.object("")) }
 
 // Mailboxes is the part of a Channel that is the same wherever mailboxes are objects in a container.
 type Mailboxes struct {
@@ -105,7 +101,8 @@ func (m Mailboxes) Clear(ctx context.Context, box Mailbox, answered bool) error 
 	for _, suffix := range []string{resultSuffix, progressSuffix} {
 		deletes.Go(func() error { return m.Store.Delete(ctx, container, box.object(suffix)) })
 	}
-	if err := deletes.Wait(); err != nil || !answered {
+	err = deletes.Wait()
+	if err != nil || !answered {
 		return err
 	}
 	return m.Store.Delete(ctx, container, box.object(cancelSuffix))

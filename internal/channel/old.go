@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // Publisher is a Channel whose server sees a run only once it is published. Where a channel is no Publisher, Heat
@@ -52,10 +51,4 @@ type Sweeper interface {
 type FileServer interface {
 	// FilesURL returns the wire.Delivery.FilesURL for a manifest that the store holds.
 	FilesURL(ctx context.Context, owner, manifest string, expires time.Time) (url string, packed bool, err error)
-}
-
-// OneOffs is a Publisher that can deliver a run with no deployment.
-type OneOffs interface {
-	AddOneOff(ctx context.Context, box Mailbox, run wire.Config) error
-	RemoveOneOff(ctx context.Context, box Mailbox) error
 }

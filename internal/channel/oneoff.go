@@ -17,9 +17,9 @@ const (
 // OneOffObject names the object that holds a one-off run.
 func (box Mailbox) OneOffObject() string { return box.object(oneOffSuffix) }
 
-// OneOffToken is the reverse of OneOffObject.
-func OneOffToken(object string) (token string, isOneOff bool) {
-	return strings.CutSuffix(strings.TrimPrefix(object, RunPrefix), "-"+oneOffSuffix)
+// IsOneOffObject reports whether a name is one that OneOffObject returns.
+func IsOneOffObject(name string) bool {
+	return strings.HasPrefix(name, RunPrefix) && strings.HasSuffix(name, "-"+oneOffSuffix)
 }
 
 // Traces is what an agent has left in a mailbox.

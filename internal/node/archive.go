@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -11,14 +12,6 @@ import (
 )
 
 const entryFormat = 1
-
-// runIn returns the entry's pending run, if that was stored for the config that the row has now.
-func runIn(entry *channel.Entry, row heat.Deployment) *wire.Config {
-	if entry.Pending && entry.ConfigID == row.ConfigID {
-		return entry.Config
-	}
-	return nil
-}
 
 // entryObject goes by Heat's id, which a copy of the row cannot have.
 func entryObject(row heat.Deployment) string { return "deployment-" + row.ID }
@@ -29,12 +22,14 @@ func (n *Nodes) readEntry(ctx context.Context, row heat.Deployment) (*channel.En
 		return nil, channel.IgnoreGone(err)
 	}
 	var entry channel.Entry
-	if found, err := readJSON(ctx, n.store, name, entryObject(row), &entry); !found {
+	found, err := readJSON(ctx, n.store, name, entryObject(row), &entry)
+	if !found {
 		return nil, err
 	}
 	if entry.Format > entryFormat {
 		return nil, fmt.Errorf("deployment %s was written by a newer provider (format %d); upgrade this one", row.ID, entry.Format)
 	}
+	n.archivedConfigs.Put(row.ID, entry.ConfigID)
 	return &entry, nil
 }
 
@@ -48,33 +43,57 @@ func (c *nodeChannel) WriteEntry(ctx context.Context, row heat.Deployment, entry
 		return err
 	}
 	entry.Format = entryFormat
-	if err := writeJSON(ctx, c.Store, name, entryObject(row), entry); store.IsNotFound(err) {
+	c.publisher.noteEnded(isRunOf(row))
+	err = writeJSON(ctx, c.Store, name, entryObject(row), entry)
+	if store.IsNotFound(err) {
 		return channel.ErrGone
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	if run := runIn(&entry, row); run != nil || entry.Result != nil && entry.ConfigID == row.ConfigID {
-		c.nodes.pending.Put(row.ID, pendingRun{versionOf(row), run})
-	} else {
-		c.nodes.pending.Forget(row.ID)
+	c.nodes.archivedConfigs.Put(row.ID, entry.ConfigID)
+	if entry.Pending && entry.Config != nil {
+		c.publisher.noteStored(*entry.Config)
 	}
 	return nil
 }
 
+func isRunOf(row heat.Deployment) func(wire.Config) bool {
+	return func(run wire.Config) bool { return run.Delivery.DeploymentID == row.ID }
+}
+
+// RemoveEntry also takes the deployment out of the document, so that the agent stops watching over it.
 func (c *nodeChannel) RemoveEntry(ctx context.Context, row heat.Deployment) error {
 	name, err := c.nodes.ownContainer(ctx, c.id)
 	if err != nil {
 		return channel.IgnoreGone(err)
 	}
+	c.publisher.noteEnded(isRunOf(row))
+	c.nodes.archivedConfigs.Forget(row.ID)
 	if err := c.Store.Delete(ctx, name, entryObject(row)); err != nil {
 		return err
 	}
-	return channel.IgnoreGone(c.Publish(ctx)) // the agent stops watching over a deployment that the document lacks
+	err = c.change(ctx, func(document *wire.Document) bool {
+		document.Deployments = slices.DeleteFunc(document.Deployments, isRunOf(row))
+		document.Settings.Deployments = slices.DeleteFunc(document.Settings.Deployments, func(id string) bool { return id == row.ID })
+		return true
+	})
+	return channel.IgnoreGone(err)
 }
 
 func (c *nodeChannel) PendingRun(ctx context.Context, row heat.Deployment) (*wire.Config, error) {
-	run, _, err := c.nodes.runOf(ctx, row)
-	return run, err
+	run, err := c.nodes.runOf(ctx, row)
+	return run.pending, err
+}
+
+// Undeliverable reads no entry that this process has seen with its row's config, as each of many runs on a node asks about all.
+func (c *nodeChannel) Undeliverable(ctx context.Context, rows []heat.Deployment) ([]heat.Deployment, error) {
+	unseen := slices.DeleteFunc(slices.Clone(rows), func(row heat.Deployment) bool {
+		configID, seen := c.nodes.archivedConfigs.Peek(row.ID)
+		return seen && configID == row.ConfigID
+	})
+	_, undeliverable, err := c.nodes.runsOf(ctx, unseen)
+	return undeliverable, err
 }
 
 func (c *nodeChannel) PredatesArchive(ctx context.Context) (bool, error) {

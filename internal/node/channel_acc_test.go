@@ -31,21 +31,17 @@ func expectStatus(t *testing.T, what, method, target string, want int) {
 	}
 }
 
-type nodeChannel interface {
-	channel.Channel
-	channel.Publisher
-	channel.Reporter
-	channel.Archive
-	channel.OneOffs
-}
-
-// The test plays the machine, with nothing but its signed URLs. It is the same on every store.
 func TestAccChannelContract(t *testing.T) {
 	t.Parallel()
-	project, ctx := acctest.NewProject(t), t.Context()
+	channelContract(t, acctest.NewProject(t))
+}
+
+// channelContract plays the machine, with nothing but its signed URLs. It is the same on every store.
+func channelContract(t *testing.T, project *acctest.Project) {
+	ctx := t.Context()
 	web, neighbour := project.NewNode("web"), project.NewNode("neighbour")
 	nodes := project.Nodes()
-	way, document := nodes.Channel(web.ID).(nodeChannel), documentURL(t, web)
+	way, document := nodes.Channel(web.ID), documentURL(t, web)
 
 	box, inputs, err := way.Open(ctx, "site", time.Now().Add(time.Hour))
 	acctest.Must(t, err)
@@ -59,17 +55,19 @@ func TestAccChannelContract(t *testing.T) {
 		t.Helper()
 		acctest.Must(t, way.Publish(ctx))
 		for range 3 { // from the second on, the answer is a 304
-			if listed, err := way.Lists(ctx, id); listed != want || err != nil {
+			if listed, err := way.Shows(ctx, id); listed != want || err != nil {
 				t.Fatalf("%s is listed: %t (%v)", id, listed, err)
 			}
 		}
 	}
 
 	t.Log("only a run that the container holds is delivered")
-	if expectListed(configID, false); len(way.Omitted()) != 1 {
-		t.Fatalf("omitted: %v", way.Omitted())
+	expectListed(configID, false)
+	archive, _ := way.Archive()
+	if rows, err := archive.Undeliverable(ctx, []heat.Deployment{row}); len(rows) != 1 {
+		t.Fatalf("undeliverable: %v (%v)", rows, err)
 	}
-	acctest.Must(t, way.WriteEntry(ctx, row, channel.Entry{ConfigID: configID, Config: &run, Pending: true}))
+	acctest.Must(t, archive.WriteEntry(ctx, row, channel.Entry{ConfigID: configID, Config: &run, Pending: true}))
 	expectListed(run.ID, true)
 	if reply := acctest.Signed(t, http.MethodGet, document+"&fresh=1", ""); reply.StatusCode != http.StatusOK || reply.Header.Get("Cache-Control") != "no-store" {
 		t.Fatalf("the document comes with %s and %v", reply.Status, reply.Header)
@@ -115,7 +113,7 @@ func TestAccChannelContract(t *testing.T) {
 	acctest.Must(t, way.Clear(ctx, box, false))
 	expectStatus(t, "a cancelled run", http.MethodGet, cancel+"&fresh=2", http.StatusOK)
 	acctest.Must(t, way.Clear(ctx, box, true))
-	if left := project.SwiftNames(web.Container(), ""); !slices.Equal(left, []string{"deployment-" + row.ID, "document", "node", "status"}) {
+	if left := project.SwiftNames(web.Container(), ""); !slices.Equal(left, []string{"deployment-" + row.ID, "document", "document-stamp", "node", "status"}) {
 		t.Fatalf("the container holds %v", left)
 	}
 

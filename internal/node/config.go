@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
@@ -25,7 +24,6 @@ type Config struct {
 type Heat interface {
 	channel.Servers
 	ListDeployments(ctx context.Context, serverID string) ([]heat.Deployment, error)
-	DeploymentsSince(ctx context.Context, serverID string, since time.Time) ([]heat.Deployment, error)
 	DeleteDeployment(ctx context.Context, id string) error
 	GetConfig(ctx context.Context, id string) (wire.Config, error)
 	UnusedConfigs(ctx context.Context) ([]heat.ConfigSummary, error)

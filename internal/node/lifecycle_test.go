@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
@@ -23,10 +22,6 @@ func (emptyCloud) Scope(context.Context) (openstack.Scope, error) { return opens
 func (emptyCloud) Authorities(context.Context) (string, error)    { return "", nil }
 
 func (emptyCloud) ListDeployments(context.Context, string) ([]heat.Deployment, error) {
-	return nil, nil
-}
-
-func (emptyCloud) DeploymentsSince(context.Context, string, time.Time) ([]heat.Deployment, error) {
 	return nil, nil
 }
 

@@ -74,13 +74,13 @@ type Nodes struct {
 	files *filestore.Store
 	owner string
 
-	naming, publishing keyed.Locks
-	claims             openstack.Claims
-	agentURLs          keyed.Cache[string]
-	statuses           keyed.Cache[*channel.Status]
-	pending            keyed.Cache[pendingRun]
-	chains             keyed.Cache[[]*x509.Certificate]
-	orphans            keyed.Cache[map[string][]string]
+	naming          keyed.Locks
+	claims          openstack.Claims
+	agentURLs       keyed.Cache[string]
+	statuses        keyed.Cache[*channel.Status]
+	archivedConfigs keyed.Cache[string]
+	chains          keyed.Cache[[]*x509.Certificate]
+	orphans         keyed.Cache[map[string][]string]
 
 	publishers sync.Map
 }

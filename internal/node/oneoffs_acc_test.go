@@ -19,7 +19,7 @@ func TestAccTheDocumentHasOneOffsAndDeployments(t *testing.T) {
 	t.Parallel()
 	project, ctx := acctest.NewProject(t), t.Context()
 	web := project.NewNode("web")
-	pipeline := func() nodeChannel { return project.Nodes().Channel(web.ID).(nodeChannel) }
+	pipeline := func() channel.Channel { return project.Nodes().Channel(web.ID) }
 	expect := func(deployments []string, runs ...string) {
 		t.Helper()
 		object, err := project.Swift.GetObject(ctx, web.Container(), "document", wire.MaxDocumentBytes, "")
@@ -35,15 +35,16 @@ func TestAccTheDocumentHasOneOffsAndDeployments(t *testing.T) {
 			t.Fatalf("the document has the deployments %#v and the runs %v", has, listed)
 		}
 	}
-	add := func(way nodeChannel, id string, startBy time.Duration, reports ...string) channel.Mailbox {
+	add := func(way channel.Channel, id string, startBy time.Duration, reports ...string) channel.Mailbox {
 		box, inputs, err := way.Open(ctx, id, time.Now().Add(time.Hour))
 		acctest.Must(t, err)
 		run := wire.Config{ID: id, Name: id, Inputs: inputs, Delivery: wire.Delivery{OneOff: true, StartBy: time.Now().Add(startBy)}}
 		for _, input := range reports {
 			acctest.Signed(t, http.MethodPut, run.InputText(input), "{}")
 		}
+		acctest.Must(t, way.Sweep(ctx, id, nil))
 		acctest.Must(t, way.AddOneOff(ctx, box, run))
-		acctest.Must(t, way.Publish(ctx))
+		acctest.Must(t, way.Deliver(ctx, id))
 		return box
 	}
 	expect(nil)
@@ -53,15 +54,14 @@ func TestAccTheDocumentHasOneOffsAndDeployments(t *testing.T) {
 	acctest.Must(t, err)
 	acctest.Contains(t, string(announced.Body), `"soon":"`)
 
-	t.Log("a write whose check is put off keeps what another pipeline has published since its reads, and brings nothing back")
+	t.Log("a write keeps what another pipeline has published since its reads, and brings nothing back")
 	waiter, other := pipeline(), pipeline()
-	leave := waiter.Stay()
 	acctest.Must(t, waiter.Publish(ctx))
 	theirs := add(other, "theirs", time.Hour)
 	acctest.Must(t, waiter.Publish(ctx))
 	expect(nil, "theirs")
 	acctest.Must(t, other.RemoveOneOff(ctx, theirs))
-	acctest.Must(t, leave(ctx))
+	acctest.Must(t, waiter.Publish(ctx))
 	expect(nil)
 
 	t.Log("another pipeline keeps what may be waited for, and removes the rest")
@@ -88,6 +88,7 @@ func TestAccTheDocumentHasOneOffsAndDeployments(t *testing.T) {
 	acctest.Must(t, first.Publish(ctx))
 	expect([]string{row.ID}, "waiting")
 	acctest.Must(t, project.Heat.DeleteDeployment(ctx, row.ID))
-	acctest.Must(t, first.RemoveEntry(ctx, row))
+	archive, _ := first.Archive()
+	acctest.Must(t, archive.RemoveEntry(ctx, row))
 	expect(nil, "waiting")
 }

@@ -22,7 +22,8 @@ func TestWhenAOneOffIsAbandoned(t *testing.T) {
 		"its result may yet be read":          {-time.Hour, ended(59 * second), false},
 		"its result was never read":           {-time.Hour, ended(61 * second), true},
 		"its result came at the last moment":  {second, ended(2 * second), false},
-		"its result came in time, and stayed": {second, ended(7 * second), true},
+		"its result came in time, and stayed": {second, ended(16 * second), true},
+		"its result is being read slowly":     {second, ended(11 * second), false},
 		"its result came too late":            {2 * second, ended(second), true},
 	} {
 		if got := isAbandoned(c.overdue, c.traces); got != c.want {
