@@ -103,8 +103,7 @@ resource "heat_software_deployment_group" "all" {
 	expectNoted(t, ledger, noted)
 
 	w.Write(node(false), runs(2))
-	w.Apply()
-	noted += " one:UPDATE:plum-7731"
+	w.ApplyFails(`has version "0.2.0"`, "so nothing was sent", "upgrade_agent = true")
 	expectNoted(t, ledger, noted)
 
 	t.Log("one apply upgrades the agent and sends what needs the new one; the key that is pinned stays")
@@ -117,6 +116,7 @@ resource "heat_software_deployment" "page" {
 	key := w.Attr("heat_software_deployment.one", "key_fingerprint")
 	w.Apply()
 	expectNoted(t, page, "new")
+	noted += " one:UPDATE:plum-7731"
 	expectNoted(t, ledger, noted)
 	w.PlanIsEmpty()
 	w.Write(node(true), runs(3))
@@ -217,44 +217,37 @@ resource "heat_software_deployment_group" "all" {
 	w.ApplyFails("Heat's is not trusted to run")
 	acctest.Must(t, project.Heat.DeleteDeployment(t.Context(), forged.ID))
 
-	t.Log("the old agent alters an output that holds part of a secret")
+	t.Log("the old agent would alter an output that holds part of a secret")
 	w.Write(base, deployment("pending"), `
 resource "heat_software_config" "url" {
   name    = "url"
   config  = "printf https://web/admin >$heat_outputs_path.url"
   outputs = { url = {} }
 }`, strings.Replace(deployment("url", `secret_inputs_wo = { db = { user = "admin" } }`, "secret_inputs_wo_version = 1"), ".note.", ".url.", 1))
-	w.ApplyFails(`The output "url" holds ***`)
+	w.ApplyFails("which lacks exact outputs beside secret inputs, so nothing was sent", "upgrade_agent = true")
 
-	t.Log("it runs a plain script, and is sent nothing that it would half understand")
-	inline := func(more string) string {
-		return fmt.Sprintf(`
+	t.Log("it would lose the output of a script's child program")
+	w.Write(base, deployment("pending"), `
 resource "heat_software_deployment" "inline" {
   name      = "inline"
   server_id = heat_node.web.id
-  script    = "printf plum >$heat_outputs_path.fruit"
-  %s
-}`, more)
-	}
-	w.Write(base, deployment("pending"), inline(""))
-	w.Apply()
-	w.Expect("heat_software_deployment.inline", "outputs.fruit", "plum")
-	w.Write(base, deployment("pending"), inline(`files = { page = { content = "new" } }`))
-	w.ApplyFails("which lacks files, so nothing was sent", "upgrade_agent = true")
-	w.Expect("heat_software_deployment.inline", "status", heat.DeploymentComplete)
+  script    = "/usr/local/bin/write-outputs"
+}`)
+	w.ApplyFails("which lacks undeclared outputs, so nothing was sent", "upgrade_agent = true")
 
-	t.Log("a rebuilt machine boots the old agent, which would not decline an UPDATE")
+	t.Log("it would not decline an UPDATE after a rebuild, so a rebuilt machine gets CREATE only once it has reported")
 	agent.Kill()
 	w.Write(base, deployment("pending", "triggers = 2"))
-	container, apply := w.Attr("heat_node.web", "container"), w.Start("apply", "-auto-approve")
-	acctest.Eventually(t, "the machine is asked to report", func() bool {
-		document, _ := project.Swift.GetObject(t.Context(), container, "document", wire.MaxDocumentBytes, "")
-		return strings.Contains(string(document.Body), "&call=")
-	})
+	w.ApplyFails("meets the disk that had CREATE, so nothing was sent", "upgrade_agent = true")
+	nodeID := w.Attr("heat_node.web", "id")
+	before, err := project.Nodes().Status(t.Context(), nodeID)
+	acctest.Must(t, err)
 	startAgentOf(t, old, w)
-	if printed, code := apply.Wait(); code != 0 {
-		t.Fatal(printed)
-	}
+	acctest.Eventually(t, "the rebuilt machine reports", func() bool {
+		status, _ := project.Nodes().Status(t.Context(), nodeID)
+		return status != nil && status.InstallID != before.InstallID
+	})
+	w.Apply()
 	expectNoted(t, ledger, "done:CREATE pending:CREATE theirs:CREATE done:DELETE pending:CREATE")
 	w.Destroy()
 	if left := project.SwiftNames("", ""); len(left) != 1 || left[0] != "terraform-provider-heat" {

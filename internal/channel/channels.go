@@ -57,7 +57,8 @@ func (c *Channels) Open(serverID string, route Route) Channel {
 // Describe then looks for.
 func (c *Channels) Find(ctx context.Context, serverID string) (Channel, Route, error) {
 	node := c.node(serverID)
-	if _, err := node.Describe(ctx); !errors.Is(err, ErrGone) {
+	_, err := node.Describe(ctx)
+	if !errors.Is(err, ErrGone) {
 		return node, Route{}, err
 	}
 	return c.stackChannel(serverID), Route{InStack: true}, nil

@@ -79,7 +79,8 @@ func (c *stackChannel) findOrphans(ctx context.Context, tags runTags, known func
 			if store.IgnoreNotFound(err) != nil {
 				return nil, err
 			}
-			if over = age > tags.abandonedAfter(token); !over {
+			over = age > tags.abandonedAfter(token)
+			if !over {
 				orphans = append(orphans, token)
 			}
 		}

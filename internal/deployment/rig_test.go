@@ -95,10 +95,6 @@ func (c *process) FindServer(context.Context, string) (*heat.Server, error) { re
 
 func (c *process) StateOf(context.Context, string) (state nova.State, _ error) { return state, nil }
 
-func (c *process) DeploymentsSince(ctx context.Context, serverID string, _ time.Time) ([]heat.Deployment, error) {
-	return c.ListDeployments(ctx, serverID)
-}
-
 func (c *process) ListDeployments(ctx context.Context, serverID string) ([]heat.Deployment, error) {
 	time.Sleep(c.delay)
 	return c.Memory.ListDeployments(ctx, serverID)

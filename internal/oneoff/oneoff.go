@@ -68,7 +68,7 @@ func Run(ctx context.Context, channels *channel.Channels, request Request) (run.
 		return run.Outcome{}, err
 	}
 
-	record := newRecord(server, request)
+	record := newStoredRun(server, request)
 	defer record.withdraw(ctx)
 	startBy, _ := ctx.Deadline()
 	err = record.run.Start(ctx, run.Request{

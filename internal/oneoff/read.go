@@ -20,7 +20,7 @@ const DefaultReadTimeout = 30 * time.Second
 // File names a file on a node's machine.
 type File struct {
 	ServerID, InstanceID, Path string
-	// Timeout is zero for DefaultReadTimeout and two of the node's polling intervals.
+	// Timeout, if it is not given, is DefaultReadTimeout and two of the node's polling intervals.
 	Timeout time.Duration
 }
 

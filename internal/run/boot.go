@@ -162,7 +162,8 @@ func (r *Run) CloudInitFailure(ctx context.Context, installID string) string {
 
 func describeCloudInit(how, server string, result *wire.CloudInit, hide func(string) string) string {
 	text := fmt.Sprintf("cloud-init %s on %s:\n%s", how, server, terminal.Indent(LastLines(hide(strings.Join(result.Errors, "\n")))))
-	if output := LastLines(hide(result.Output)); output != "" {
+	output := LastLines(hide(result.Output))
+	if output != "" {
 		text += "\n\nIts last lines of output before that:\n" + terminal.Indent(output)
 	}
 	return text + "\n\nThe machine has the rest in /var/log/cloud-init-output.log."

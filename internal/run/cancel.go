@@ -45,7 +45,8 @@ func (r *Run) cancel(ctx context.Context, ending Ending, explain func(*wire.Prog
 	case progress != nil && result == nil:
 		outcome.Reason += "\n\nThe run was cancelled, but the agent has not confirmed that."
 	case progress != nil:
-		outcome.Reason, outcome.Result = outcome.Reason+"\n\nThe run was cancelled on the machine.", new(r.showLastLines(ctx, *result).Fit())
+		outcome.Reason += "\n\nThe run was cancelled on the machine."
+		outcome.Result = new(r.showLastLines(ctx, *result).Fit())
 	}
 	return progress != nil, r.end(ctx, outcome)
 }

@@ -257,7 +257,8 @@ func (f *follower) noteObstacle(ctx context.Context) {
 	if f.progress != nil || !f.Channel.Abilities().Reports {
 		return
 	}
-	if status, err := f.Channel.Status(ctx); err == nil {
+	status, err := f.Channel.Status(ctx)
+	if err == nil {
 		f.boot.observe(status)
 		f.NotStarted(ctx, f.obstacleIn(status))
 	}

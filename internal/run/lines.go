@@ -23,7 +23,6 @@ type lineFeed struct {
 	hide func(string) string
 	// passed counts the lines that were shown or skipped.
 	passed int64
-	tails  tailFeed
 	// spent is how much of burstLines was in use at spentAt.
 	spent   int
 	spentAt time.Time
@@ -31,13 +30,8 @@ type lineFeed struct {
 
 // next returns the lines of a report that are new, fit to show.
 func (f *lineFeed) next(report wire.Progress, now time.Time) []string {
-	if report.Lines == (wire.Lines{}) {
-		if f.passed > 0 {
-			return nil
-		}
-		return f.printable(f.tails.next(report.Tail))
-	}
-	lines, before := wholeLines(report.Lines.Text), min(max(report.Lines.Before, 0), 1<<62) // a machine can write anything
+	lines := endedLines(report.Lines.Text)
+	before := min(max(report.Lines.Before, 0), 1<<62) // a machine can write anything
 	total := before + int64(len(lines))
 	if total <= f.passed {
 		return nil
@@ -57,15 +51,23 @@ func (f *lineFeed) next(report wire.Progress, now time.Time) []string {
 	return shown
 }
 
-// last returns the lines of a result that are new, fit to show.
+// last returns the lines of a result that are new, fit to show. Heat's own agent numbers no lines, and sends none before.
 func (f *lineFeed) last(result wire.Result, now time.Time) []string {
 	if result.Lines == (wire.Lines{}) && f.passed == 0 {
-		return f.printable(f.tails.rest(result))
+		result.Lines.Text = endLine(result.Stdout) + endLine(result.Stderr)
 	}
 	return f.next(wire.Progress{Lines: result.Lines}, now)
 }
 
-func wholeLines(text string) []string {
+func endLine(text string) string {
+	if text == "" {
+		return ""
+	}
+	return strings.TrimSuffix(text, "\n") + "\n"
+}
+
+// endedLines leaves out a last line that has no end yet.
+func endedLines(text string) []string {
 	lines := strings.Split(text, "\n")
 	return lines[:len(lines)-1]
 }

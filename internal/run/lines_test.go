@@ -32,7 +32,6 @@ func numbered(before int64, text string) wire.Progress {
 }
 
 func TestEachLineIsShownOnce(t *testing.T) {
-	const cut = wire.CutNotice
 	for name, c := range map[string]struct {
 		reports   []wire.Progress
 		sensitive []string
@@ -46,10 +45,6 @@ func TestEachLineIsShownOnce(t *testing.T) {
 		"inputs":            {reports: []wire.Progress{numbered(0, "plum-7731\nplum-\x1b[1m7731\nx plum-7"+wire.LineCut+"\n")}, want: "${word}|${word}|x ${word}" + wire.LineCut},
 		"a coloured secret": {reports: []wire.Progress{numbered(0, "hun\x1b[1mter22\n")}, want: "***"},
 		"sensitive outputs": {reports: []wire.Progress{numbered(0, "a\n"), numbered(1, "b\n")}, sensitive: []string{"key"}, want: hiddenOutput},
-
-		"a growing tail":        {reports: []wire.Progress{{Tail: "a\nb"}, {Tail: "a\nbb\na\n"}, {Tail: "a\nbb\na\n"}}, want: "a|bb|a"},
-		"a moving tail":         {reports: []wire.Progress{{Tail: "a\nbb\nc\n"}, {Tail: cut + "b\nc\nd\n"}, {Tail: cut + "x\ny\n"}}, want: "a|bb|c|d|" + unknownSkip + "|y"},
-		"a tail after a reboot": {reports: []wire.Progress{{Tail: "a\n"}, {}, {Tail: "b\n"}}, want: "a|b"},
 	} {
 		run := &Run{Record: emptyRecord{}, InputValues: map[string]any{"word": "plum-7731"}, Sensitive: c.sensitive}
 		run.secrets.Add(wire.Quote("hunter22"))
@@ -72,7 +67,7 @@ func TestAFloodIsCutAndCounted(t *testing.T) {
 		shown int
 	}{{0, burstLines}, {0, tailLines}, {2 * time.Second, 2 * linesPerSecond}, {time.Hour, burstLines}} {
 		now = now.Add(step.after)
-		want := wholeLines(flood)[burstLines-step.shown:]
+		want := endedLines(flood)[burstLines-step.shown:]
 		if step.shown < burstLines {
 			want = slices.Insert(want, 0, fmt.Sprintf("[%d lines were skipped]", burstLines-step.shown))
 		}

@@ -31,12 +31,15 @@ func OutputMask(result *wire.Result, sensitive []string) func(string) string {
 func despiteColours(hide func(string) string) func(string) string {
 	return func(text string) string {
 		text = hide(text)
-		if plain := terminal.Printable(text); plain != text {
-			if hidden := hide(plain); hidden != plain {
-				return hidden
-			}
+		plain := terminal.Printable(text)
+		if plain == text {
+			return text
 		}
-		return text
+		hidden := hide(plain)
+		if hidden == plain {
+			return text
+		}
+		return hidden
 	}
 }
 
@@ -63,7 +66,8 @@ func (r *Run) lineMask(ctx context.Context) func(string) string {
 	content, _ := r.Record.Content(ctx) // it only adds the defaults
 	inputs := r.namedInputs(content.Inputs)
 	return func(text string) string {
-		if text = r.secrets.Text(text); strings.Contains(text, wire.LineCut) {
+		text = r.secrets.Text(text)
+		if strings.Contains(text, wire.LineCut) {
 			return inputs.CutAt(wire.LineCut).Text(text)
 		}
 		return inputs.Text(text)
@@ -83,8 +87,9 @@ func (r *Run) namedInputs(declared []wire.Input) redact.Replacer {
 // LastLines returns the end of a machine's output, fit for a message.
 func LastLines(text string) string {
 	if rest, cut := strings.CutPrefix(text, wire.CutNotice); cut { // half a line may hold half a value, which no mask matches
-		if _, whole, found := strings.Cut(rest, "\n"); found && whole != "" {
-			text = wire.CutNotice + whole
+		_, laterLines, _ := strings.Cut(rest, "\n")
+		if laterLines != "" {
+			text = wire.CutNotice + laterLines
 		}
 	}
 	text = strings.TrimRight(text, " \r\n\t")

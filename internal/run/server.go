@@ -39,7 +39,8 @@ func (s Server) WhySilent(ctx context.Context) string {
 	if err != nil {
 		return "Its status could not be read: " + err.Error()
 	}
-	if obstacle := s.obstacleIn(status); obstacle != "" {
+	obstacle := s.obstacleIn(status)
+	if obstacle != "" {
 		return obstacle
 	}
 	return fmt.Sprintf("The agent on host %q last reported at %s. Check that the machine is up and can reach the object store; `heat-agent status` there says more.",

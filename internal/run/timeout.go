@@ -43,7 +43,8 @@ func (f *follower) timeoutReason(ctx context.Context, waited time.Duration, prog
 	switch {
 	case progress != nil:
 		reason += fmt.Sprintf(". The run started at %s on host %q, and had not ended.", progress.StartedAt.UTC().Format(time.RFC3339), progress.Hostname)
-		if tail := f.tail(progress.Tail); tail != "" {
+		tail := f.tail(progress.Tail)
+		if tail != "" {
 			reason += " It last printed:\n" + terminal.Indent(tail)
 		} else {
 			reason += " It had printed nothing."

@@ -26,13 +26,13 @@ var outputWrite = regexp.MustCompile(`(?:>[ \t]*|\|[ \t]*tee(?: -a)? +)` +
 	`(?:"` + outputsVariable + outputSuffix + `"|(?:"` + outputsVariable + `"|` + outputsVariable + `)` + outputSuffix + `)` +
 	`(?:[ \t\n;&|<)]|$)`)
 
-// OutputsNamedIn returns the outputs whose files a script names in full. Declaring them lets any agent collect them.
+// OutputsNamedIn returns the outputs whose files a script names in full. Declaring them lets Heat's own agent collect them.
 func OutputsNamedIn(script string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(outputWrites(script))))
 }
 
 // NamesAllOutputs reports whether OutputsNamedIn accounts for each use that the script makes of its outputs' path.
-// In doubt it says no, which only asks for a newer agent.
+// Only such a script can go to a server in a Heat stack, whose agent may be Heat's own. In doubt it says no.
 func NamesAllOutputs(script string) bool {
 	return strings.Count(script, InputOutputsPath) == len(outputWrites(script))
 }

@@ -24,7 +24,6 @@ type Client struct {
 	api openstack.Service
 	// ownConfigs says of each config that has been listed whether it is in our project.
 	ownConfigs keyed.Cache[bool]
-	recent     recent
 }
 
 // New makes no request.

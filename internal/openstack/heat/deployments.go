@@ -65,7 +65,6 @@ func (c *Client) CreateDeployment(ctx context.Context, deployment Deployment) (D
 		}
 		logTwinLeft(ctx, "deployment", err)
 	}
-	c.recent.noteWrite(reply.Deployment, err)
 	return reply.Deployment, atQuota(err, "deployment")
 }
 
@@ -76,14 +75,11 @@ func (c *Client) UpdateDeployment(ctx context.Context, id string, change Deploym
 	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodPut, Path: []string{deploymentsPath, id}, JSON: change, Into: &reply})
 	// Since Heat 22 the reply names the config that the deployment had before, although the new one is stored.
 	reply.Deployment.ConfigID = cmp.Or(change.ConfigID, reply.Deployment.ConfigID)
-	c.recent.noteWrite(reply.Deployment, err)
 	return reply.Deployment, err
 }
 
 // DeleteDeployment succeeds if the deployment is already gone. Its config stays.
 func (c *Client) DeleteDeployment(ctx context.Context, id string) error {
 	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodDelete, Path: []string{deploymentsPath, id}})
-	err = openstack.IgnoreNotFound(err)
-	c.recent.noteDelete(id, err)
-	return err
+	return openstack.IgnoreNotFound(err)
 }

@@ -12,6 +12,5 @@ import (
 func (c *Client) PickUpSignal(ctx context.Context, id string) (Deployment, error) {
 	var reply deploymentReply
 	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodGet, Path: []string{deploymentsPath, id}, Into: &reply})
-	c.recent.noteWrite(reply.Deployment, err)
 	return reply.Deployment, err
 }

@@ -70,7 +70,7 @@ func TestAccDeleteDoesNotWaitForAMachineThatWasReplaced(t *testing.T) {
 	r.site(withDelete, `instance_id = "i-2"`)
 	printed := r.Apply()
 	acctest.Contains(t, printed, `DELETE of deployment "site" was withdrawn`, `has the instance id "i-2"`)
-	acctest.Lacks(t, printed, "Timed out after 2m")
+	acctest.Lacks(t, printed, "Timed out")
 	r.expectRuns("CREATE none, CREATE none")
 }
 

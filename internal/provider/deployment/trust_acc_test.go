@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -67,7 +66,7 @@ func TestAccWritingToHeatRunsNothing(t *testing.T) {
 	ours = r.rows()[0]
 	_, err := reader.UpdateDeployment(t.Context(), ours.ID, heat.Deployment{Status: heat.DeploymentInProgress})
 	acctest.Must(t, err)
-	acctest.Must(t, r.project.Nodes().Channel(r.node.ID).(channel.Publisher).Publish(t.Context()))
+	acctest.Must(t, r.project.Nodes().Channel(r.node.ID).Publish(t.Context()))
 	acctest.Contains(t, string(r.document()), `"deployments":[]`)
 
 	t.Log("DELETE runs what was deployed, whatever the row points at")

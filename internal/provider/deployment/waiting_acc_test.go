@@ -166,13 +166,16 @@ func TestAccDeploymentReportsExpiredURLsAsExpired(t *testing.T) {
 	r.PlanChanges("signed URLs expired on 2020-02-03")
 }
 
-func TestAccDeploymentDeleteThatIsNotPickedUpIsWithdrawn(t *testing.T) {
+func TestAccSilenceExcusesNoDelete(t *testing.T) {
 	r := newSiteRig(t)
-	agent := r.startAgent("")
-	r.site(withDelete)
+	const instance = "6f1c0d0e-0000-4000-8000-000000000000" // it looks like one of Nova's, but never was
+	agent := r.startAgent(instance)
+	r.site(withDelete, `timeouts { delete = "20s" }`)
 	r.Apply()
 	agent.Kill()
-	acctest.Contains(t, r.Destroy(), `DELETE of deployment "site" was withdrawn`, "Timed out after 2m", "last reported at")
-	r.expectRuns("CREATE none")
+	acctest.Contains(t, r.Run(1, "destroy", "-auto-approve"), `DELETE of deployment "site" failed`, "Timed out after 20s", "last reported at", "stays in state")
+	agent.Restart()
+	r.Destroy()
+	r.expectRuns("CREATE none, DELETE none")
 	r.expectStored("")
 }
