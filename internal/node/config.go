@@ -18,6 +18,8 @@ type Config struct {
 	Cloud Cloud
 	// Owner is the provider block's name for its state, if it has one.
 	Owner string
+	// AllowHTTP lets new nodes use a store without TLS.
+	AllowHTTP bool
 }
 
 // Heat is what nodes need of *heat.Client.
@@ -38,6 +40,7 @@ type Nova interface {
 // Cloud is what nodes need of *openstack.Cloud.
 type Cloud interface {
 	channel.Project
+	AuthURL(ctx context.Context) (string, error)
 	// Authorities returns the certificate authorities that the provider was told to trust, as PEM.
 	Authorities(ctx context.Context) (string, error)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/artifact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -26,6 +25,9 @@ func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
 		return nil, err
 	}
 	defer unlock()
+	if err := n.CheckTransport(ctx); err != nil {
+		return nil, err
+	}
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
 	claim := n.claims.New()
@@ -189,7 +191,8 @@ func (n *Nodes) Delete(ctx context.Context, id, name, claim string) error {
 	if node != nil && node.Claim != claim {
 		return openstack.ErrClaimed
 	}
-	if err := n.deleteDeployments(ctx, id); err != nil {
+	entries, err := n.deleteDeployments(ctx, id)
+	if err != nil {
 		return fmt.Errorf("deleting the node's deployments: %w", err)
 	}
 	if err := n.deleteOrphanConfigs(ctx, id); err != nil {
@@ -198,7 +201,7 @@ func (n *Nodes) Delete(ctx context.Context, id, name, claim string) error {
 	if err := n.setLeaving(ctx, name, id); err != nil {
 		return err
 	}
-	return n.remove(ctx, id, name)
+	return n.remove(ctx, id, name, entries...)
 }
 
 // FinishDelete is for a node that a refresh finds gone. A store deletes only empty containers, so a Delete that is cut
@@ -215,8 +218,9 @@ func (n *Nodes) FinishDelete(ctx context.Context, id, name string) error {
 	return err
 }
 
-func (n *Nodes) remove(ctx context.Context, id, name string) error {
-	if err := n.removeContainer(ctx, id); err != nil {
+// remove takes the names of objects that the container holds beside those of every node.
+func (n *Nodes) remove(ctx context.Context, id, name string, objects ...string) error {
+	if err := n.removeContainer(ctx, id, objects...); err != nil {
 		return err
 	}
 	if err := n.removeFiles(ctx, id); err != nil {
@@ -225,47 +229,10 @@ func (n *Nodes) remove(ctx context.Context, id, name string) error {
 	return n.releaseName(ctx, name, id)
 }
 
-func (n *Nodes) removeContainer(ctx context.Context, id string) error {
+func (n *Nodes) removeContainer(ctx context.Context, id string, objects ...string) error {
 	name, err := n.ownContainer(ctx, id)
 	if err != nil {
 		return channel.IgnoreGone(err)
 	}
-	return n.store.RemoveContainer(ctx, name, documentObject, recordObject, statusObject)
-}
-
-// deleteOrphanConfigs removes the derived configs that killed applies left without a deployment. Finding them reads every
-// unused config in the project, so it is done once, and only for providers with an owner, which expect to be killed.
-func (n *Nodes) deleteOrphanConfigs(ctx context.Context, id string) error {
-	if n.owner == "" {
-		return nil
-	}
-	byServer, err := n.orphans.Get(ctx, "", func() (map[string][]string, error) { return n.findOrphanConfigs(ctx) })
-	for _, configID := range byServer[id] {
-		err = errors.Join(err, n.heat.DeleteDerivedConfig(ctx, configID, id))
-	}
-	return err
-}
-
-func (n *Nodes) findOrphanConfigs(ctx context.Context) (map[string][]string, error) {
-	unused, err := n.heat.UnusedConfigs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return heat.ConfigsByServer(ctx, unused, n.heat.GetConfig)
-}
-
-func (n *Nodes) deleteDeployments(ctx context.Context, id string) error {
-	deployments, err := n.heat.ListDeployments(ctx, id)
-	if err != nil {
-		return err
-	}
-	for _, deployment := range deployments {
-		if err := n.heat.DeleteDeployment(ctx, deployment.ID); err != nil {
-			return err
-		}
-		if err := n.heat.DeleteDerivedConfig(ctx, deployment.ConfigID, id); err != nil {
-			return err
-		}
-	}
-	return nil
+	return n.store.RemoveContainer(ctx, name, append(objects, documentObject, recordObject, statusObject)...)
 }

@@ -19,6 +19,7 @@ import (
 type emptyCloud struct{ node.Heat }
 
 func (emptyCloud) Scope(context.Context) (openstack.Scope, error) { return openstack.Scope{}, nil }
+func (emptyCloud) AuthURL(context.Context) (string, error)        { return "https://keystone.invalid", nil }
 func (emptyCloud) Authorities(context.Context) (string, error)    { return "", nil }
 
 func (emptyCloud) ListDeployments(context.Context, string) ([]heat.Deployment, error) {

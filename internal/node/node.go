@@ -67,12 +67,13 @@ type Node struct {
 
 // Nodes manages a project's nodes.
 type Nodes struct {
-	cloud Cloud
-	heat  Heat
-	nova  Nova
-	store store.Store
-	files *filestore.Store
-	owner string
+	cloud     Cloud
+	heat      Heat
+	nova      Nova
+	store     store.Store
+	files     *filestore.Store
+	owner     string
+	allowHTTP bool
 
 	naming          keyed.Locks
 	claims          openstack.Claims
@@ -89,7 +90,7 @@ type Nodes struct {
 func New(config Config) *Nodes {
 	return &Nodes{
 		cloud: config.Cloud, heat: config.Heat, nova: config.Nova, store: config.Store,
-		files: filestore.New(config.Store), owner: config.Owner,
+		files: filestore.New(config.Store), owner: config.Owner, allowHTTP: config.AllowHTTP,
 	}
 }
 

@@ -38,7 +38,8 @@ func (p *heatProvider) Metadata(_ context.Context, _ provider.MetadataRequest, r
 
 func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	var model providerModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	options := model.options(req.Config)
@@ -46,7 +47,8 @@ func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	cloud := openstack.NewCloud(options)
 	owner, heatClient := model.Owner.ValueString(), heat.New(cloud)
 	nodes := node.New(node.Config{
-		Store: swiftstore.New(cloud, model.NodeObjectStoreURL.ValueString()), Heat: heatClient, Nova: nova.New(cloud), Cloud: cloud, Owner: owner,
+		Store: swiftstore.New(cloud, model.NodeObjectStoreURL.ValueString()), Heat: heatClient, Nova: nova.New(cloud), Cloud: cloud,
+		Owner: owner, AllowHTTP: model.AllowHTTP.ValueBool(),
 	})
 	configs := softwareconfig.New(heatClient)
 	shared := &tf.Services{

@@ -51,6 +51,7 @@ type providerModel struct {
 	RequestTimeout     types.String `tfsdk:"request_timeout"`
 	AllowCaching       types.Bool   `tfsdk:"disable_no_cache_header"`
 	NodeObjectStoreURL types.String `tfsdk:"node_object_store_url"`
+	AllowHTTP          types.Bool   `tfsdk:"allow_http"`
 	Owner              types.String `tfsdk:"owner"`
 	DetectRebuilds     types.Bool   `tfsdk:"detect_rebuilds"`
 }
@@ -103,6 +104,11 @@ func (p *heatProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 			"disable_no_cache_header": schema.BoolAttribute{Optional: true, MarkdownDescription: "Do not send `Cache-Control: no-cache`."},
 			"node_object_store_url": text("The project's object store URL as machines reach it, such as `https://swift.example.com/v1/AUTH_0123`. Default: `object-store` in `endpoint_overrides`, or else the catalog's public endpoint.",
 				tf.HTTPURL()),
+			"allow_http": schema.BoolAttribute{
+				Optional: true,
+				MarkdownDescription: "Make new nodes even if machines reach the object store over plain HTTP, where anyone on the path can run code on them. " +
+					"It is not needed for a store on loopback, where Keystone is plain HTTP too, or for nodes that exist. Default: false.",
+			},
 			"owner": text("A name for this state, such as `prod/network`, of at most 255 characters. Stacks, nodes and deployments are tagged with it, and a create "+
 				"takes over one with the same name and owner instead of failing, so that a killed apply can simply be run again. No two states may share an owner.",
 				stringvalidator.UTF8LengthBetween(1, maxOwnerLength)),

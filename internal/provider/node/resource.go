@@ -45,11 +45,13 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 		return
 	}
 	var agent types.String
-	if resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("agent"), &agent)...); tf.IsSet(agent) {
+	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("agent"), &agent)...)
+	if tf.IsSet(agent) {
 		_, err := artifact.ParseRef(agent.ValueString())
 		tf.Invalid(&resp.Diagnostics, path.Root("agent"), err)
 	}
 	if req.State.Raw.IsNull() {
+		r.planCreate(ctx, &resp.Diagnostics)
 		return
 	}
 	config, plan, state, _ := tf.ReadPlan[resourceModel](ctx, req, &resp.Diagnostics)
@@ -75,9 +77,24 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 }
 
+// planCreate refuses a node on plain HTTP before a replacement has destroyed the old one. Whatever keeps it from
+// asking the cloud is left to Create.
+func (r *Resource) planCreate(ctx context.Context, diags *diag.Diagnostics) {
+	if r.Services == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
+	defer cancel()
+	err := r.Nodes.CheckTransport(ctx)
+	if _, refused := errors.AsType[*node.PlainHTTPError](err); refused {
+		tf.Failed(diags, "Cannot create the node", err)
+	}
+}
+
 func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var model resourceModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
 	var made *node.Node
@@ -103,7 +120,8 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
 	defer cancel()
 	var model resourceModel
-	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	resp.Diagnostics.Append(req.State.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
 	find := r.Nodes.Get
@@ -154,7 +172,8 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
 	defer cancel()
 	var model resourceModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
 	updated, err := r.Nodes.Update(ctx, model.ID.ValueString(), model.Claim.ValueString(), model.spec())
@@ -170,16 +189,35 @@ func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp 
 	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
 	defer cancel()
 	var model resourceModel
-	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	resp.Diagnostics.Append(req.State.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
-	err := r.Nodes.Delete(ctx, model.ID.ValueString(), model.Name.ValueString(), model.Claim.ValueString())
+	const summary = "Cannot delete the node"
+	left, err := r.Nodes.DeploymentsOn(ctx, model.ID.ValueString())
+	if tf.Failed(&resp.Diagnostics, summary, err) {
+		return
+	}
+	err = r.Nodes.Delete(ctx, model.ID.ValueString(), model.Name.ValueString(), model.Claim.ValueString())
 	if errors.Is(err, openstack.ErrClaimed) {
 		resp.Diagnostics.AddWarning("The node was left in place", fmt.Sprintf("Node %s was not deleted, as %s. If this was a replacement, "+
 			"the new resource has the old node's key and user_data; with create_before_destroy, only name_prefix gives a new node.", model.Name, err))
 		return
 	}
-	tf.Failed(&resp.Diagnostics, "Cannot delete the node", err)
+	warnOfDeploymentsLeft(&resp.Diagnostics, model.Name.ValueString(), left)
+	tf.Failed(&resp.Diagnostics, summary, err)
+}
+
+func warnOfDeploymentsLeft(diags *diag.Diagnostics, name string, left []node.DeploymentName) {
+	if len(left) == 0 {
+		return
+	}
+	var list strings.Builder
+	for _, deployment := range left {
+		fmt.Fprintf(&list, "\n  %q (%s)", deployment.Name, deployment.ID)
+	}
+	diags.AddWarning("Deployments were left on the node", fmt.Sprintf("These deployments are removed with node %q:\n%s\n\n"+
+		"Their DELETE did not run, and their files stay on the machine. A state that still has one will find it gone at its next plan.", name, &list))
 }
 
 func (r *Resource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
