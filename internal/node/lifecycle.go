@@ -172,8 +172,7 @@ func (n *Nodes) save(ctx context.Context, node *Node, spec Spec) error {
 	if err := writeJSON(ctx, n.store, container(node.ID), recordObject, node); err != nil {
 		return err
 	}
-	_, err := n.publish(ctx, node)
-	return err
+	return n.publisher(node.ID).publish(ctx)
 }
 
 // Delete revokes a node and removes it with its deployments. It leaves alone a node that bears another claim.
@@ -234,5 +233,5 @@ func (n *Nodes) removeContainer(ctx context.Context, id string, objects ...strin
 	if err != nil {
 		return channel.IgnoreGone(err)
 	}
-	return n.store.RemoveContainer(ctx, name, append(objects, documentObject, recordObject, statusObject)...)
+	return n.store.RemoveContainer(ctx, name, append(objects, documentObject, recordObject, statusObject, stampObject, serversObject)...)
 }

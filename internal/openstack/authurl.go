@@ -6,7 +6,7 @@ import (
 
 // AuthURL returns the address of the Keystone that the provider has signed in to.
 func (c *Cloud) AuthURL(ctx context.Context) (string, error) {
-	s, err := c.session(ctx, nil)
+	s, err := c.session(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -49,7 +49,8 @@ func (r *Run) showLastLines(ctx context.Context, result wire.Result) wire.Result
 // judge does as Heat does: it drops undeclared outputs, and fails a run for its exit code or an error output.
 func (r *Run) judge(result wire.Result, content softwareconfig.Content) Outcome {
 	result.Outputs = maps.Clone(result.Outputs)
-	anyOutputs := content.Extras().AnyOutputs
+	// On RadosGW a machine can have any object of the project copied into its result. Its keys must not become outputs.
+	anyOutputs := content.Extras().AnyOutputs && !result.LacksExitCode
 	maps.DeleteFunc(result.Outputs, func(name string, _ json.RawMessage) bool {
 		return !anyOutputs && !slices.ContainsFunc(content.Outputs, func(output wire.Output) bool { return output.Name == name })
 	})

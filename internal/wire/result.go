@@ -52,6 +52,8 @@ type Result struct {
 	InstallID string
 	// ExactOutputs is set in a run with secret inputs. Agents that do not set it put *** for a secret in an output.
 	ExactOutputs bool
+	// LacksExitCode is set when a body is read that has none, as no result of heat-agent's does.
+	LacksExitCode bool
 	// Notices are sentences that the user must see even if the run succeeded, such as where a changed file was copied to.
 	Notices []string
 	// Lines carries on from the last Progress. It is only shown and never recorded, so MaxResultBytes leaves it out.
@@ -95,10 +97,11 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 		defer delete(flat, key)
 		return Text(flat[key])
 	}
+	_, hasExitCode := flat[keyExitCode]
 	*r = Result{
 		Stdout: take(keyStdout), Stderr: take(keyStderr), ExitCode: exitCode(take(keyExitCode)),
 		Outcome: Outcome(take(keyOutcome)), Reason: take(keyReason), InstallID: take(keyInstallID), Outputs: flat,
-		ExactOutputs: take(keyExact) == "true",
+		ExactOutputs: take(keyExact) == "true", LacksExitCode: !hasExitCode,
 	}
 	_ = json.Unmarshal([]byte(take(keyLines)), &r.Lines) // often absent
 	_ = json.Unmarshal([]byte(take(keyNotices)), &r.Notices)

@@ -69,7 +69,8 @@ func (c *Client) ProveSigner(ctx context.Context, probe Probe) (Signer, error) {
 	})
 	if first.refusal != nil {
 		return Signer{}, first.refusal
-	} else if searched || err != nil {
+	}
+	if searched || err != nil {
 		return first.signer, err
 	}
 	key := probe.Key
@@ -144,10 +145,10 @@ func (c *Client) tryDigests(ctx context.Context, container string, accountKey bo
 		}
 		for _, digest := range strongestFirst {
 			signer, err := c.try(ctx, container, Scheme{accountKey, digest}, key)
-			api, _ := errors.AsType[*openstack.APIError](err)
 			if !isRefusal(err) {
 				return signer, err
 			}
+			api, _ := errors.AsType[*openstack.APIError](err)
 			refusal.endpoint, refusal.status = strings.TrimSuffix(signer.containerURL, "/"+container), api.Status
 		}
 	}

@@ -24,12 +24,11 @@ type Client struct {
 	// radosGW is set by the first reply about a container or an account that only RadosGW could have sent.
 	radosGW  atomic.Bool
 	searches keyed.Cache[searchResult]
-	lockTime lockTiming
 }
 
 // New makes no request. Signed URLs use nodeEndpoint, or else the service's public endpoint.
 func New(cloud *openstack.Cloud, nodeEndpoint string) *Client {
-	return &Client{nodeEndpoint: nodeEndpoint, lockTime: usualLockTiming, api: openstack.Service{
+	return &Client{nodeEndpoint: nodeEndpoint, api: openstack.Service{
 		Cloud: cloud, Type: openstack.ObjectStore, Name: "Swift",
 		NeededBy: "heat_node and software deployments need it to carry runs and their results",
 	}}

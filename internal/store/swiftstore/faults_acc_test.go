@@ -19,7 +19,6 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/swiftstore"
 )
@@ -117,8 +116,8 @@ func TestAccStoreNeverMakesAContainerTwiceOrAsksForItsNewestCopy(t *testing.T) {
 }
 
 // holdCreate starts a Create, and returns once that holds its lock and its own write has been stopped on the way.
-// The write goes on at release. Renewals of the lock then fail if starve is set.
-func holdCreate(t *testing.T, project *acctest.Project, shared string, starve bool) (release func(), outcome <-chan error) {
+// The write goes on at release. Meanwhile, renewals of the lock fail for as long as starve is set.
+func holdCreate(t *testing.T, project *acctest.Project, shared string, starve *atomic.Bool) (release func(), outcome <-chan error) {
 	stopped, released := make(chan struct{}), make(chan struct{})
 	stop, release := sync.OnceFunc(func() { close(stopped) }), sync.OnceFunc(func() { close(released) })
 	var holding atomic.Bool
@@ -128,7 +127,7 @@ func holdCreate(t *testing.T, project *acctest.Project, shared string, starve bo
 			holding.Store(true)
 			stop()
 			<-released
-		} else if isPut && starve && holding.Load() {
+		} else if isPut && starve.Load() && holding.Load() {
 			reply.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
@@ -150,7 +149,7 @@ func TestAccStoreLockOutlastsASlowRequest(t *testing.T) {
 	const beyondOneLifetime = 26 * time.Second
 	project := acctest.NewProject(t)
 	direct, shared := openShared(t, project)
-	release, slow := holdCreate(t, project, shared, false)
+	release, slow := holdCreate(t, project, shared, new(atomic.Bool))
 	time.AfterFunc(beyondOneLifetime, release)
 	rivalErr := direct.Create(t.Context(), shared, "name", []byte("rival"))
 	slowErr := <-slow
@@ -167,9 +166,12 @@ func TestAccStoreStopsAHolderThatCannotRenewItsLock(t *testing.T) {
 	t.Parallel()
 	project := acctest.NewProject(t)
 	direct, shared := openShared(t, project)
-	_, slow := holdCreate(t, project, shared, true)
+	var starve atomic.Bool
+	starve.Store(true)
+	_, slow := holdCreate(t, project, shared, &starve)
 	acctest.Must(t, direct.Create(t.Context(), shared, "name", []byte("rival")))
-	if err := <-slow; !errors.Is(err, swift.ErrLockLost) {
+	starve.Store(false)
+	if err := <-slow; !errors.Is(err, store.ErrExists) {
 		t.Fatalf("the holder got %v", err)
 	}
 	expectBody(t, direct, shared, "name", "rival")
