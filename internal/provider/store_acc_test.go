@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -185,16 +186,32 @@ func fillUp(t *testing.T, expected int, add func(ctx context.Context, i int) err
 	}
 }
 
-func TestAccLimitOfContainersIsNamed(t *testing.T) {
+func TestAccLimitOfContainersIsNamedAndStopsOnlyNewNodes(t *testing.T) {
 	t.Parallel()
 	acctest.Needs(t, acctest.RadosGW)
-	lab := acctest.NewFaultLab(t)
-	lab.Project.NewNode("first")
+	lab := acctest.NewFaultLab(t, "first")
+	lab.Write(lab.Project.Provider(), acctest.NodeWith(`name = "first"`))
+	lab.Apply()
+	lab.BootNodes()
 	prefix := acctest.Name("filler")
 	fillUp(t, 1000, func(ctx context.Context, i int) error {
 		return lab.Project.Swift.PutContainer(ctx, fmt.Sprint(prefix, "-", i), "")
 	})
-	lab.Write(lab.Project.Provider(), acctest.WebNodeBlock)
+	shipped := filepath.Join(t.TempDir(), "shop.conf")
+	existing := acctest.NodeWith(`name = "first"`, nodeAgent, "upgrade_agent = true") + fmt.Sprintf(`
+resource "heat_software_deployment" "site" {
+  name      = "site"
+  server_id = heat_node.web.id
+  script    = "test -s %[1]s"
+  files     = { %[1]q = { content = "workers = 4" } }
+}
+`, shipped)
+	lab.Write(lab.Project.Provider(), existing)
+	lab.Apply()
+	if agents := lab.Project.SwiftNames(lab.Project.Store(), "agent-"); len(agents) != 1 {
+		t.Fatalf("the store has the agents %v", agents)
+	}
+	lab.Write(lab.Project.Provider(), existing, `resource "heat_node" "second" { name = "second" }`)
 	lab.ApplyFails("TooManyBuckets", "limit of containers, max_buckets", "1000 by default")
 	if names := lab.Project.SwiftNames(lab.Project.Store(), "node-"); len(names) != 1 {
 		t.Fatalf("the store has the names %v", names)

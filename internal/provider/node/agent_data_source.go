@@ -89,10 +89,14 @@ func (d *AgentDataSource) Read(ctx context.Context, req datasource.ReadRequest, 
 
 // writeExecutable replaces a file in one step, and leaves one that is already right untouched.
 func writeExecutable(path string, content []byte) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	info, err := os.Stat(path)
+	exists := err == nil
+	if exists && !info.Mode().IsRegular() {
 		return errors.New(path + " is not a regular file")
-	} else if err == nil && info.Size() == int64(len(content)) {
-		if present, _ := os.ReadFile(path); bytes.Equal(present, content) {
+	}
+	if exists && info.Size() == int64(len(content)) {
+		present, _ := os.ReadFile(path)
+		if bytes.Equal(present, content) {
 			return nil
 		}
 	}

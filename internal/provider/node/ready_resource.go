@@ -84,7 +84,12 @@ func (r *ReadyResource) server(model readyModel) run.Server {
 func (r *ReadyResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	const summary = "The machine is not ready"
 	var model readyModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	inScope := r.EnterScope(ctx, &model.Scope, &resp.Diagnostics)
+	if !inScope {
 		return
 	}
 	ctx, cancel := tf.WithTimeout(ctx, model.Timeouts.Create, defaultReadyTimeout, &resp.Diagnostics)
@@ -117,7 +122,12 @@ func (r *ReadyResource) Read(ctx context.Context, req resource.ReadRequest, resp
 	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
 	defer cancel()
 	var model readyModel
-	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) || r.Deployer.IgnoreRebuilds {
+	resp.Diagnostics.Append(req.State.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	inScope := r.EnterScope(ctx, &model.Scope, &resp.Diagnostics)
+	if !inScope || r.Deployer.IgnoreRebuilds {
 		return
 	}
 	status, err := r.Nodes.RecentStatus(ctx, model.ServerID.ValueString())

@@ -61,15 +61,17 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 	if config.Name.IsNull() && tf.IsSet(plan.NamePrefix) && strings.HasPrefix(state.Name.ValueString(), plan.NamePrefix.ValueString()) {
 		plan.Name = state.Name
 	}
+	sameEnvironment := tf.IsWhollyKnown(plan.Environment) && maps.Equal(tf.StringMap(plan.Environment), tf.StringMap(state.Environment))
+	newMirror := tf.IsSet(plan.AgentURL) && !plan.AgentURL.Equal(state.AgentURL) && !plan.UpgradeAgent.ValueBool()
 	switch {
-	case !tf.IsWhollyKnown(plan.Environment) || !maps.Equal(tf.StringMap(plan.Environment), tf.StringMap(state.Environment)):
+	case !sameEnvironment:
 		resp.RequiresReplace.Append(path.Root("environment"))
 		resp.Diagnostics.AddWarning("A new environment replaces the node", fmt.Sprintf(
 			"The environment of node %s is part of its user_data, so its machine must be rebuilt or adopted again. "+
 				"To keep both, add environment to ignore_changes and edit /etc/heat-agent/environment on the machine.", state.Name))
 	case node.ChangesArch(state.Agent.ValueString(), plan.Agent.ValueString()):
 		resp.RequiresReplace.Append(path.Root("agent"))
-	case state.Agent.IsNull() != plan.Agent.IsNull() || tf.IsSet(plan.AgentURL) && !plan.AgentURL.Equal(state.AgentURL) && !plan.UpgradeAgent.ValueBool():
+	case state.Agent.IsNull() != plan.Agent.IsNull() || newMirror:
 		resp.Diagnostics.AddWarning("The node's user_data stays as it is", fmt.Sprintf(
 			"Changed user data would rebuild the machine, so node %s keeps the boot script that it was made with. "+
 				"To boot with the new agent settings, replace the node with `terraform apply -replace`.", state.Name))
@@ -94,7 +96,11 @@ func (r *Resource) planCreate(ctx context.Context, diags *diag.Diagnostics) {
 func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var model resourceModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
-	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	inScope := r.EnterScope(ctx, &model.Scope, &resp.Diagnostics)
+	if !inScope {
 		return
 	}
 	var made *node.Node
@@ -121,7 +127,11 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	defer cancel()
 	var model resourceModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &model)...)
-	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	inScope := r.EnterScope(ctx, &model.Scope, &resp.Diagnostics)
+	if !inScope {
 		return
 	}
 	find := r.Nodes.Get
@@ -137,12 +147,7 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 		err = nil
 	}
 	if errors.Is(err, channel.ErrGone) {
-		if tf.Failed(&resp.Diagnostics, summary, r.Nodes.CheckGone(ctx, model.Name.ValueString(), model.AgentConfig.ValueString())) {
-			return
-		}
-		if !tf.Failed(&resp.Diagnostics, "Cannot finish deleting the node", r.Nodes.FinishDelete(ctx, model.ID.ValueString(), model.Name.ValueString())) {
-			resp.State.RemoveResource(ctx)
-		}
+		r.forget(ctx, model, resp)
 		return
 	}
 	if tf.Failed(&resp.Diagnostics, summary, err) {
@@ -156,6 +161,19 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	warnOfAgentTrouble(&resp.Diagnostics, found, status)
 	model.setFrom(found)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+// forget takes a node that the store does not have out of state.
+func (r *Resource) forget(ctx context.Context, model resourceModel, resp *resource.ReadResponse) {
+	err := r.Nodes.CheckGone(ctx, model.Name.ValueString(), model.AgentConfig.ValueString())
+	if tf.Failed(&resp.Diagnostics, "Cannot read the node", err) {
+		return
+	}
+	err = r.Nodes.FinishDelete(ctx, model.ID.ValueString(), model.Name.ValueString())
+	if tf.Failed(&resp.Diagnostics, "Cannot finish deleting the node", err) {
+		return
+	}
+	resp.State.RemoveResource(ctx)
 }
 
 func warnOfAgentTrouble(diags *diag.Diagnostics, found *node.Node, status *channel.Status) {
@@ -173,7 +191,11 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 	defer cancel()
 	var model resourceModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
-	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	inScope := r.EnterScope(ctx, &model.Scope, &resp.Diagnostics)
+	if !inScope {
 		return
 	}
 	updated, err := r.Nodes.Update(ctx, model.ID.ValueString(), model.Claim.ValueString(), model.spec())
@@ -190,7 +212,11 @@ func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp 
 	defer cancel()
 	var model resourceModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &model)...)
-	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	inScope := r.EnterScope(ctx, &model.Scope, &resp.Diagnostics)
+	if !inScope {
 		return
 	}
 	const summary = "Cannot delete the node"
