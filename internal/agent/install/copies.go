@@ -64,7 +64,7 @@ func (c *change) findChanged(ctx context.Context) (size int64, err error) {
 			continue
 		}
 		if next.guard.secret {
-			next.Notice = printable(next.Path) + " had changed since its run. It held a secret, so no copy of it is kept."
+			next.Notice = printable(next.Path) + " was not as a run had left it. It held a secret, so no copy of it is kept."
 			continue
 		}
 		next.Copied = true

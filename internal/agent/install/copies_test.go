@@ -105,3 +105,18 @@ func TestAFailedRunsSecretIsNeitherKeptNorPutBack(t *testing.T) {
 		}
 	}
 }
+
+func TestAOneOffsSecretIsNeitherBackedUpNorCopied(t *testing.T) {
+	m := newMachine(t)
+	m.inputs = []wire.Input{wire.TextInput("secret", "hunter2")}
+	token := func(name string) wire.FileEntry {
+		return wire.FileEntry{Path: name, Kind: wire.KindFile, Input: "secret", Mode: 0o644}
+	}
+	m.deploy("", token("/replaced"), token("/app/purged"), token("/rewritten"))
+	m.write("rewritten", "theirs")
+	m.restart()
+	m.deploy("a", m.file("/replaced", "x"), m.file("/rewritten", "x"), purged("/app"))
+	m.equal(strings.Contains(fmt.Sprint(valuesUnder(m.state)), "hunter2"), false)
+	m.destroy("a")
+	m.holds("app/ rewritten=theirs")
+}

@@ -36,14 +36,15 @@ type planner struct {
 	// removed has the paths that the steps so far leave free.
 	removed map[string]bool
 	// dirAccess has how the steps so far leave each directory.
-	dirAccess map[string]access
-	change    *change
-	note      func(string)
+	dirAccess     map[string]access
+	oneOffSecrets map[string]state
+	change        *change
+	note          func(string)
 }
 
 func (s *Installer) plan(ctx context.Context, l *ledger, to goal, note func(string)) (*change, error) {
 	p := &planner{
-		Installer: s, goal: to, ledger: l, note: note,
+		Installer: s, goal: to, ledger: l, note: note, oneOffSecrets: s.readOneOffSecrets(),
 		wanted: map[string]*item{}, removed: map[string]bool{}, dirAccess: map[string]access{},
 		change: &change{Token: rand.Text(), installed: map[string]wire.FileKind{}},
 	}
@@ -217,6 +218,7 @@ func (p *planner) planReplacing(put *step, held *heldPath, leftBy *ledger) error
 	purged := isPurged(p.purged, name, found.isDir())
 	// Only what follows a run that succeeded is known to be somebody else's work, and not that run's own.
 	rewritten := leftBy != nil && leftBy.RunID != "" && !held.Secret && !found.isAsLeft(held.Left)
+	holdsSecret := p.isOneOffSecret(name)
 	switch {
 	case !found.exists():
 	case found.Kind == kindOther:
@@ -227,6 +229,7 @@ func (p *planner) planReplacing(put *step, held *heldPath, leftBy *ledger) error
 		return p.checkEmptied(name)
 	case put.item.parent && !held.covers(found) && !purged:
 		return fmt.Errorf("%s is not a directory", name)
+	case holdsSecret:
 	case rewritten && p.ledger.ID != "" && !purged:
 		if held.Backup != nil {
 			put.Notice = p.backupStays(name, held.Backup) + "\n"

@@ -73,6 +73,7 @@ func (p *planner) guardOf(name string, held *heldPath) *guard {
 		theirs := other.Paths[name]
 		g.secret = g.secret || theirs != nil && theirs.Secret
 	}
+	g.secret = g.secret || p.isOneOffSecret(name)
 	return g
 }
 

@@ -67,7 +67,7 @@ func (s *Installer) settle(l *ledger) error {
 	}
 	l.Change = nil
 	if l.ID == "" {
-		return s.forget(l)
+		return errors.Join(s.noteOneOffSecrets(l), s.forget(l))
 	}
 	return errors.Join(s.save(l), s.releaseTakenOver(l))
 }
