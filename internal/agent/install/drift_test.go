@@ -85,7 +85,6 @@ func TestWhatChangesDuringAnotherRunIsReportedAndNotRepaired(t *testing.T) {
 	m.write("by-run", "x")
 	m.equal(m.isRepairable("a"), true)
 
-	time.Sleep(clockTick) // so that the edits above are older than the run
 	_, err := m.installer.Begin(t.Context(), m.newRun("c", wire.ActionCreate))
 	m.must(err)
 	m.write("by-run", "z")

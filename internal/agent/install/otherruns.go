@@ -8,6 +8,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -35,12 +36,17 @@ func (s *Installer) beforeRun(ctx context.Context, run Run) {
 		return
 	}
 	mark := runningMark{Name: run.Config.Name, Missing: map[string]bool{}}
+	hasDrift := false
 	for _, l := range s.ledgers {
 		for name := range l.differences {
+			hasDrift = true
 			if !isThere(name) {
 				mark.Missing[name] = true
 			}
 		}
+	}
+	if hasDrift {
+		time.Sleep(clockTick) // so that the mark is newer than all that has changed so far
 	}
 	_ = os.WriteFile(s.runningPath(), wire.Encode(mark), 0o600) // it matters only after a crash
 }
