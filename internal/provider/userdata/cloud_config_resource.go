@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
@@ -47,7 +46,7 @@ func (r *cloudConfigResource) Schema(_ context.Context, _ resource.SchemaRequest
 		Attributes: r.attributes(map[string]schema.Attribute{
 			"cloud_config": schema.DynamicAttribute{
 				Required: true, PlanModifiers: []planmodifier.Dynamic{tf.ByContent{}},
-				MarkdownDescription: "The cloud-config, as an object. A top-level key that cloud-init does not know gives a warning. A change of content replaces the config.",
+				MarkdownDescription: "The cloud-config, as an object. A top-level key that cloud-init does not know gives a warning. A change of content stores a new config, with a new `id`.",
 			},
 		}),
 	}
@@ -94,11 +93,14 @@ func (r *cloudConfigResource) ModifyPlan(ctx context.Context, req resource.Modif
 	if r.report(&resp.Diagnostics, "cloud_config", nil, err) {
 		return
 	}
-	if exists && cloudinit.SameCloudConfig(result.Text, state.Rendered.ValueString()) {
-		plan.Rendered = state.Rendered
-	} else {
-		r.setRendered(&plan.storedModel, config.Name, result.Text, &resp.Diagnostics)
-		resp.RequiresReplace.Append(path.Root("cloud_config"))
+	text := result.Text
+	sameText := exists && cloudinit.SameCloudConfig(text, state.Rendered.ValueString())
+	if sameText {
+		text, plan.Rendered = state.Rendered.ValueString(), state.Rendered
+	}
+	if !sameText || !plan.Name.Equal(state.Name) {
+		r.planNewConfig(&plan.storedModel, config.Name, text, &resp.Diagnostics)
+		resp.RequiresReplace = replacing(text, "cloud_config")
 	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 }

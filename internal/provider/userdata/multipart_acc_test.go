@@ -95,7 +95,7 @@ output "same" {
 	w.Env = append(w.Env, "TF_LOG_PROVIDER=trace")
 	printed = w.Apply()
 	w.Env = w.Env[:len(w.Env)-1]
-	acctest.Contains(t, printed, "2 added, 0 changed, 2 destroyed", "tf_rpc=PlanResourceChange")
+	acctest.Contains(t, printed, "1 added, 1 changed, 1 destroyed", "tf_rpc=PlanResourceChange")
 	acctest.Lacks(t, printed, bundleSecretForms()...)
 	if _, err := project.Heat.GetConfig(t.Context(), id); !openstack.IsNotFound(err) {
 		t.Fatalf("the replaced bundle is still there: %v", err)
@@ -206,7 +206,7 @@ resource "heat_multipart_mime" "heats" {
 	write(made["bundle"], made["config"], script)
 	w.PlanFails("does not hold a cloud-config")
 	write(made["config"], made["bundle"], `"#!/bin/sh\necho other\n"`)
-	acctest.Lacks(t, w.PlanChanges("heat_multipart_mime.heats must be replaced"), bundleSecretForms()...)
+	acctest.Lacks(t, w.PlanChanges(`id = "`+made["bundle"]+`" -> (known after apply)`), bundleSecretForms()...)
 
 	write(made["config"], made["bundle"], script)
 	printed := w.Apply()

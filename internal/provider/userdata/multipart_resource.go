@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
@@ -52,7 +51,7 @@ func (r *multipartResource) Metadata(_ context.Context, _ resource.MetadataReque
 func (r *multipartResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Checks cloud-init parts, joins them into one bundle and stores it as a Heat software config, like `OS::Heat::MultipartMime`. " +
-			"The function `multipart` gives the same text without a cloud. A change to the bundle's text replaces the config.",
+			"The function `multipart` gives the same text without a cloud. A change to the bundle's text stores a new config, with a new `id`.",
 		Attributes: r.attributes(map[string]schema.Attribute{
 			"parts": schema.DynamicAttribute{
 				Required: true, PlanModifiers: []planmodifier.Dynamic{tf.ByContent{}},
@@ -155,7 +154,8 @@ func (r *multipartResource) render(ctx context.Context, model multipartModel, di
 
 // satisfies reports whether the stored bundle can stay, though the arguments have changed.
 func (r *multipartResource) satisfies(ctx context.Context, state multipartModel, spec bundleSpec, text string) bool {
-	switch stored := state.Rendered.ValueString(); {
+	stored := state.Rendered.ValueString()
+	switch {
 	case text == "":
 		return false
 	case text == stored:
@@ -164,7 +164,7 @@ func (r *multipartResource) satisfies(ctx context.Context, state multipartModel,
 		return cloudinit.Describes(spec.parts, spec.options, stored)
 	}
 	// An imported bundle has another tool's bytes, so compare with what the old arguments render to. If they no longer
-	// render, that text is empty and the bundle is replaced.
+	// render, that text is empty and a new bundle is stored.
 	_, before := r.render(ctx, state, new(diag.Diagnostics))
 	return text == before
 }
@@ -178,12 +178,15 @@ func (r *multipartResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 		return
 	}
 	spec, text := r.render(ctx, plan, &resp.Diagnostics)
-	if exists && r.satisfies(ctx, state, spec, text) {
+	sameText := exists && r.satisfies(ctx, state, spec, text)
+	if sameText {
+		text = state.Rendered.ValueString()
 		plan.Rendered, plan.Size, plan.RenderedGzipBase64 = state.Rendered, state.Size, state.RenderedGzipBase64
-	} else {
-		r.setRendered(&plan.storedModel, config.Name, text, &resp.Diagnostics)
+	}
+	if !sameText || !plan.Name.Equal(state.Name) {
+		r.planNewConfig(&plan.storedModel, config.Name, text, &resp.Diagnostics)
 		plan.setSizeAndGzip()
-		resp.RequiresReplace.Append(path.Root("parts"), path.Root("boundary"), path.Root("merge_type"))
+		resp.RequiresReplace = replacing(text, "parts", "boundary", "merge_type")
 	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 }

@@ -40,11 +40,11 @@ type storedKind struct {
 }
 
 func (k storedKind) attributes(own map[string]schema.Attribute) map[string]schema.Attribute {
-	own["id"] = tf.FixedString("The id of the software config in Heat.")
+	own["id"] = tf.FixedString("The id of the software config in Heat. It changes with the text and the name.")
 	own["name"] = schema.StringAttribute{
 		Optional: true, Computed: true, Validators: tf.HeatName(),
-		MarkdownDescription: fmt.Sprintf("The name in Heat, which need not be unique. Defaults to `%s`, or to the name of an imported config. A change replaces it.", k.defaultName),
-		PlanModifiers:       []planmodifier.String{stringplanmodifier.UseStateForUnknown(), stringplanmodifier.RequiresReplace()},
+		MarkdownDescription: fmt.Sprintf("The name in Heat, which need not be unique. Defaults to `%s`, or to the name of an imported config. A change stores a new config.", k.defaultName),
+		PlanModifiers:       []planmodifier.String{stringplanmodifier.UseStateForUnknown()},
 	}
 	own["rendered"] = schema.StringAttribute{
 		Computed: true, Sensitive: true,
@@ -57,11 +57,12 @@ func (m storedModel) config() wire.Config {
 	return wire.Config{Name: m.Name.ValueString(), Group: wire.GroupNone, Config: wire.Quote(m.Rendered.ValueString())}
 }
 
-// setRendered puts new text into a plan, and checks its size. Empty text stands for text that is not known yet.
-func (k storedKind) setRendered(model *storedModel, configuredName types.String, text string, diags *diag.Diagnostics) {
-	if configuredName.IsNull() {
+// planNewConfig plans the config that holds new text, and checks its size. Empty text stands for text that is not known yet.
+func (k storedKind) planNewConfig(model *storedModel, configuredName types.String, text string, diags *diag.Diagnostics) {
+	if configuredName.IsNull() && model.Name.IsUnknown() {
 		model.Name = types.StringValue(k.defaultName)
 	}
+	model.ID = types.StringUnknown()
 	model.Rendered = textOrUnknown(text)
 	if text == "" || tf.Failed(diags, "The "+k.noun+" is too large for Heat", heat.CheckConfigSize(model.config())) {
 		return
@@ -69,6 +70,19 @@ func (k storedKind) setRendered(model *storedModel, configuredName types.String,
 	if warning := cloudinit.SizeWarning(text, k.compressedForm); warning != "" {
 		diags.AddWarning("The "+k.noun+" is too large for Nova", warning)
 	}
+}
+
+// replacing returns the arguments whose change replaces the resource: none, if the new text is known. Terraform forgets
+// that an attribute is sensitive in the plan of a replacement, and what a module then outputs of it is printed.
+// Text that is not known yet cannot be printed, and ByContent does not allow an update with it.
+func replacing(text string, arguments ...string) (paths path.Paths) {
+	if text != "" {
+		return nil
+	}
+	for _, name := range append(arguments, "name") {
+		paths.Append(path.Root(name))
+	}
+	return paths
 }
 
 // textOrUnknown converts the renderer's text, which is empty while some input is unknown.
@@ -144,16 +158,44 @@ func (r *storedResource) refresh(ctx context.Context, model *storedModel, resp *
 	return true
 }
 
-// Update sends nothing. It is planned only for arguments that the stored text already satisfies.
-func (r *storedResource) Update(_ context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+// attributeReader is a plan or a state.
+type attributeReader interface {
+	GetAttribute(ctx context.Context, at path.Path, target any) diag.Diagnostics
+}
+
+func readStored(ctx context.Context, from attributeReader, diags *diag.Diagnostics) (model storedModel) {
+	for name, target := range map[string]*types.String{
+		"id": &model.ID, "name": &model.Name, "rendered": &model.Rendered, "project_id": &model.ProjectID, "region": &model.Region,
+	} {
+		diags.Append(from.GetAttribute(ctx, path.Root(name), target)...)
+	}
+	return model
+}
+
+// Update stores a new config in place of the old, as Heat cannot change one. It sends nothing if the plan has kept the id.
+func (r *storedResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	diags := &resp.Diagnostics
+	planned, old := readStored(ctx, req.Plan, diags), readStored(ctx, req.State, diags)
+	if !planned.ID.IsUnknown() {
+		resp.State.Raw = req.Plan.Raw
+		return
+	}
+	stored := r.store(ctx, &planned, diags)
+	if !stored {
+		return
+	}
 	resp.State.Raw = req.Plan.Raw
+	diags.Append(resp.State.SetAttribute(ctx, path.Root("id"), planned.ID)...)
+	ending, cancel := openstack.Grace(ctx)
+	defer cancel()
+	if err := r.Heat.DeleteConfig(ending, old.ID.ValueString()); err != nil {
+		diags.AddWarning("The old "+r.noun+" is left in Heat", fmt.Sprintf(
+			"Remove it with `openstack software config delete %s`.\n\n%s", old.ID.ValueString(), tf.Describe(err)))
+	}
 }
 
 func (r *storedResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	var model storedModel
-	for name, target := range map[string]*types.String{"id": &model.ID, "project_id": &model.ProjectID, "region": &model.Region} {
-		resp.Diagnostics.Append(req.State.GetAttribute(ctx, path.Root(name), target)...)
-	}
+	model := readStored(ctx, req.State, &resp.Diagnostics)
 	if !resp.Diagnostics.HasError() && r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		tf.Failed(&resp.Diagnostics, "Cannot delete the "+r.noun, r.Heat.DeleteConfig(ctx, model.ID.ValueString()))
 	}
