@@ -20,6 +20,9 @@ func CheckName(name string) error {
 	return nil
 }
 
+// ErrNoParameters is a value for a template that declares no parameter at all.
+var ErrNoParameters = errors.New("the template has no parameters")
+
 // Check finds, with no cloud, the mistakes that Heat would pass over in silence. Its errors never show a value.
 func Check(spec Spec) error {
 	size := len(spec.Template) + len(spec.Environment) + len(jsonvalue.Canonical([]any{spec.Parameters, spec.Secrets, spec.Tags}))
@@ -34,16 +37,18 @@ func Check(spec Spec) error {
 		return err
 	}
 	secrets := want.natural(spec.Secrets)
+	given := names(want.values, secrets)
+	if len(given) > 0 && len(want.own) == 0 {
+		return fmt.Errorf("a value is given for %q, but %w", given[0], ErrNoParameters)
+	}
 	var problems []error
-	for _, name := range names(want.values, secrets) {
+	for _, name := range given {
 		parameter, declared := want.own[name]
 		value, isSecret := secrets[name]
 		if !isSecret {
 			value = want.values[name]
 		}
 		switch {
-		case len(want.own) == 0:
-			err = fmt.Errorf("a value is given for %q, but the template has no parameters", name)
 		case !declared:
 			err = fmt.Errorf("the template has no parameter %q; %s", name, suggest.Hint(name, names(want.own)))
 		case isSecret && !parameter.Hidden:

@@ -31,3 +31,24 @@ mock_resource "heat_software_deployment" {
     status = "COMPLETE"
   }
 }
+
+mock_data "heat_template" {
+  defaults = {
+    template    = "{\"heat_template_version\":\"2018-08-31\"}"
+    environment = ""
+  }
+}
+
+mock_resource "heat_stack" {
+  defaults = {
+    status  = "CREATE_COMPLETE"
+    outputs = {}
+  }
+}
+
+mock_data "heat_stack" {
+  defaults = {
+    status  = "CREATE_COMPLETE"
+    outputs = {}
+  }
+}

@@ -39,13 +39,21 @@ func (*Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfig
 			diags.AddAttributeError(path.Root("timeouts").AtName(action), "Invalid timeout", fmt.Sprintf("%s is not a duration above zero.", value))
 		}
 	}
-	spec, err := config.spec(config.ParametersWO)
-	if err == nil {
-		err = stack.Check(spec)
+	err := config.check()
+	_, unreadable := errors.AsType[*hot.Error](err) // the attribute's own validator reports that
+	// Validation also runs in a module's tests, where a mocked template declares nothing. The plan makes that check.
+	if !unreadable && !errors.Is(err, stack.ErrNoParameters) {
+		tf.Failed(diags, invalidSummary, err)
 	}
-	if _, unreadable := errors.AsType[*hot.Error](err); !unreadable { // the attribute's own validator reports that
-		tf.Failed(diags, invalidSummary, ignoreUnknown(err))
+}
+
+// check passes a configuration that is not known yet.
+func (m resourceModel) check() error {
+	spec, err := m.spec(m.ParametersWO)
+	if err != nil {
+		return ignoreUnknown(err)
 	}
+	return stack.Check(spec)
 }
 
 func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
@@ -55,6 +63,10 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 	diags := &resp.Diagnostics
 	config, plan, state, exists := tf.ReadPlan[resourceModel](ctx, req, diags)
 	if diags.HasError() {
+		return
+	}
+	if err := config.check(); err != nil {
+		tf.Failed(diags, invalidSummary, err)
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, previewTimeout)
