@@ -18,22 +18,26 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// Spec is one entry of `files`. With neither Source nor Input, it is a file that holds Content.
+// Spec is one entry of `files`. With no Source, Input or Link, it is a file that holds Content.
 type Spec struct {
 	// Key is the path as the user wrote it, and Path its clean form.
 	Key, Path     string
 	Source, Input string
-	Content       []byte
+	// Link is the target of a symbolic link.
+	Link    string
+	Content []byte
 	// Mode is nil for the default.
 	Mode         *uint32
 	Owner, Group string
 	// Exclude has the patterns for what a directory source leaves out.
 	Exclude []string
+	// Purge has the machine remove from the directory whatever is neither shipped nor excluded.
+	Purge bool
 	// Partial says that some of the entry is not known yet, so it cannot be scanned.
 	Partial bool
 }
 
-func (s Spec) hasContent() bool { return s.Source == "" && s.Input == "" }
+func (s Spec) hasContent() bool { return s.Source == "" && s.Input == "" && s.Link == "" }
 
 // Unknown stands for an entry of `files`, or a field of one, that is not known yet.
 type Unknown struct{}
@@ -49,8 +53,8 @@ func (e *EntryError) Error() string { return fmt.Sprintf("files[%q] %s", e.Key, 
 func (e *EntryError) Unwrap() error { return e.Err }
 
 var (
-	contentFields = []string{"source", "content", "content_base64", "input"}
-	allFields     = append(slices.Clone(contentFields), "mode", "owner", "group", "exclude")
+	contentFields = []string{"source", "content", "content_base64", "input", "link"}
+	allFields     = append(slices.Clone(contentFields), "mode", "owner", "group", "exclude", "purge")
 	modePattern   = regexp.MustCompile(`^0?[0-7]{3,4}$`)
 	ownerPattern  = regexp.MustCompile(`^[^-:/\s\pC][^:/\pC]*$`)
 )
@@ -122,11 +126,15 @@ func parseEntry(key string, value any) (spec Spec, err error) {
 	case len(given) > 1:
 		return spec, fmt.Errorf("has both %s and %s; give only one", given[0], given[1])
 	case len(given) == 0 && !spec.Partial:
-		return spec, errors.New("needs one of source, content, content_base64 and input")
+		return spec, errors.New("needs one of source, content, content_base64, input and link")
 	case len(given) == 1 && spec.Source == "" && namesDirectory(key):
 		return spec, errNotDirectory
+	case spec.Link != "" && spec.Mode != nil:
+		return spec, errors.New("has a mode, which a link cannot have")
 	case len(given) == 1 && spec.Source == "":
 		return spec, spec.checkNotDirectory()
+	case spec.Purge:
+		return spec, wire.CheckPurge(spec.Path)
 	}
 	return spec, nil
 }
@@ -136,14 +144,31 @@ func (s *Spec) checkNotDirectory() error {
 	if len(s.Exclude) > 0 {
 		return errors.New("has exclude, which is for a source that is a directory")
 	}
+	if s.Purge {
+		return errors.New("has purge, which is for a source that is a directory")
+	}
 	return nil
 }
 
 func (s *Spec) set(name string, value any) error {
-	if name == "exclude" {
+	switch name {
+	case "exclude":
 		return s.setExclude(value)
+	case "purge":
+		return s.setPurge(value)
 	}
 	return s.setText(name, value)
+}
+
+func (s *Spec) setPurge(value any) error {
+	switch value {
+	case true, "true": // Terraform makes text of a bool in a map whose other values are text
+		s.Purge = true
+	case false, "false":
+	default:
+		return fmt.Errorf("has %s as its purge; it must be true or false", jsonvalue.Kind(value))
+	}
+	return nil
 }
 
 func (s *Spec) setExclude(value any) error {
@@ -185,6 +210,11 @@ func (s *Spec) setText(name string, value any) (err error) {
 		s.Source = text
 	case "input":
 		s.Input = text
+	case "link":
+		s.Link = text
+		if err := checkPath(text); err != nil {
+			return fmt.Errorf("has a link whose target %w", err)
+		}
 	case "content":
 		s.Content = []byte(text)
 	case "content_base64":

@@ -15,7 +15,6 @@ import (
 const (
 	maxNameBytes = 255
 	maxPathBytes = 4095
-	maxLinkHops  = 40
 )
 
 var (
@@ -74,35 +73,6 @@ func (t tree) checkParents(child *item) error {
 		default:
 			return fmt.Errorf("puts %q under %q, which is a %s", child.Path, name, parent.Kind)
 		}
-	}
-	return nil
-}
-
-// checkLink follows a link as the machine will, through every other link on the way, and refuses it if any step leaves
-// the directory that it is shipped with. The target need not exist.
-func (t tree) checkLink(link *item) error {
-	leaves := fmt.Errorf("has the link %q, to %q, which leads out of the source directory; "+
-		"make it relative and keep it inside, or give %q an entry of its own", link.source, link.Target, link.Path)
-	at, ahead := path.Dir(link.Path), []string{path.Base(link.Path)}
-	for hops := 0; len(ahead) > 0; {
-		step := ahead[0]
-		ahead = ahead[1:]
-		if step == ".." && at == link.spec.Path {
-			return leaves
-		}
-		next := path.Join(at, step)
-		found := t[next]
-		if found == nil || found.Kind != wire.KindLink {
-			at = next
-			continue
-		}
-		if path.IsAbs(found.Target) {
-			return leaves
-		}
-		if hops++; hops > maxLinkHops {
-			return fmt.Errorf("has the link %q, which leads in a circle or through more than %d links", link.source, maxLinkHops)
-		}
-		ahead = append(strings.Split(found.Target, "/"), ahead...)
 	}
 	return nil
 }

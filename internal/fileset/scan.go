@@ -46,6 +46,8 @@ func Scan(ctx context.Context, specs []Spec) (*Set, error) {
 	set := &Set{Manifest: wire.Manifest{Entries: make([]wire.FileEntry, len(items))}, specs: specs, contents: map[string]*item{}}
 	for i, item := range items {
 		set.Manifest.Entries[i] = item.FileEntry
+		set.purges = set.purges || item.Purge
+		set.hasFreeLinks = set.hasFreeLinks || item.isFreeLink()
 		if item.SHA256 != "" {
 			set.contents[item.SHA256] = item
 		}
@@ -89,13 +91,12 @@ func list(ctx context.Context, specs []Spec) ([]*item, error) {
 	delete(all, ".") // the run's own directory is the agent's to make
 	items := slices.SortedFunc(maps.Values(all), func(a, b *item) int { return strings.Compare(a.Path, b.Path) })
 	for _, item := range items {
-		err := all.checkParents(item)
-		if err == nil && item.Kind == wire.KindLink {
-			err = all.checkLink(item)
-		}
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		if err := cmp.Or(all.checkParents(item), ctx.Err()); err != nil {
 			return nil, &EntryError{item.spec.Key, err}
 		}
+	}
+	if err := all.checkLinks(items); err != nil {
+		return nil, err
 	}
 	return items, missing
 }
@@ -113,6 +114,10 @@ func (t tree) addSpec(ctx context.Context, spec *Spec) error {
 		return errors.New("is not known yet")
 	case spec.Source != "":
 		return t.addSource(ctx, spec)
+	case spec.Link != "":
+		return t.add(&item{spec: spec, FileEntry: wire.FileEntry{
+			Path: spec.Path, Kind: wire.KindLink, Target: spec.Link, Owner: spec.Owner, Group: spec.Group,
+		}})
 	}
 	file := &item{spec: spec, content: spec.Content, FileEntry: wire.FileEntry{
 		Path: spec.Path, Kind: wire.KindFile, Input: spec.Input, Mode: 0o600, Owner: spec.Owner, Group: spec.Group,

@@ -83,17 +83,16 @@ func checkSecrets(items []*item) error {
 	return joinFaults(faults)
 }
 
-// joinFaults makes a paragraph of each of the first few.
+// joinFaults makes a paragraph of each.
 func joinFaults(faults []error) error {
-	const most = 10
-	var joined error
-	for _, fault := range faults[:min(len(faults), most)] {
-		if joined != nil {
-			fault = fmt.Errorf("%w.\n\n%w", joined, fault)
-		}
-		joined = fault
+	if len(faults) == 0 {
+		return nil
 	}
-	return joined
+	arguments := make([]any, len(faults))
+	for i, fault := range faults {
+		arguments[i] = fault
+	}
+	return fmt.Errorf(strings.Repeat("%w.\n\n", len(faults)-1)+"%w", arguments...)
 }
 
 // findSecrets takes the files of one entry. A mode says that its author has thought about who may read them, but that of

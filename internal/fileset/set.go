@@ -21,11 +21,13 @@ type Set struct {
 
 	specs    []Spec
 	contents map[string]*item // by SHA-256
+	// Not every agent can install a set that has these.
+	purges, hasFreeLinks bool
 }
 
 // AddTo returns extras that have the set as their files.
 func (s *Set) AddTo(extras wire.Extras) wire.Extras {
-	extras.Files = s.Digest
+	extras.Files, extras.Purge, extras.Links = s.Digest, s.purges, s.hasFreeLinks
 	return extras
 }
 

@@ -146,6 +146,9 @@ func newItem(spec *Spec, name string, file localFile) (*item, error) {
 		found.Kind = wire.KindDirectory
 		found.Mode = found.mode(true)
 		found.ModeGiven = spec.Mode != nil && *spec.Mode == found.Mode
+		if spec.Purge && name == spec.Path {
+			found.Purge, found.Exclude = true, spec.Exclude
+		}
 	case fs.ModeSymlink:
 		target, err := os.Readlink(source)
 		if err != nil {
