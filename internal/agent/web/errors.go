@@ -29,13 +29,14 @@ func CheckURL(text string) error {
 var query = regexp.MustCompile(`\?[^\s"]+`)
 
 func withoutURL(host string, err error) error {
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+	wrapper, ok := errors.AsType[*url.Error](err)
+	if ok {
 		err = wrapper.Err
 	}
 	return fmt.Errorf("reaching %s: %s", host, query.ReplaceAllString(err.Error(), ""))
 }
 
-// StatusError is an answer with a status other than 2xx. It omits the body, in which servers repeat the URL.
+// StatusError is an answer with a status that is no success. It omits the body, in which servers repeat the URL.
 type StatusError struct {
 	Host string
 	Code int
@@ -50,7 +51,8 @@ type StatusError struct {
 
 func newStatusError(target *url.URL, response *http.Response) *StatusError {
 	failure := &StatusError{Host: target.Host, Code: response.StatusCode}
-	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil {
+	seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
+	if err == nil {
 		failure.RetryAfter = min(time.Duration(seconds)*time.Second, time.Minute)
 	}
 	if failure.Code != http.StatusUnauthorized && failure.Code != http.StatusForbidden {
@@ -60,7 +62,8 @@ func newStatusError(target *url.URL, response *http.Response) *StatusError {
 	if err != nil {
 		now = time.Now()
 	}
-	if end, err := strconv.ParseInt(target.Query().Get("temp_url_expires"), 10, 64); err == nil && end <= now.Unix() {
+	end, err := strconv.ParseInt(target.Query().Get("temp_url_expires"), 10, 64)
+	if err == nil && end <= now.Unix() {
 		failure.ExpiredAt = time.Unix(end, 0).UTC()
 	}
 	failure.DeniedAt = now
@@ -82,7 +85,8 @@ func (e *StatusError) Error() string {
 
 // Code returns the HTTP status behind err, or 0.
 func Code(err error) int {
-	if failure, ok := errors.AsType[*StatusError](err); ok {
+	failure, ok := errors.AsType[*StatusError](err)
+	if ok {
 		return failure.Code
 	}
 	return 0
@@ -103,7 +107,8 @@ func Refused(err error) bool {
 
 // RetryAfter returns the pause that the server asked for, or 0.
 func RetryAfter(err error) time.Duration {
-	if failure, ok := errors.AsType[*StatusError](err); ok {
+	failure, ok := errors.AsType[*StatusError](err)
+	if ok {
 		return failure.RetryAfter
 	}
 	return 0

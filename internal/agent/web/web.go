@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"net/url"
 	"strconv"
 	"time"
 
@@ -95,7 +96,7 @@ type Reply struct {
 	Body   []byte
 }
 
-// Do sends the request once. Any status but 2xx gives a *StatusError.
+// Do sends the request once. Any status but 2xx, and a PUT that Swift has dropped, gives a *StatusError.
 func (c *Client) Do(ctx context.Context, request Request) (Reply, error) {
 	var body bytes.Buffer
 	header, err := c.Stream(ctx, request, &body)
@@ -150,6 +151,9 @@ func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (ht
 	if response.StatusCode/100 != 2 {
 		return nil, newStatusError(outgoing.URL, response)
 	}
+	if wasDropped(response) {
+		return nil, &StatusError{Host: outgoing.URL.Host, Code: response.StatusCode, Hint: "the store kept an object with a later time, so its clocks may differ"}
+	}
 	if request.Limit == 0 {
 		return response.Header, nil
 	}
@@ -164,11 +168,18 @@ func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (ht
 	return response.Header, nil
 }
 
+// wasDropped reports whether Swift has thrown a PUT away, as the object that it has is dated later.
+func wasDropped(response *http.Response) bool {
+	return response.StatusCode == http.StatusAccepted && response.Request.Method == http.MethodPut && isTempURL(response.Request.URL)
+}
+
+func isTempURL(address *url.URL) bool { return address.Query().Has("temp_url_sig") }
+
 // bypassCaches asks for a fresh answer. Many caches ignore that, so a temp URL also gets a random parameter, which
 // Swift and RadosGW pass over. Other URLs get none, as their servers may sign the whole query.
 func bypassCaches(request *http.Request) {
 	request.Header.Set("Cache-Control", "no-cache")
-	if request.URL.Query().Has("temp_url_sig") {
+	if isTempURL(request.URL) {
 		request.URL.RawQuery += "&fresh=" + strconv.FormatUint(rand.Uint64(), 36)
 	}
 }
