@@ -32,7 +32,8 @@ type labels map[string]string
 // addLines hides a value line by line, so that it is still hidden in output that was cut or indented.
 func (l labels) addLines(value, label string, shortest int) {
 	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= shortest {
+		line = strings.TrimSpace(line)
+		if len(line) >= shortest {
 			l[line] = label
 		}
 	}
@@ -99,7 +100,8 @@ func (r Replacer) Text(text string) string {
 	for i, piece := range pieces {
 		var out strings.Builder
 		for piece != "" {
-			if spelling, length := r.matchAtStart(piece, i < len(pieces)-1); length > 0 {
+			spelling, length := r.matchAtStart(piece, i < len(pieces)-1)
+			if length > 0 {
 				out.WriteString(r.labels[spelling])
 				piece = piece[length:]
 			} else {
@@ -121,7 +123,8 @@ func (r Replacer) matchAtStart(text string, isCut bool) (spelling string, length
 	if r.quoted {
 		// No spelling shares more with the text than its two neighbours in the order do.
 		for _, neighbour := range r.spellings[max(at-1, 0):min(at+1, len(r.spellings))] {
-			if shared := sharedStart(text, neighbour); shared > length {
+			shared := sharedStart(text, neighbour)
+			if shared > length {
 				spelling, length = neighbour, shared
 			}
 		}

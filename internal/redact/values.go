@@ -24,7 +24,8 @@ func walk(node any, visit func(node any)) {
 
 // scalarText returns a text or a number as text, and nothing for any other value.
 func scalarText(node any) string {
-	if number, isNumber := node.(json.Number); isNumber {
+	number, isNumber := node.(json.Number)
+	if isNumber {
 		return number.String()
 	}
 	text, _ := node.(string)
@@ -35,7 +36,8 @@ func scalarText(node any) string {
 func leaves(value json.RawMessage) (found []string) {
 	var visit func(node any)
 	visit = func(node any) {
-		if text := scalarText(node); text != "" {
+		text := scalarText(node)
+		if text != "" {
 			found = append(found, text)
 			walk(structureIn(text), visit)
 		}
@@ -47,7 +49,8 @@ func leaves(value json.RawMessage) (found []string) {
 
 // canonical returns a JSON list or object without spaces and with its keys in order, and other text as it is.
 func canonical(text string) string {
-	if tree := structureIn(text); tree != nil {
+	tree := structureIn(text)
+	if tree != nil {
 		return string(wire.Encode(tree))
 	}
 	return text
@@ -55,7 +58,8 @@ func canonical(text string) string {
 
 // structureIn returns the JSON list or object that text holds, or nil.
 func structureIn(text string) any {
-	if tree, _ := jsonvalue.Decode([]byte(text)); jsonvalue.IsCollection(tree) { // most text is not JSON
+	tree, _ := jsonvalue.Decode([]byte(text))
+	if jsonvalue.IsCollection(tree) { // most text is not JSON
 		return tree
 	}
 	return nil

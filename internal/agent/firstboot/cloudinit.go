@@ -105,7 +105,8 @@ var (
 
 // plainError gives an error as "module: cause".
 func plainError(text string) string {
-	if found := moduleError.FindStringSubmatch(text); found != nil {
+	found := moduleError.FindStringSubmatch(text)
+	if found != nil {
 		text = found[1] + ": " + pythonEscapes.Replace(found[2])
 	}
 	return quotedCommands.ReplaceAllString(text, "$1 the list of commands")

@@ -53,13 +53,15 @@ func userDataMask(root fs.FS) func(string) string {
 func addSecrets(mask *redact.Mask, userData string) {
 	for line := range strings.Lines(userData) {
 		// A line that is one plain word is most often a path or a package, which an error needs to name.
-		if line = strings.TrimLeft(strings.TrimSpace(line), "- "); len(line) >= shortestLine && strings.ContainsAny(line, " =:") {
+		line = strings.TrimLeft(strings.TrimSpace(line), "- ")
+		if len(line) >= shortestLine && strings.ContainsAny(line, " =:") {
 			mask.AddLiteral(line)
 		}
 	}
 	for _, form := range append(secretForms, userAndPassword) {
 		for _, found := range form.FindAllStringSubmatch(userData, -1) {
-			if secret := strings.Trim(found[2], `"'`); len(secret) >= shortestSecret {
+			secret := strings.Trim(found[2], `"'`)
+			if len(secret) >= shortestSecret {
 				mask.AddLiteral(secret)
 			}
 		}
