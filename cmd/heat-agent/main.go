@@ -17,6 +17,7 @@ import (
 	"syscall"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/disk"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/inspect"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/stock"
 )
@@ -46,7 +47,8 @@ type usageError struct{ error }
 
 func main() {
 	err := dispatch(os.Args[1:])
-	switch _, misused := errors.AsType[usageError](err); {
+	_, misused := errors.AsType[usageError](err)
+	switch {
 	case err == nil, errors.Is(err, flag.ErrHelp):
 	case errors.Is(err, inspect.ErrNotRunning):
 		os.Exit(exitNotRunning)
@@ -64,7 +66,8 @@ func dispatch(arguments []string) error {
 		return usageError{errors.New("a command is needed")}
 	}
 	flags := flag.NewFlagSet("heat-agent "+arguments[0], flag.ContinueOnError)
-	switch command, rest := arguments[0], arguments[1:]; command {
+	command, rest := arguments[0], arguments[1:]
+	switch command {
 	case "run":
 		return run(flags, rest)
 	case "status":
@@ -79,6 +82,11 @@ func dispatch(arguments []string) error {
 			return err
 		}
 		return inspect.PrintLog(os.Stdout, os.Stderr, stateDir, name)
+	case disk.Subcommand: // the agent runs this itself
+		if len(rest) != 1 {
+			return usageError{errors.New("a mount point is needed")}
+		}
+		return disk.SyncOne(rest[0])
 	case "version", "--version":
 		fmt.Println("heat-agent", version)
 	case "help", "--help", "-h":
@@ -93,7 +101,8 @@ func dispatch(arguments []string) error {
 func parse(flags *flag.FlagSet, arguments []string, takesName bool) (stateDir, name string, err error) {
 	flags.StringVar(&stateDir, "state-dir", "", "keep the journal and logs in `DIR` (default "+agent.SystemStateDir+" for root, else ~/.local/state/heat-agent)")
 	flags.SetOutput(io.Discard)
-	if err = flags.Parse(arguments); err == nil && takesName && flags.NArg() > 0 {
+	err = flags.Parse(arguments)
+	if err == nil && takesName && flags.NArg() > 0 {
 		name = flags.Arg(0)
 		err = flags.Parse(flags.Args()[1:])
 	}
@@ -147,7 +156,8 @@ func parseRun(flags *flag.FlagSet, arguments []string) (options agent.Options, c
 	flags.StringVar(&options.SecretDir, "secret-dir", "", "keep the files of runs with secrets under `DIR`, a tmpfs (default /run or /dev/shm)")
 	flags.DurationVar(&options.ScanInterval, "scan-interval", agent.DefaultScanInterval, "look for changes to installed files after each `DURATION`")
 	flags.StringVar(&options.RebootCommand, rebootFlag, "", "reboot with the shell `COMMAND` when a run exits with 194 (default reboot if the state is in "+agent.SystemStateDir+", else none)")
-	if options.StateDir, _, err = parse(flags, arguments, false); err != nil {
+	options.StateDir, _, err = parse(flags, arguments, false)
+	if err != nil {
 		return options, false, err
 	}
 	if options.ScanInterval <= 0 {

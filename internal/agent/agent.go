@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/activity"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/disk"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/drift"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/install"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/jobs"
@@ -22,6 +23,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/reads"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/results"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/runner"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/selinux"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/source"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/status"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/upgrade"
@@ -66,11 +68,20 @@ func Run(ctx context.Context, options Options) error {
 	}
 	defer a.journal.Close()
 	a.Log.Info("started", "version", a.Version, "config", a.ConfigPath, "state", a.StateDir)
+	// This comes first, so that the extra start does not count against a new agent.
+	if a.machine.IsService && !a.StatusOnly && !a.Once {
+		restart, err := selinux.Unconfine(ctx)
+		if restart {
+			a.Log.Info("exiting, so that systemd starts the agent in an unconfined SELinux domain")
+			return nil
+		}
+		a.recorder.SetProblem("SELinux", err)
+	}
 	a.upgrader.ReviewTrial()
 	a.recoverRuns()
 	a.runner = &runner.Runner{
 		StateDir: a.StateDir, RebootCommand: a.RebootCommand, Machine: a.machine, Journal: a.journal, Client: a.client,
-		Jobs: a.jobs, Hooks: a.Hooks, Files: a.files, Outlook: a.outlook, Results: a.results, Recorder: a.recorder, Log: a.Log,
+		Jobs: a.jobs, Hooks: a.Hooks, Files: a.files, Outlook: a.outlook, Disks: disk.NewSyncer(), Results: a.results, Recorder: a.recorder, Log: a.Log,
 	}
 
 	background, stopBackground := context.WithCancel(ctx)

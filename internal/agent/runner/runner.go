@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/activity"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/disk"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/install"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/jobs"
@@ -35,6 +36,7 @@ type Runner struct {
 	Files         *install.Installer
 	// Outlook polls in the middle of a run, so that a file can move from one deployment to another.
 	Outlook  func(context.Context) (install.Outlook, error)
+	Disks    *disk.Syncer
 	Results  *results.Sender
 	Recorder *activity.Recorder
 	Log      *slog.Logger
@@ -66,6 +68,7 @@ func (r *Runner) Execute(ctx context.Context, run wire.Config, record journal.Re
 	}
 	r.Log.Info("run started", "name", record.Name, "id", record.ID, "group", record.Group, "action", record.Action)
 	result := r.runHook(ctx, run, record, earlier)
+	result = r.syncWrites(result)
 	if result.Outcome == "" && result.ExitCode == hook.RebootCode {
 		r.beginReboot(ctx, run, record, result)
 		return
