@@ -126,7 +126,7 @@ func (d *Deployer) checkInputFiles(ctx context.Context, spec Spec, filled softwa
 	}
 	files, err := d.inputFiles.Get(ctx, digest, func() ([]wire.FileEntry, error) {
 		manifest, err := d.manifest(ctx, spec, digest)
-		return slices.DeleteFunc(slices.Clone(manifest.Entries), func(entry wire.FileEntry) bool { return entry.Input == "" }), err
+		return slices.DeleteFunc(slices.Clone(manifest.Entries), func(entry wire.FileEntry) bool { return len(entry.Inputs()) == 0 }), err
 	})
 	if errors.Is(err, filestore.ErrMissing) {
 		return nil // the apply that this plan is for may put them back; otherwise it fails
@@ -148,9 +148,11 @@ func CheckInputFiles(files []wire.FileEntry, spec Spec, filled []wire.Input) err
 	}
 	slices.Sort(given)
 	for _, file := range files {
-		_, found := slices.BinarySearch(given, file.Input)
-		if !found && !wire.IsReservedInput(file.Input) {
-			return fmt.Errorf("the file %q is to hold the input %q, which %w%s", file.Path, file.Input, ErrNoValue, suggest.Suffix(file.Input, given))
+		for _, input := range file.Inputs() {
+			_, found := slices.BinarySearch(given, input)
+			if !found && !wire.IsReservedInput(input) {
+				return fmt.Errorf("the file %q is to hold the input %q, which %w%s", file.Path, input, ErrNoValue, suggest.Suffix(input, given))
+			}
 		}
 	}
 	return nil

@@ -27,8 +27,10 @@ func TestAFileNeedsAValueForItsInput(t *testing.T) {
 	spec := Spec{Arguments: Arguments{InputValues: map[string]any{"unknown": nil}}, Secrets: map[string]any{"token": "x"}}
 	filled := []wire.Input{wire.TextInput("default", ""), {Name: "declared", Value: wire.Encode(nil)}}
 	for input, lacking := range map[string]bool{"unknown": false, "token": false, "default": false, "declared": true, "tokn": true} {
-		if err := CheckInputFiles([]wire.FileEntry{{Path: "/etc/a", Input: input}}, spec, filled); errors.Is(err, ErrNoValue) != lacking {
-			t.Errorf("%s: %v", input, err)
+		for _, file := range []wire.FileEntry{{Input: input}, {Substitute: map[string]string{"A": "default", "B": input}}} {
+			if err := CheckInputFiles([]wire.FileEntry{file}, spec, filled); errors.Is(err, ErrNoValue) != lacking {
+				t.Errorf("%+v: %v", file, err)
+			}
 		}
 	}
 }

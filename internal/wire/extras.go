@@ -32,6 +32,9 @@ type Extras struct {
 	// Purge says that the Manifest has a directory to purge, and Links that it has a link which may lead anywhere.
 	Purge bool `json:"purge,omitempty"`
 	Links bool `json:"links,omitempty"`
+	// OnChange says that the Manifest has a Watch, and Substitute that it has a file with placeholders.
+	OnChange   bool `json:"on_change,omitempty"`
+	Substitute bool `json:"substitute,omitempty"`
 	// PackedFiles says that the run's FilesURL answers with PackedDownloads. Only a run has it, and it is in no digest.
 	PackedFiles bool `json:"packed_files,omitempty"`
 }
@@ -73,6 +76,8 @@ const (
 	FeatureFileRead   Feature = "heat_node_file"
 	FeaturePurge      Feature = "purge"
 	FeatureLinks      Feature = "link and absolute links"
+	FeatureOnChange   Feature = "on_change"
+	FeatureSubstitute Feature = "substitute"
 )
 
 // Features are those of this release's agent.
@@ -92,6 +97,8 @@ func Needs(run Config) (needs []Feature) {
 	need(FeaturePacks, extras.PackedFiles)
 	need(FeaturePurge, extras.Purge)
 	need(FeatureLinks, extras.Links)
+	need(FeatureOnChange, extras.OnChange)
+	need(FeatureSubstitute, extras.Substitute)
 	need(FeatureRunAs, extras.RunAs != "")
 	need(FeatureWorkingDir, extras.WorkingDir != "")
 	need(FeatureCheck, extras.Check != "")

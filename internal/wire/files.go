@@ -1,5 +1,10 @@
 package wire
 
+import (
+	"maps"
+	"slices"
+)
+
 // Limits of a config's files. Directories and links count as files.
 const (
 	MaxFiles     = 20_000
@@ -17,6 +22,14 @@ const InputFilesPath = "heat_files_path"
 type Manifest struct {
 	// Entries are sorted by path, in bytes, so a directory comes before what it holds.
 	Entries []FileEntry `json:"entries"`
+	// OnChange is sorted by path too.
+	OnChange []Watch `json:"on_change,omitempty"`
+}
+
+// Watch is a script that is owed once a run has changed anything at or below an absolute path.
+type Watch struct {
+	Path    string `json:"path"`
+	Command string `json:"command"`
 }
 
 // FileKind is the kind of a FileEntry.
@@ -51,6 +64,16 @@ type FileEntry struct {
 	Purge bool `json:"purge,omitempty"`
 	// Exclude has the patterns of a directory with Purge, for exclude.Compile.
 	Exclude []string `json:"exclude,omitempty"`
+	// Substitute has the name of an input for each placeholder in a file. SHA256 and Size are those of the file with its placeholders.
+	Substitute map[string]string `json:"substitute,omitempty"`
+}
+
+// Inputs names the inputs whose values the entry holds.
+func (e FileEntry) Inputs() []string {
+	if e.Input != "" {
+		return []string{e.Input}
+	}
+	return slices.Compact(slices.Sorted(maps.Values(e.Substitute)))
 }
 
 // Downloads has a signed URL, by SHA-256, for a Manifest and for the content of each of its files that is not empty.

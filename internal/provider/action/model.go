@@ -72,11 +72,13 @@ func (m model) validate(diags *diag.Diagnostics) {
 	if tf.Underlying(m.InputValues).IsUnknown() || tf.Underlying(m.Secrets).IsUnknown() {
 		return
 	}
-	fromInputs := m.FileInputs()
-	for _, file := range slices.Sorted(maps.Keys(fromInputs)) {
-		_, plain := inputs[fromInputs[file]]
-		if _, secret := secrets[fromInputs[file]]; !plain && !secret {
-			tf.Invalid(diags, path.Root("files"), fmt.Errorf("takes %q from the input %q, which neither input_values nor secret_inputs_wo gives", file, fromInputs[file]))
+	for _, file := range m.InputFiles() {
+		for _, input := range file.Inputs() {
+			_, plain := inputs[input]
+			_, secret := secrets[input]
+			if !plain && !secret {
+				tf.Invalid(diags, path.Root("files"), fmt.Errorf("takes %q from the input %q, which neither input_values nor secret_inputs_wo gives", file.Path, input))
+			}
 		}
 	}
 }

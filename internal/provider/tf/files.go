@@ -81,6 +81,12 @@ func newScanned(settings wire.Extras, set *fileset.Set, known bool) Scanned {
 	return Scanned{Extras: settings, Known: known, Set: set}
 }
 
+// InputFiles returns the files that are known to hold inputs, with only their paths and those inputs.
+func (m RunExtras) InputFiles() []wire.FileEntry {
+	specs, _ := m.specs(&diag.Diagnostics{})
+	return fileset.InputFiles(specs)
+}
+
 // FileInputs returns the inputs that files are known to take their content from, by the files' keys.
 func (m RunExtras) FileInputs() map[string]string {
 	specs, _ := m.specs(&diag.Diagnostics{})
