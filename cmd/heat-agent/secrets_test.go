@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -153,5 +154,31 @@ func TestASecretWithColoursInsideStaysOnTheMachine(t *testing.T) {
 		if strings.Contains(content, "plum-") {
 			t.Errorf("%s holds a part of the secret", place)
 		}
+	}
+}
+
+func TestASecretThatDiffersUnderTheSameVersionGivesANotice(t *testing.T) {
+	c, h, _ := newSecretNode(t)
+	for i, step := range []struct {
+		deployment, version, password string
+		warns                         bool
+	}{
+		{"app", "1", "plum-7731", false},
+		{"app", "1", "plum-7731", false},
+		{"other", "1", "pear-1200", false},
+		{"app", "1", "pear-1200", true},
+		{"app", "1", "pear-1200", false},
+		{"app", "2", "plum-7731", false},
+	} {
+		run := c.script(fmt.Sprint(i), "true")
+		run.Delivery = wire.Delivery{DeploymentID: step.deployment, SecretsVersion: step.version}
+		notices := strings.Join(c.succeed(c.sealed(run, "password", step.password)).Notices, "\n")
+		equal(t, fmt.Sprintf("step %d warns", i), strings.Contains(notices, `The secret input "password" differs`), step.warns)
+		h.stop()
+		h.start()
+	}
+	stored := h.read("state/secrets.json")
+	if stored == "" || strings.Contains(stored, "plum") || strings.Contains(stored, contentDigest("plum-7731")) {
+		t.Errorf("the agent keeps %q", stored)
 	}
 }

@@ -186,6 +186,7 @@ func (o *operation) run(ctx context.Context, action string, has Observed) error 
 	if action == wire.ActionUpdate {
 		request.InstallID = change.Record.Before.InstallID
 	}
+	request.Delivery.SecretsVersion = o.spec.SecretsVersion
 	for _, leftover := range o.leftovers {
 		request.Delivery.Leftovers = append(request.Delivery.Leftovers, leftover.ID)
 	}

@@ -27,6 +27,13 @@ func (m *Mask) AddLiteral(text string) {
 	}
 }
 
+// AddAll hides what another Mask does.
+func (m *Mask) AddAll(other Mask) {
+	for _, pattern := range other.patterns {
+		m.addPattern(string(pattern))
+	}
+}
+
 func (m *Mask) addPattern(text string) {
 	if text == "" || m.known[text] {
 		return

@@ -11,6 +11,8 @@ type Delivery struct {
 	DeploymentID string `json:"deployment_id,omitempty"`
 	// Leftovers are the ids of deployments from a first rollout that failed, which no state holds. The run may take their files.
 	Leftovers []string `json:"leftovers,omitempty"`
+	// SecretsVersion is the deployment's secret_inputs_wo_version. The agent warns of a secret that changes while this does not.
+	SecretsVersion string `json:"secrets_version,omitempty"`
 	// FilesURL answers a GET with Downloads, if the config has files.
 	FilesURL string `json:"files_url,omitempty"`
 	// OneOff is a run with no deployment. It must not start after StartBy, as nobody may be waiting any more.

@@ -14,7 +14,9 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/install"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/jobs"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/output"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -57,55 +59,90 @@ func belongsToOneRun(input string) bool {
 
 // runCheck returns a check's exit code and, unless that is 0, a line about it.
 func (w *Watcher) runCheck(ctx context.Context, check *install.Check, limit time.Duration) (code int, failure string) {
-	job, err := w.Jobs.New(check.Config, 1)
+	checker := Checker{Files: w.Files, Jobs: w.Jobs, Hooks: w.Hooks}
+	ended := checker.try(ctx, attempt{
+		config: check.Config, limit: limit, outputBytes: checkOutputBytes,
+		provideFiles: func(ctx context.Context, dir string) error { return w.Files.ProvideFiles(ctx, check, dir) },
+	})
+	said := output.OneLine(ended.said)
+	if check.ShowOutput && said != "" {
+		return ended.code, ended.failure + ": " + said
+	}
+	return ended.code, ended.failure
+}
+
+// Checker runs checks, between runs and at the end of one.
+type Checker struct {
+	Files *install.Installer
+	Jobs  jobs.Maker
+	Hooks hook.Table
+}
+
+// attempt says how to run a check once.
+type attempt struct {
+	config       wire.Config
+	provideFiles func(ctx context.Context, dir string) error
+	limit        time.Duration
+	outputBytes  int
+	// mask has secrets to hide beside those in installed files.
+	mask redact.Mask
+}
+
+// ending is how an attempt ended. It is empty if the check passed.
+type ending struct {
+	code int
+	// failure is in the agent's own words, and said is the end of what the check printed.
+	failure, said string
+}
+
+func (c Checker) try(ctx context.Context, check attempt) ending {
+	job, err := c.Jobs.New(check.config, 1)
 	if err != nil {
 		return notStarted(err)
 	}
-	defer w.Jobs.Release(job)
-	if check.Config.Extras().Files != "" {
-		job.FilesDir, err = w.Jobs.Dirs.Make(check.Config, false)
+	defer c.Jobs.Release(job)
+	if check.config.Extras().Files != "" {
+		job.FilesDir, err = c.Jobs.Dirs.Make(check.config, false)
 		if err != nil {
 			return notStarted(err)
 		}
-		defer w.Jobs.Dirs.Remove(job.FilesDir)
-		if err := w.Files.ProvideFiles(ctx, check, job.FilesDir); err != nil {
+		defer c.Jobs.Dirs.Remove(job.FilesDir)
+		if err := check.provideFiles(ctx, job.FilesDir); err != nil {
 			return notStarted(err)
 		}
 	}
 
-	for _, secret := range w.Files.Secrets(ctx) {
+	job.Mask.AddAll(check.mask)
+	for _, secret := range c.Files.Secrets(ctx) {
 		job.Mask.Add(wire.Quote(secret))
 	}
-	limited, cancel := context.WithTimeout(ctx, limit)
+	limited, cancel := context.WithTimeout(ctx, check.limit)
 	defer cancel()
-	exit, said := w.runMasked(limited, job)
+	exit, said := c.runMasked(limited, job, check.outputBytes)
 	if exit.Code == 0 {
-		return 0, ""
+		return ending{}
 	}
-	failure = fmt.Sprintf("check failed with exit code %d", exit.Code)
+	failure := fmt.Sprintf("check failed with exit code %d", exit.Code)
 	if errors.Is(limited.Err(), context.DeadlineExceeded) {
-		failure = fmt.Sprintf("check did not end within %.0f seconds", limit.Seconds())
+		failure = fmt.Sprintf("check did not end within %.0f seconds", check.limit.Seconds())
 	}
-	if check.ShowOutput && said != "" {
-		failure += ": " + said
-	}
-	return exit.Code, failure
+	return ending{code: exit.Code, failure: failure, said: said}
 }
 
-func notStarted(err error) (code int, failure string) {
-	return 1, "check could not start: " + output.OneLine(err.Error())
+func notStarted(err error) ending {
+	return ending{code: 1, failure: "check could not start: " + output.OneLine(err.Error())}
 }
 
-// runMasked returns, as one line, the end of what the job printed and why it failed.
-func (w *Watcher) runMasked(ctx context.Context, job hook.Job) (exit hook.Exit, said string) {
-	tail := output.NewTail(checkOutputBytes)
+// runMasked returns the end of what the job printed, and why it failed.
+func (c Checker) runMasked(ctx context.Context, job hook.Job, outputBytes int) (exit hook.Exit, said string) {
+	tail := output.NewTail(outputBytes)
 	stdout := job.Mask.Writer(tail)
 	stderr := job.Mask.Writer(tail)
 	job.Stdout, job.Stderr = stdout, stderr
-	exit = w.Hooks.Run(ctx, job)
+	exit = c.Hooks.Run(ctx, job)
 	_ = stdout.Close() // writing to a Tail cannot fail
 	_ = stderr.Close()
 	printed := strings.Replace(tail.String(), wire.CutNotice, "...", 1)
-	reason := fmt.Sprintf("%.*s", checkOutputBytes, job.Mask.Text(exit.Reason))
-	return exit, output.OneLine(printed + " " + reason)
+	reason := fmt.Sprintf("%.*s", outputBytes, job.Mask.Text(exit.Reason))
+	return exit, printed + " " + reason
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/jobs"
 )
 
-// runWithFiles installs a job's files, runs its hook, and notes how that has left them. cause is why ctx cut it short, if it did.
+// runWithFiles installs a job's files, runs its hook, and notes how that has left them.
+// cause is why ctx cut it short, if it did.
 func (r *Runner) runWithFiles(ctx context.Context, job hook.Job, resumed bool, notice func(string)) (exit hook.Exit, cause error) {
 	var dirs []string
 	defer func() {
@@ -38,6 +39,7 @@ func (r *Runner) runWithFiles(ctx context.Context, job hook.Job, resumed bool, n
 			return dir, err
 		},
 	}
+	r.noticeChangedSecrets(job, run.Notice)
 	var err error
 	job.FilesDir, err = r.Files.Begin(ctx, run)
 	if err != nil {
