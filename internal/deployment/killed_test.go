@@ -124,3 +124,21 @@ func (p *project) expectNothingLeft() {
 		t.Errorf("the node's destroy left %d configs, and %q", len(configs), p.store.Paths())
 	}
 }
+
+// The clock here is not the machine's: only the calls to Heat make it move by as much as a second.
+func TestAChangeWaitsForFourCallsToHeat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newProject(t)
+		for _, version := range []string{"1", "2"} {
+			must(t, p.apply(p.newProcess(never), p.release(version, everyAction...)))
+		}
+		slow := p.newProcess(never)
+		slow.delay = 5 * time.Second
+		began := time.Now()
+		must(t, p.apply(slow, p.release("3", everyAction...)))
+		calls := int(time.Since(began) / slow.delay)
+		if calls != 4 || p.ran() != "[CREATE 1 UPDATE 2 UPDATE 3]" {
+			t.Errorf("%d calls in a row, and the machine ran %s", calls, p.ran())
+		}
+	})
+}
