@@ -35,6 +35,30 @@ type Entry struct {
 	Actions []string     `json:"actions"`
 	// FilesOwner is the filestore.Owner of the config's files.
 	FilesOwner string `json:"files_owner,omitempty"`
+	// Origin says what the config was made from. 0.3.0 wrote none.
+	Origin *Origin `json:"origin,omitempty"`
+	// Succeeded means that a run of the config has.
+	Succeeded bool `json:"succeeded,omitempty"`
+	// LastGood is the last content that succeeded on the machine before this one, which a rollback runs.
+	LastGood *Good `json:"last_good,omitempty"`
 	// Result is the latest run's, in full.
 	Result *wire.Result `json:"result,omitempty"`
+}
+
+// Origin is what a rollback has to know of content, beside its config.
+type Origin struct {
+	// Digest is the deployment's. ContentDigest leaves out the triggers and the secrets version.
+	Digest         string `json:"digest"`
+	ContentDigest  string `json:"content_digest"`
+	SecretsVersion string `json:"secrets_version,omitempty"`
+	// Secrets names the secret inputs. UnnamedSecrets means that there were some, whose names 0.3.0 did not keep.
+	Secrets        []string `json:"secrets,omitempty"`
+	UnnamedSecrets bool     `json:"unnamed_secrets,omitempty"`
+}
+
+// Good is content that has succeeded on a machine.
+type Good struct {
+	Origin
+	Config     wire.Config `json:"config"`
+	FilesOwner string      `json:"files_owner,omitempty"`
 }

@@ -120,6 +120,8 @@ func recordFor(record records.Record, spec Spec, content softwareconfig.Content)
 	record.Sensitive = content.StillSensitive(record.Sensitive)
 	record.Files = extras.Files
 	record.Unfinished = false
+	record.RolledBack = false
+	record.OwesAfter = record.OwesAfter || spec.Drained
 	record.Watched = record.Watched || extras.Files != "" || extras.Check != ""
 	record.ComponentActions = nil
 	if record.Watched && content.Group == wire.GroupComponent {
@@ -137,12 +139,12 @@ func (d *Deployer) apply(ctx context.Context, op *operation, others []heat.Deplo
 	op.leftovers = d.leftoversAmong(others, op.keeper.Stored().Row.ID)
 
 	err := d.storeFiles(ctx, op)
-	limited, cancel := op.spec.limit(ctx, op.latest.began)
-	defer cancel()
 	if err == nil {
-		d.sweepMailboxes(limited, op.keeper, op.spec.Name)
-		err = op.converge(limited)
+		d.sweepMailboxes(ctx, op)
+		err = op.converge(ctx)
 	}
+	limited, cancel := op.limit(ctx)
+	defer cancel()
 	deployed, err := op.outcome(limited, err)
 	if deployed != nil && op.tried {
 		deployed.Undelivered = d.undelivered(limited, op.latest, others, listedAt)
@@ -170,10 +172,12 @@ func (o *operation) outcome(ctx context.Context, err error) (*Deployment, error)
 	if stored.Pending() && errors.Is(ctx.Err(), context.Canceled) {
 		err = run.ErrStoppedWaiting
 	}
+	err = o.withRollback(err)
 
 	deployed := view(stored)
 	deployed.keeper = o.keeper
 	deployed.Notices = o.latest.notices
+	deployed.Changed = o.followed && stored.Row.Status == heat.DeploymentComplete && !stored.Record.RolledBack
 	if o.started {
 		deployed.Leftovers = o.leftovers
 	}

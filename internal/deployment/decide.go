@@ -23,6 +23,10 @@ type Observed struct {
 	Unpublished, Undeliverable bool
 	// Unfinished means that an apply was killed as it stored a change that runs nothing.
 	Unfinished bool
+	// RolledBack means that the latest run is a rollback.
+	RolledBack bool
+	// OwesAfter means that the step after a run is owed, and Drained that this very apply has done the step before.
+	OwesAfter, Drained bool
 	// Tried means that this very apply has started or taken up the latest run. If that fails, the next apply tries again.
 	Tried bool
 }
@@ -38,12 +42,16 @@ type Wanted struct {
 	// Actions are those that run the config. They tell Run from Skip, and drift counts only if they have UPDATE.
 	Actions []string
 	Wait    bool
+	// Steps means that there is a step before or after each run.
+	Steps bool
+	// RollBack means that a failed UPDATE is to be rolled back, and Reverted that one which has succeeded is.
+	RollBack, Reverted bool
 }
 
 // Step is what to do next about a deployment.
 type Step struct {
 	Kind Kind
-	// Action is set for Run and Skip.
+	// Action is set for Run, Skip, RollBack and Before.
 	Action string
 	// Due is set if the step is needed even though the configuration may not have changed.
 	Due Due
@@ -71,6 +79,11 @@ const (
 	Run
 	// Skip stores the new content, and runs nothing, as the action is not among those that run.
 	Skip
+	// RollBack starts an UPDATE with the last content that succeeded.
+	RollBack
+	// Before and After do a group's step around a run.
+	Before
+	After
 )
 
 // Due says why a deployment needs an apply although its arguments have not changed. It is kept in state.
@@ -78,6 +91,8 @@ type Due string
 
 // Reasons for Due.
 const (
+	DueAfterStep   Due = "after_each pending"
+	DueRolledBack  Due = "rolled back"
 	DueDrifted     Due = "drifted"
 	DueFailed      Due = "failed"
 	DueRebuilt     Due = "rebuilt"
@@ -89,6 +104,15 @@ const (
 // Decide is the one place that says what runs when. Plan, refresh, apply and a group's rollout all ask it. An apply
 // executes the step and asks again, until the answer is Nothing.
 func Decide(has Observed, wants Wanted) Step {
+	step := decideRun(has, wants)
+	startsRun := step.Kind == Run || step.Kind == RollBack
+	if startsRun && wants.Steps && !has.Drained {
+		step.Kind = Before
+	}
+	return step
+}
+
+func decideRun(has Observed, wants Wanted) Step {
 	if wants.Removed {
 		return decideRemoval(has, wants)
 	}
@@ -98,6 +122,9 @@ func Decide(has Observed, wants Wanted) Step {
 	}
 	if has.Status == heat.DeploymentInProgress {
 		return decidePending(has, wants)
+	}
+	if rollbackIsDue(has, wants) {
+		return Step{Kind: RollBack, Action: wire.ActionUpdate}
 	}
 	action := dueAction(has, wants)
 	switch {
@@ -125,29 +152,47 @@ func decideRemoval(has Observed, wants Wanted) Step {
 }
 
 func decidePending(has Observed, wants Wanted) Step {
+	outdated := wants.Changed || wants.Readdressed || has.Deleting
 	switch {
-	case wants.Changed || wants.Readdressed || has.Deleting || has.Undeliverable:
+	case outdated && !has.Tried, has.Undeliverable:
 		return Step{Kind: Supersede, Due: has.due()}
 	case has.Unpublished:
 		return Step{Kind: Publish, Due: has.due()}
 	case wants.Wait:
 		return Step{Kind: Follow}
+	case has.Unfinished:
+		return Step{Kind: Amend, Due: DueUnfinished}
 	}
-	return decideSettled(has)
+	return Step{Kind: Nothing}
 }
 
 // decideSettled is for a deployment that has nothing to run or to wait for.
 func decideSettled(has Observed) Step {
-	if has.Unfinished {
+	switch {
+	case has.RolledBack && !has.Tried: // a refresh does not know whether the configuration has gone back too
+		return Step{Kind: Amend, Due: DueRolledBack}
+	case has.Unfinished:
 		return Step{Kind: Amend, Due: DueUnfinished}
+	case has.OwesAfter && has.Status == heat.DeploymentComplete:
+		return Step{Kind: After, Due: DueAfterStep}
 	}
 	return Step{Kind: Nothing}
+}
+
+func rollbackIsDue(has Observed, wants Wanted) bool {
+	if wants.Reverted {
+		return !has.Tried
+	}
+	updateFailed := has.Tried && has.Created && has.Status == heat.DeploymentFailed
+	return wants.RollBack && updateFailed && !has.RolledBack && !has.Rebuilt
 }
 
 // dueAction returns the action that a deployment with no pending run needs, or "".
 func dueAction(has Observed, wants Wanted) string {
 	outdated := wants.Changed || has.Status == heat.DeploymentFailed
 	switch {
+	case wants.Reverted:
+		return ""
 	case has.Rebuilt && outdated && !wants.runs(wire.ActionCreate): // a new machine would get nothing otherwise
 		return wire.ActionUpdate
 	case has.Rebuilt:
@@ -174,6 +219,8 @@ func (o Observed) due() Due {
 		return DueUndone
 	case o.Unpublished:
 		return DueUnpublished
+	case o.RolledBack:
+		return DueRolledBack
 	case o.Drifted:
 		return DueDrifted
 	}
@@ -185,6 +232,6 @@ func FromState(status string, due Due) Observed {
 	return Observed{
 		Status: status, Created: status != "" && due != DueUndone,
 		Deleting: due == DueUndone, Rebuilt: due == DueRebuilt, Drifted: due == DueDrifted, Unpublished: due == DueUnpublished,
-		Unfinished: due == DueUnfinished,
+		Unfinished: due == DueUnfinished, RolledBack: due == DueRolledBack, OwesAfter: due == DueAfterStep,
 	}
 }

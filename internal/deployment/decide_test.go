@@ -23,6 +23,8 @@ type situation struct {
 	config  wire.Config
 	status  *channel.Status
 	destroy bool
+	// tried means that the latest run is this apply's own, and drained that it has done the step before.
+	tried, steps, drained, reverted bool
 }
 
 func newSituation(t *testing.T) *situation {
@@ -89,9 +91,18 @@ func (s *situation) whatRuns(t *testing.T) string {
 	if s.destroy {
 		wants = removal(s.content(t), s.spec.Actions)
 	}
+	has.Tried, has.Drained = s.tried, s.drained
+	wants.RollBack, wants.Steps, wants.Reverted = s.spec.RollBack, s.steps, s.reverted
 	switch step := Decide(has, wants); step.Kind {
-	case Nothing, Skip:
+	case Nothing, Skip, Amend:
 		return "Nothing"
+	case RollBack:
+		return "UPDATE, with the old content"
+	case After:
+		return "`after_each`"
+	case Before:
+		s.drained = true
+		return "`before_each`, then " + s.whatRuns(t)
 	case Follow:
 		return "Nothing new"
 	case Replace:
@@ -200,7 +211,40 @@ var situations = map[string][]func(*situation){
 			s.destroy, s.Record.Run, s.FullResult, s.spec.Actions = true, nil, nil, []string{wire.ActionDelete}
 		},
 	},
-	"It is destroyed after CREATE has only failed": {func(s *situation) { s.destroy = true; s.latest(wire.ActionCreate, heat.DeploymentFailed) }},
+	"UPDATE fails or times out, with `on_failure = \"rollback\"`": {
+		func(s *situation) {
+			s.latest(wire.ActionUpdate, heat.DeploymentFailed)
+			s.tried, s.spec.RollBack = true, true
+		},
+	},
+	"CREATE fails, or the rollback itself does": {
+		func(s *situation) {
+			s.latest(wire.ActionCreate, heat.DeploymentFailed)
+			s.tried, s.spec.RollBack = true, true
+		},
+		func(s *situation) {
+			s.latest(wire.ActionUpdate, heat.DeploymentFailed)
+			s.tried, s.spec.RollBack, s.Record.RolledBack = true, true, true
+		},
+	},
+	"The last UPDATE was rolled back":                             {func(s *situation) { s.Record.RolledBack, s.spec.Triggers = true, "2" }},
+	"It was rolled back, and the configuration has gone back too": {func(s *situation) { s.Record.RolledBack = true }},
+	"A group with steps has an UPDATE for a server":               {func(s *situation) { s.steps, s.spec.Triggers = true, "2" }},
+	"A group with steps takes back an UPDATE that succeeded":      {func(s *situation) { s.steps, s.reverted = true, true }},
+	"A group with steps removes a server":                         {func(s *situation) { s.steps, s.destroy = true, true }},
+	"A server has had `before_each`, and its last run succeeded": {
+		func(s *situation) { s.steps, s.Record.OwesAfter = true, true },
+		func(s *situation) { s.steps, s.Record.OwesAfter, s.Record.RolledBack, s.tried = true, true, true, true },
+	},
+	"A server has had `before_each`, and its run fails": {
+		func(s *situation) {
+			s.latest(wire.ActionUpdate, heat.DeploymentFailed)
+			s.steps, s.Record.OwesAfter, s.tried = true, true, true
+		},
+		func(s *situation) { s.steps, s.Record.OwesAfter, s.Record.StillBroken = true, true, true },
+	},
+	"`before_each`, `after_each` or `on_failure` changes": {func(s *situation) { s.steps, s.spec.RollBack = true, true }},
+	"It is destroyed after CREATE has only failed":        {func(s *situation) { s.destroy = true; s.latest(wire.ActionCreate, heat.DeploymentFailed) }},
 }
 
 // The expected answers are the guide's own, so neither can change without the other.
@@ -266,6 +310,8 @@ func TestAPlanDecidesAsTheApplyDoes(t *testing.T) {
 		{Status: heat.DeploymentComplete, Created: true, Rebuilt: true},
 		{Status: heat.DeploymentComplete, Created: true, Drifted: true},
 		{Status: heat.DeploymentComplete, Created: true, Unfinished: true},
+		{Status: heat.DeploymentComplete, Created: true, RolledBack: true},
+		{Status: heat.DeploymentComplete, Created: true, OwesAfter: true},
 		{Status: heat.DeploymentComplete, Deleting: true},
 		{Status: heat.DeploymentFailed},
 		{Status: heat.DeploymentFailed, Created: true},

@@ -23,6 +23,10 @@ type Removal struct {
 	Actions []string
 	// DespiteFailure removes a deployment whose DELETE fails.
 	DespiteFailure bool
+	// Before, if set, is Steps.Before for DELETE. Its failure counts as one of DELETE.
+	Before StepFunc
+	// Timeout, if set, limits all but Before. A deadline of the context limits that too.
+	Timeout time.Duration
 }
 
 // Removed is what a Delete has to say, even beside an error.
@@ -30,20 +34,24 @@ type Removed struct {
 	// Warning says why the deployment went without a successful DELETE.
 	Warning string
 	Notices []string
+	// Drained means that the server is owed the step after a run, which is lost with this deployment.
+	Drained bool
 }
 
 // Delete cancels a run in flight, runs DELETE if that is among the actions and some run has succeeded, and removes the
-// deployment. If DELETE fails, the deployment stays and the error is a *RunError. ctx's deadline is the run's timeout.
+// deployment. If DELETE fails, the deployment stays and the error is a *RunError. The run's timeout is the Removal's, or else ctx's deadline.
 // It returns ErrGone if there is no deployment, and openstack.ErrClaimed if that is no longer the caller's.
 func (d *Deployer) Delete(ctx context.Context, ref Ref, how Removal) (Removed, error) {
 	began := time.Now()
-	keeper, unlock, err := d.openToDelete(ctx, ref)
+	limited, cancel := Spec{Timeout: how.Timeout}.limit(ctx, began)
+	defer cancel()
+	keeper, unlock, err := d.openToDelete(limited, ref)
 	if err != nil {
 		return Removed{}, err
 	}
 	defer unlock()
 	defer keeper.Close()
-	target, err := removalGoal(ctx, keeper, how)
+	target, err := removalGoal(limited, keeper, how)
 	if err != nil {
 		return Removed{}, err
 	}
@@ -51,7 +59,7 @@ func (d *Deployer) Delete(ctx context.Context, ref Ref, how Removal) (Removed, e
 	err = d.runDelete(ctx, op)
 
 	stored := keeper.Stored()
-	removed := Removed{Notices: op.latest.notices}
+	removed := Removed{Notices: op.latest.notices, Drained: stored.Record.OwesAfter}
 	_, runFailed := errors.AsType[*RunError](err)
 	switch {
 	case errors.Is(err, channel.ErrGone):
@@ -64,7 +72,9 @@ func (d *Deployer) Delete(ctx context.Context, ref Ref, how Removal) (Removed, e
 		return removed, err
 	}
 
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel = op.limit(ctx)
+	defer cancel()
+	ctx, cancel = openstack.Grace(ctx)
 	defer cancel()
 	if err := d.removeAllFiles(ctx, keeper); err != nil { // nothing could find them once the row is gone
 		return removed, err
@@ -101,13 +111,14 @@ func removalGoal(ctx context.Context, keeper records.Keeper, how Removal) (goal,
 		return goal{}, err
 	}
 	stored := keeper.Stored()
-	spec := Spec{Arguments: argumentsOf(stored), Wait: true}
+	spec := Spec{Arguments: argumentsOf(stored), Wait: true, Timeout: how.Timeout, Steps: Steps{Before: how.Before}}
 	spec.Actions = deployed.Actions
 	if how.Actions != nil {
 		spec.Actions = how.Actions
 	}
 	return goal{spec: spec, content: deployed.Content, removed: true, untrusted: !deployed.Trusted, record: func(record records.Record) records.Record {
 		record.Actions = spec.Actions
+		record.RolledBack = false
 		record.FilesOwner = cmp.Or(deployed.FilesOwner, ownFiles(stored))
 		return record
 	}}, nil
@@ -117,11 +128,13 @@ func removalGoal(ctx context.Context, keeper records.Keeper, how Removal) (goal,
 func (d *Deployer) runDelete(ctx context.Context, op *operation) error {
 	sweep := d.configSweep(ctx, op.spec.Name)
 	op.beforeRun = sweep.begin
-	d.sweepMailboxes(ctx, op.keeper, op.spec.Name)
+	d.sweepMailboxes(ctx, op)
 	err := op.converge(ctx)
 	stored := op.keeper.Stored()
 	sweep.finish(stored)
 
+	ctx, cancel := op.limit(ctx)
+	defer cancel()
 	passing := openstack.IsTransient(err) || ctx.Err() != nil
 	if err != nil && !op.tried && !stored.Pending() && !passing && !errors.Is(err, channel.ErrGone) {
 		return &RunError{fmt.Sprintf("DELETE of deployment %q could not be started on %s: %v", op.spec.Name, op.latest.server().Name(ctx), err)}

@@ -79,6 +79,11 @@ type Spec struct {
 	Wait      bool
 	// Timeout, if set, limits a Create or an Update, apart from the upload of files.
 	Timeout time.Duration
+	// RollBack has a failed UPDATE followed by the last content that succeeded. It needs Wait.
+	RollBack bool
+	// Steps need Wait too. Drained says that a deployment which this one replaces has had Steps.Before.
+	Steps   Steps
+	Drained bool
 	// LikelyToRun says that the plan expects a run. An Update then stores the content while it still reads the deployment.
 	LikelyToRun bool
 }
@@ -129,6 +134,10 @@ type Deployment struct {
 	Notices []string
 	// Leftovers are set by Create and Update if they have started a run.
 	Leftovers []Leftover
+	// Changed is set by them too, if a run of the spec has succeeded.
+	Changed bool
+	// RolledBack means that the latest run is a rollback, and OwesAfter that Steps.After has yet to follow Steps.Before.
+	RolledBack, OwesAfter bool
 	// StableID means that ServerID is unknown in a plan only if the server is being replaced.
 	StableID bool
 

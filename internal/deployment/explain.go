@@ -49,7 +49,11 @@ func (l *latestRun) explain(ctx context.Context, server string) string {
 // explainFailure says which run failed where, and why.
 func explainFailure(stored records.Stored, ending run.Ending, server string, hideInputs func(string) string) string {
 	deployed := view(stored)
-	text := fmt.Sprintf("%s of deployment %q failed on %s", deployed.Action, deployed.Name, server)
+	what := deployed.Action
+	if deployed.RolledBack {
+		what = "The rollback"
+	}
+	text := fmt.Sprintf("%s of deployment %q failed on %s", what, deployed.Name, server)
 	footer := "\n\nDeployment ID: " + deployed.ID
 	if deployed.Result == nil || ending == run.TimedOut { // the reason says it all
 		return text + ".\n\n" + deployed.Reason + footer

@@ -59,26 +59,24 @@ func configFiles(spec Spec, digest string) filestore.Ref {
 	return filestore.Ref{Owner: filestore.ConfigOwner(spec.ConfigID), Manifest: digest}
 }
 
-// storeFiles puts the goal's files in the store, and moves the start of the timeout on by the time that takes.
+// storeFiles puts the goal's files in the store.
 func (d *Deployer) storeFiles(ctx context.Context, op *operation) error {
 	record := op.change().Record
 	if record.Files == "" {
 		return nil
 	}
-	limited, cancel := op.spec.limit(ctx, op.latest.began)
+	limited, cancel := op.limit(ctx)
 	defer cancel()
 	err := op.checkServer(limited)
 	if err != nil {
 		return err
 	}
-	start := time.Now()
-	if op.spec.Inline != nil {
-		err = d.Files.Upload(ctx, record.FilesOwner, op.spec.Inline.Files, op.spec.ServerID)
-	} else {
-		err = d.Files.Copy(ctx, record.FilesOwner, configFiles(op.spec, record.Files), op.spec.ServerID)
-	}
-	op.latest.began = op.latest.began.Add(time.Since(start))
-	return err
+	return op.untimed(func() error {
+		if op.spec.Inline != nil {
+			return d.Files.Upload(ctx, record.FilesOwner, op.spec.Inline.Files, op.spec.ServerID)
+		}
+		return d.Files.Copy(ctx, record.FilesOwner, configFiles(op.spec, record.Files), op.spec.ServerID)
+	})
 }
 
 // removeUnusedFiles removes those of a deployment's own files that neither its record nor its archive names. If that
@@ -119,6 +117,10 @@ func usedFiles(ctx context.Context, keeper records.Keeper, owner filestore.Owner
 	deployed, err := keeper.Deployed(ctx) // after a kill, that may be other content than the record's
 	if cmp.Or(deployed.FilesOwner, ownFiles(stored)) == owner {
 		manifests = append(manifests, deployed.Content.Extras().Files)
+	}
+	good := deployed.LastGood
+	if good != nil && !deployed.Succeeded && cmp.Or(filestore.Owner(good.FilesOwner), ownFiles(stored)) == owner {
+		manifests = append(manifests, good.Config.Extras().Files) // for a rollback
 	}
 	return manifests, err
 }

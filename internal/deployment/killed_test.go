@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/deploymenttest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/memstore"
 )
@@ -21,7 +22,7 @@ type command struct {
 	actions []string
 }
 
-func (p *project) do(c *process, what command) error {
+func (p *project) do(c *deploymenttest.Process, what command) error {
 	if what.version == "" {
 		return p.destroy(c)
 	}
@@ -60,11 +61,12 @@ func TestAnApplyThatIsKilledAtAnyWriteKeepsThePromises(t *testing.T) {
 							}
 						})
 						p := newProject(t)
-						must(t, p.do(p.newProcess(never), c.first))
+						must(t, p.do(p.newProcess(), c.first))
 						killed = p.killThenGoOn(c.killed, writes, machineIsUp, c.next)
-						must(t, p.destroy(p.newProcess(never)))
-						if !slices.Contains(c.runs, strings.Trim(p.ran(), "[]")) {
-							t.Errorf("the machine ran %s", p.ran())
+						must(t, p.destroy(p.newProcess()))
+						ran := p.ran()
+						if !slices.Contains(c.runs, ran) {
+							t.Errorf("the machine ran %s", ran)
 						}
 						p.expectNothingLeft()
 					})
@@ -77,51 +79,51 @@ func TestAnApplyThatIsKilledAtAnyWriteKeepsThePromises(t *testing.T) {
 // killThenGoOn reports whether the command made enough writes to be killed. A machine that is down comes up a little later.
 func (p *project) killThenGoOn(doomed command, writes int, machineIsUp bool, next command) (killed bool) {
 	t := p.t
-	p.online.Store(machineIsUp)
-	time.AfterFunc(5*time.Second, func() { p.online.Store(true) })
-	victim := p.newProcess(writes)
+	p.machine.Down.Store(!machineIsUp)
+	time.AfterFunc(5*time.Second, func() { p.machine.Down.Store(false) })
+	victim := p.NewProcess(writes)
 	err := p.do(victim, doomed)
-	if !victim.killed() {
+	if !victim.Killed() {
 		must(t, err)
 	}
 	time.Sleep(time.Second)
-	must(t, p.do(p.newProcess(never), next))
+	must(t, p.do(p.newProcess(), next))
 	if next.version != "" {
 		p.expectSettled(p.release(next.version, next.actions...))
 	}
 	time.Sleep(6 * time.Second) // for a run that should have been withdrawn
-	return victim.killed()
+	return victim.Killed()
 }
 
 // expectSettled wants one deployment, which is in state, and a plan that is empty and writes nothing.
 func (p *project) expectSettled(spec deployment.Spec) {
 	t := p.t
-	rows, err := p.heat.ListDeployments(t.Context(), "")
+	rows, err := p.Heat.ListDeployments(t.Context(), "")
 	must(t, err)
 	if len(rows) != 1 || rows[0].ID != p.state.ID || rows[0].Status != heat.DeploymentComplete {
 		t.Fatalf("Heat has %+v", rows)
 	}
-	reader := p.newProcess(0)
+	reader := p.NewProcess(0)
 	changes, err := p.plan(reader, spec)
-	if changes || err != nil || reader.killed() {
-		t.Fatalf("a second plan has changes: %t, writes: %t (%v)", changes, reader.killed(), err)
+	if changes || err != nil || reader.Killed() {
+		t.Fatalf("a second plan has changes: %t, writes: %t (%v)", changes, reader.Killed(), err)
 	}
 }
 
 // expectNothingLeft wants no deployment and no file, and no config or object once the node has gone too.
 func (p *project) expectNothingLeft() {
 	t := p.t
-	rows, err := p.heat.ListDeployments(t.Context(), "")
+	rows, err := p.Heat.ListDeployments(t.Context(), "")
 	must(t, err)
-	files := slices.DeleteFunc(p.store.Paths(), func(path string) bool { return !strings.Contains(path, "/files") })
+	files := slices.DeleteFunc(p.Store.Paths(), func(path string) bool { return !strings.Contains(path, "/files") })
 	if len(rows) > 0 || len(files) > 0 {
 		t.Errorf("the destroy left %d deployments, and %q", len(rows), files)
 	}
-	must(t, p.newProcess(never).nodes.Delete(t.Context(), p.node.ID, p.node.Name, p.node.Claim))
-	configs, err := p.heat.UnusedConfigs(t.Context())
+	must(t, p.newProcess().Nodes.Delete(t.Context(), p.machine.Node.ID, p.machine.Node.Name, p.machine.Node.Claim))
+	configs, err := p.Heat.UnusedConfigs(t.Context())
 	must(t, err)
-	if len(configs) > 0 || !slices.Equal(p.store.Paths(), []string{memstore.Shared + "/"}) {
-		t.Errorf("the node's destroy left %d configs, and %q", len(configs), p.store.Paths())
+	if len(configs) > 0 || !slices.Equal(p.Store.Paths(), []string{memstore.Shared + "/"}) {
+		t.Errorf("the node's destroy left %d configs, and %q", len(configs), p.Store.Paths())
 	}
 }
 
@@ -130,15 +132,16 @@ func TestAChangeWaitsForFourCallsToHeat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newProject(t)
 		for _, version := range []string{"1", "2"} {
-			must(t, p.apply(p.newProcess(never), p.release(version, everyAction...)))
+			must(t, p.apply(p.newProcess(), p.release(version, everyAction...)))
 		}
-		slow := p.newProcess(never)
-		slow.delay = 5 * time.Second
+		slow := p.newProcess()
+		slow.Delay = 5 * time.Second
 		began := time.Now()
 		must(t, p.apply(slow, p.release("3", everyAction...)))
-		calls := int(time.Since(began) / slow.delay)
-		if calls != 4 || p.ran() != "[CREATE 1 UPDATE 2 UPDATE 3]" {
-			t.Errorf("%d calls in a row, and the machine ran %s", calls, p.ran())
+		calls := int(time.Since(began) / slow.Delay)
+		ran := p.ran()
+		if calls != 4 || ran != "CREATE 1 UPDATE 2 UPDATE 3" {
+			t.Errorf("%d calls in a row, and the machine ran %s", calls, ran)
 		}
 	})
 }

@@ -30,6 +30,8 @@ type latestRun struct {
 	notices []string
 	// obstacle is what last kept a node from taking the run, if the node has said.
 	obstacle string
+	// seenRunning means that the machine has reported a run's start to this process.
+	seenRunning bool
 }
 
 func (d *Deployer) latestRun(keeper records.Keeper, began time.Time) *latestRun {
@@ -210,6 +212,9 @@ func (l *latestRun) Reload(ctx context.Context) error {
 }
 
 func (l *latestRun) End(ctx context.Context, outcome run.Outcome) error {
+	if outcome.Ending == run.Succeeded && l.keeper.Stored().Record.RolledBack {
+		outcome.Reason = "Rolled back to the content that last succeeded"
+	}
 	err := l.keeper.EndRun(ctx, outcome)
 	if l.Pending() {
 		return err
@@ -227,6 +232,7 @@ func (l *latestRun) End(ctx context.Context, outcome run.Outcome) error {
 
 func (l *latestRun) Running(ctx context.Context, progress wire.Progress) {
 	l.obstacle = ""
+	l.seenRunning = true
 	tflog.Info(ctx, "Deployment running", l.logFields(),
 		map[string]any{"started_at": progress.StartedAt.Format(time.RFC3339), "host": progress.Hostname})
 }

@@ -20,6 +20,7 @@ func observed(stored records.Stored) Observed {
 	return Observed{
 		Status: stored.Row.Status, Deleting: stored.Row.Action == wire.ActionDelete,
 		Created: history.Created, Succeeded: history.Succeeded, Rebuilt: answeredByAnother(stored), Unfinished: stored.Record.Unfinished,
+		RolledBack: stored.Record.RolledBack, OwesAfter: stored.Record.OwesAfter && !stored.Record.StillBroken,
 	}
 }
 
@@ -45,17 +46,23 @@ func removal(deployed softwareconfig.Content, actions []string) Wanted {
 // observe adds to Heat's row what only the channel knows.
 func (o *operation) observe(ctx context.Context, wants Wanted) (Observed, error) {
 	if o.afresh {
-		return Observed{}, nil
+		return Observed{Drained: o.drained}, nil
+	}
+	if !o.tried && !o.latest.Pending() { // Heat may have ended the run by its own rules
+		if err := o.latest.collect(ctx); err != nil {
+			return Observed{}, err
+		}
 	}
 	stored := o.keeper.Stored()
 	has := observed(stored)
 	has.Tried = o.tried
+	has.Drained = o.drained
 	switch {
 	case o.tried: // the run's own result is newer than anything that could be asked
 		return has, nil
 	case stored.Pending():
 		return o.observeDelivery(ctx, has)
-	case wants.Removed || wants.Moved || !needsStatus(stored, has):
+	case wants.Removed || wants.Moved || wants.Reverted || !needsStatus(stored, has):
 		return has, nil
 	}
 	return o.observeMachine(ctx, has, wants)

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
-
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
@@ -22,6 +20,8 @@ type goal struct {
 	content softwareconfig.Content
 	// removed means that the deployment is being destroyed. The spec and the content are then those that are deployed.
 	removed bool
+	// reverted means that the latest run is to be rolled back, although it has succeeded.
+	reverted bool
 	// untrusted means that the content may not run, as only Heat has it.
 	untrusted bool
 	// record returns what is to be stored in place of the present record.
@@ -48,6 +48,10 @@ type operation struct {
 	saved bool
 	// tried is Observed.Tried. started and followed say whether the operation has done that to a run.
 	tried, started, followed bool
+	// drained is Observed.Drained.
+	drained bool
+	// broken is the failure that has made a rollback due.
+	broken error
 }
 
 func (d *Deployer) newOperation(keeper records.Keeper, target goal, began time.Time) *operation {
@@ -55,51 +59,82 @@ func (d *Deployer) newOperation(keeper records.Keeper, target goal, began time.T
 	return &operation{goal: target, keeper: keeper, latest: d.latestRun(keeper, began), beforeRun: func() {}, beforeWait: func() {}}
 }
 
-// converge executes steps until none is left. Each step ends the pending run or counts as this operation's try, so there are few.
+// converge executes steps until none is left. Each step is done once or ends a run, so there are few.
+// ctx does not have the spec's timeout, which a group's steps do not count towards, and which starts anew for a rollback.
 func (o *operation) converge(ctx context.Context) error {
-	if !o.keeper.Stored().Pending() { // Heat may have ended the run by its own rules
-		if err := o.latest.collect(ctx); err != nil {
-			return err
-		}
-	}
 	for {
-		wants := o.wanted()
-		has, err := o.observe(ctx, wants)
+		step, has, err := o.decide(ctx)
 		if err != nil {
 			return err
 		}
-		step := Decide(has, wants)
-		switch step.Kind {
-		case Nothing:
-			return o.saveArguments(ctx)
-		case Amend:
-			err = o.saveArguments(ctx)
-		case Follow:
-			err = o.follow(ctx)
-		case Publish:
-			err = o.publish(ctx)
-		case Supersede:
-			err = o.latest.supersede(ctx)
-		case Cancel:
-			err = o.latest.abort(ctx)
-		case Replace:
-			err = o.replace(ctx)
-		case Run:
-			err = o.run(ctx, step.Action, has)
-		case Skip:
-			err = o.skip(ctx, step.Action, has)
-		}
-		if err != nil {
+		err = o.execute(ctx, step, has)
+		if err != nil || step.Kind == Nothing {
 			return err
 		}
 	}
 }
 
-func (o *operation) wanted() Wanted {
-	if o.removed {
-		return removal(o.content, o.spec.Actions)
+func (o *operation) decide(ctx context.Context) (Step, Observed, error) {
+	ctx, cancel := o.limit(ctx)
+	defer cancel()
+	wants := o.wanted()
+	has, err := o.observe(ctx, wants)
+	return Decide(has, wants), has, err
+}
+
+func (o *operation) execute(unlimited context.Context, step Step, has Observed) error {
+	ctx, cancel := o.limit(unlimited)
+	defer cancel()
+	switch step.Kind {
+	case Follow:
+		return o.follow(ctx)
+	case Publish:
+		return o.publish(ctx)
+	case Supersede:
+		return o.latest.supersede(ctx)
+	case Cancel:
+		return o.latest.abort(ctx)
+	case Replace:
+		return o.replace(ctx)
+	case Run:
+		return o.run(ctx, step.Action, has)
+	case Skip:
+		return o.skip(ctx, step.Action, has)
+	case RollBack:
+		return o.rollBack(unlimited)
+	case Before:
+		return o.stepBefore(unlimited, step.Action)
+	case After:
+		return o.stepAfter(unlimited)
 	}
-	return wanted(o.keeper.Stored(), o.spec, o.content)
+	return o.saveArguments(ctx) // Amend and Nothing
+}
+
+func (o *operation) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	return o.spec.limit(ctx, o.latest.began)
+}
+
+// untimed does work that does not count towards the timeout.
+func (o *operation) untimed(work func() error) error {
+	start := time.Now()
+	err := work()
+	o.latest.began = o.latest.began.Add(time.Since(start))
+	return err
+}
+
+func (o *operation) wanted() Wanted {
+	var wants Wanted
+	switch {
+	case o.removed:
+		wants = removal(o.content, o.spec.Actions)
+	case o.reverted:
+		wants = Wanted{Reverted: true, Wait: true}
+	default:
+		wants = wanted(o.keeper.Stored(), o.spec, o.content)
+		wants.RollBack = o.spec.RollBack
+	}
+	wants.Steps = o.spec.Steps.exist()
+	return wants
 }
 
 // saveArguments stores the arguments of a goal that needs no new run.
@@ -118,7 +153,7 @@ func (o *operation) saveArguments(ctx context.Context) error {
 
 func (o *operation) change() records.Change {
 	record := o.record(o.keeper.Stored().Record)
-	return records.Change{Record: record, Values: o.spec.InputValues, Content: o.content, Early: o.early}
+	return records.Change{Record: record, Values: o.spec.InputValues, Content: o.content, FilesOwner: record.FilesOwner, Early: o.early}
 }
 
 // changeFor returns the change that goes with a new action. CREATE starts a new history, and a rebuilt machine has a new disk.
@@ -131,6 +166,7 @@ func (o *operation) changeFor(action string, has Observed) records.Change {
 	}
 	change := o.change()
 	change.Record.Before = history
+	change.NewMachine = action != wire.ActionUpdate || has.Rebuilt
 	return change
 }
 
@@ -141,6 +177,7 @@ func (o *operation) follow(ctx context.Context) error {
 	o.beforeWait()
 	o.tried = true
 	o.followed = true
+	o.drained = o.drained || o.keeper.Stored().Record.OwesAfter // the run would not have been started otherwise
 	if o.removed {
 		return o.latest.followDelete(ctx)
 	}
@@ -168,48 +205,6 @@ func (o *operation) unlessWaitMends(err error) error {
 func (o *operation) replace(ctx context.Context) error {
 	o.afresh = true
 	return o.latest.supersede(ctx)
-}
-
-func (o *operation) run(ctx context.Context, action string, has Observed) error {
-	if err := o.checkServer(ctx); err != nil {
-		return err
-	}
-	o.beforeRun()
-	change := o.changeFor(action, has)
-	if !o.removed {
-		change.Record.Sensitive = o.content.SensitiveOutputs
-	}
-	request := run.Request{
-		Name: o.spec.Name, Action: action, Content: o.content, FilesOwner: change.Record.FilesOwner,
-		Secrets: o.spec.Secrets, PinnedKey: o.spec.PinnedKey,
-	}
-	if action == wire.ActionUpdate {
-		request.InstallID = change.Record.Before.InstallID
-	}
-	request.Delivery.SecretsVersion = o.spec.SecretsVersion
-	for _, leftover := range o.leftovers {
-		request.Delivery.Leftovers = append(request.Delivery.Leftovers, leftover.ID)
-	}
-
-	next := o.latest.run()
-	next.InstanceID = o.spec.InstanceID
-	stored := false
-	err := next.Start(ctx, request, func(ctx context.Context, config wire.Config) error {
-		change.Record.Run = next.Mailbox
-		change.Record.RunID = next.ID
-		change.Record.LastRunID = ""
-		change.Record.KeyFingerprint = next.KeyFingerprint
-		err := o.keeper.StartRun(ctx, action, config, change)
-		o.noteWritten(o.keeper.Stored().Record.Run == next.Mailbox)
-		stored = err == nil
-		return err
-	})
-	if !stored {
-		return err
-	}
-	o.started = true
-	tflog.Info(ctx, "Deployment run stored", o.latest.logFields())
-	return o.unlessWaitMends(err)
 }
 
 func (o *operation) skip(ctx context.Context, action string, has Observed) error {

@@ -61,8 +61,10 @@ func (s *configSweep) finish(stored records.Stored) {
 }
 
 // sweepMailboxes removes the mailboxes that killed applies left.
-func (d *Deployer) sweepMailboxes(ctx context.Context, keeper records.Keeper, name string) {
-	run.LogFailure(ctx, "remove what earlier runs left", keeper.Channel().Sweep(ctx, name, d.knownRuns))
+func (d *Deployer) sweepMailboxes(ctx context.Context, op *operation) {
+	ctx, cancel := op.limit(ctx)
+	defer cancel()
+	run.LogFailure(ctx, "remove what earlier runs left", op.keeper.Channel().Sweep(ctx, op.spec.Name, d.knownRuns))
 }
 
 // knownRuns returns, for the token of each deployment's latest run, whether its result has been recorded.

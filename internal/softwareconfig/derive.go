@@ -33,7 +33,8 @@ func (c Content) Derive(name string, runInputs []wire.Input, secrets []string) (
 			derived.Group += wire.UnresolvedSuffix
 		}
 	}
-	if derived.Config = hookspec.Clean(derived); c.Extras().AnyOutputs {
+	derived.Config = hookspec.Clean(derived)
+	if c.Extras().AnyOutputs {
 		derived.Outputs = nil
 		for _, name := range wire.OutputsNamedIn(wire.Text(derived.Config)) {
 			derived.Outputs = append(derived.Outputs, wire.Output{Name: name, Type: wire.TypeString})
@@ -60,6 +61,21 @@ func countAmong(names, wanted []string) (count int) {
 	return count
 }
 
+// forOneRun describes the inputs that WithRunInput adds, so that Restore can tell them from a user's own.
+const forOneRun = "Set by terraform-provider-heat for one run"
+
+// WithRunInput returns the content with one more input, unless the user has one of that name.
+func (c Content) WithRunInput(name, value string) Content {
+	taken := slices.ContainsFunc(c.Inputs, func(input wire.Input) bool { return input.Name == name })
+	if taken {
+		return c
+	}
+	input := wire.TextInput(name, value)
+	input.Description = forOneRun
+	c.Inputs = append(slices.Clone(c.Inputs), input)
+	return c
+}
+
 // Inactive returns a derived config that holds the content, but that no agent runs.
 // Heat hands a stack's server every config, whatever its deployment's status.
 func (c Content) Inactive(name, serverID string) wire.Config {
@@ -79,9 +95,12 @@ func Restore(derived wire.Config) Content {
 	} else {
 		restored.Config.Config, restored.resolved = hookspec.RemoveShebangs(restored.Config), true
 	}
-	if delete(restored.Options, optionOriginal); restored.Extras().AnyOutputs {
+	delete(restored.Options, optionOriginal)
+	if restored.Extras().AnyOutputs {
 		restored.Outputs = nil // Derive declared them
 	}
-	restored.Inputs = slices.DeleteFunc(restored.Inputs, func(input wire.Input) bool { return wire.IsReservedInput(input.Name) })
+	restored.Inputs = slices.DeleteFunc(restored.Inputs, func(input wire.Input) bool {
+		return wire.IsReservedInput(input.Name) || input.Description == forOneRun
+	})
 	return restored
 }

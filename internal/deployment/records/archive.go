@@ -48,8 +48,40 @@ func (a *withArchive) writeEntry(ctx context.Context, entry channel.Entry) error
 	return nil
 }
 
-func newEntry(config wire.Config, record Record) channel.Entry {
-	return channel.Entry{Config: &config, Actions: record.Actions, FilesOwner: string(record.FilesOwner)}
+// nextEntry returns the entry for a change's config, which remembers the last content that succeeded. Call it before
+// the change is written to Heat.
+func (a *withArchive) nextEntry(ctx context.Context, config wire.Config, change Change) (channel.Entry, error) {
+	record := change.Record
+	origin := channel.Origin{Digest: record.Digest, ContentDigest: change.Content.Digest(nil, ""), SecretsVersion: record.SecretsVersion, Secrets: change.Secrets}
+	entry := channel.Entry{Config: &config, Actions: record.Actions, FilesOwner: string(change.FilesOwner), Origin: &origin}
+	if change.NewMachine {
+		return entry, nil
+	}
+	before, err := a.readEntry(ctx)
+	entry.LastGood = lastGood(before, a.stored)
+	return entry, err
+}
+
+// lastGood returns an entry's own content if that has succeeded, and otherwise what the entry remembers.
+func lastGood(entry channel.Entry, stored Stored) *channel.Good {
+	if entry.Config == nil || entry.Pending {
+		return entry.LastGood
+	}
+	good := channel.Good{Config: *entry.Config, FilesOwner: entry.FilesOwner}
+	if entry.Origin != nil && entry.Succeeded {
+		good.Origin = *entry.Origin
+		return &good
+	}
+	record := stored.Record
+	succeeded := record.Run != nil && stored.Row.Status == heat.DeploymentComplete && stored.Row.Action != wire.ActionDelete
+	if entry.Origin != nil || !succeeded {
+		return entry.LastGood
+	}
+	good.Origin = channel.Origin{ // 0.3.0 wrote the entry, so the record has to say
+		Digest: record.Digest, ContentDigest: softwareconfig.Restore(good.Config).Digest(nil, ""),
+		SecretsVersion: record.SecretsVersion, UnnamedSecrets: record.KeyFingerprint != "",
+	}
+	return &good
 }
 
 func (a *withArchive) LoadResult(ctx context.Context) error {
@@ -71,8 +103,14 @@ func (a *withArchive) Deployed(ctx context.Context) (Deployed, error) {
 		content, err := a.content(ctx)
 		return Deployed{Content: content, Actions: a.stored.Record.Actions}, err
 	}
-	content := softwareconfig.Restore(*entry.Config)
-	return Deployed{Content: content, Actions: entry.Actions, FilesOwner: filestore.Owner(entry.FilesOwner), Trusted: true}, nil
+	deployed := Deployed{
+		Content: softwareconfig.Restore(*entry.Config), Actions: entry.Actions, FilesOwner: filestore.Owner(entry.FilesOwner),
+		Trusted: true, Succeeded: entry.Succeeded, LastGood: entry.LastGood,
+	}
+	if entry.Origin != nil {
+		deployed.ContentDigest = entry.Origin.ContentDigest
+	}
+	return deployed, nil
 }
 
 // Deliverable is false for a run that a killed apply stored only in Heat, or that something else put there.
@@ -86,7 +124,11 @@ func (a *withArchive) Undeliverable(ctx context.Context, rows []heat.Deployment)
 }
 
 // StartRun writes Heat first: a run that the archive then lacks never starts, and the next apply supersedes it.
-func (a *withArchive) StartRun(ctx context.Context, action string, config wire.Config, change Change) (err error) {
+func (a *withArchive) StartRun(ctx context.Context, action string, config wire.Config, change Change) error {
+	entry, err := a.nextEntry(ctx, config, change)
+	if err != nil {
+		return err
+	}
 	change.Record.Archived = true
 	if action == wire.ActionDelete { // it runs what is deployed, and so needs no place in Heat's quota of configs
 		err = a.write(ctx, change, started(action))
@@ -96,8 +138,7 @@ func (a *withArchive) StartRun(ctx context.Context, action string, config wire.C
 	if err != nil {
 		return err
 	}
-	config.Delivery.DeploymentID = a.stored.Row.ID
-	entry := newEntry(config, change.Record)
+	entry.Config.Delivery.DeploymentID = a.stored.Row.ID
 	entry.Pending = true
 	return a.writeEntry(ctx, entry)
 }
@@ -111,6 +152,7 @@ func (a *withArchive) EndRun(ctx context.Context, outcome run.Outcome) error {
 		sensitive = slices.Concat(sensitive, wire.SensitiveOutputs(*entry.Config))
 		// The run's signed URLs and sealed secrets go.
 		entry.Config = new(a.inactive(softwareconfig.Restore(*entry.Config), entry.Config.Name))
+		entry.Succeeded = outcome.Ending == run.Succeeded
 	}
 	entry.Pending = false
 	entry.Result = outcome.Result
@@ -154,7 +196,10 @@ func (a *withArchive) Skip(ctx context.Context, action string, change Change) er
 	change.Record = a.recordAfterSkip(change.Record)
 	change.Record.Archived = true
 	derived := a.inactive(change.Content, change.Record.Name)
-	entry := newEntry(derived, change.Record)
+	entry, err := a.nextEntry(ctx, derived, change)
+	if err != nil {
+		return err
+	}
 	entry.Result = a.resultAfterSkip(action)
 	fields := skipped(action, summaryValues(entry.Result, change.Record.Sensitive, nil))
 	if !a.stored.Exists() {

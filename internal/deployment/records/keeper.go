@@ -44,6 +44,10 @@ type Keeper interface {
 	Amend(ctx context.Context, change Change) error
 	// Relabel stores a record that differs in nothing but its name, actions, group or claim.
 	Relabel(ctx context.Context, record Record) error
+	// Reserve stores a new deployment whose CREATE has yet to start.
+	Reserve(ctx context.Context, change Change) error
+	// SetOwesAfter changes that part of the record alone.
+	SetOwesAfter(ctx context.Context, owes bool) error
 	// Migrate brings what an earlier release stored up to date. It trusts Heat, so the id must come from Terraform's state.
 	Migrate(ctx context.Context) error
 	// Remove deletes all that is stored, apart from the files.
@@ -57,6 +61,12 @@ type Change struct {
 	Record  Record
 	Values  map[string]any
 	Content softwareconfig.Content
+	// FilesOwner has the content's files. In a rollback those are not the record's.
+	FilesOwner filestore.Owner
+	// Secrets names the secret inputs of a run.
+	Secrets []string
+	// NewMachine means that nothing which has succeeded before is on the machine.
+	NewMachine bool
 	// Early, if set, has stored the content in Heat already.
 	Early *EarlyConfig
 }
@@ -68,6 +78,11 @@ type Deployed struct {
 	FilesOwner filestore.Owner
 	// Trusted is false for Heat's copy of a node's content, which more people can write than may run code there.
 	Trusted bool
+	// Succeeded means that a run of the content has. LastGood is the last content that did before it, if that is known.
+	Succeeded bool
+	LastGood  *channel.Good
+	// ContentDigest is as in a channel.Origin.
+	ContentDigest string
 }
 
 // Project opens the records of a project's deployments.

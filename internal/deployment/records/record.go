@@ -53,6 +53,12 @@ type Record struct {
 	Archived bool `json:"archived,omitempty"`
 	// Unfinished is set while a change that runs nothing is in the archive, or may be, and not yet here.
 	Unfinished bool `json:"unfinished,omitempty"`
+	// RolledBack means that the latest run is a rollback. Digest is then that of what it runs, and the arguments are those that failed.
+	RolledBack bool `json:"rolled_back,omitempty"`
+	// OwesAfter is set from before a group's before_each starts until its after_each has succeeded.
+	OwesAfter bool `json:"owes_after,omitempty"`
+	// StillBroken means that the last run failed, although an action that was skipped since has made the status COMPLETE.
+	StillBroken bool `json:"still_broken,omitempty"`
 	// Run is the latest run's mailbox. It is nil if the latest action was skipped, or another tool started it.
 	Run *channel.Mailbox `json:"run,omitempty"`
 	// RunID is the run's id for the agent, where that is not the derived config's.

@@ -1,0 +1,130 @@
+package deploymenttest
+
+import (
+	"bytes"
+	"context"
+	"crypto/ecdh"
+	"encoding/json"
+	"io"
+	"net/http"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// Machine keeps to the agent's side of the protocol: it takes each run of its document once, unless that is cancelled.
+type Machine struct {
+	Node *node.Node
+	// Down keeps it from polling.
+	Down atomic.Bool
+
+	client  *http.Client
+	key     *ecdh.PrivateKey
+	execute func(Run) (exitCode int)
+}
+
+// Run is what a machine has been given.
+type Run struct {
+	wire.Config
+	Secrets map[string]json.RawMessage
+	// File is the content of its first file. It is empty if that could not be fetched.
+	File string
+}
+
+// StartMachine makes a node, whose machine calls execute for each run until the test ends.
+func (p *Project) StartMachine(t *testing.T, name string, execute func(Run) (exitCode int)) *Machine {
+	made, err := p.NewProcess(Never).Nodes.Create(t.Context(), node.Spec{Name: name})
+	if err != nil {
+		t.Fatal(err)
+	}
+	key, err := ecdh.X25519().GenerateKey(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := &Machine{Node: made, client: p.Store.Client(), key: key, execute: execute}
+	status := wire.Status{Format: wire.Format, AgentVersion: "test", InstallID: installID, Features: wire.Features, PublicKey: wire.EncodePublicKey(key.PublicKey())}
+	m.request(http.MethodPut, made.StatusURL, wire.Encode(status))
+	go m.poll(t.Context())
+	return m
+}
+
+const installID = "disk"
+
+func (m *Machine) poll(ctx context.Context) {
+	var config wire.AgentConfig
+	_ = json.Unmarshal([]byte(m.Node.AgentConfig), &config)
+	seen := map[string]bool{}
+	for openstack.Sleep(ctx, 500*time.Millisecond) == nil {
+		if m.Down.Load() {
+			continue
+		}
+		body, _ := m.request(http.MethodGet, config.Collect.Request.MetadataURL, nil)
+		var document wire.Document
+		_ = json.Unmarshal(body, &document)
+		for _, run := range document.Deployments {
+			if !seen[run.ID] && m.isWanted(run) {
+				seen[run.ID] = true
+				m.take(run)
+			}
+		}
+	}
+}
+
+func (m *Machine) isWanted(run wire.Config) bool {
+	_, cancelled := m.request(http.MethodGet, run.InputText(wire.InputCancelURL), nil)
+	if cancelled || run.Delivery.WantedURL == "" {
+		return !cancelled
+	}
+	_, wanted := m.request(http.MethodGet, run.Delivery.WantedURL, nil)
+	return wanted
+}
+
+func (m *Machine) take(run wire.Config) {
+	m.request(http.MethodPut, run.InputText(wire.InputProgressURL), wire.Encode(wire.Progress{StartedAt: time.Now()}))
+	result := wire.Result{InstallID: installID, ExactOutputs: true}
+	secrets, err := wire.Open(m.key, run)
+	if err != nil {
+		result.ExitCode, result.Reason = 1, err.Error()
+	} else {
+		result.ExitCode = m.execute(Run{Config: run, Secrets: secrets, File: m.fetchFile(run)})
+	}
+	m.request(http.MethodPut, run.InputText(wire.InputSignalID), wire.Encode(result))
+}
+
+func (m *Machine) fetchFile(run wire.Config) string {
+	if run.Delivery.FilesURL == "" {
+		return ""
+	}
+	var urls wire.Downloads
+	var manifest wire.Manifest
+	body, _ := m.request(http.MethodGet, run.Delivery.FilesURL, nil)
+	_ = json.Unmarshal(body, &urls)
+	body, _ = m.request(http.MethodGet, urls[run.Extras().Files], nil)
+	if json.Unmarshal(body, &manifest) != nil {
+		return ""
+	}
+	body, _ = m.request(http.MethodGet, urls[manifest.Entries[0].SHA256], nil)
+	return string(body)
+}
+
+// request returns no reply unless it is a success.
+func (m *Machine) request(method, url string, body []byte) (reply []byte, ok bool) {
+	request, err := http.NewRequest(method, url, bytes.NewReader(body))
+	if err != nil {
+		return nil, false
+	}
+	response, err := m.client.Do(request)
+	if err != nil {
+		return nil, false
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return nil, false
+	}
+	reply, err = io.ReadAll(response.Body)
+	return reply, err == nil
+}

@@ -1,0 +1,83 @@
+package deployment
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+)
+
+// StepFunc does a group's step for a run of the action. It has to limit its own time.
+type StepFunc func(ctx context.Context, action string) error
+
+// Steps go around each run of a group's member. Either may be nil.
+type Steps struct {
+	// Before leaves the server untouched if it fails. After follows a success, even if that takes a later apply.
+	Before, After StepFunc
+}
+
+func (s Steps) exist() bool { return s.Before != nil || s.After != nil }
+
+// stepBefore stores the debt first, so that whatever happens next, some apply does the step after.
+func (o *operation) stepBefore(ctx context.Context, action string) error {
+	if err := o.noteDebt(ctx); err != nil {
+		return err
+	}
+	o.drained = true
+	if o.spec.Steps.Before == nil {
+		return nil
+	}
+	return o.untimed(func() error { return o.spec.Steps.Before(ctx, action) })
+}
+
+func (o *operation) noteDebt(ctx context.Context) error {
+	ctx, cancel := o.limit(ctx)
+	defer cancel()
+	if err := o.checkRun(ctx); err != nil { // a run that cannot start is no reason to drain a server
+		return err
+	}
+	ctx, cancel = openstack.Grace(ctx)
+	defer cancel()
+	if o.keeper.Stored().Exists() {
+		return o.keeper.SetOwesAfter(ctx, true)
+	}
+	change := o.change()
+	change.Record.OwesAfter = true
+	if err := o.keeper.Reserve(ctx, change); err != nil {
+		return err
+	}
+	o.saved = true
+	return nil
+}
+
+// checkRun refuses what the next run would be refused for, as far as that can be known.
+func (o *operation) checkRun(ctx context.Context) error {
+	if !o.reverted {
+		return o.checkServer(ctx)
+	}
+	_, _, err := o.rollbackChange(ctx)
+	return err
+}
+
+// stepAfter settles the debt. With no step left in the configuration, it only forgets it.
+func (o *operation) stepAfter(ctx context.Context) error {
+	limited, cancel := o.limit(ctx)
+	defer cancel()
+	if err := o.saveArguments(limited); err != nil {
+		return err
+	}
+	if o.spec.Steps.After != nil {
+		action := o.keeper.Stored().Row.Action
+		if err := o.untimed(func() error { return o.spec.Steps.After(ctx, action) }); err != nil {
+			return err
+		}
+	}
+	limited, cancel = o.limit(ctx)
+	defer cancel()
+	limited, cancel = openstack.Grace(limited)
+	defer cancel()
+	if err := o.keeper.SetOwesAfter(limited, false); err != nil {
+		return fmt.Errorf("recording that after_each has run: %w", err)
+	}
+	return nil
+}
