@@ -1,6 +1,11 @@
 package fleet
 
-import "github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
+import (
+	"context"
+	"fmt"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
+)
 
 // Standing is what the latest refresh found on one server.
 type Standing struct {
@@ -38,4 +43,20 @@ func (g Group) Foresee(previous Group, standings map[string]Standing, unknown fu
 		forecasts = append(forecasts, Forecast{Forecast: deployment.Foresee(has, wants, g.Spec.Wait), Target: target, OldLabel: old.Label})
 	}
 	return forecasts
+}
+
+// CheckServers refuses, at plan time, a server on which the spec is to run and cannot. It passes over ids that are not known yet.
+func CheckServers(ctx context.Context, deployer *deployment.Deployer, spec deployment.Spec, forecasts []Forecast) error {
+	return forEach(ctx, len(forecasts), func(ctx context.Context, i int) error {
+		forecast := forecasts[i]
+		if !forecast.MayRun || forecast.ServerID == "" {
+			return nil
+		}
+		onServer := spec
+		onServer.ServerID = forecast.ServerID
+		if err := deployer.CheckServer(ctx, onServer); err != nil {
+			return fmt.Errorf("on %q, %w", forecast.Label, err)
+		}
+		return nil
+	})
 }

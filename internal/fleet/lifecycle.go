@@ -7,11 +7,14 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 )
 
 // TakenOverAdvice says what to do about a member that has been taken over.
 const TakenOverAdvice = "Check that no two resources share the name, and no two states the owner. To leave such a server to the other, take it out of servers. " +
 	"To claim it back, remove the group with `terraform state rm` and apply."
+
+const removingFiles = "remove the files that the group no longer needs"
 
 // Create does a group's first rollout, or resumes one that did not finish. Unless the report is Complete, the
 // members stay unsaved, and the caller saves nothing. An error means that nothing was changed.
@@ -36,7 +39,10 @@ func Create(ctx context.Context, deployer *deployment.Deployer, group Group) (*R
 			report.Members[i].Deployment = nil // state must not remember what the group failed to take over
 		}
 	}
+	err = removeUnusedFiles(ctx, deployer, report)
+	run.LogFailure(ctx, removingFiles, err) // the next rollout or the delete does it
 	if report.Complete() {
+		removeFilesOfEmptiedGroups(ctx, deployer, all, report)
 		markSaved(ctx, deployer, report)
 	}
 	return report, nil
@@ -80,6 +86,8 @@ func Update(ctx context.Context, deployer *deployment.Deployer, group Group, pre
 	if err != nil {
 		return nil, err
 	}
+	err = removeUnusedFiles(ctx, deployer, report)
+	run.LogFailure(ctx, removingFiles, err) // the next rollout or the delete does it
 	for _, target := range vanished {
 		if _, stays := wanted[target.ServerID]; stays {
 			continue
@@ -92,10 +100,23 @@ func Update(ctx context.Context, deployer *deployment.Deployer, group Group, pre
 	return report, nil
 }
 
-// Delete removes all of a group's members, at its pace.
+// Delete removes all of a group's members, at its pace, and then its files. If only that fails, there is a report beside the error.
 func Delete(ctx context.Context, deployer *deployment.Deployer, group Group) (*Report, error) {
+	own, err := listMembers(ctx, deployer, group.ID)
+	if err != nil {
+		return nil, err
+	}
 	group.Targets = nil
-	return Update(ctx, deployer, group, nil)
+	report, err := roll(ctx, deployer, group, own)
+	if err != nil {
+		return nil, err
+	}
+	err = removeUnusedFiles(ctx, deployer, report)
+	if err != nil && report.Complete() { // nothing could find them once the group has left state
+		return report, err
+	}
+	run.LogFailure(ctx, removingFiles, err)
+	return report, nil
 }
 
 // findMissing looks for the deployments that state has, and that are no longer among the group's own.

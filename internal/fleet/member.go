@@ -17,11 +17,14 @@ type Member struct {
 	// Remaining says what is left for an apply to do there; it is empty for nothing.
 	Remaining Remaining
 
+	// Notices are what the machine had to say of the runs whose end a rollout or a refresh has just recorded.
+	Notices []string
+
 	// The rest is set by a rollout.
 	Outcome Outcome
 	Err     error
-	// Warnings say what its turn left undone, and Notices what the machine had to say of the runs in that turn.
-	Warnings, Notices []string
+	// Warnings say what its turn left undone.
+	Warnings []string
 }
 
 func (m *Member) warn(text string) {

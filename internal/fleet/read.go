@@ -26,7 +26,11 @@ func Read(ctx context.Context, deployer *deployment.Deployer, group Group) ([]Me
 	err = forEach(ctx, len(members), func(ctx context.Context, i int) error {
 		member := &members[i]
 		member.Remaining = group.remainingAtRefresh(*member)
-		if member.Deployment != nil || member.DeploymentID == "" {
+		if member.Deployment != nil {
+			member.Notices = member.Deployment.Notices
+			return nil
+		}
+		if member.DeploymentID == "" {
 			return nil
 		}
 		// State knows a deployment that the group no longer has. If that still exists, it is another's now.

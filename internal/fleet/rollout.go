@@ -26,6 +26,10 @@ type turn struct {
 	expected deployment.Step
 }
 
+func (t turn) runsNothing() bool {
+	return t.expected.Kind == deployment.Nothing || t.expected.Kind == deployment.Amend
+}
+
 // roll brings the targets in line, and only then removes what is leaving, so that a fleet keeps its capacity.
 // An error means that nothing was changed.
 func roll(ctx context.Context, deployer *deployment.Deployer, group Group, existing []*deployment.Deployment) (*Report, error) {
@@ -78,7 +82,7 @@ func (t turn) rank() int {
 // splitByPace separates the turns in which nothing runs. Those take no place in a batch, and cause no pause.
 func splitByPace(turns []turn) (unpaced, paced []turn) {
 	for _, t := range turns {
-		if t.expected.Kind == deployment.Nothing {
+		if t.runsNothing() {
 			unpaced = append(unpaced, t)
 		} else {
 			paced = append(paced, t)
@@ -129,7 +133,7 @@ func (t turn) outcomeOf(err error, interrupted bool) Outcome {
 		return NotTried
 	case err != nil:
 		return Failed
-	case t.expected.Kind == deployment.Nothing && !t.Leaving:
+	case t.runsNothing() && !t.Leaving:
 		return Unchanged
 	}
 	return Succeeded

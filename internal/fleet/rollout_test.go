@@ -22,6 +22,7 @@ func TestTheOrderOfTurns(t *testing.T) {
 	add("b-new", "", deployment.Run, false, NotTried)
 	add("y-failed", heat.DeploymentFailed, deployment.Run, false, NotTried)
 	add("d-current", heat.DeploymentComplete, deployment.Nothing, false, NotTried)
+	add("g-half-stored", heat.DeploymentComplete, deployment.Amend, false, NotTried)
 	add("z-busy", heat.DeploymentInProgress, deployment.Follow, false, NotTried)
 	add("e-kept", heat.DeploymentComplete, deployment.Run, true, Kept)
 	add("f-no-delete", heat.DeploymentComplete, deployment.Nothing, true, NotTried)
@@ -32,7 +33,7 @@ func TestTheOrderOfTurns(t *testing.T) {
 		return labels
 	}
 	for leaving, want := range map[bool][2][]string{
-		false: {{"d-current"}, {"z-busy", "y-failed", "b-new", "c-healthy"}},
+		false: {{"d-current", "g-half-stored"}, {"z-busy", "y-failed", "b-new", "c-healthy"}},
 		true:  {{"f-no-delete"}, {"a-leaving"}},
 	} {
 		turns := deployTurns(all)

@@ -80,6 +80,7 @@ func (r *rollout) amend(ctx context.Context, t turn) error {
 // apply runs what is due. In a first rollout it takes over what an earlier attempt left, which only Create does.
 func (r *rollout) apply(ctx context.Context, t turn) error {
 	spec := r.SpecFor(t.Target)
+	spec.LikelyToRun = t.expected.Kind == deployment.Run
 	var deployed *deployment.Deployment
 	var err error
 	if t.Deployment == nil || r.unsaved {
@@ -91,6 +92,7 @@ func (r *rollout) apply(ctx context.Context, t turn) error {
 		t.Deployment = deployed
 		t.warn(deployed.Warning)
 		t.warn(deployed.Undelivered)
+		t.Notices = append(t.Notices, deployed.Notices...)
 	}
 	return err
 }
@@ -104,6 +106,7 @@ func (r *rollout) delete(ctx context.Context, t turn) error {
 	defer cancel()
 	removed, err := r.deployer.Delete(ctx, r.withState(t.Deployment.Ref()), r.removal())
 	t.warn(removed.Warning)
+	t.Notices = append(t.Notices, removed.Notices...)
 	if err != nil && !errors.Is(err, deployment.ErrGone) {
 		return err
 	}

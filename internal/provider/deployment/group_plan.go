@@ -50,6 +50,7 @@ func (r *GroupResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	mayRun := plan.Servers.IsUnknown() || slices.ContainsFunc(forecasts, func(forecast fleet.Forecast) bool { return forecast.MayRun })
 	if mayRun {
 		r.checkRuns(ctx, config, content, diags)
+		r.checkServers(ctx, config, content, forecasts, diags)
 	}
 
 	// An unknown `remaining` is what tells Update that there is a rollout to do.
@@ -149,4 +150,14 @@ func (r *GroupResource) checkRuns(ctx context.Context, config groupModel, conten
 	if someHaveNoneOfTheirOwn {
 		r.checkValues(ctx, config.runArguments, content, serverValues{spec: shared, namesKnown: !values.opaque}, diags)
 	}
+}
+
+func (r *GroupResource) checkServers(ctx context.Context, config groupModel, content plannedContent, forecasts []fleet.Forecast, diags *diag.Diagnostics) {
+	if !r.canCheck(config.runArguments, diags) {
+		return
+	}
+	spec := config.spec(diags)
+	spec.Inline = config.inlineForServerCheck(content)
+	err := fleet.CheckServers(ctx, r.Deployer, spec, forecasts)
+	config.refuse(diags, spec, err)
 }

@@ -19,7 +19,9 @@ func reportRollout(diags *diag.Diagnostics, report *fleet.Report, unfinished dia
 	name := report.Group.Spec.Name
 	warn(diags, fmt.Sprintf("Deployment group %q left something undone", name), fleet.Notes(report.Members, warningsOf))
 	warn(diags, fmt.Sprintf("Deployment group %q ran CREATE where cloud-init failed", name), fleet.Notes(report.Members, cloudInitFailure))
-	reportResults(diags, name, slices.DeleteFunc(slices.Clone(report.Members), keptItsResult))
+	warn(diags, fmt.Sprintf("Deployment group %q shares servers with an unfinished rollout", name), describeLeftovers(leftoversOf(report.Members)))
+	warnOfMemberNotices(diags, name, report.Members)
+	warnOfMemberOutputs(diags, name, slices.DeleteFunc(slices.Clone(report.Members), keptItsResult), nil)
 	warnOfServersLeftAlone(diags, name, report.LeftAlone)
 
 	failures := report.Count(fleet.Failed)
@@ -42,14 +44,33 @@ func reportRollout(diags *diag.Diagnostics, report *fleet.Report, unfinished dia
 	}
 }
 
-// reportResults tells of the members' results that are new to state, whether an apply or a refresh has brought them in.
-func reportResults(diags *diag.Diagnostics, name string, members []fleet.Member) {
-	changed := fleet.Notes(members, func(member fleet.Member) string { return changedOutputs(member.Deployment) })
+func warnOfMemberNotices(diags *diag.Diagnostics, name string, members []fleet.Member) {
+	notices := fleet.FullNotes(members, func(member fleet.Member) string { return strings.Join(member.Notices, "\n") })
+	warn(diags, fmt.Sprintf("Deployment group %q has notices from its servers", name), notices)
+}
+
+// warnOfMemberOutputs takes the outputs in state by label.
+func warnOfMemberOutputs(diags *diag.Diagnostics, name string, members []fleet.Member, inState map[string]map[string]string) {
+	changed := fleet.Notes(members, func(member fleet.Member) string {
+		if member.Leaving {
+			return ""
+		}
+		return changedOutputs(member.Deployment, inState[member.Label])
+	})
 	warn(diags, fmt.Sprintf("Terraform changes an output of deployment group %q", name), changed)
 }
 
+func leftoversOf(members []fleet.Member) (leftovers []deployment.Leftover) {
+	for _, member := range members {
+		if member.Deployment != nil {
+			leftovers = append(leftovers, member.Deployment.Leftovers...)
+		}
+	}
+	return leftovers
+}
+
 func keptItsResult(member fleet.Member) bool {
-	return member.Unaffected || member.Outcome == fleet.NotTried || member.Leaving
+	return member.Unaffected || member.Outcome == fleet.NotTried
 }
 
 func warningsOf(member fleet.Member) string { return strings.Join(member.Warnings, "\n") }
@@ -86,26 +107,23 @@ func warnOfServersLeftAlone(diags *diag.Diagnostics, name string, leftAlone []*d
 // warnOfNews reports what a refresh has found that no apply has told of.
 func (m groupModel) warnOfNews(diags *diag.Diagnostics, members []fleet.Member) {
 	before := m.Results.Elements()
-	wasPending := func(member fleet.Member) bool {
-		return !member.Leaving && resultText(before[member.Label], "status") == heat.DeploymentInProgress
-	}
 	news := fleet.Notes(members, func(member fleet.Member) string {
+		wasPending := resultText(before[member.Label], "status") == heat.DeploymentInProgress
 		switch {
 		case member.Remaining == fleet.RemainingTakenOver:
 			return "A later create with the same name and owner has taken this deployment over, so an apply of the group here fails, " +
 				"and a destroy leaves it in place.\n" + fleet.TakenOverAdvice
-		case member.Remaining == fleet.RemainingFailed && wasPending(member):
+		case member.Remaining == fleet.RemainingFailed && wasPending:
 			return member.Deployment.Failure
 		}
 		return ""
 	})
 	warn(diags, fmt.Sprintf("Deployment group %s needs attention", m.Name), news)
 
-	var awaited []fleet.Member
-	for _, member := range members {
-		if wasPending(member) {
-			awaited = append(awaited, member)
-		}
+	warnOfMemberNotices(diags, m.Name.ValueString(), members)
+	inState, sensitive := map[string]map[string]string{}, m.SensitiveOutputs.Elements()
+	for label, plain := range m.Outputs.Elements() {
+		inState[label] = allOutputs(plain, sensitive[label])
 	}
-	reportResults(diags, m.Name.ValueString(), awaited)
+	warnOfMemberOutputs(diags, m.Name.ValueString(), members, inState)
 }

@@ -175,9 +175,8 @@ func (r *GroupResource) Delete(ctx context.Context, req resource.DeleteRequest, 
 		return
 	}
 	report, err := fleet.Delete(ctx, r.Deployer, group)
-	if err != nil {
-		tf.Failed(diags, "Cannot delete the deployment group", err)
-		return
+	tf.Failed(diags, "Cannot delete the deployment group", err)
+	if report != nil {
+		reportRollout(diags, report, diag.SeverityError, "The group stays in state, and the next destroy does only what is left.")
 	}
-	reportRollout(diags, report, diag.SeverityError, "The group stays in state, and the next destroy does only what is left.")
 }

@@ -95,11 +95,18 @@ func (r *Resource) replacingArguments(state resourceModel, private deploymentPri
 	return arguments
 }
 
-// checkRun checks the configuration's values against its script, or its software config if that exists yet.
+// checkRun checks the configuration's values against its script, or its software config if that exists yet, and against its server.
 // Otherwise Terraform plans again in the apply, and the check is made then, before anything is sent.
 func (r *Resource) checkRun(ctx context.Context, config resourceModel, content plannedContent, diags *diag.Diagnostics) {
 	_, namesKnown := plannedEntries(config.InputValues)
-	r.checkValues(ctx, config.runArguments, content, serverValues{spec: config.spec(diags), namesKnown: namesKnown}, diags)
+	spec := config.specOnServer(diags)
+	r.checkValues(ctx, config.runArguments, content, serverValues{spec: spec, namesKnown: namesKnown}, diags)
+	if !r.canCheck(config.runArguments, diags) || config.ServerID.IsUnknown() {
+		return
+	}
+	spec.Inline = config.inlineForServerCheck(content)
+	err := r.Deployer.CheckServer(ctx, spec)
+	config.refuse(diags, spec, err)
 }
 
 func warnOfGuards(diags *diag.Diagnostics, name types.String, forecast deployment.Forecast) {

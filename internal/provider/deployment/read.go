@@ -5,12 +5,10 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
 
@@ -34,9 +32,7 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 		tf.Failed(diags, "Cannot read the deployment", err)
 		return
 	}
-	if model.Status.ValueString() == heat.DeploymentInProgress {
-		reportUnawaited(diags, deployed)
-	}
+	model.reportRefresh(diags, deployed)
 	model.takeRefresh(deployed)
 	model.Claim = types.StringValue(tf.CheckClaim(diags, "deployment", deployed.Name, model.Claim.ValueString(), deployed.Claim))
 	diags.Append(resp.State.Set(ctx, model)...)
@@ -105,12 +101,4 @@ func refreshedID(state types.String, stored string) types.String {
 		return state
 	}
 	return tf.OptionalString(stored)
-}
-
-// reportUnawaited tells how a run has ended for which no apply was waiting.
-func reportUnawaited(diags *diag.Diagnostics, deployed *deployment.Deployment) {
-	reportResult(diags, deployed)
-	if deployed.Failure != "" {
-		diags.AddWarning("The deployment failed while nothing was waiting for it", deployed.Failure+"\n\nThe next apply tries again.")
-	}
 }

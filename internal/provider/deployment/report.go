@@ -25,7 +25,9 @@ func warn(diags *diag.Diagnostics, summary, detail string) {
 func reportRun(diags *diag.Diagnostics, deployed *deployment.Deployment, err error, whatNext string) {
 	warn(diags, "Runs from elsewhere were not delivered", deployed.Undelivered)
 	warn(diags, "CREATE ran although cloud-init failed on "+deployed.ServerID, deployed.CloudInitFailure)
-	reportResult(diags, deployed)
+	warn(diags, "An unfinished rollout has left a deployment on "+deployed.ServerID, describeLeftovers(deployed.Leftovers))
+	warnOfNotices(diags, deployed.Name, deployed.ServerID, deployed.Notices)
+	warnOfOutputs(diags, deployed, nil)
 	switch {
 	case errors.Is(err, run.ErrStoppedWaiting):
 		detail := fmt.Sprintf("%s of deployment %q goes on, and is saved as IN_PROGRESS. The next apply waits for it.", deployed.Action, deployed.Name)
@@ -43,13 +45,27 @@ func reportRun(diags *diag.Diagnostics, deployed *deployment.Deployment, err err
 	}
 }
 
-// reportResult tells of a result that is new to state, whether an apply or a refresh has brought it in.
-func reportResult(diags *diag.Diagnostics, deployed *deployment.Deployment) {
-	warn(diags, fmt.Sprintf("Terraform changes an output of deployment %q", deployed.Name), changedOutputs(deployed))
+// reportRefresh tells of a result for which no apply was waiting. The model is the state before the refresh.
+func (m resourceModel) reportRefresh(diags *diag.Diagnostics, deployed *deployment.Deployment) {
+	warnOfNotices(diags, deployed.Name, deployed.ServerID, deployed.Notices)
+	warnOfOutputs(diags, deployed, allOutputs(m.Outputs, m.SensitiveOutputs))
+	wasPending := m.Status.ValueString() == heat.DeploymentInProgress
+	if wasPending && deployed.Failure != "" {
+		diags.AddWarning("The deployment failed while nothing was waiting for it", deployed.Failure+"\n\nThe next apply tries again.")
+	}
 }
 
-func reportDelete(diags *diag.Diagnostics, model resourceModel, warning string, err error) {
-	warn(diags, "The deployment was removed without a successful DELETE", warning)
+func warnOfNotices(diags *diag.Diagnostics, name, serverID string, notices []string) {
+	warn(diags, fmt.Sprintf("Deployment %q has a notice from %s", name, serverID), tf.JoinWarnings(notices))
+}
+
+func warnOfOutputs(diags *diag.Diagnostics, deployed *deployment.Deployment, inState map[string]string) {
+	warn(diags, fmt.Sprintf("Terraform changes an output of deployment %q", deployed.Name), changedOutputs(deployed, inState))
+}
+
+func reportDelete(diags *diag.Diagnostics, model resourceModel, removed deployment.Removed, err error) {
+	warn(diags, "The deployment was removed without a successful DELETE", removed.Warning)
+	warnOfNotices(diags, model.Name.ValueString(), model.ServerID.ValueString(), removed.Notices)
 	_, runFailed := errors.AsType[*deployment.RunError](err)
 	switch {
 	case errors.Is(err, deployment.ErrGone):

@@ -118,6 +118,7 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 	if !diff.ReleasesKey {
 		spec.PinnedKey = state.KeyFingerprint.ValueString()
 	}
+	spec.LikelyToRun = diff.Changed
 	deployed, err := r.Deployer.Update(ctx, model.ref(), spec)
 	if deployed == nil {
 		tf.Failed(diags, cannotUpdate, err)
@@ -160,5 +161,5 @@ func (r *Resource) delete(ctx context.Context, model resourceModel, diags *diag.
 	limited, cancel := tf.WithTimeout(ctx, model.Timeouts.Delete, defaultRunTimeout, diags)
 	defer cancel()
 	removed, err := r.Deployer.Delete(limited, model.ref(), deployment.Removal{DespiteFailure: model.despiteDeleteFailure()})
-	reportDelete(diags, model, removed.Warning, err)
+	reportDelete(diags, model, removed, err)
 }

@@ -73,9 +73,14 @@ type serverValues struct {
 	label string
 }
 
+// canCheck reports whether a plan can read the content, and has found nothing wrong so far.
+func (r *runResource) canCheck(config runArguments, diags *diag.Diagnostics) bool {
+	return r.Services != nil && !config.ConfigID.IsUnknown() && !diags.HasError()
+}
+
 // checkValues reports what would stop a run with these values.
 func (r *runResource) checkValues(ctx context.Context, config runArguments, content plannedContent, values serverValues, diags *diag.Diagnostics) {
-	if r.Services == nil || config.ConfigID.IsUnknown() || diags.HasError() {
+	if !r.canCheck(config, diags) {
 		return
 	}
 	spec := values.spec
@@ -88,19 +93,19 @@ func (r *runResource) checkValues(ctx context.Context, config runArguments, cont
 	if errors.Is(err, deployment.ErrNoValue) && mayYetHaveValue {
 		err = nil
 	}
-	config.refuse(diags, spec, values.label, err)
+	if err != nil && values.label != "" {
+		err = fmt.Errorf("on %q, %w", values.label, err)
+	}
+	config.refuse(diags, spec, err)
 	if len(warnings) > 0 {
 		diags.AddAttributeWarning(path.Root("input_values"), "An input may be misspelt", tf.JoinWarnings(warnings))
 	}
 }
 
-// refuse reports what a plan's check has found, if anything. label is that of a group's server, if the fault is that server's.
-func (a runArguments) refuse(diags *diag.Diagnostics, spec deployment.Spec, label string, err error) {
+// refuse reports what a plan's check has found, if anything.
+func (a runArguments) refuse(diags *diag.Diagnostics, spec deployment.Spec, err error) {
 	if err == nil || errors.Is(err, openstack.ErrSettingsUnknown) {
 		return
-	}
-	if label != "" {
-		err = fmt.Errorf("on %q, %w", label, err)
 	}
 	wrong, isInput := errors.AsType[*softwareconfig.InputError](err)
 	switch {

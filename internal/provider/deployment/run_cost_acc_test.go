@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,23 +13,24 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
 )
 
-// requestsOfARun leaves out what the provider asks once for all servers, and its looks while it waits: the reads
-// between its first write of the document and its last read of the result.
-func requestsOfARun(trace []acctest.Exchange) (requests []acctest.Exchange) {
-	published := slices.IndexFunc(trace, func(e acctest.Exchange) bool { return e.IsWrite() && path.Base(e.Path) == "document" })
-	answered := 0
-	for i, e := range trace {
-		if e.Method == http.MethodGet && strings.HasSuffix(e.Path, "-result") {
-			answered = i
+// heatCallsOfAChange leaves out the removal of the old config, which goes on beside the wait for the run. That must begin
+// before the last call does, so that it adds nothing to the time.
+func heatCallsOfAChange(t *testing.T, trace []acctest.Exchange) (calls []acctest.Exchange) {
+	var removals []acctest.Exchange
+	for _, e := range trace {
+		switch {
+		case e.Route != acctest.ToHeat:
+		case e.Method == http.MethodDelete && strings.Contains(e.Path, "/software_configs/"):
+			removals = append(removals, e)
+		default:
+			calls = append(calls, e)
 		}
 	}
-	for i, e := range trace {
-		forAll := e.Route == acctest.ToKeystone || e.Route == acctest.ToSwift && !strings.Contains(e.Path, "/heat-node-")
-		if look := !e.IsWrite() && published < i && i <= answered; !look && !forAll && e.Route != acctest.ToSwiftFromNode {
-			requests = append(requests, e)
-		}
+	last := calls[len(calls)-1]
+	if len(removals) != 1 || removals[0].Began.After(last.Began) {
+		t.Fatalf("want one config removed before the result is recorded:\n%s", describeRequests(trace))
 	}
-	return requests
+	return calls
 }
 
 func describeRequests(trace []acctest.Exchange) (text string) {
@@ -59,33 +59,24 @@ func TestAccWhatAChangeAndAPlanAsk(t *testing.T) {
 	proxy := lab.project.NewProxy()
 	change := func(count int) []acctest.Exchange {
 		lab.Write(proxy.Provider(), lab.deployments("app", count, lab.nextCommand()))
-		lab.Run(0, "plan", "-refresh=false", "-out=plan")
 		defer lab.expectRuns(count)
-		return proxy.Trace(func() { lab.Run(0, "apply", "plan") })
+		return proxy.Trace(func() { lab.Apply() })
 	}
-	change(1)
 	change(1)
 
-	t.Log("one server's run")
-	const mostRequests, longestChain = 18, 12
-	proxy.Delay(100*time.Millisecond, acctest.ToHeat, acctest.ToSwift) // so that requests which are sent together overlap
-	for tries := 1; ; tries++ {
-		requests := requestsOfARun(change(1))
-		chain := acctest.LongestChain(requests)
-		t.Logf("%d requests, %d of them one after another:\n%s", len(requests), chain, describeRequests(requests))
-		if len(requests) <= mostRequests && chain <= longestChain {
-			break
-		}
-		if tries == 5 { // on a busy machine what was read grows old, and is read again
-			t.Fatalf("want at most %d and %d", mostRequests, longestChain)
-		}
+	t.Log("a changed script waits for Heat four times, the plan included")
+	proxy.Delay(500*time.Millisecond, acctest.ToHeat) // as on Heat 24, and so that calls which are sent together overlap
+	calls := heatCallsOfAChange(t, change(1))
+	if chain := acctest.LongestChain(calls); chain > 4 {
+		t.Fatalf("%d calls came one after another:\n%s", chain, describeRequests(calls))
 	}
-	proxy.Delay(0, acctest.ToHeat, acctest.ToSwift)
+	proxy.Delay(0, acctest.ToHeat)
 
 	t.Log("a small state in a large project lists each of its servers once, and never the project")
 	change(8)
 	lab.addStrangers(30)
-	if ofAServer, ofTheProject := listingsIn(proxy.Trace(lab.PlanIsEmpty)); ofAServer != len(lab.ids) || ofTheProject != 0 {
+	ofAServer, ofTheProject := listingsIn(proxy.Trace(lab.PlanIsEmpty))
+	if ofAServer != len(lab.ids) || ofTheProject != 0 {
 		t.Fatalf("a plan made %d listings of a server, and %d of the project", ofAServer, ofTheProject)
 	}
 }

@@ -62,16 +62,25 @@ func (a *runArguments) planContent(ctx context.Context, state runArguments, diag
 		diags.AddAttributeWarning(path.Root("files"), "A source changed, but not its content", "An executable bit, a link or an empty directory has changed.")
 	}
 	if scanned.Set == nil {
-		inputs := a.FileInputs()
-		for _, name := range slices.Sorted(maps.Keys(inputs)) {
-			content.inputFiles = append(content.inputFiles, wire.FileEntry{Path: name, Input: inputs[name]})
-		}
+		content.inputFiles = a.InputFiles()
 	}
 	return content
 }
 
 func (a runArguments) inline(scanned tf.Scanned) *deployment.Inline {
 	return &deployment.Inline{Script: a.Script.ValueString(), Extras: scanned.Extras, Files: scanned.Set}
+}
+
+// inlineForServerCheck is the planned script, and shows that there are files even if their digest is not known yet.
+func (a runArguments) inlineForServerCheck(content plannedContent) *deployment.Inline {
+	entries, _ := plannedEntries(a.Files)
+	mayAllBeNull := !slices.ContainsFunc(slices.Collect(maps.Values(entries)), func(entry any) bool { return entry != tf.UnknownPart{} })
+	if content.inline == nil || content.inline.Extras.Files != "" || mayAllBeNull {
+		return content.inline
+	}
+	inline := *content.inline
+	inline.Extras.Files = "not scanned yet"
+	return &inline
 }
 
 // applyContent adds the script and files to a spec, and fills in their digests.
