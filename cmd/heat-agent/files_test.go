@@ -22,14 +22,14 @@ import (
 func contentDigest(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 
 // shipping makes a run one of a deployment with files. A content of "=name" stands for that input's value.
-func (c *channel) shipping(run wire.Config, deployment string, extras wire.Extras, contents map[string]string) wire.Config {
+func (c *channel) shipping(run wire.Config, deployment string, extras wire.Extras, contents map[string]string, watches ...wire.Watch) wire.Config {
 	downloads := wire.Downloads{}
 	store := func(content string) string {
 		c.put("content/"+contentDigest(content), []byte(content))
 		downloads[contentDigest(content)] = c.url("content/" + contentDigest(content))
 		return contentDigest(content)
 	}
-	var manifest wire.Manifest
+	manifest := wire.Manifest{OnChange: watches}
 	for _, name := range slices.Sorted(maps.Keys(contents)) {
 		entry := wire.FileEntry{Path: name, Kind: wire.KindFile, Mode: 0o644}
 		if input, isInput := strings.CutPrefix(contents[name], "="); isInput {
@@ -192,4 +192,23 @@ func TestKilledWhileInstalling(t *testing.T) {
 	h.once()
 	equal(t, "all is as at first", maps.Equal(files(t, h.path("app")), originals), true)
 	equal(t, "files left in the state", len(files(t, h.path("state/files"))), 0)
+}
+
+func TestOnChangeFollowsTheHookAndFailsTheRun(t *testing.T) {
+	c, h := newNode(t)
+	h.start()
+	run := func(id, script, command string) wire.Result {
+		config := c.shipping(c.script(id, script, wire.TextInput("word", id)), "app", wire.Extras{}, map[string]string{h.path("conf"): "shipped"},
+			wire.Watch{Path: h.path("conf"), Command: command})
+		c.publish(config)
+		return c.result(id)
+	}
+	equal(t, "after a failed hook", run("a", "echo hook; false", "echo no").Stdout, "hook\n")
+	failed := run("b", "echo hook", `echo "$word"; exit 194`)
+	equal(t, "after a hook", failed.Stdout, "hook\nb\n")
+	equal(t, "exit code", failed.ExitCode, 1)
+	contains(t, failed.Reason, "the on_change of "+h.path("conf")+" failed with exit code 194")
+	const edit = `echo " and edited" >>"$HOST/conf"; cat "$HOST/conf"`
+	equal(t, "what is owed", run("c", "true", edit).Stdout, "shipped and edited\n")
+	equal(t, "drift", len(c.status().Drift), 0)
 }

@@ -82,7 +82,8 @@ const (
 
 // Features are those of this release's agent.
 var Features = []Feature{
-	FeatureFiles, FeaturePacks, FeaturePurge, FeatureLinks, FeatureRunAs, FeatureWorkingDir, FeatureCheck, FeatureAnyOutputs, FeatureOneOff, FeatureFileRead,
+	FeatureFiles, FeaturePacks, FeaturePurge, FeatureLinks, FeatureOnChange, FeatureSubstitute,
+	FeatureRunAs, FeatureWorkingDir, FeatureCheck, FeatureAnyOutputs, FeatureOneOff, FeatureFileRead,
 }
 
 // Needs returns what an agent must be able to do for a run.

@@ -99,7 +99,14 @@ func (j Job) admitUser(output *capture) (*syscall.Credential, error) {
 // take makes the user the owner of what root owns in a private directory. The directory itself comes last,
 // so the user cannot change anything while root walks it.
 func (u *runAs) take(dir string) error {
-	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return err
+	}
+	if u.owns(info) { // an earlier command of the run has had it, and may have left a process that changes it
+		return nil
+	}
+	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || path == dir {
 			return err
 		}

@@ -8,8 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const (
@@ -25,25 +23,37 @@ func (s *Installer) cache(ctx context.Context, l *ledger, items []*item, top str
 	kept := map[string]bool{}
 	room := int64(maxCachedBytes)
 	for _, next := range items {
-		if next.Kind != wire.KindFile || next.Input != "" || next.Size == 0 || next.Size > room && !all || kept[next.SHA256] {
+		digest, size := next.SHA256, next.Size
+		if next.template != nil {
+			digest, size = digestOf(next.template, ""), int64(len(next.template))
+		}
+		if digest == "" || size == 0 || size > room && !all || kept[digest] {
 			continue
 		}
-		l.Cached = append(l.Cached, next.SHA256)
-		kept[next.SHA256] = true
-		room -= next.Size
-		name := filepath.Join(s.dir, cacheDir, next.SHA256)
+		l.Cached = append(l.Cached, digest)
+		kept[digest] = true
+		room -= size
+		name := filepath.Join(s.dir, cacheDir, digest)
 		_, err := os.Stat(name)
-		if err == nil && !from.wasDownloaded(next.SHA256) {
+		if err == nil && !from.wasDownloaded(digest) {
 			continue
 		}
-		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-			continue
-		}
-		if err := copyFile(ctx, path.Join(top, next.Path), name, next.Size); err != nil {
+		if err := next.saveAs(ctx, top, name); err != nil {
 			_ = os.Remove(name)
 			return
 		}
 	}
+}
+
+// saveAs writes what the store has of an item that is installed under top.
+func (i *item) saveAs(ctx context.Context, top, name string) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	if i.template != nil {
+		return os.WriteFile(name, i.template, 0o600)
+	}
+	return copyFile(ctx, path.Join(top, i.Path), name, i.Size)
 }
 
 func copyFile(ctx context.Context, from, to string, size int64) error {

@@ -104,9 +104,11 @@ func (s *Installer) prepare(ctx context.Context, l *ledger, from *fetcher, run R
 	if err := s.takeCopies(ctx, c); err != nil {
 		return err
 	}
+	changed := c.changedPaths(ctx)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	l.addChanged(changed) // before the first step, so that no crash loses an on_change
 	c.Ready = true
 	err = s.save(l)
 	if err == nil {

@@ -64,9 +64,11 @@ func (r Run) newCheck(relative []wire.FileEntry) *Check {
 		check.Seconds = min(seconds, maxCheckSeconds)
 	}
 	check.due = time.Now().Add(check.interval())
+	isWithheld := func(name string) bool {
+		return !slices.ContainsFunc(r.Check.Inputs, func(input wire.Input) bool { return input.Name == name })
+	}
 	for _, entry := range relative {
-		given := func(input wire.Input) bool { return input.Name == entry.Input }
-		if r.checkNeedsFiles() && (entry.Input == "" || slices.ContainsFunc(r.Check.Inputs, given)) {
+		if r.checkNeedsFiles() && !slices.ContainsFunc(entry.Inputs(), isWithheld) {
 			check.Files = append(check.Files, entry)
 		}
 	}
@@ -78,9 +80,10 @@ func (s *Installer) ProvideFiles(ctx context.Context, check *Check, dir string) 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	run := Run{Config: check.Config, IsSecret: func(string) bool { return false }, MakeDir: func(bool) (string, error) { return dir, nil }}
-	items, err := run.items(ctx, check.Files)
+	from := &fetcher{local: s.localContent()}
+	items, err := run.items(ctx, check.Files, from)
 	if err == nil {
-		_, err = run.provide(ctx, items, &fetcher{local: s.localContent()})
+		_, err = run.provide(ctx, items, from)
 	}
 	return err
 }

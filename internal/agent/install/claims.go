@@ -107,11 +107,11 @@ func (s *Installer) readClaims(ctx context.Context, run Run) (claims, error) {
 		return claims{}, nil
 	}
 	from := &fetcher{client: run.Client}
-	entries, err := from.readManifest(ctx, run.Config)
+	manifest, err := from.readManifest(ctx, run.Config)
 	if err != nil {
 		return nil, err
 	}
-	return claimsOf(entries, s.resolverFor(run.deploymentID(), entries)), nil
+	return claimsOf(manifest.Entries, s.resolverFor(run.deploymentID(), manifest.Entries)), nil
 }
 
 func isBelow(name, dir string) bool {

@@ -11,6 +11,8 @@ import (
 	"os"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const parallelDownloads = 4
@@ -83,13 +85,17 @@ func (f *fetcher) writeOne(ctx context.Context, next output, source string) erro
 
 // fill writes an item's content, from one of some files on the machine if that has it.
 func (f *fetcher) fill(ctx context.Context, wanted *item, sources []string, restart func() (io.Writer, error)) error {
-	if wanted.Input != "" {
+	if wanted.isFromInputs() {
 		out, err := restart()
 		if err == nil {
 			_, err = out.Write(wanted.content)
 		}
 		return err
 	}
+	return f.fetchContent(ctx, wanted.FileEntry, sources, restart)
+}
+
+func (f *fetcher) fetchContent(ctx context.Context, wanted wire.FileEntry, sources []string, restart func() (io.Writer, error)) error {
 	if wanted.Size == 0 {
 		return nil
 	}
@@ -103,7 +109,7 @@ func (f *fetcher) fill(ctx context.Context, wanted *item, sources []string, rest
 }
 
 // copyIfSame reports whether it has copied the item's content from a file on the machine.
-func copyIfSame(ctx context.Context, source string, wanted *item, restart func() (io.Writer, error)) bool {
+func copyIfSame(ctx context.Context, source string, wanted wire.FileEntry, restart func() (io.Writer, error)) bool {
 	if source == "" {
 		return false
 	}

@@ -47,8 +47,8 @@ func (f *fetcher) wasDownloaded(digest string) bool {
 	return found
 }
 
-// readManifest returns the run's entries, once they are known to be sound.
-func (f *fetcher) readManifest(ctx context.Context, run wire.Config) ([]wire.FileEntry, error) {
+// readManifest returns the run's manifest, once it is known to be sound.
+func (f *fetcher) readManifest(ctx context.Context, run wire.Config) (*wire.Manifest, error) {
 	if run.Delivery.FilesURL == "" {
 		return nil, errors.New("the config has files, which only a deployment that Terraform makes on a heat_node can deliver")
 	}
@@ -68,13 +68,16 @@ func (f *fetcher) readManifest(ctx context.Context, run wire.Config) ([]wire.Fil
 	if err == nil {
 		err = validate(manifest.Entries)
 	}
+	if err == nil {
+		err = validateWatches(manifest)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the list of files is not valid: %w", err)
 	}
 	if err := f.packs.arrange(downloads.Packs, manifest.Entries); err != nil {
 		return nil, fmt.Errorf("the list of downloads is not valid: %w", err)
 	}
-	return manifest.Entries, nil
+	return &manifest, nil
 }
 
 func (f *fetcher) readDownloads(ctx context.Context, run wire.Config) (downloads wire.PackedDownloads, err error) {

@@ -286,6 +286,11 @@ func (s *Installer) transfer(from, to *ledger, names []string) error {
 	for _, name := range names {
 		delete(from.Paths, name)
 	}
+	staysBehind := func(name string) bool { return from.Paths[name] != nil }
+	to.addChanged(slices.DeleteFunc(slices.Clone(from.Changed), staysBehind))
+	if len(from.Paths) == 0 {
+		to.Paid = append(to.Paid, from.Paid...)
+	}
 	if err := s.save(to); err != nil {
 		return err
 	}

@@ -34,6 +34,8 @@ type Installer struct {
 	deployments []string
 	// told is the latest list from SetDeployments. A run may see a newer one, which holds only until its End.
 	told []string
+	// owed has the commands of the run that has begun.
+	owed []Command
 	// pendingClaims has, by the run's id, what each run needed that was pending at the last look.
 	pendingClaims map[string]claims
 }

@@ -23,9 +23,9 @@ const defaultDirMode = 0o755
 type item struct {
 	wire.FileEntry
 	access access
-	// content is the value of Input.
-	content []byte
-	secret  bool
+	// content is that of a file from inputs. template is what it was made from, if the entry has Substitute.
+	content, template []byte
+	secret            bool
 	// parent is a directory that the manifest does not list.
 	parent bool
 	// forOwners has the owners of what a parent is to hold.
@@ -77,10 +77,11 @@ func ownAccess(mode uint32) access {
 }
 
 // items looks up what the entries name.
-func (r Run) items(ctx context.Context, entries []wire.FileEntry) ([]*item, error) {
-	inputs := map[string]wire.Input{}
-	for _, input := range r.Config.Inputs {
-		inputs[input.Name] = input
+func (r Run) items(ctx context.Context, entries []wire.FileEntry, from *fetcher) ([]*item, error) {
+	values := r.inputValues()
+	lacksValue := func(input string) bool {
+		_, given := values[input]
+		return !given
 	}
 	owners := map[[2]string]access{{}: ownAccess(0)}
 	var items []*item
@@ -88,19 +89,20 @@ func (r Run) items(ctx context.Context, entries []wire.FileEntry) ([]*item, erro
 		if entry.Path == "." {
 			continue
 		}
-		next := &item{FileEntry: entry}
-		if entry.Input != "" {
-			value := inputs[entry.Input].Value
-			given := len(value) > 0 && string(value) != "null"
-			if !given && r.isDelete() { // a destroy has no secret inputs
-				r.Note(fmt.Sprintf("%s is left out, as a DELETE has no value for the input %q", entry.Path, entry.Input))
-				continue
+		inputs := entry.Inputs()
+		missing := slices.IndexFunc(inputs, lacksValue)
+		if missing >= 0 && r.isDelete() {
+			r.Note(fmt.Sprintf("%s is left out, as this DELETE has no value for the input %q", entry.Path, inputs[missing]))
+			continue
+		}
+		if missing >= 0 {
+			return nil, fmt.Errorf("%s is to hold the input %q, which has no value", entry.Path, inputs[missing])
+		}
+		next := &item{FileEntry: entry, secret: slices.ContainsFunc(inputs, r.IsSecret)}
+		if next.isFromInputs() {
+			if err := next.fillIn(ctx, values, from); err != nil {
+				return nil, failure("installing", entry.Path, err)
 			}
-			if !given {
-				return nil, fmt.Errorf("%s is to hold the input %q, which has no value", entry.Path, entry.Input)
-			}
-			next.content, next.secret = []byte(wire.Text(value)), r.IsSecret(entry.Input)
-			next.Size = int64(len(next.content))
 		}
 		names := [2]string{entry.Owner, entry.Group}
 		if _, known := owners[names]; !known {
@@ -122,6 +124,18 @@ func (r Run) items(ctx context.Context, entries []wire.FileEntry) ([]*item, erro
 	return items, nil
 }
 
+// inputValues leaves out those that are null.
+func (r Run) inputValues() map[string]string {
+	values := map[string]string{}
+	for _, input := range r.Config.Inputs {
+		delete(values, input.Name)
+		if len(input.Value) > 0 && string(input.Value) != "null" {
+			values[input.Name] = wire.Text(input.Value)
+		}
+	}
+	return values
+}
+
 func isAbsolute(entry wire.FileEntry) bool { return path.IsAbs(entry.Path) }
 
 // state returns what the item is to be. key is for the digest of an input's value.
@@ -130,7 +144,7 @@ func (i *item) state(key string) state {
 	switch {
 	case i.Kind == wire.KindLink:
 		wanted.Target = i.Target
-	case i.Input != "":
+	case i.isFromInputs():
 		wanted.Digest, wanted.Key, wanted.Size = digestOf(i.content, key), key, i.Size
 	case i.Kind == wire.KindFile:
 		wanted.Digest, wanted.Size = i.SHA256, i.Size

@@ -39,6 +39,9 @@ type ledger struct {
 	OwnStrays []string     `json:"own_strays,omitempty"`
 	// ChangedDuring has, by path, the name of the other deployment during whose run that changed.
 	ChangedDuring map[string]string `json:"changed_during,omitempty"`
+	// Changed has the paths that runs have changed since the last that succeeded. Paid has the entries whose on_change has succeeded since.
+	Changed []string `json:"changed,omitempty"`
+	Paid    []string `json:"paid,omitempty"`
 	// Notices are kept until a run ends, so that the next run tells those of one that was killed.
 	Notices []string `json:"notices,omitempty"`
 	// Cached has the digests of the files with relative paths that the cache keeps for the next run.

@@ -108,11 +108,13 @@ func TestACrashAfterAnyStepLosesNothing(t *testing.T) {
 		for range 3 {
 			run := m.newRun("a", wire.ActionUpdate, m.randomTree(random, "/top")...)
 			from := &fetcher{client: m.client, local: map[string]string{}}
-			entries, err := from.readManifest(t.Context(), run.Config)
-			if err != nil || random.IntN(4) == 0 {
+			manifest, err := from.readManifest(t.Context(), run.Config)
+			m.must(err)
+			entries := manifest.Entries
+			if random.IntN(4) == 0 {
 				entries = nil
 			}
-			items, _ := run.items(t.Context(), entries)
+			items, _ := run.items(t.Context(), entries, from)
 			l, _ := m.installer.ledgerOf("a", "a")
 			l.Change, err = m.installer.plan(t.Context(), l, goal{items: items}, run.Note)
 			m.must(err)

@@ -47,6 +47,8 @@ type machine struct {
 	// outlook is what the node's document says.
 	outlook Outlook
 	inputs  []wire.Input
+	// onChange has commands by the path of their entry.
+	onChange map[string]string
 	// filesDir is the last run's, and inMemory has the directories that were to be on a tmpfs.
 	filesDir string
 	inMemory []string
@@ -159,7 +161,11 @@ func (m *machine) newRun(deployment, action string, entries ...wire.FileEntry) R
 			}
 		}
 		slices.SortFunc(entries, func(a, b wire.FileEntry) int { return strings.Compare(a.Path, b.Path) })
-		manifest := m.put(string(wire.Encode(wire.Manifest{Entries: entries})))
+		var watches []wire.Watch
+		for _, name := range slices.Sorted(maps.Keys(m.onChange)) {
+			watches = append(watches, wire.Watch{Path: m.path(name), Command: m.onChange[name]})
+		}
+		manifest := m.put(string(wire.Encode(wire.Manifest{Entries: entries, OnChange: watches})))
 		urls[manifest] = address(manifest)
 		config.Delivery.FilesURL = address(m.put(string(wire.Encode(urls))))
 		config.Options = map[string]json.RawMessage{wire.OptionExtras: wire.Encode(wire.Extras{Files: manifest})}

@@ -55,6 +55,8 @@ func validateEntry(entry wire.FileEntry) error {
 		return errors.New("has no valid mode")
 	case entry.Kind != wire.KindFile && entry.Input != "":
 		return errors.New("has an input, and is not a file")
+	case len(entry.Substitute) > 0 && !isTemplate(entry):
+		return errors.New("has substitute, and is not a small file of its own")
 	case entry.Purge && (entry.Kind != wire.KindDirectory || !isAbsolute(entry)):
 		return errors.New("has purge, and is not a directory with an absolute path")
 	case entry.Kind == wire.KindDirectory:
@@ -72,6 +74,11 @@ func validateEntry(entry wire.FileEntry) error {
 		return errors.New("has no valid digest")
 	}
 	return nil
+}
+
+func isTemplate(entry wire.FileEntry) bool {
+	isSmall := entry.Size <= wire.MaxSubstitutedBytes && len(entry.Substitute) <= wire.MaxPlaceholders
+	return entry.Kind == wire.KindFile && entry.Input == "" && isSmall
 }
 
 func tooLong(name string) bool {

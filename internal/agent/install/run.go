@@ -48,6 +48,7 @@ func (r Run) isDelete() bool       { return r.Config.InputText(wire.InputAction)
 func (s *Installer) Begin(ctx context.Context, run Run) (filesDir string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.owed = nil
 	s.beforeRun(ctx, run)
 	if !s.needsLedger(run) {
 		return "", nil
@@ -68,21 +69,21 @@ func (s *Installer) Begin(ctx context.Context, run Run) (filesDir string, err er
 		}
 	}
 	from := &fetcher{client: run.Client, local: s.localContent()}
-	var entries []wire.FileEntry
+	manifest := &wire.Manifest{}
 	if run.hasFiles() {
-		entries, err = from.readManifest(ctx, run.Config)
+		manifest, err = from.readManifest(ctx, run.Config)
 		if err != nil {
 			return "", err
 		}
 	}
-	absolute, relative := splitEntries(entries)
+	absolute, relative := splitEntries(manifest.Entries)
 	l.relative = relative
 	if !run.Resumed && !run.isDelete() && !run.isOneOff() {
 		if err := s.agreeWithOthers(ctx, l, run, absolute, isNew); err != nil {
 			return "", err
 		}
 	}
-	provided, err := run.items(ctx, relative)
+	provided, err := run.items(ctx, relative, from)
 	if err == nil && run.hasFiles() { // first, as a failure here must replace nothing either
 		filesDir, err = run.provide(ctx, provided, from)
 	}
@@ -91,6 +92,9 @@ func (s *Installer) Begin(ctx context.Context, run Run) (filesDir string, err er
 	}
 	if err != nil {
 		return filesDir, err
+	}
+	if !run.isDelete() {
+		s.owed = s.owedCommands(l, *manifest)
 	}
 	if !run.isOneOff() && !run.isDelete() {
 		l.installed = true
@@ -127,7 +131,7 @@ func (s *Installer) installAbsolute(ctx context.Context, l *ledger, run Run, ent
 		s.installMissing(ctx, l, run, entries, from)
 		return nil
 	}
-	items, err := run.items(ctx, entries)
+	items, err := run.items(ctx, entries, from)
 	if err != nil {
 		return err
 	}
@@ -149,7 +153,7 @@ func (s *Installer) installMissing(ctx context.Context, l *ledger, run Run, entr
 		_, err := os.Lstat(entry.Path)
 		return err == nil
 	})
-	items, err := run.items(ctx, missing)
+	items, err := run.items(ctx, missing, from)
 	if err == nil {
 		err = s.apply(ctx, l, goal{items: items, onlyMissing: true}, from, run)
 	}

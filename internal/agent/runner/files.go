@@ -13,7 +13,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/jobs"
 )
 
-// runWithFiles installs a job's files, runs its hook, and notes how that has left them.
+// runWithFiles installs a job's files, runs its hook and each on_change, and notes how that has left them.
 // cause is why ctx cut it short, if it did.
 func (r *Runner) runWithFiles(ctx context.Context, job hook.Job, resumed bool, notice func(string)) (exit hook.Exit, cause error) {
 	var dirs []string
@@ -46,6 +46,9 @@ func (r *Runner) runWithFiles(ctx context.Context, job hook.Job, resumed bool, n
 		exit = hook.Failed(err)
 	} else {
 		exit = r.Hooks.Run(ctx, job)
+	}
+	if ctx.Err() == nil && jobs.Succeeded(job, exit) {
+		exit = r.runOnChange(ctx, job, run, exit)
 	}
 	cause = context.Cause(ctx)
 	succeeded := cause == nil && jobs.Succeeded(job, exit)
