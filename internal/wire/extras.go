@@ -27,6 +27,8 @@ type Extras struct {
 	// Check is a script that the agent runs between runs. It fails if the machine has drifted.
 	Check        string `json:"check,omitempty"`
 	CheckSeconds int64  `json:"check_seconds,omitempty"`
+	// HealthySeconds is how long a run waits for Check to pass.
+	HealthySeconds int64 `json:"healthy_seconds,omitempty"`
 	// AnyOutputs makes an output of each output file that a script writes, declared or not.
 	AnyOutputs bool `json:"any_outputs,omitempty"`
 	// Purge says that the Manifest has a directory to purge, and Links that it has a link which may lead anywhere.
@@ -70,6 +72,7 @@ const (
 	FeatureRunAs      Feature = "run_as"
 	FeatureWorkingDir Feature = "working_dir"
 	FeatureCheck      Feature = "check"
+	FeatureHealthy    Feature = "healthy_timeout"
 	FeatureAnyOutputs Feature = "undeclared outputs"
 	FeatureOneOff     Feature = "heat_run"
 	FeaturePacks      Feature = "support for many small files"
@@ -83,7 +86,7 @@ const (
 // Features are those of this release's agent.
 var Features = []Feature{
 	FeatureFiles, FeaturePacks, FeaturePurge, FeatureLinks, FeatureOnChange, FeatureSubstitute,
-	FeatureRunAs, FeatureWorkingDir, FeatureCheck, FeatureAnyOutputs, FeatureOneOff, FeatureFileRead,
+	FeatureRunAs, FeatureWorkingDir, FeatureCheck, FeatureHealthy, FeatureAnyOutputs, FeatureOneOff, FeatureFileRead,
 }
 
 // Needs returns what an agent must be able to do for a run.
@@ -103,6 +106,7 @@ func Needs(run Config) (needs []Feature) {
 	need(FeatureRunAs, extras.RunAs != "")
 	need(FeatureWorkingDir, extras.WorkingDir != "")
 	need(FeatureCheck, extras.Check != "")
+	need(FeatureHealthy, extras.HealthySeconds != 0)
 	need(FeatureAnyOutputs, extras.AnyOutputs && !NamesAllOutputs(Text(run.Config)))
 	need(FeatureOneOff, run.Delivery.OneOff && run.Delivery.Read == nil)
 	need(FeatureFileRead, run.Delivery.Read != nil)
