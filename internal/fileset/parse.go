@@ -1,6 +1,7 @@
 package fileset
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -33,6 +34,10 @@ type Spec struct {
 	Exclude []string
 	// Purge has the machine remove from the directory whatever is neither shipped nor excluded.
 	Purge bool
+	// Substitute has the name of an input for each placeholder in the file.
+	Substitute map[string]string
+	// OnChange is a script that runs when the entry has changed on the machine.
+	OnChange string
 	// Partial says that some of the entry is not known yet, so it cannot be scanned.
 	Partial bool
 }
@@ -54,7 +59,7 @@ func (e *EntryError) Unwrap() error { return e.Err }
 
 var (
 	contentFields = []string{"source", "content", "content_base64", "input", "link"}
-	allFields     = append(slices.Clone(contentFields), "mode", "owner", "group", "exclude", "purge")
+	allFields     = append(slices.Clone(contentFields), "mode", "owner", "group", "exclude", "purge", "substitute", "on_change")
 	modePattern   = regexp.MustCompile(`^0?[0-7]{3,4}$`)
 	ownerPattern  = regexp.MustCompile(`^[^-:/\s\pC][^:/\pC]*$`)
 )
@@ -129,10 +134,12 @@ func parseEntry(key string, value any) (spec Spec, err error) {
 		return spec, errors.New("needs one of source, content, content_base64, input and link")
 	case len(given) == 1 && spec.Source == "" && namesDirectory(key):
 		return spec, errNotDirectory
+	case len(spec.Substitute) > 0 && (spec.Input != "" || spec.Link != ""):
+		return spec, errSubstituteNeedsFile
 	case spec.Link != "" && spec.Mode != nil:
 		return spec, errors.New("has a mode, which a link cannot have")
 	case len(given) == 1 && spec.Source == "":
-		return spec, spec.checkNotDirectory()
+		return spec, cmp.Or(spec.checkNotDirectory(), spec.checkContent())
 	case spec.Purge:
 		return spec, wire.CheckPurge(spec.Path)
 	}
@@ -156,6 +163,8 @@ func (s *Spec) set(name string, value any) error {
 		return s.setExclude(value)
 	case "purge":
 		return s.setPurge(value)
+	case "substitute":
+		return s.setSubstitute(value)
 	}
 	return s.setText(name, value)
 }
@@ -215,6 +224,8 @@ func (s *Spec) setText(name string, value any) (err error) {
 		if err := checkPath(text); err != nil {
 			return fmt.Errorf("has a link whose target %w", err)
 		}
+	case "on_change":
+		return s.setOnChange(text)
 	case "content":
 		s.Content = []byte(text)
 	case "content_base64":

@@ -43,14 +43,18 @@ func Scan(ctx context.Context, specs []Spec) (*Set, error) {
 	if err := cmp.Or(checkSecrets(items), listErr); err != nil {
 		return nil, err
 	}
-	set := &Set{Manifest: wire.Manifest{Entries: make([]wire.FileEntry, len(items))}, specs: specs, contents: map[string]*item{}}
+	set := &Set{Manifest: wire.Manifest{Entries: make([]wire.FileEntry, len(items)), OnChange: watchesOf(specs)}, specs: specs, contents: map[string]*item{}}
 	for i, item := range items {
 		set.Manifest.Entries[i] = item.FileEntry
 		set.purges = set.purges || item.Purge
+		set.substitutes = set.substitutes || len(item.Substitute) > 0
 		set.hasFreeLinks = set.hasFreeLinks || item.isFreeLink()
 		if item.SHA256 != "" {
 			set.contents[item.SHA256] = item
 		}
+	}
+	if err := set.checkSourceTemplates(items); err != nil {
+		return nil, err
 	}
 	encoded, err := json.Marshal(set.Manifest)
 	if err != nil {
@@ -120,14 +124,12 @@ func (t tree) addSpec(ctx context.Context, spec *Spec) error {
 		}})
 	}
 	file := &item{spec: spec, content: spec.Content, FileEntry: wire.FileEntry{
-		Path: spec.Path, Kind: wire.KindFile, Input: spec.Input, Mode: 0o600, Owner: spec.Owner, Group: spec.Group,
+		Path: spec.Path, Kind: wire.KindFile, Input: spec.Input, Substitute: spec.Substitute, Owner: spec.Owner, Group: spec.Group,
 	}}
 	if spec.Input == "" {
-		file.SHA256, file.Size, file.Mode = digestOf(spec.Content), int64(len(spec.Content)), 0o644
+		file.SHA256, file.Size = digestOf(spec.Content), int64(len(spec.Content))
 	}
-	if spec.Mode != nil {
-		file.Mode = *spec.Mode
-	}
+	file.Mode = file.mode(false)
 	return t.add(file)
 }
 
@@ -139,11 +141,14 @@ func (t tree) add(item *item) error {
 	return nil
 }
 
-// mode gives a source's item its mode. A single file gets the entry's mode as it is. In a directory, that mode is the plain
+// mode gives an item its mode. A single file gets the entry's mode as it is. In a directory, that mode is the plain
 // files': executable files and directories can also be executed by whoever can read them, and only directories get the
 // setgid and sticky bits.
 func (i *item) mode(executable bool) uint32 {
 	mode := uint32(0o644)
+	if len(i.Inputs()) > 0 {
+		mode = inputFileMode
+	}
 	if i.spec.Mode != nil {
 		mode = *i.spec.Mode
 	}

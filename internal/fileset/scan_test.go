@@ -129,6 +129,8 @@ func TestScanRefusesByName(t *testing.T) {
 		{"pipe|", `{"/a": {"source": "SRC/pipe"}}`, "socket, pipe or device"},
 		{"bad\xff=x", whole, "is not UTF-8"},
 		{"l->bad\xff", whole, "its target is not UTF-8"},
+		{"f=x", `{"/a": {"source": "SRC", "substitute": {"x": "a"}}}`, "a source that is one file"},
+		{"f=x", `{"/a": {"source": "SRC/f", "substitute": {"y": "a"}}}`, `files["/a"] lacks the placeholder "y"`},
 		{"f=x", `{"/a": {"source": "SRC/f", "purge": true}}`, "purge, which is for a source that is a directory"},
 		{"f=x", `{"/a": {"source": "SRC/f", "exclude": ["x"]}}`, "exclude, which is for a source that is a directory"},
 		{"f=x", `{"/a": {"link": "b"}, "/a/f": {"content": ""}}`, "which is a link"},

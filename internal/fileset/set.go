@@ -22,12 +22,13 @@ type Set struct {
 	specs    []Spec
 	contents map[string]*item // by SHA-256
 	// Not every agent can install a set that has these.
-	purges, hasFreeLinks bool
+	purges, hasFreeLinks, substitutes bool
 }
 
 // AddTo returns extras that have the set as their files.
 func (s *Set) AddTo(extras wire.Extras) wire.Extras {
 	extras.Files, extras.Purge, extras.Links = s.Digest, s.purges, s.hasFreeLinks
+	extras.OnChange, extras.Substitute = len(s.Manifest.OnChange) > 0, s.substitutes
 	return extras
 }
 

@@ -29,6 +29,8 @@ func (t tree) addSource(ctx context.Context, spec *Spec) error {
 		return cannotRead(spec.Source, err)
 	case !info.IsDir() && namesDirectory(spec.Key):
 		return errNotDirectory
+	case info.IsDir() && len(spec.Substitute) > 0:
+		return errSubstituteNeedsFile
 	case info.IsDir() && spec.Mode != nil && *spec.Mode&setuid != 0:
 		return errors.New("has a setuid mode for a whole directory; give the file that needs it an entry of its own")
 	}
@@ -162,7 +164,7 @@ func newItem(spec *Spec, name string, file localFile) (*item, error) {
 			return nil, fmt.Errorf("has the link %q, which names a drive; make it relative", source)
 		}
 	case 0:
-		found.Kind, found.Size = wire.KindFile, info.Size()
+		found.Kind, found.Size, found.Substitute = wire.KindFile, info.Size(), spec.Substitute
 		if found.Size > wire.MaxFileBytes {
 			return nil, fmt.Errorf("cannot ship %q: it has %d bytes, and the limit is %d GiB for a file", source, found.Size, wire.MaxFileBytes>>30)
 		}

@@ -37,6 +37,7 @@ const (
 	filesDescription = "Files to put on the machine before the run, by path. Each is an object with one of `source` (a local file or directory), " +
 		"`content`, `content_base64`, `input` (an input's value, which may be secret) and `link` (the target of a symbolic link), and any of `mode` (such as `\"0640\"`), `owner` and `group`. " +
 		"A directory also takes `exclude` (patterns as in `.gitignore`; `.git` is left out unless they list `!.git`) and `purge` (remove whatever else is there). " +
+		"One file takes `substitute` (the name of an input for each placeholder in it), and any entry `on_change` (a script that runs when it has changed on the machine). " +
 		"A relative path is under `$heat_files_path`, and lasts for the run. At most 20,000 files of 2 GiB each. See [Shipping files](../guides/shipping-files.md)."
 	runAsDescription      = "The user, by name or number, that the script or playbook runs as. By default it is the agent's own, which is root."
 	workingDirDescription = "The directory that the script or playbook starts in. A relative path is under `$heat_files_path`."
