@@ -142,16 +142,25 @@ func (h HeldValues) Default(name string, parameter Parameter, want any) json.Raw
 	return parameter.spellAs(cmp.Or(h.root.Get(defaultsSection).Get(name), yaml11.FromValue(parameter.Default)), want)
 }
 
+// naturalNode is Natural with the order of keys kept. Heat compares an immutable parameter's new value with its own reading
+// of the old one, so it would refuse the very "80" that it was given.
+func (p Parameter) naturalNode(held *yaml11.Node) *yaml11.Node {
+	if held.Kind == yaml11.Map || held.Kind == yaml11.List && p.Type != List {
+		return held
+	}
+	natural := p.Natural(held.Value())
+	if p.Type == JSON && jsonvalue.IsCollection(natural) {
+		if parsed, err := parse([]byte(held.Text)); err == nil {
+			return parsed
+		}
+	}
+	return yaml11.FromValue(natural)
+}
+
 func (p Parameter) spellAs(held *yaml11.Node, want any) json.RawMessage {
+	held = p.naturalNode(held)
 	if p.Same(held.Value(), want) {
 		return json.RawMessage(held.JSON())
-	}
-	text, isText := held.AsString()
-	switch {
-	case isText && p.Type == JSON:
-		held, _ = parse([]byte(text)) // what cannot be read has no spelling to keep
-	case isText:
-		held = yaml11.FromValue(p.Natural(text))
 	}
 	spelt := yaml11.FromValue(want)
 	speller{encoded: true}.keep(spelt, held, "")

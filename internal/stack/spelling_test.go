@@ -13,7 +13,7 @@ func TestAnUpdateKeepsHeatsSpellingOfWhatHasNotChanged(t *testing.T) {
 	const template = `{"heat_template_version":"2018-08-31","parameters":{"j":{"type":"json"},"n":{"default":4.0,"type":"number"},"s":{"type":"string"}}}`
 	for _, test := range []struct{ held, given, want string }{
 		{`{"n":3.0}`, `{"n":3}`, `{"n":3.0}`},
-		{`{"n":"3.0"}`, `{"n":3}`, `{"n":"3.0"}`},
+		{`{"n":"3.0"}`, `{"n":3}`, `{"n":3.0}`},
 		{`{"n":3}`, `{"n":"3.0"}`, `{"n":3}`},
 		{`{"n":3.0}`, `{"n":5}`, `{"n":5}`},
 		{`{}`, `{"n":4}`, `{"n":4.0}`},
