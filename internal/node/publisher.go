@@ -41,11 +41,6 @@ func (n *Nodes) publisher(id string) *publisher {
 	return stored.(*publisher)
 }
 
-// publish is for a node whose record has just been written.
-func (n *Nodes) publish(ctx context.Context, node *Node) (undeliverable []heat.Deployment, err error) {
-	return nil, n.publisher(node.ID).publish(ctx)
-}
-
 // writeDocument is for a node whose record is still to be written.
 func (n *Nodes) writeDocument(ctx context.Context, node *Node) error {
 	p := n.publisher(node.ID)
