@@ -41,6 +41,9 @@ func (x *index) merge(other index) (grew bool) {
 	return grew
 }
 
+// exists is false for the index of an owner that has none in the store.
+func (x index) exists() bool { return x.Format > 0 || len(x.Sets) > 0 }
+
 func (x index) parts() map[string]bool {
 	names := map[string]bool{}
 	for _, parts := range x.Sets {

@@ -84,22 +84,28 @@ func (s shared) remove(ctx context.Context, owner Owner) error {
 	if err != nil {
 		return err
 	}
-	if err := s.deleteParts(ctx, owner, all, index{}); err != nil {
-		return err
-	}
-	if err := s.deleteStrays(ctx, owner, all); err != nil {
-		return err
+	if all.exists() { // most deployments never had files
+		if err := s.deleteIndexed(ctx, owner, all); err != nil {
+			return err
+		}
 	}
 	if err := s.dropOldHolds(ctx, owner, nil); err != nil {
-		return err
-	}
-	if err := s.objects.Delete(ctx, s.container, owner.index()); err != nil {
 		return err
 	}
 	if owner.startsAsDraft() {
 		return s.objects.Delete(ctx, s.container, owner.draft())
 	}
 	return nil
+}
+
+func (s shared) deleteIndexed(ctx context.Context, owner Owner, all index) error {
+	if err := s.deleteParts(ctx, owner, all, index{}); err != nil {
+		return err
+	}
+	if err := s.deleteStrays(ctx, owner, all); err != nil {
+		return err
+	}
+	return s.objects.Delete(ctx, s.container, owner.index())
 }
 
 // deleteParts deletes the manifests first, so that no set which lacks content passes for a stored one.

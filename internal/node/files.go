@@ -20,9 +20,6 @@ func (c *nodeChannel) FilesURL(ctx context.Context, owner, manifest string, expi
 		return "", false, err
 	}
 	ref := filestore.Ref{Owner: filestore.Owner(owner), Manifest: manifest}
-	if owner == "" {
-		ref = c.nodes.files.AnyCopy(ctx, c.id, manifest)
-	}
 	link, err := c.nodes.files.Sign(ctx, ref, signer, expires)
 	return link.URL, link.Packed, err
 }

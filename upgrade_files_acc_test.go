@@ -1,0 +1,123 @@
+//go:build acceptance
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+)
+
+// releaseWithHolds is the commit of 0.3.0, whose states shared the content of their files.
+const releaseWithHolds = "ed680ec"
+
+// removalStep returns the commands with which the guide removes that content.
+func removalStep(t *testing.T) string {
+	guide, err := os.ReadFile(filepath.Join(acctest.Root(t), "templates", "guides", "shipping-files.md.tmpl"))
+	acctest.Must(t, err)
+	_, section, _ := strings.Cut(string(guide), "### Removing what 0.3 stored")
+	_, block, found := strings.Cut(section, "```shell\n")
+	if !found {
+		t.Fatal("the guide has no such step")
+	}
+	commands, _, _ := strings.Cut(block, "```")
+	return commands
+}
+
+// The real earlier provider stores the files, and its agent stays on the machine.
+func TestAccUpgradeKeepsStoredFiles(t *testing.T) {
+	t.Parallel()
+	old := t.TempDir()
+	shell(t, old, `git -C "$ORIGIN" archive `+releaseWithHolds+` | tar -x; make build`, "ORIGIN="+acctest.Root(t))
+	project, ledger := acctest.NewProject(t), filepath.Join(t.TempDir(), "ledger")
+	w := project.Workspace()
+	for i := range 40 {
+		w.WriteFile(fmt.Sprint("many/", i), fmt.Sprint("text-", i))
+	}
+	w.WriteFile("few/7", "first")
+	script := fmt.Sprintf(`echo $deploy_resource_name:$deploy_action:$(cat "$heat_files_path/7") >>%s`, ledger)
+	const node = `
+resource "heat_node" "web" {
+  name          = "web"
+  poll_interval = "500ms"
+}`
+	config := fmt.Sprintf(`
+resource "heat_software_config" "many" {
+  name   = "many"
+  config = %q
+  files  = { "." = { source = "many" } }
+}`, script)
+	deployment := func(name, lines string) string {
+		return fmt.Sprintf(`
+resource "heat_software_deployment" %[1]q {
+  name      = %[1]q
+  server_id = heat_node.web.id
+  config_id = heat_software_config.many.id
+  %s
+}`, name, lines)
+	}
+	const withDelete = `actions = ["CREATE", "UPDATE", "DELETE"]`
+	kept := deployment("kept", withDelete)
+	group := fmt.Sprintf(`
+resource "heat_software_deployment_group" "few" {
+  name    = "few"
+  servers = { web = heat_node.web.id }
+  script  = %q
+  files   = { "." = { source = "few" } }
+  %s
+}`, script, withDelete)
+	removeOldContent := func() string {
+		return shell(t, t.TempDir(), removalStep(t), append(project.Env(), "container="+project.Store())...)
+	}
+
+	w.UseProviderIn(filepath.Join(old, "bin"))
+	w.Write(node)
+	w.Apply()
+	agent := startAgentOf(t, old, w)
+	w.Write(node, config, deployment("kept", withDelete+"\ndepends_on = [heat_software_deployment_group.few]"), group)
+	w.Apply()
+	noted := "few:CREATE:first kept:CREATE:text-7"
+
+	w.UseProviderIn(filepath.Dir(acctest.Binary(t, "terraform-provider-heat")))
+	w.Write(node, config, kept, group)
+	acctest.Lacks(t, w.Apply(), "has lost")
+	expectNoted(t, ledger, noted)
+
+	t.Log("a few files still reach the old agent, and many do not")
+	w.WriteFile("few/7", "second")
+	w.Write(node, config, kept, group, deployment("new", ""))
+	w.ApplyFails("support for many small files, so nothing was sent", "upgrade_agent = true")
+	noted += " few:UPDATE:second"
+	expectNoted(t, ledger, noted)
+
+	t.Log("the old content stays for as long as a DELETE needs it")
+	acctest.Contains(t, removeOldContent(), "Nothing was removed")
+	w.Write(node, group)
+	w.Apply()
+	noted += " kept:DELETE:text-7"
+	expectNoted(t, ledger, noted)
+	acctest.Lacks(t, removeOldContent(), "Nothing was removed")
+	w.Write(node)
+	w.Apply()
+	noted += " few:DELETE:second"
+	expectNoted(t, ledger, noted)
+	if left := project.SwiftNames(project.Store(), "files-"); len(left) > 0 {
+		t.Errorf("the store still has %q", left)
+	}
+
+	t.Log("a machine that has not reported yet cannot be asked, so its agent refuses")
+	agent.Kill()
+	w.Write(node, config, deployment("new", "wait = false"))
+	w.Apply("-replace", "heat_node.web")
+	startAgentOf(t, old, w)
+	acctest.Eventually(t, "the run has failed", func() bool {
+		w.Apply("-refresh-only")
+		return w.Attr("heat_software_deployment.new", "status") == "FAILED"
+	})
+	acctest.Contains(t, w.Attr("heat_software_deployment.new", "status_reason"), "upgrade_agent = true")
+	expectNoted(t, ledger, noted)
+}
