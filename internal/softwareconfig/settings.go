@@ -15,6 +15,12 @@ const (
 	MaxCheckInterval = 7 * 24 * time.Hour
 )
 
+// Limits of the time that a run waits for its check to pass.
+const (
+	MinHealthyTimeout = time.Second
+	MaxHealthyTimeout = 24 * time.Hour
+)
+
 // WithCheck adds a check to extras. It leaves out the default interval, so that spelling that out runs nothing.
 func WithCheck(extras wire.Extras, script string, interval time.Duration) wire.Extras {
 	extras.Check = charset.Clean(script)

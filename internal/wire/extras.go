@@ -41,6 +41,9 @@ type Extras struct {
 	PackedFiles bool `json:"packed_files,omitempty"`
 }
 
+// HealthyTimeout is HealthySeconds as a duration.
+func (e Extras) HealthyTimeout() time.Duration { return time.Duration(e.HealthySeconds) * time.Second }
+
 // ErrNewerExtras is a config with a setting that this release does not know, and so must not run without.
 var ErrNewerExtras = errors.New("the config has a setting from a newer release")
 

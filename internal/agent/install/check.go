@@ -79,9 +79,26 @@ func (r Run) newCheck(relative []wire.FileEntry) *Check {
 func (s *Installer) ProvideFiles(ctx context.Context, check *Check, dir string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	run := Run{Config: check.Config, IsSecret: func(string) bool { return false }, MakeDir: func(bool) (string, error) { return dir, nil }}
-	from := &fetcher{local: s.localContent()}
-	items, err := run.items(ctx, check.Files, from)
+	return check.provideFiles(ctx, dir, &fetcher{local: s.localContent()})
+}
+
+// ProvideRunFiles is ProvideFiles for the check of a run that has begun and not ended.
+func (s *Installer) ProvideRunFiles(ctx context.Context, run Run, dir string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	from := &fetcher{client: run.Client, local: s.localContent()}
+	if run.isOneOff() { // its files are not in the cache
+		if _, err := from.readManifest(ctx, run.Config); err != nil {
+			return err
+		}
+	}
+	check := run.newCheck(s.ledgers[run.deploymentID()].relative)
+	return check.provideFiles(ctx, dir, from)
+}
+
+func (c *Check) provideFiles(ctx context.Context, dir string, from *fetcher) error {
+	run := Run{Config: c.Config, IsSecret: func(string) bool { return false }, MakeDir: func(bool) (string, error) { return dir, nil }}
+	items, err := run.items(ctx, c.Files, from)
 	if err == nil {
 		_, err = run.provide(ctx, items, from)
 	}

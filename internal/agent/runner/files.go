@@ -50,6 +50,7 @@ func (r *Runner) runWithFiles(ctx context.Context, job hook.Job, resumed bool, n
 	if ctx.Err() == nil && jobs.Succeeded(job, exit) {
 		exit = r.runOnChange(ctx, job, run, exit)
 	}
+	exit = r.awaitHealthy(ctx, job, run, exit)
 	cause = context.Cause(ctx)
 	succeeded := cause == nil && jobs.Succeeded(job, exit)
 	if err := r.Files.End(ctx, run, succeeded); err != nil {

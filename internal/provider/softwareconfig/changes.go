@@ -10,7 +10,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
 
-// settingsChanges returns which of run_as, working_dir, check and check_interval replace the config. One that is only
+// settingsChanges returns which of run_as, working_dir, check and its two durations replace the config. One that is only
 // spelled differently keeps the state's spelling.
 func (m *resourceModel) settingsChanges(state resourceModel) (replacing path.Paths) {
 	planned, stored := m.Settings(), state.Settings()
@@ -25,6 +25,7 @@ func (m *resourceModel) settingsChanges(state resourceModel) (replacing path.Pat
 	compare("working_dir", &m.WorkingDir, state.WorkingDir, planned.WorkingDir == stored.WorkingDir)
 	compare("check", &m.Check, state.Check, planned.Check == stored.Check)
 	compare("check_interval", &m.CheckInterval, state.CheckInterval, planned.CheckSeconds == stored.CheckSeconds)
+	compare("healthy_timeout", &m.HealthyTimeout, state.HealthyTimeout, planned.HealthySeconds == stored.HealthySeconds)
 	return replacing
 }
 

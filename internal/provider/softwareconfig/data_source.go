@@ -21,12 +21,13 @@ type DataSource struct{ tf.DataSourceBase }
 
 type dataModel struct {
 	configModel
-	RunAs         types.String `tfsdk:"run_as"`
-	WorkingDir    types.String `tfsdk:"working_dir"`
-	Check         types.String `tfsdk:"check"`
-	CheckInterval types.String `tfsdk:"check_interval"`
-	FileDigests   types.Map    `tfsdk:"file_digests"`
-	FilesSHA256   types.String `tfsdk:"files_sha256"`
+	RunAs          types.String `tfsdk:"run_as"`
+	WorkingDir     types.String `tfsdk:"working_dir"`
+	Check          types.String `tfsdk:"check"`
+	CheckInterval  types.String `tfsdk:"check_interval"`
+	HealthyTimeout types.String `tfsdk:"healthy_timeout"`
+	FileDigests    types.Map    `tfsdk:"file_digests"`
+	FilesSHA256    types.String `tfsdk:"files_sha256"`
 }
 
 func (d *DataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
@@ -44,10 +45,11 @@ func (d *DataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp 
 			"outputs": schema.DynamicAttribute{Computed: true, MarkdownDescription: "The outputs by name, as the resource takes them; null for none."},
 			"options": schema.DynamicAttribute{Computed: true, MarkdownDescription: "The hook's settings; null for none."},
 
-			"run_as":         tf.DataString("The user that the config runs as; null for the agent's own."),
-			"working_dir":    tf.DataString("The directory that it starts in; null for the default."),
-			"check":          tf.DataString("The script that looks for drift; null for none."),
-			"check_interval": tf.DataString("How often `check` runs; null for the default."),
+			"run_as":          tf.DataString("The user that the config runs as; null for the agent's own."),
+			"working_dir":     tf.DataString("The directory that it starts in; null for the default."),
+			"check":           tf.DataString("The script that looks for drift; null for none."),
+			"check_interval":  tf.DataString("How often `check` runs; null for the default."),
+			"healthy_timeout": tf.DataString("How long a run waits for `check` to pass; null if it does not wait."),
 			// A stored config does not say which of its files were given as content, which could be guessed against these.
 			"files_sha256": schema.StringAttribute{
 				Computed: true, Sensitive: true, MarkdownDescription: "One SHA-256 for all of its files; null for a config without `files`.",
@@ -102,5 +104,6 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	model.refresh(source)
 	model.RunAs, model.WorkingDir = extras.RunAs, extras.WorkingDir
 	model.Check, model.CheckInterval = extras.Check, extras.CheckInterval
+	model.HealthyTimeout = extras.HealthyTimeout
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }

@@ -28,8 +28,9 @@ type RunExtras struct {
 // Extras adds what only a lasting deployment or config has.
 type Extras struct {
 	RunExtras
-	Check         types.String `tfsdk:"check"`
-	CheckInterval types.String `tfsdk:"check_interval"`
+	Check          types.String `tfsdk:"check"`
+	CheckInterval  types.String `tfsdk:"check_interval"`
+	HealthyTimeout types.String `tfsdk:"healthy_timeout"`
 	FileResults
 }
 
@@ -65,6 +66,11 @@ func WithExtras(attributes map[string]schema.Attribute) map[string]schema.Attrib
 		Optional: true, Validators: []validator.String{DurationBetween(softwareconfig.MinCheckInterval, softwareconfig.MaxCheckInterval)},
 		MarkdownDescription: "How often `check` runs, from `1s` to `168h`. The default is `5m`.",
 	}
+	attributes["healthy_timeout"] = schema.StringAttribute{
+		Optional: true, Validators: []validator.String{DurationBetween(softwareconfig.MinHealthyTimeout, softwareconfig.MaxHealthyTimeout)},
+		MarkdownDescription: "Makes a run wait for `check`, for this long: from `1s` to `24h`. The check is tried every second, and CREATE or UPDATE succeeds only once it passes. " +
+			"The wait counts towards the run's own timeout.",
+	}
 	attributes["file_digests"] = schema.MapAttribute{
 		Computed: true, ElementType: types.StringType,
 		MarkdownDescription: "The SHA-256 of each file that comes from a `source` in this resource's own `files`, by path. Null without `files`.",
@@ -96,7 +102,9 @@ func (m RunExtras) Settings() wire.Extras {
 
 // Settings is like RunExtras.Settings.
 func (m Extras) Settings() wire.Extras {
-	return softwareconfig.WithCheck(m.RunExtras.Settings(), m.Check.ValueString(), Duration(m.CheckInterval))
+	settings := softwareconfig.WithCheck(m.RunExtras.Settings(), m.Check.ValueString(), Duration(m.CheckInterval))
+	settings.HealthySeconds = int64(Duration(m.HealthyTimeout) / time.Second)
+	return settings
 }
 
 // Given returns the names of the arguments that are known to be set.
@@ -114,6 +122,7 @@ func (m Extras) Given() (names []string) {
 	add("working_dir", m.WorkingDir)
 	add("check", m.Check)
 	add("check_interval", m.CheckInterval)
+	add("healthy_timeout", m.HealthyTimeout)
 	return names
 }
 
@@ -128,6 +137,9 @@ func (m Extras) Validate(group string, diags *diag.Diagnostics) {
 	if IsSet(m.CheckInterval) && m.Check.IsNull() {
 		diags.AddAttributeError(path.Root("check_interval"), "Missing argument", "check_interval says how often check runs; give check too.")
 	}
+	if IsSet(m.HealthyTimeout) && m.Check.IsNull() {
+		diags.AddAttributeError(path.Root("healthy_timeout"), "Missing argument", "healthy_timeout says how long a run waits for check to pass; give check too.")
+	}
 	Failed(diags, "Invalid argument", softwareconfig.CheckSettings(group, m.Settings(), !m.Files.IsNull()))
 }
 
@@ -137,5 +149,9 @@ func (m *Extras) Import(stored wire.Extras) {
 	m.CheckInterval = types.StringNull()
 	if stored.CheckSeconds != 0 {
 		m.CheckInterval = types.StringValue((time.Duration(stored.CheckSeconds) * time.Second).String())
+	}
+	m.HealthyTimeout = types.StringNull()
+	if stored.HealthySeconds != 0 {
+		m.HealthyTimeout = types.StringValue(stored.HealthyTimeout().String())
 	}
 }

@@ -31,7 +31,7 @@ func (m *Extras) PlanExtras(ctx context.Context, diags *diag.Diagnostics) Scanne
 	if scanned.Set != nil || noFiles {
 		m.FileResults = resultsOf(scanned.Set)
 	}
-	return newScanned(m.Settings(), scanned.Set, scanned.Known && IsWhollyKnown(m.Check, m.CheckInterval))
+	return newScanned(m.Settings(), scanned.Set, scanned.Known && IsWhollyKnown(m.Check, m.CheckInterval, m.HealthyTimeout))
 }
 
 // PlanRunExtras is PlanExtras for an action, which has no results.
