@@ -87,18 +87,6 @@ func (m RunExtras) InputFiles() []wire.FileEntry {
 	return fileset.InputFiles(specs)
 }
 
-// FileInputs returns the inputs that files are known to take their content from, by the files' keys.
-func (m RunExtras) FileInputs() map[string]string {
-	specs, _ := m.specs(&diag.Diagnostics{})
-	inputs := map[string]string{}
-	for _, spec := range specs {
-		if spec.Input != "" {
-			inputs[spec.Key] = spec.Input
-		}
-	}
-	return inputs
-}
-
 // specs parses files. They are known if they are right, and no part is unknown.
 func (m RunExtras) specs(diags *diag.Diagnostics) (specs []fileset.Spec, known bool) {
 	parts, err := KnownParts(m.Files)
