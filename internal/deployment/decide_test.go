@@ -135,12 +135,13 @@ var situations = map[string][]func(*situation){
 		func(s *situation) { s.config.Options = map[string]json.RawMessage{"a": wire.Quote("b")} },
 		func(s *situation) { s.config.Outputs = []wire.Output{{Name: "url"}} },
 	},
-	"`script`, `run_as`, `working_dir`, `check` or `check_interval` changes": {
+	"`script`, `run_as`, `working_dir`, `check`, `check_interval` or `healthy_timeout` changes": {
 		withScript(func(s *situation) { s.spec.Inline.Script = "false" }),
 		withScript(func(s *situation) { s.spec.Inline.Extras.RunAs = "shop" }),
 		withScript(func(s *situation) { s.spec.Inline.Extras.WorkingDir = "/opt" }),
 		withScript(func(s *situation) { s.spec.Inline.Extras.Check = "false" }),
 		withScript(func(s *situation) { s.spec.Inline.Extras.CheckSeconds = 1 }),
+		withScript(func(s *situation) { s.spec.Inline.Extras.HealthySeconds = 1 }),
 	},
 	"A file's path, content, mode or owner changes": {withScript(func(s *situation) { s.spec.Inline.Extras.Files = "another" })},
 	"`script` takes the place of `config_id`, or the reverse": {

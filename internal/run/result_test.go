@@ -27,7 +27,7 @@ func TestJudge(t *testing.T) {
 		"an exit code":            {"", wire.Result{ExitCode: 3}, Failed, "Exited with code 3", 0},
 		"an error output":         {"", wire.Result{Outputs: outputs("problem", "plum-7731")}, Failed, `"problem" was set: ${word}`, 1},
 		"stars, with no secret":   {"", wire.Result{Outputs: outputs("url", "***")}, Succeeded, "Outputs received", 1},
-		"stars that were written": {"key", wire.Result{Outputs: outputs("url", "***"), ExactOutputs: true}, Succeeded, "Outputs received", 1},
+		"stars that were written": {"key", wire.Result{Outputs: outputs("url", "***")}, Succeeded, "Outputs received", 1},
 	} {
 		run := &Run{KeyFingerprint: c.key, InputValues: map[string]any{"word": "plum-7731"}}
 		if got := run.judge(c.result, content); got.Ending != c.want || !strings.Contains(got.Reason, c.reason) || len(got.Result.Outputs) != c.outputs {

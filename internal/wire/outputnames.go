@@ -10,7 +10,9 @@ import (
 const MaxUndeclaredOutputs = 1000
 
 // resultKeys share a JSON object with the outputs: those of a Result, and those that the provider records beside them.
-var resultKeys = []string{keyStdout, keyStderr, keyExitCode, keyOutcome, keyReason, keyInstallID, keyExact, "deploy_run", "deploy_partial"}
+var resultKeys = []string{
+	keyStdout, keyStderr, keyExitCode, keyOutcome, keyReason, keyInstallID, keyExact, keyLines, keyNotices, "deploy_run", "deploy_partial",
+}
 
 // IsReservedOutput reports whether a result uses the name itself. Other names may start with deploy_ too.
 func IsReservedOutput(name string) bool { return slices.Contains(resultKeys, name) }

@@ -20,7 +20,7 @@ type Progress struct {
 	Hostname  string    `json:"hostname,omitempty"`
 	// Tail is the end of the run's output, both streams together.
 	Tail string `json:"tail,omitempty"`
-	// Lines is unset from agents up to 0.2.0.
+	// Lines is set only for a provider that has asked with LinesWanted.
 	Lines Lines `json:"lines,omitzero"`
 }
 

@@ -50,8 +50,6 @@ type Result struct {
 	// Reason explains a failure where the exit code does not.
 	Reason    string
 	InstallID string
-	// ExactOutputs is set in a run with secret inputs. Agents that do not set it put *** for a secret in an output.
-	ExactOutputs bool
 	// LacksExitCode is set when a body is read that has none, as no result of heat-agent's does.
 	LacksExitCode bool
 	// Notices are sentences that the user must see even if the run succeeded, such as where a changed file was copied to.
@@ -78,9 +76,6 @@ func (r Result) MarshalJSON() ([]byte, error) {
 	if len(r.Notices) > 0 {
 		flat[keyNotices] = Encode(r.Notices)
 	}
-	if r.ExactOutputs {
-		flat[keyExact] = Encode(true)
-	}
 	if r.Lines != (Lines{}) {
 		flat[keyLines] = Encode(r.Lines)
 	}
@@ -101,8 +96,9 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 	*r = Result{
 		Stdout: take(keyStdout), Stderr: take(keyStderr), ExitCode: exitCode(take(keyExitCode)),
 		Outcome: Outcome(take(keyOutcome)), Reason: take(keyReason), InstallID: take(keyInstallID), Outputs: flat,
-		ExactOutputs: take(keyExact) == "true", LacksExitCode: !hasExitCode,
+		LacksExitCode: !hasExitCode,
 	}
+	delete(flat, keyExact)                               // an agent of 0.3.0 sends it, and it is no output
 	_ = json.Unmarshal([]byte(take(keyLines)), &r.Lines) // often absent
 	_ = json.Unmarshal([]byte(take(keyNotices)), &r.Notices)
 	r.Notices = FitNotices(r.Notices)

@@ -99,7 +99,7 @@ func (r *Runner) runHook(ctx context.Context, run wire.Config, record journal.Re
 	_ = stderr.Close()
 	stopProgress()
 
-	result := wire.Result{ExitCode: exit.Code, Notices: notices, ExactOutputs: run.InputText(wire.InputSealed) != ""}
+	result := wire.Result{ExitCode: exit.Code, Notices: notices}
 	result.Stdout, result.Stderr = capture.Close()
 	result.Lines = capture.LatestLines()
 	passed, refusals := jobs.ScreenOutputs(job, exit.Outputs)

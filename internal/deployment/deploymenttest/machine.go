@@ -85,7 +85,7 @@ func (m *Machine) isWanted(run wire.Config) bool {
 
 func (m *Machine) take(run wire.Config) {
 	m.request(http.MethodPut, run.InputText(wire.InputProgressURL), wire.Encode(wire.Progress{StartedAt: time.Now()}))
-	result := wire.Result{InstallID: installID, ExactOutputs: true}
+	result := wire.Result{InstallID: installID}
 	secrets, err := wire.Open(m.key, run)
 	if err != nil {
 		result.ExitCode, result.Reason = 1, err.Error()
