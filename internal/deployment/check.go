@@ -50,7 +50,7 @@ func (d *Deployer) CheckServer(ctx context.Context, spec Spec) error {
 		return err
 	}
 	needs := wire.Needs(source.Config)
-	if len(needs) == 0 && len(spec.Secrets) == 0 {
+	if len(needs) == 0 && len(spec.Secrets) == 0 && !spec.RollBack {
 		return nil
 	}
 	way, _, err := d.project.Channels.Find(ctx, spec.ServerID)
@@ -59,6 +59,9 @@ func (d *Deployer) CheckServer(ctx context.Context, spec Spec) error {
 	}
 	if _, err := way.Describe(ctx); err != nil {
 		return channel.IgnoreGone(err)
+	}
+	if spec.RollBack {
+		return errors.New("a rollback needs a heat_node: nothing keeps the last content that succeeded on a server in a Heat stack")
 	}
 	if len(needs) == 0 {
 		return run.ErrSecretsNeedNode

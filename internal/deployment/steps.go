@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// StepFunc does a group's step for a run of the action. It has to limit its own time.
-type StepFunc func(ctx context.Context, action string) error
+// StepFunc does a group's step for a run of the action, whose plain inputs it is given. It has to limit its own time.
+type StepFunc func(ctx context.Context, action string, inputs []wire.Input) error
 
 // Steps go around each run of a group's member. Either may be nil.
 type Steps struct {
@@ -27,8 +29,26 @@ func (o *operation) stepBefore(ctx context.Context, action string) error {
 	if o.spec.Steps.Before == nil {
 		return nil
 	}
-	return o.untimed(func() error { return o.spec.Steps.Before(ctx, action) })
+	return o.doStep(ctx, o.spec.Steps.Before, action, o.reverted)
 }
+
+// doStep gives a step the goal's inputs or, around a rollback, those of what the server has now.
+func (o *operation) doStep(ctx context.Context, step StepFunc, action string, rollingBack bool) error {
+	inputs := o.content.Inputs
+	if rollingBack {
+		limited, cancel := o.limit(ctx)
+		defer cancel()
+		deployed, err := o.keeper.Deployed(limited)
+		if err != nil {
+			return err
+		}
+		inputs = deployed.Content.Inputs
+	}
+	return o.untimed(func() error { return step(ctx, action, inputs) })
+}
+
+// Channels is for a group, which runs its steps itself.
+func (d *Deployer) Channels() *channel.Channels { return d.project.Channels }
 
 func (o *operation) noteDebt(ctx context.Context) error {
 	ctx, cancel := o.limit(ctx)
@@ -67,8 +87,8 @@ func (o *operation) stepAfter(ctx context.Context) error {
 		return err
 	}
 	if o.spec.Steps.After != nil {
-		action := o.keeper.Stored().Row.Action
-		if err := o.untimed(func() error { return o.spec.Steps.After(ctx, action) }); err != nil {
+		stored := o.keeper.Stored()
+		if err := o.doStep(ctx, o.spec.Steps.After, stored.Row.Action, stored.Record.RolledBack); err != nil {
 			return err
 		}
 	}

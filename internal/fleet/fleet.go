@@ -26,6 +26,8 @@ type Group struct {
 	Spec    deployment.Spec
 	Targets []Target
 	Pace
+	// BeforeEach and AfterEach go around each run on a server. Either may be nil.
+	BeforeEach, AfterEach *Step
 	// RunTimeout and DeleteTimeout start anew for each server when its turn comes.
 	RunTimeout, DeleteTimeout time.Duration
 	// DespiteDeleteFailure removes a member whose DELETE fails.

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/oneoff"
 )
 
 // Standing is what the latest refresh found on one server.
@@ -45,18 +47,34 @@ func (g Group) Foresee(previous Group, standings map[string]Standing, unknown fu
 	return forecasts
 }
 
-// CheckServers refuses, at plan time, a server on which the spec is to run and cannot. It passes over ids that are not known yet.
-func CheckServers(ctx context.Context, deployer *deployment.Deployer, spec deployment.Spec, forecasts []Forecast) error {
+// CheckServers refuses, at plan time, a server that cannot do what the group needs of it. It passes over ids that are
+// not known yet, and servers that do not exist, as the apply may make those.
+func (g Group) CheckServers(ctx context.Context, deployer *deployment.Deployer, forecasts []Forecast) error {
+	stepOnEach := false
+	for _, step := range g.steps() {
+		if step.ServerID == "" {
+			stepOnEach = true
+		} else if err := checkNode(ctx, deployer, step.ServerID); err != nil {
+			return fmt.Errorf("%s cannot run: %w", step.Name, err)
+		}
+	}
 	return forEach(ctx, len(forecasts), func(ctx context.Context, i int) error {
 		forecast := forecasts[i]
 		if !forecast.MayRun || forecast.ServerID == "" {
 			return nil
 		}
-		onServer := spec
-		onServer.ServerID = forecast.ServerID
-		if err := deployer.CheckServer(ctx, onServer); err != nil {
+		err := deployer.CheckServer(ctx, g.SpecFor(forecast.Target))
+		if err == nil && stepOnEach {
+			err = checkNode(ctx, deployer, forecast.ServerID)
+		}
+		if err != nil {
 			return fmt.Errorf("on %q, %w", forecast.Label, err)
 		}
 		return nil
 	})
+}
+
+func checkNode(ctx context.Context, deployer *deployment.Deployer, serverID string) error {
+	_, err := oneoff.Find(ctx, deployer.Channels(), serverID)
+	return channel.IgnoreGone(err)
 }

@@ -33,11 +33,24 @@ func (m *Member) warn(text string) {
 	}
 }
 
+// take notes what a run has left. deployed is nil if nothing was stored.
+func (m *Member) take(deployed *deployment.Deployment) {
+	if deployed == nil {
+		return
+	}
+	m.Deployment = deployed
+	m.warn(deployed.Warning)
+	m.warn(deployed.Undelivered)
+	m.Notices = append(m.Notices, deployed.Notices...)
+}
+
 // Remaining is a reason for an apply. Users see it in state.
 type Remaining string
 
 // Reasons for Remaining, beside those of deployment.Due.
 const (
+	RemainingAfterStep  = Remaining(deployment.DueAfterStep)
+	RemainingRolledBack = Remaining(deployment.DueRolledBack)
 	RemainingDrifted    = Remaining(deployment.DueDrifted)
 	RemainingFailed     = Remaining(deployment.DueFailed)
 	RemainingInProgress = Remaining("in progress")
@@ -106,16 +119,22 @@ func (g Group) remainingAtRefresh(member Member) Remaining {
 
 // remainingAfterRollout says what the next apply has to do for a member that has its Outcome.
 func (g Group) remainingAfterRollout(member Member) Remaining {
+	deployed := member.Deployment
+	healthy := deployed != nil && deployed.Status == heat.DeploymentComplete
 	switch {
 	case member.Outcome == Succeeded || member.Outcome == Unchanged:
 		return ""
 	case member.Leaving:
 		return RemainingRemoved
-	case member.Outcome == Failed:
+	case healthy && deployed.RolledBack:
+		return RemainingRolledBack
+	case healthy && deployed.OwesAfter:
+		return RemainingAfterStep
+	case member.Outcome == Failed || member.Outcome == RollbackFailed:
 		return RemainingFailed
 	case member.Outcome == Running:
 		return RemainingInProgress
-	case member.Deployment == nil:
+	case deployed == nil:
 		return RemainingMissing
 	case member.Unaffected && g.isCurrent(member):
 		return ""

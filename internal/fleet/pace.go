@@ -37,15 +37,16 @@ func (p Pace) atOnce() int { return min(p.BatchSize, MaxRunsAtOnce) }
 // task does the work of the server at an index, and reports whether that failed.
 type task func(ctx context.Context, i int) (failed bool)
 
-// pacer starts tasks until too many have failed or ctx ends. It never cuts short a task that has begun.
+// pacer starts tasks until too many have failed, it is halted or ctx ends. It never cuts short a task that has begun.
 type pacer struct {
 	Pace
 	failures atomic.Int64
+	halted   atomic.Bool
 	batches  int
 }
 
 func (p *pacer) stopped(ctx context.Context) bool {
-	return ctx.Err() != nil || p.failures.Load() > int64(p.MaxFailures)
+	return ctx.Err() != nil || p.halted.Load() || p.failures.Load() > int64(p.MaxFailures)
 }
 
 // inBatches starts each batch when the one before it has ended and the pause has passed.

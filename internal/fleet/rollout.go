@@ -15,8 +15,6 @@ import (
 type rollout struct {
 	Group
 	deployer *deployment.Deployer
-	// pacer counts the failures and the batches of all phases together.
-	pacer *pacer
 }
 
 // turn is one member's place in a rollout.
@@ -30,21 +28,34 @@ func (t turn) runsNothing() bool {
 	return t.expected.Kind == deployment.Nothing || t.expected.Kind == deployment.Amend
 }
 
+// turnFunc does all of a turn, notes how it went, and reports whether that counts as a failure.
+type turnFunc func(ctx context.Context, t turn) (failed bool)
+
 // roll brings the targets in line, and only then removes what is leaving, so that a fleet keeps its capacity.
 // An error means that nothing was changed.
 func roll(ctx context.Context, deployer *deployment.Deployer, group Group, existing []*deployment.Deployment) (*Report, error) {
-	r := &rollout{Group: group, deployer: deployer, pacer: &pacer{Pace: group.Pace}}
-	members := group.match(existing)
-	turns, err := r.preview(ctx, members)
+	r := &rollout{Group: group, deployer: deployer}
+	report := &Report{Group: group, Members: group.match(existing)}
+	turns, err := r.preview(ctx, report.Members)
 	if err != nil {
 		return nil, err
 	}
+	deploying := deployTurns(turns)
+	_, running := splitByPace(deploying)
+	if len(running) > 0 {
+		if err := r.findStepNodes(ctx); err != nil {
+			return nil, err
+		}
+	}
 
-	r.phase(ctx, deployTurns(turns), r.deploy)
-	keepReplaced(members)
-	r.phase(ctx, removeTurns(turns), r.remove)
-
-	return &Report{Group: group, Members: members}, nil
+	pacer := &pacer{Pace: group.Pace} // it counts the failures and the batches of both phases together
+	r.phase(ctx, pacer, deploying, attempt(pacer, r.deploy))
+	if group.Spec.RollBack && report.TooManyFailed() && !report.RollbackFailed() {
+		r.rollBack(ctx, deploying)
+	}
+	keepReplaced(report.Members)
+	r.phase(ctx, pacer, removeTurns(turns), attempt(pacer, r.remove))
+	return report, nil
 }
 
 func deployTurns(all []turn) []turn {
@@ -55,7 +66,7 @@ func removeTurns(all []turn) []turn {
 	return inOrder(all, func(t turn) bool { return t.Leaving && t.Outcome != Kept })
 }
 
-// inOrder returns the chosen turns, with servers that are busy or broken already before healthy ones, and otherwise by label.
+// inOrder returns the chosen turns, with servers that are drained, busy or broken already before healthy ones, and otherwise by label.
 func inOrder(all []turn, chosen func(turn) bool) []turn {
 	var turns []turn
 	for _, t := range all {
@@ -70,13 +81,18 @@ func inOrder(all []turn, chosen func(turn) bool) []turn {
 }
 
 func (t turn) rank() int {
+	deployed := t.Deployment
 	switch {
-	case t.Deployment != nil && t.Deployment.Status == heat.DeploymentInProgress:
+	case deployed == nil:
+		return 3
+	case deployed.OwesAfter && deployed.Status != heat.DeploymentFailed: // it is out of service, so no other is taken out before it is back
 		return 0
-	case t.Deployment != nil && t.Deployment.Status == heat.DeploymentFailed:
+	case deployed.Status == heat.DeploymentInProgress:
 		return 1
+	case deployed.Status == heat.DeploymentFailed:
+		return 2
 	}
-	return 2
+	return 3
 }
 
 // splitByPace separates the turns in which nothing runs. Those take no place in a batch, and cause no pause.
@@ -91,27 +107,19 @@ func splitByPace(turns []turn) (unpaced, paced []turn) {
 	return unpaced, paced
 }
 
-// phase does the work in each turn, in the order given, until the pacer stops it. A turn holds its place in a batch
-// until its work has returned.
-func (r *rollout) phase(ctx context.Context, turns []turn, work func(context.Context, turn) error) {
-	take := func(ctx context.Context, t turn) (failed bool) {
-		err := work(ctx, t)
-		t.Outcome = t.outcomeOf(err, ctx.Err() != nil)
-		if t.Outcome == Failed {
-			t.Err = err
-		}
-		return t.Outcome == Failed
-	}
+// phase takes the turns in the order given, until the pacer stops it. A turn holds its place in a batch until it has
+// ended, steps and all.
+func (r *rollout) phase(ctx context.Context, pacer *pacer, turns []turn, take turnFunc) {
 	unpaced, paced := splitByPace(turns)
 
-	r.pacer.together(ctx, len(unpaced), requestsAtOnce, func(ctx context.Context, i int) bool {
+	pacer.together(ctx, len(unpaced), requestsAtOnce, func(ctx context.Context, i int) bool {
 		return take(ctx, unpaced[i])
 	})
 
 	announcer := newAnnouncer(ctx, r.Pace, len(paced), func(ctx context.Context, i int) {
 		r.deployer.Announce(ctx, paced[i].ServerID)
 	})
-	r.pacer.inBatches(ctx, len(paced), func(ctx context.Context, i int) bool {
+	pacer.inBatches(ctx, len(paced), func(ctx context.Context, i int) bool {
 		end := announcer.begin(i)
 		defer end()
 		return take(ctx, paced[i])
@@ -120,6 +128,21 @@ func (r *rollout) phase(ctx context.Context, turns []turn, work func(context.Con
 
 	for _, t := range turns {
 		t.Remaining = r.remainingAfterRollout(*t.Member)
+	}
+}
+
+// attempt makes a turn of work. A rollback that has failed stops the pacer, however many failures that would tolerate.
+func attempt(pacer *pacer, work func(context.Context, turn) error) turnFunc {
+	return func(ctx context.Context, t turn) bool {
+		err := work(ctx, t)
+		t.Outcome = t.outcomeOf(err, ctx.Err() != nil)
+		if t.Outcome == Failed {
+			t.Err = err
+		}
+		if t.rollbackFailed() {
+			pacer.halted.Store(true)
+		}
+		return t.Outcome == Failed
 	}
 }
 

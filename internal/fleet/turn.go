@@ -49,17 +49,21 @@ func (r *rollout) deploy(ctx context.Context, t turn) error {
 	if t.Unaffected {
 		return r.amend(ctx, t)
 	}
+	spec := r.specWithSteps(t)
+	spec.LikelyToRun = t.expected.Kind == deployment.Run
 	if t.expected.Kind == deployment.Replace {
-		if err := r.delete(ctx, t); err != nil {
+		removed, err := r.delete(ctx, t)
+		if err != nil {
 			return err
 		}
+		spec.Drained = removed.Drained
 	}
-	return r.apply(ctx, t)
+	return r.apply(ctx, t, spec)
 }
 
 // remove is the whole turn of a server that has left the group.
 func (r *rollout) remove(ctx context.Context, t turn) error {
-	err := r.delete(ctx, t)
+	_, err := r.delete(ctx, t)
 	if errors.Is(err, openstack.ErrClaimed) { // it is another's now, so it has left this group all the same
 		t.Deployment = nil
 		return nil
@@ -77,10 +81,8 @@ func (r *rollout) amend(ctx context.Context, t turn) error {
 	return r.deployer.Amend(ctx, r.withState(t.Deployment.Ref()), r.SpecFor(t.Target).Arguments)
 }
 
-// apply runs what is due. In a first rollout it takes over what an earlier attempt left, which only Create does.
-func (r *rollout) apply(ctx context.Context, t turn) error {
-	spec := r.SpecFor(t.Target)
-	spec.LikelyToRun = t.expected.Kind == deployment.Run
+// apply runs what is due, with the steps around it. In a first rollout it takes over what an earlier attempt left, which only Create does.
+func (r *rollout) apply(ctx context.Context, t turn, spec deployment.Spec) error {
 	var deployed *deployment.Deployment
 	var err error
 	if t.Deployment == nil || r.unsaved {
@@ -88,33 +90,28 @@ func (r *rollout) apply(ctx context.Context, t turn) error {
 	} else {
 		deployed, err = r.deployer.Update(ctx, r.withState(t.Deployment.Ref()), spec)
 	}
-	if deployed != nil {
-		t.Deployment = deployed
-		t.warn(deployed.Warning)
-		t.warn(deployed.Undelivered)
-		t.Notices = append(t.Notices, deployed.Notices...)
-	}
+	t.take(deployed)
 	return err
 }
 
 // delete removes the member's deployment, after its DELETE if the group's actions have that.
-func (r *rollout) delete(ctx context.Context, t turn) error {
+func (r *rollout) delete(ctx context.Context, t turn) (deployment.Removed, error) {
 	if t.Deployment == nil {
-		return nil
+		return deployment.Removed{}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, r.DeleteTimeout)
-	defer cancel()
-	removed, err := r.deployer.Delete(ctx, r.withState(t.Deployment.Ref()), r.removal())
+	removal := r.removal()
+	removal.Before = r.stepBeforeDelete(t)
+	removed, err := r.deployer.Delete(ctx, r.withState(t.Deployment.Ref()), removal)
 	t.warn(removed.Warning)
 	t.Notices = append(t.Notices, removed.Notices...)
 	if err != nil && !errors.Is(err, deployment.ErrGone) {
-		return err
+		return removed, err
 	}
 	t.Deployment = nil
-	return nil
+	return removed, nil
 }
 
 // removal lets the group's present actions decide on every server, whatever each last got.
 func (g Group) removal() deployment.Removal {
-	return deployment.Removal{Actions: g.Spec.Actions, DespiteFailure: g.DespiteDeleteFailure}
+	return deployment.Removal{Actions: g.Spec.Actions, DespiteFailure: g.DespiteDeleteFailure, Timeout: g.DeleteTimeout}
 }

@@ -2,6 +2,7 @@
 package oneoff
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// Action is the deploy_action of every one-off: it changes a machine that is there already.
+// Action is the deploy_action of a one-off that is not part of another run: it changes a machine that is there already.
 const Action = wire.ActionUpdate
 
 // Request is what to run, and where.
@@ -24,14 +25,20 @@ type Request struct {
 	// InstanceID, if set, is the only machine behind the node that may take the run.
 	InstanceID string
 	Name       string
-	Content    softwareconfig.Content
-	Secrets    map[string]any
+	// Action, if set, is that of the run which this one is a step of.
+	Action  string
+	Content softwareconfig.Content
+	Secrets map[string]any
+	// PinnedKey, if set, is the fingerprint of the only key that Secrets may be sealed to.
+	PinnedKey string
 	// FilesOwner has the Content's files in the store, if there are any.
 	FilesOwner filestore.Owner
 	// Read, if set, asks for a file. Content then only declares the outputs that the agent answers with.
 	Read *wire.FileRead
 	// Timeout covers the wait for the agent, and the run.
 	Timeout time.Duration
+	// WhileMachineExists is for a machine that has had runs before. If it has gone since, the error is run.ErrMachineGone.
+	WhileMachineExists bool
 	// Observer may be nil.
 	Observer run.Observer
 }
@@ -64,26 +71,29 @@ func Run(ctx context.Context, channels *channel.Channels, request Request) (run.
 	}
 	server.InstanceID = request.InstanceID
 	run.LogFailure(ctx, "remove what earlier runs have left", server.Channel.Sweep(ctx, request.Name, nil))
-	if err := server.AwaitAgent(ctx); err != nil {
-		return run.Outcome{}, err
+	if !request.WhileMachineExists {
+		if err := server.AwaitAgent(ctx); err != nil {
+			return run.Outcome{}, err
+		}
 	}
 
 	record := newStoredRun(server, request)
 	defer record.withdraw(ctx)
 	startBy, _ := ctx.Deadline()
 	err = record.run.Start(ctx, run.Request{
-		Name: request.Name, Action: Action, Content: request.Content, Secrets: request.Secrets, FilesOwner: request.FilesOwner,
+		Name: request.Name, Action: cmp.Or(request.Action, Action), Content: request.Content, FilesOwner: request.FilesOwner,
+		Secrets: request.Secrets, PinnedKey: request.PinnedKey,
 		Delivery: wire.Delivery{OneOff: true, StartBy: startBy.UTC(), Read: request.Read},
 	}, record.save)
 	if err == nil {
-		err = record.run.Follow(ctx, run.Watch{Observer: request.Observer, Since: began})
+		err = record.run.Follow(ctx, run.Watch{Observer: request.Observer, Since: began, WhileMachineExists: request.WhileMachineExists})
 	}
 	if errors.Is(err, run.ErrStoppedWaiting) {
 		ctx, cancel := openstack.Grace(ctx)
 		defer cancel()
 		err = record.run.Cancel(ctx, "Terraform was interrupted.")
 	}
-	if record.Pending() {
+	if record.Pending() || errors.Is(err, run.ErrMachineGone) {
 		return run.Outcome{}, err
 	}
 	return *record.outcome, nil

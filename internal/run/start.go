@@ -75,7 +75,8 @@ func (r *Run) Start(ctx context.Context, request Request, save func(context.Cont
 	}
 	r.ID, r.Mailbox = "", &box
 	if r.Channel.Abilities().Publishes { // otherwise the run goes by the id that Heat gives its config
-		r.ID = uuid.NewString()
+		// One-off runs go in the order of their ids, and these grow with time. So a step that a killed apply has left runs before a newer one.
+		r.ID = uuid.Must(uuid.NewV7()).String()
 	}
 	config, err := r.config(ctx, start, boxInputs)
 	if err == nil {

@@ -33,6 +33,8 @@ type groupModel struct {
 	BatchSize         types.Int64   `tfsdk:"batch_size"`
 	Pause             types.String  `tfsdk:"pause"`
 	MaxFailures       types.Int64   `tfsdk:"max_failures"`
+	BeforeEach        types.Object  `tfsdk:"before_each"`
+	AfterEach         types.Object  `tfsdk:"after_each"`
 	Results           types.Map     `tfsdk:"results"`
 	SensitiveOutputs  types.Map     `tfsdk:"sensitive_outputs"`
 	Remaining         types.Map     `tfsdk:"remaining"`
@@ -67,9 +69,9 @@ func (m groupModel) validateInstanceIDs(diags *diag.Diagnostics) {
 	}
 }
 
-// resultText returns an attribute of an element of results, or nothing if either is unknown or null.
-func resultText(result attr.Value, name string) string {
-	object, _ := result.(types.Object)
+// textIn returns an attribute of an object, or nothing if either is unknown or null.
+func textIn(value attr.Value, name string) string {
+	object, _ := value.(types.Object)
 	text, _ := object.Attributes()[name].(types.String)
 	return text.ValueString()
 }
@@ -83,7 +85,7 @@ func (m groupModel) targets(diags *diag.Diagnostics) []fleet.Target {
 	for _, label := range slices.Sorted(maps.Keys(m.Servers.Elements())) {
 		targets = append(targets, fleet.Target{
 			Label: label, ServerID: servers[label], InstanceID: instances[label], InputValues: own[label],
-			DeploymentID: resultText(results[label], "id"), PinnedKey: resultText(results[label], "key_fingerprint"),
+			DeploymentID: textIn(results[label], "id"), PinnedKey: textIn(results[label], "key_fingerprint"),
 		})
 	}
 	return targets
@@ -101,7 +103,8 @@ func (m groupModel) wantedMembers(inlineDigest string) fleet.Group {
 func (m groupModel) group(ctx context.Context, diags *diag.Diagnostics) fleet.Group {
 	return fleet.Group{
 		ID: m.ID.ValueString(), Spec: m.spec(diags), Targets: m.targets(diags),
-		Pace:          fleet.Pace{BatchSize: int(m.BatchSize.ValueInt64()), Pause: tf.Duration(m.Pause), MaxFailures: int(m.MaxFailures.ValueInt64())},
+		Pace:       fleet.Pace{BatchSize: int(m.BatchSize.ValueInt64()), Pause: tf.Duration(m.Pause), MaxFailures: int(m.MaxFailures.ValueInt64())},
+		BeforeEach: stepOf("before_each", m.BeforeEach), AfterEach: stepOf("after_each", m.AfterEach),
 		DeleteTimeout: runTimeout(ctx, m.Timeouts.Delete, diags), DespiteDeleteFailure: m.despiteDeleteFailure(),
 	}
 }

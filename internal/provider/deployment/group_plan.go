@@ -23,6 +23,7 @@ func (r *GroupResource) ValidateConfig(ctx context.Context, req resource.Validat
 		config.validate(&resp.Diagnostics)
 		config.validateInstanceIDs(&resp.Diagnostics)
 		config.validateOwnValues(&resp.Diagnostics)
+		config.validateSteps(&resp.Diagnostics)
 	}
 }
 
@@ -70,7 +71,7 @@ func (m groupModel) foresee(state groupModel, private groupPrivate, content plan
 	standings := map[string]fleet.Standing{}
 	remaining := tf.StringMap(state.Remaining)
 	for label, result := range state.Results.Elements() {
-		standings[label] = fleet.Standing{Status: resultText(result, "status"), Remaining: fleet.Remaining(remaining[label]), Drifted: private.Drift[label] != ""}
+		standings[label] = fleet.Standing{Status: textIn(result, "status"), Remaining: fleet.Remaining(remaining[label]), Drifted: private.Drift[label] != ""}
 	}
 
 	values, unknownContent := m.values(), m.hasUnknownContent(content)
@@ -156,8 +157,8 @@ func (r *GroupResource) checkServers(ctx context.Context, config groupModel, con
 	if !r.canCheck(config.runArguments, diags) {
 		return
 	}
-	spec := config.spec(diags)
-	spec.Inline = config.inlineForServerCheck(content)
-	err := fleet.CheckServers(ctx, r.Deployer, spec, forecasts)
-	config.refuse(diags, spec, err)
+	group := config.group(ctx, diags)
+	group.Spec.Inline = config.inlineForServerCheck(content)
+	err := group.CheckServers(ctx, r.Deployer, forecasts)
+	config.refuse(diags, group.Spec, err)
 }

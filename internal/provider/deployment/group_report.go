@@ -26,10 +26,16 @@ func reportRollout(diags *diag.Diagnostics, report *fleet.Report, unfinished dia
 
 	failures := report.Count(fleet.Failed)
 	counts := fmt.Sprintf("%d failed, and max_failures is %d", failures, report.Group.MaxFailures)
-	account := strings.TrimSpace(report.Tally() + "\n\n" + fleet.Notes(report.Members, failureOf))
-	detail := account + "\n\n" + whatNext
+	paragraphs := []string{report.Tally()}
+	if report.Group.Spec.RollBack {
+		paragraphs = append(paragraphs, report.Releases())
+	}
+	paragraphs = append(paragraphs, report.Failures(tf.Describe), whatNext)
+	detail := strings.Join(slices.DeleteFunc(paragraphs, func(text string) bool { return text == "" }), "\n\n")
 	interrupted := fmt.Sprintf("The rollout of %q was interrupted", name)
 	switch {
+	case report.RollbackFailed():
+		diags.AddError(fmt.Sprintf("The rollout of %q stopped, and a rollback failed", name), detail)
 	case report.RemovalFailed():
 		diags.AddError(fmt.Sprintf("Deployment group %q could not remove a server", name),
 			detail+` To remove a server whatever DELETE does, apply on_delete_failure = "continue".`)
@@ -75,13 +81,6 @@ func keptItsResult(member fleet.Member) bool {
 
 func warningsOf(member fleet.Member) string { return strings.Join(member.Warnings, "\n") }
 
-func failureOf(member fleet.Member) string {
-	if member.Err == nil {
-		return ""
-	}
-	return tf.Describe(member.Err)
-}
-
 func cloudInitFailure(member fleet.Member) string {
 	if member.Deployment == nil {
 		return ""
@@ -108,7 +107,7 @@ func warnOfServersLeftAlone(diags *diag.Diagnostics, name string, leftAlone []*d
 func (m groupModel) warnOfNews(diags *diag.Diagnostics, members []fleet.Member) {
 	before := m.Results.Elements()
 	news := fleet.Notes(members, func(member fleet.Member) string {
-		wasPending := resultText(before[member.Label], "status") == heat.DeploymentInProgress
+		wasPending := textIn(before[member.Label], "status") == heat.DeploymentInProgress
 		switch {
 		case member.Remaining == fleet.RemainingTakenOver:
 			return "A later create with the same name and owner has taken this deployment over, so an apply of the group here fails, " +

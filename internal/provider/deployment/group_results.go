@@ -24,7 +24,7 @@ type groupPrivate struct {
 func (m groupModel) inState(private groupPrivate) map[string]string {
 	versions, known := private.ResultVersions, map[string]string{}
 	for _, result := range m.Results.Elements() {
-		id := resultText(result, "id")
+		id := textIn(result, "id")
 		known[id] = versions[id]
 	}
 	return known

@@ -76,6 +76,10 @@ func (r *GroupResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 			MarkdownDescription: fmt.Sprintf("How many servers may fail in one apply, from 0 to %d. Up to that many give a warning, and the next apply tries them again. "+
 				"One more stops the rollout with an error. Default: 0.", fleet.MaxServers),
 		},
+		"before_each": stepAttribute("A script that runs before each run on a server, such as one that takes it out of a load balancer. " +
+			"If it fails, the server is left untouched and counts as failed."),
+		"after_each": stepAttribute("A script that runs once a server's CREATE or UPDATE has succeeded, such as one that puts it back. " +
+			"If an apply does not get that far, a later one runs it."),
 		"results": schema.MapNestedAttribute{
 			Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: memberResultAttributes()},
 			MarkdownDescription: "What each server's latest run gave, by label. Those that a change cannot touch stay known in the plan. " +
@@ -91,7 +95,7 @@ func (r *GroupResource) Schema(ctx context.Context, _ resource.SchemaRequest, re
 		},
 		"remaining": schema.MapAttribute{
 			Computed: true, ElementType: types.StringType,
-			MarkdownDescription: "The labels on which the next apply has work left, each with a reason such as `failed`, `outdated` or `drifted`. Empty when the rollout is complete.",
+			MarkdownDescription: "The labels on which the next apply has work left, each with a reason such as `failed`, `outdated`, `drifted`, `rolled back` or `after_each pending`. Empty when the rollout is complete.",
 		},
 	})
 	maps.Copy(attributes, runArgumentAttributes())

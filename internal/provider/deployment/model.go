@@ -29,8 +29,12 @@ type deploymentPrivate struct {
 }
 
 func privateOf(deployed *deployment.Deployment) deploymentPrivate {
+	due := deployed.Due
+	if due == "" && deployed.RolledBack { // so that even a plan with no refresh offers the release again
+		due = deployment.DueRolledBack
+	}
 	return deploymentPrivate{
-		Guards: deployed.Guards, Due: deployed.Due, UnstableID: !deployed.StableID, ResultVersion: deployed.ResultVersion,
+		Guards: deployed.Guards, Due: due, UnstableID: !deployed.StableID, ResultVersion: deployed.ResultVersion,
 		InlineDigest: deployed.InlineDigest,
 	}
 }

@@ -19,6 +19,7 @@ var dueExplanations = map[deployment.Due]string{
 	deployment.DueRebuilt:     "Its machine was rebuilt, so CREATE runs again.",
 	deployment.DueUnfinished:  "An apply was interrupted as it stored a change, so the arguments are stored again. Nothing runs.",
 	deployment.DueUnpublished: "Its pending run is missing from the node's document, so it is published again.",
+	deployment.DueRolledBack:  "Its last UPDATE failed and was rolled back. UPDATE runs again, unless the configuration has gone back too.",
 	deployment.DueUndone:      "An interrupted destroy started its DELETE, so CREATE runs again.",
 }
 

@@ -21,6 +21,9 @@ const (
 	defaultRunTimeout = 30 * time.Minute
 	longestRunTimeout = 30 * 24 * time.Hour
 
+	onFailureFail     = "fail"
+	onFailureRollBack = "rollback"
+
 	onDeleteFail     = "fail"
 	onDeleteContinue = "continue"
 )
@@ -40,6 +43,7 @@ type runArguments struct {
 	Actions         types.Set      `tfsdk:"actions"`
 	Triggers        types.Dynamic  `tfsdk:"triggers"`
 	Wait            types.Bool     `tfsdk:"wait"`
+	OnFailure       types.String   `tfsdk:"on_failure"`
 	OnDeleteFailure types.String   `tfsdk:"on_delete_failure"`
 	Secrets         types.Dynamic  `tfsdk:"secret_inputs_wo"`
 	SecretsVersion  types.String   `tfsdk:"secret_inputs_wo_version"`
@@ -67,6 +71,7 @@ func (a runArguments) spec(diags *diag.Diagnostics) deployment.Spec {
 	spec := deployment.Spec{
 		Arguments: deployment.Arguments{Name: a.Name.ValueString(), ConfigID: a.ConfigID.ValueString(), Actions: a.actions()},
 		Wait:      a.Wait.ValueBool(),
+		RollBack:  a.OnFailure.ValueString() == onFailureRollBack,
 	}
 	spec.InputValues = tf.InputValues(diags, "input_values", a.InputValues)
 	spec.Secrets = tf.InputValues(diags, "secret_inputs_wo", a.Secrets)
@@ -86,6 +91,13 @@ func (a runArguments) actions() []string {
 }
 
 func (a runArguments) mayWait() bool { return a.Wait.IsUnknown() || a.Wait.ValueBool() }
+
+// needsWait refuses an argument that acts on a run's result, unless the apply waits for that.
+func (a runArguments) needsWait(diags *diag.Diagnostics, argument string) {
+	if !a.Wait.IsNull() && !a.mayWait() {
+		tf.Invalid(diags, path.Root(argument), errors.New("cannot go with wait = false, as it depends on how each run ends"))
+	}
+}
 
 func (a runArguments) despiteDeleteFailure() bool {
 	return a.OnDeleteFailure.ValueString() == onDeleteContinue

@@ -45,6 +45,9 @@ func (a runArguments) validate(diags *diag.Diagnostics) {
 			tf.Invalid(diags, path.Root("timeouts").AtName(name), errors.New("must be from 1s to 720h"))
 		}
 	}
+	if spec.RollBack {
+		a.needsWait(diags, "on_failure")
+	}
 	if len(spec.Secrets) == 0 {
 		return
 	}

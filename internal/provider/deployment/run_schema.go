@@ -54,6 +54,11 @@ func runArgumentAttributes() map[string]schema.Attribute {
 			Optional: true, Computed: true, Default: booldefault.StaticBool(true),
 			MarkdownDescription: "Wait for the result. If false, the machine has 30 days to take the run, and a later refresh brings the result in. DELETE, and an earlier run that has started, are always waited for. Default: true.",
 		},
+		"on_failure": schema.StringAttribute{
+			Optional: true, Validators: []validator.String{stringvalidator.OneOf(onFailureFail, onFailureRollBack)},
+			MarkdownDescription: "`fail` (the default) leaves a server as a failed UPDATE left it. `rollback` then runs the last content that succeeded there, and the apply fails or warns all the same. " +
+				"It needs a `heat_node`, and cannot go with `wait = false`. See [Releases](../guides/releases.md).",
+		},
 		"on_delete_failure": schema.StringAttribute{
 			Optional: true, Computed: true, Default: stringdefault.StaticString(onDeleteFail),
 			Validators: []validator.String{stringvalidator.OneOf(onDeleteFail, onDeleteContinue)},

@@ -1,0 +1,157 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/oneoff"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
+)
+
+// The deployment decides when a step is due, and remembers a server that is owed one. This file only runs them.
+
+// Step is a script that runs before or after each of a group's runs, as a one-off.
+type Step struct {
+	// Name is that of its argument.
+	Name          string
+	Script, RunAs string
+	// ServerID is the node that runs it. Without one, each server runs its own.
+	ServerID string
+}
+
+func (g Group) steps() []*Step {
+	return slices.DeleteFunc([]*Step{g.BeforeEach, g.AfterEach}, func(step *Step) bool { return step == nil })
+}
+
+// findStepNodes keeps a server from being drained when the step that would enable it again has nowhere to run.
+func (r *rollout) findStepNodes(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, readTime)
+	defer cancel()
+	for _, step := range r.steps() {
+		if step.ServerID == "" {
+			continue
+		}
+		if _, err := oneoff.Find(ctx, r.deployer.Channels(), step.ServerID); err != nil {
+			return fmt.Errorf("nothing was run, as %s has nowhere to run: %w", step.Name, err)
+		}
+	}
+	return nil
+}
+
+// specWithSteps is the spec for a turn in which something may run.
+func (r *rollout) specWithSteps(t turn) deployment.Spec {
+	spec := r.SpecFor(t.Target)
+	call := stepCall{target: t.Target, secrets: spec.Secrets, timeout: r.RunTimeout}
+	spec.Steps.After = r.stepFunc(r.AfterEach, call)
+	before := r.stepFunc(r.BeforeEach, call)
+	if before == nil {
+		return spec
+	}
+	spec.Steps.Before = func(ctx context.Context, action string, inputs []wire.Input) error {
+		if t.Deployment != nil {
+			t.Deployment.OwesAfter = true // its record says so by now, but a step that fails brings no new Deployment
+		}
+		return before(ctx, action, inputs)
+	}
+	return spec
+}
+
+// stepBeforeDelete is nil if there is no such step. It runs for the machine that has the deployment, which may no longer be the target's.
+func (r *rollout) stepBeforeDelete(t turn) deployment.StepFunc {
+	target := t.Target
+	target.InstanceID = t.Deployment.InstanceID
+	before := r.stepFunc(r.BeforeEach, stepCall{target: target, timeout: r.DeleteTimeout})
+	if before == nil {
+		return nil
+	}
+	return func(ctx context.Context, action string, inputs []wire.Input) error {
+		err := before(ctx, action, inputs)
+		if gone, isGone := errors.AsType[*stepNodeGoneError](err); isGone {
+			t.warn(gone.Error() + ", so it was skipped.")
+			return nil
+		}
+		return err
+	}
+}
+
+// stepCall is what a step takes from the turn that it is part of.
+type stepCall struct {
+	target  Target
+	secrets map[string]any
+	timeout time.Duration
+}
+
+// stepNodeGoneError does not wrap its cause, which a deployment would take for the loss of its own server.
+type stepNodeGoneError struct{ step, serverID string }
+
+func (e *stepNodeGoneError) Error() string {
+	return fmt.Sprintf("%s could not run, as its node (%s) or that node's machine is gone", e.step, e.serverID)
+}
+
+func (r *rollout) stepFunc(step *Step, call stepCall) deployment.StepFunc {
+	if step == nil {
+		return nil
+	}
+	return func(ctx context.Context, action string, inputs []wire.Input) error {
+		request, err := step.request(r.Spec.Name, call, action, inputs)
+		if err != nil {
+			return fmt.Errorf("%s could not be started: %w", step.Name, err)
+		}
+		outcome, err := oneoff.Run(ctx, r.deployer.Channels(), request)
+		switch {
+		case errors.Is(err, channel.ErrGone) || errors.Is(err, run.ErrMachineGone):
+			return &stepNodeGoneError{step.Name, request.ServerID}
+		case err != nil:
+			return fmt.Errorf("%s could not run on server %s: %w", step.Name, request.ServerID, err)
+		case outcome.Ending != run.Succeeded:
+			return fmt.Errorf("%s failed on server %s.\n\n%s", step.Name, request.ServerID, explainStep(outcome, request.Content))
+		}
+		return nil
+	}
+}
+
+// request gives a step the server's plain inputs. Only a step on the server itself gets its secrets too.
+func (s Step) request(groupName string, call stepCall, action string, inputs []wire.Input) (oneoff.Request, error) {
+	request := oneoff.Request{
+		ServerID: s.ServerID, Name: groupName + " " + s.Name, Action: action,
+		Timeout: call.timeout, WhileMachineExists: action == wire.ActionDelete,
+	}
+	if s.ServerID == "" || s.ServerID == call.target.ServerID {
+		request.ServerID, request.InstanceID = call.target.ServerID, call.target.InstanceID
+		request.Secrets, request.PinnedKey = call.secrets, call.target.PinnedKey
+	}
+	source := softwareconfig.Inline(request.Name, s.Script, wire.Extras{RunAs: s.RunAs})
+	source.Inputs = inputs
+	values := map[string]any{}
+	for _, input := range inputs {
+		values[input.Name], _ = jsonvalue.Decode(input.Value) // an input with no value has none here either
+	}
+	content, err := oneoff.Prepare(source, values, request.Secrets)
+	request.Content = content.WithRunInput(deployment.InputLabel, call.target.Label)
+	return request, err
+}
+
+func explainStep(outcome run.Outcome, content softwareconfig.Content) string {
+	text := terminal.Printable(outcome.Reason)
+	if outcome.Result == nil || outcome.Ending != run.Failed {
+		return text
+	}
+	hide := run.ContentMask(content)
+	stream, lines := "stderr", run.LastLines(hide(outcome.Result.Stderr))
+	if lines == "" {
+		stream, lines = "stdout", run.LastLines(hide(outcome.Result.Stdout))
+	}
+	if lines == "" {
+		return text
+	}
+	return fmt.Sprintf("%s\n\nLast lines of %s:\n%s", text, stream, terminal.Indent(lines))
+}
