@@ -89,7 +89,8 @@ func Multipart(parts []Part, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if leaves = tidyAll(leaves); len(leaves) == 0 {
+	leaves = tidyAll(leaves)
+	if len(leaves) == 0 {
 		return Result{}, errors.New("parts: give at least one part that is not empty")
 	}
 	boundary := cmp.Or(options.Boundary, DefaultBoundary)

@@ -206,7 +206,8 @@ func (in *inspector) checkTemplate(part *leaf) error {
 		return errors.New(`its first line must be "## template: jinja" and nothing else, ended by LF or CRLF`)
 	}
 	part.renders = detect(body)
-	switch top := trimTop(body); {
+	top := trimTop(body)
+	switch {
 	case charset.HasBOM(body):
 		return errors.New("cloud-init would ignore it: line 2 starts with a byte order mark (BOM); save the file as UTF-8 without one")
 	case part.renders == typeScript:
@@ -316,7 +317,8 @@ func checkInclude(content string) error {
 				break
 			}
 		}
-		switch url := strings.TrimSpace(line); {
+		url := strings.TrimSpace(line)
+		switch {
 		case url == "" || line[0] == '#':
 		case url[0] == '#':
 			return fmt.Errorf("line %d is indented, so cloud-init would take it for a URL; remove the spaces", i+1)

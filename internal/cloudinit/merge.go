@@ -68,7 +68,8 @@ func (m *merger) add(part *leaf) {
 		return
 	}
 	var err error
-	if m.rule, err = ruleOf(part); err != nil {
+	m.rule, err = ruleOf(part)
+	if err != nil {
 		m.findings.fail(part.label, err)
 		return
 	}
@@ -103,7 +104,8 @@ func (m *merger) mergeMaps(earlier *slot, later *yaml11.Node, path []string) {
 
 // merge picks a merger by the type of the earlier value alone, which is why clashing types go wrong.
 func (m *merger) merge(old *slot, later *yaml11.Node, path []string) {
-	switch earlier := old.value.Kind; {
+	earlier := old.value.Kind
+	switch {
 	case earlier == yaml11.Map && later.Kind == yaml11.Map:
 		m.mergeMaps(old, later, path)
 	case earlier == yaml11.List && m.rule.names("list"):

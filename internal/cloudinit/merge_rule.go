@@ -77,7 +77,8 @@ func (r rule) addText(text string) error {
 		return errRuleForm
 	}
 	for term := range strings.SplitSeq(strings.ReplaceAll(strings.ToLower(text), "-", "_"), "+") {
-		if term = strings.Trim(term, " "); term == "" {
+		term = strings.Trim(term, " ")
+		if term == "" {
 			continue
 		}
 		match := mergerPattern.FindStringSubmatch(term)
@@ -86,7 +87,8 @@ func (r rule) addText(text string) error {
 		}
 		var settings []string
 		for setting := range strings.SplitSeq(match[2], ",") {
-			if setting = strings.TrimSpace(setting); setting != "" {
+			setting = strings.TrimSpace(setting)
+			if setting != "" {
 				settings = append(settings, setting)
 			}
 		}
@@ -139,11 +141,12 @@ func (r rule) addValue(stated *yaml11.Node) error {
 	for _, item := range stated.Items {
 		var name string
 		var listed []*yaml11.Node
-		switch settings := item.Fields["settings"]; {
-		case settings != nil && settings.Kind == yaml11.List:
-			name, listed = stringField(item, "name"), settings.Items
-		case settings != nil && settings.Kind == yaml11.String:
-			name, listed = stringField(item, "name"), []*yaml11.Node{settings}
+		given := item.Fields["settings"]
+		switch {
+		case given != nil && given.Kind == yaml11.List:
+			name, listed = stringField(item, "name"), given.Items
+		case given != nil && given.Kind == yaml11.String:
+			name, listed = stringField(item, "name"), []*yaml11.Node{given}
 		case len(item.Items) > 0:
 			name, listed = item.Items[0].Text, item.Items[1:]
 		default:

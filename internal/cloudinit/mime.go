@@ -67,7 +67,8 @@ func transferEncoding(content string) string {
 	}
 	encoding, lineStart := "7bit", 0
 	for i := range len(content) {
-		switch c := content[i]; {
+		c := content[i]
+		switch {
 		case c == 0 || c >= utf8.RuneSelf:
 			return "base64"
 		case c == '\n':

@@ -31,7 +31,8 @@ func pitfallsOf(config *yaml11.Node) []pitfall {
 		if len(all) >= maxMessages {
 			break
 		}
-		switch field := config.Fields[key]; key {
+		field := config.Fields[key]
+		switch key {
 		case "runcmd", "bootcmd":
 			all = append(all, commandPitfalls(key, field)...)
 		case "write_files":

@@ -81,7 +81,8 @@ func (s *splicer) open(part *leaf, depth int) ([]*leaf, error) {
 		return nil, fmt.Errorf("a bundle holds at most %d parts", MaxParts)
 	}
 	declaredBundle := strings.HasPrefix(part.ContentType, "multipart/")
-	switch isBundle := isMIME(part.Content); {
+	isBundle := isMIME(part.Content)
+	switch {
 	case isBundle && (declaredBundle || part.ContentType == ""):
 		return readMIME(trimTop(part.Content))
 	case isBundle && slices.Contains(knownTypes, part.ContentType):
@@ -134,17 +135,20 @@ func readMIME(message string) ([]*leaf, error) {
 	mediaType, parameters, _ := mime.ParseMediaType(header.Get("Content-Type"))
 	sections := []string{message}
 	if strings.HasPrefix(mediaType, "multipart/") {
-		if sections, err = cutAtBoundary(body, parameters["boundary"]); err != nil {
+		sections, err = cutAtBoundary(body, parameters["boundary"])
+		if err != nil {
 			return nil, err
 		}
 	}
 	parts := make([]*leaf, len(sections))
 	room := MaxBytes
 	for i, section := range sections {
-		if parts[i], err = readSection(section); err != nil {
+		parts[i], err = readSection(section)
+		if err != nil {
 			return nil, fmt.Errorf("part %d of this bundle: %w", i+1, err)
 		}
-		if room -= len(parts[i].Content); room < 0 {
+		room -= len(parts[i].Content)
+		if room < 0 {
 			return nil, errTooLarge
 		}
 	}
@@ -226,7 +230,8 @@ func readSection(section string) (*leaf, error) {
 	// cloud-init drops the merge rule of a compressed part, so it is stored unpacked.
 	if slices.Contains(gzipTypes, mediaType) {
 		part.ContentType = ""
-		if reader, err = gzip.NewReader(reader); err != nil {
+		reader, err = gzip.NewReader(reader)
+		if err != nil {
 			return nil, errors.New("it is labelled as gzip, but is not")
 		}
 	}

@@ -89,7 +89,8 @@ func tidyTemplate(content string) string {
 		content = clean(content)
 	}
 	header, body, _ := strings.Cut(content, "\n")
-	switch renders := detect(body); {
+	renders := detect(body)
+	switch {
 	case renders == "" && fromMarker(body) != "", charset.HasBOM(body), renders == typeScript && !strings.HasPrefix(body, "#!"):
 		return strings.TrimRight(header, "\r") + "\n" + cmp.Or(fromMarker(body), clean(body))
 	}

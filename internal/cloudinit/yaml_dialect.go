@@ -39,7 +39,8 @@ func invalid(problem string) error { return errors.New("not valid YAML: " + prob
 
 func (d dialect) Check(source *yaml.Node, depth int) error {
 	*d.budget--
-	switch first := d.anchors[source.Anchor]; {
+	first := d.anchors[source.Anchor]
+	switch {
 	case *d.budget < 0:
 		return fmt.Errorf("the bundle holds more than %d YAML values, with aliases expanded", maxValues)
 	case depth > MaxDepth:
@@ -100,7 +101,8 @@ func (dialect) Set(mapping *yaml11.Node, source *yaml.Node, key, value *yaml11.N
 	if key.Kind != yaml11.String && key.Kind != kindUnknown {
 		name = string(key.Kind) + " " + name // 1 and "1" are different keys
 	}
-	switch first := mapping.Fields[name]; {
+	first := mapping.Fields[name]
+	switch {
 	case key.Kind == yaml11.Map || key.Kind == yaml11.List:
 		return invalid(`a key is itself a mapping or a list; quote the value, or for {{ }} add "## template: jinja" as the first line`)
 	case source.Style == 0 && strings.HasPrefix(name, noBreakSpace):

@@ -229,7 +229,8 @@ func (s *Spec) setText(name string, value any) (err error) {
 	case "content":
 		s.Content = []byte(text)
 	case "content_base64":
-		if s.Content, err = base64.StdEncoding.DecodeString(text); err != nil {
+		s.Content, err = base64.StdEncoding.DecodeString(text)
+		if err != nil {
 			return fmt.Errorf("cannot decode its content_base64: %w", err)
 		}
 	case "mode":

@@ -23,7 +23,8 @@ const nodeCost = 16
 type dialect struct{ size int }
 
 func (d *dialect) Check(source *yaml.Node, depth int) error {
-	switch d.size += nodeCost + len(source.Value); {
+	d.size += nodeCost + len(source.Value)
+	switch {
 	case d.size > MaxExpandedSize:
 		return fmt.Errorf("with its aliases expanded, the document is larger than the limit of %d MiB", MaxExpandedSize>>20)
 	case depth > MaxDepth:

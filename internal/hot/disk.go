@@ -40,7 +40,8 @@ func resolve(base, name string) string {
 		return directory.ResolveReference(relative).String()
 	}
 	join := func(name string) string {
-		if name = filepath.FromSlash(name); filepath.IsAbs(name) {
+		name = filepath.FromSlash(name)
+		if filepath.IsAbs(name) {
 			return filepath.Clean(name)
 		}
 		return filepath.Join(base, name)
@@ -64,7 +65,8 @@ func absolute(path string) string {
 // readFile refuses pipes and devices, which might never end. Its errors leave out the path.
 func readFile(path string) ([]byte, error) {
 	data, err := bounded.ReadRegular(path, MaxFileSize)
-	switch failure, namesPath := errors.AsType[*fs.PathError](err); {
+	failure, namesPath := errors.AsType[*fs.PathError](err)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, errors.New("there is no such file")
 	case errors.Is(err, bounded.ErrTooLarge):

@@ -60,7 +60,8 @@ func (r *jsonReader) scalar(token json.Token) (*yaml11.Node, *Error) {
 	scalar := yaml11.FromValue(token)
 	if scalar.Kind == yaml11.Number && strings.ContainsAny(scalar.Text, ".eE") {
 		var finite bool
-		if scalar, finite = yaml11.Scalar("!!float", scalar.Text); !finite {
+		scalar, finite = yaml11.Scalar("!!float", scalar.Text)
+		if !finite {
 			return nil, errorAt(r.line, "%s", errNumber)
 		}
 	}

@@ -51,7 +51,8 @@ func (m *merger) add(file string, environment *yaml11.Node) *Error {
 			value := section.Get(key)
 			if value != nil && name != registrySection {
 				var err *Error
-				if value, err = m.parameter(key, merged.Get(key), value, environment.Get(strategiesSection), isFirst); err != nil {
+				value, err = m.parameter(key, merged.Get(key), value, environment.Get(strategiesSection), isFirst)
+				if err != nil {
 					return err
 				}
 			}
@@ -87,8 +88,10 @@ func (m *merger) parameter(name string, old, value, inFile *yaml11.Node, isFirst
 	earlier := m.strategies[name]
 	strategy, named := inFile.Get(name).AsString()
 	if !named {
-		if strategy = earlier; strategy == "" {
-			if strategy, named = inFile.Get("default").AsString(); !named {
+		strategy = earlier
+		if strategy == "" {
+			strategy, named = inFile.Get("default").AsString()
+			if !named {
 				strategy = overwrite
 			}
 		}
@@ -113,11 +116,13 @@ func (m *merger) parameter(name string, old, value, inFile *yaml11.Node, isFirst
 func mergeValues(parameterType ParameterType, old, value *yaml11.Node, deep bool) *yaml11.Node {
 	switch parameterType {
 	case JSON:
-		if old, value = decoded(old), decoded(value); old.Kind == yaml11.Map && value.Kind == yaml11.Map {
+		old, value = decoded(old), decoded(value)
+		if old.Kind == yaml11.Map && value.Kind == yaml11.Map {
 			return mergeMaps(old, value, deep)
 		}
 	case List:
-		if old, value = asList(old), asList(value); old.Kind == yaml11.List && value.Kind == yaml11.List {
+		old, value = asList(old), asList(value)
+		if old.Kind == yaml11.List && value.Kind == yaml11.List {
 			return concatenate(old, value)
 		}
 	case String:

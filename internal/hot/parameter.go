@@ -60,7 +60,8 @@ func (p Parameter) Natural(value any) any {
 		}
 	case JSON:
 		// Text that holds a JSON string or null stays as it is, or Heat would decode it twice.
-		switch decoded, _ := jsonvalue.Decode([]byte(text)); decoded.(type) {
+		decoded, _ := jsonvalue.Decode([]byte(text))
+		switch decoded.(type) {
 		case map[string]any, []any, bool, json.Number:
 			return decoded
 		}

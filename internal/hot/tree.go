@@ -52,11 +52,13 @@ func readTree(templatePath string, environmentPaths []string) (Tree, *Error) {
 	}
 	environments := make([]*yaml11.Node, len(environmentPaths))
 	for i, path := range environmentPaths {
-		if environments[i], err = r.readTop(path, parseEnvironment); err != nil {
+		environments[i], err = r.readTop(path, parseEnvironment)
+		if err != nil {
 			return Tree{}, err
 		}
 		if registry := environments[i].Get(registrySection); registry != nil {
-			if registry, err = r.followRegistry(path, filepath.Dir(path), registry); err != nil {
+			registry, err = r.followRegistry(path, filepath.Dir(path), registry)
+			if err != nil {
 				return Tree{}, err
 			}
 			environments[i].Set(registrySection, registry)
@@ -99,7 +101,8 @@ func inFile(path string, err *Error) *Error {
 
 // charge counts text towards the limit on the whole tree.
 func (r *treeReader) charge(size int) *Error {
-	if r.size += size; r.size > MaxTreeSize {
+	r.size += size
+	if r.size > MaxTreeSize {
 		return errorAt(0, "the template and its files are larger than the limit of %d MiB", MaxTreeSize>>20)
 	}
 	return nil
@@ -119,7 +122,8 @@ func (r *treeReader) readTop(path string, parse func([]byte) (*yaml11.Node, *Err
 }
 
 func (r *treeReader) read(path string) ([]byte, error) {
-	if r.count++; r.count > MaxFiles {
+	r.count++
+	if r.count > MaxFiles {
 		return nil, fmt.Errorf("the tree has more files than the limit of %d", MaxFiles)
 	}
 	return readFile(path)
@@ -212,7 +216,8 @@ func (r *treeReader) content(path string, data []byte, mustBeTemplate bool) (str
 	var template *yaml11.Node
 	if mustBeTemplate {
 		var err *Error
-		if template, err = parseTemplate(data); err != nil {
+		template, err = parseTemplate(data)
+		if err != nil {
 			return "", inFile(path, err)
 		}
 	} else if template = asTemplate(string(data)); template == nil {

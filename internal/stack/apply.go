@@ -30,7 +30,8 @@ func (m Manager) Create(ctx context.Context, spec Spec) (*Result, error) {
 	}
 	var inUse bool
 	for range mostRounds { // a stack of this name may come or go between the look-up and the request
-		if inUse, err = w.start(ctx, spec, want, &record); !errors.Is(err, ErrGone) && !openstack.HasType(err, "StackExists") {
+		inUse, err = w.start(ctx, spec, want, &record)
+		if !errors.Is(err, ErrGone) && !openstack.HasType(err, "StackExists") {
 			break
 		}
 	}
@@ -53,9 +54,9 @@ func (m Manager) Create(ctx context.Context, spec Spec) (*Result, error) {
 // It reports whether the stack may be in use: it was there before, and its create had not failed.
 func (w *watcher) start(ctx context.Context, spec Spec, want content, record *Record) (inUse bool, err error) {
 	ours := providerTags{claim: record.Claim, owner: ownerTagValue(w.Owner)}
-	graceful, cancel := openstack.Grace(ctx)
+	lasting, cancel := openstack.Grace(ctx)
 	defer cancel()
-	existing, err := w.Find(graceful, spec.Name)
+	existing, err := w.Find(lasting, spec.Name)
 	if errors.Is(err, ErrGone) {
 		return false, w.post(ctx, spec, want, ours, record)
 	} else if err != nil {
@@ -75,7 +76,8 @@ func (w *watcher) start(ctx context.Context, spec Spec, want content, record *Re
 		return false, &openstack.ExistsError{Kind: "stack", Name: existing.Name, ID: existing.ID, Owner: theirs.owner}
 	}
 	w.redact.incomplete = true // until its hidden values are known
-	if existing, err = w.idle(ctx); err != nil {
+	existing, err = w.idle(ctx)
+	if err != nil {
 		return false, err
 	}
 	if !isOwned {
@@ -128,12 +130,13 @@ func (w *watcher) post(ctx context.Context, spec Spec, want content, ours provid
 	var found heat.Stack
 	var id string
 	landed := func(ctx context.Context) (_ bool, err error) {
-		if found, err = w.Find(ctx, spec.Name); errors.Is(err, ErrGone) {
+		found, err = w.Find(ctx, spec.Name)
+		if errors.Is(err, ErrGone) {
 			return false, nil
 		}
 		return providerTagsOf(found.Tags).claim == ours.claim, err
 	}
-	err := gracefully(ctx, landed, func(ctx context.Context) (err error) {
+	err := despiteInterrupt(ctx, landed, func(ctx context.Context) (err error) {
 		id, err = w.Heat.CreateStack(ctx, request, landed)
 		return err
 	})
@@ -150,7 +153,8 @@ func (w *watcher) finish(ctx context.Context, spec Spec, want content, result *R
 	}
 	if spec.Wait {
 		stack, err := w.awaitEnd(ctx, heat.Stack{Status: result.Status})
-		if result.Status = stack.Status; err != nil {
+		result.Status = stack.Status
+		if err != nil {
 			return err
 		}
 	}
@@ -214,7 +218,8 @@ func (m Manager) Update(ctx context.Context, prior Record, spec Spec) (*Result, 
 	if err != nil {
 		return nil, err
 	}
-	if spec, want, err = parseFor(spec, have.content, prior.Endings); err != nil {
+	spec, want, err = parseFor(spec, have.content, prior.Endings)
+	if err != nil {
 		return nil, err
 	}
 	w.redact = w.redact.forStack(have.hiddenNames())
@@ -232,7 +237,8 @@ func (m Manager) Update(ctx context.Context, prior Record, spec Spec) (*Result, 
 	}
 	slices.Sort(secrets)
 	result.Status, result.Unconfirmed, result.Creating, result.ImportedAs = updateInProgress, slices.Compact(secrets), false, ""
-	if err = w.finish(ctx, spec, want, result); errors.Is(err, errDisplaced) {
+	err = w.finish(ctx, spec, want, result)
+	if errors.Is(err, errDisplaced) {
 		return nil, err
 	}
 	return result, err

@@ -16,7 +16,8 @@ func mayBeOfCreate(status heat.StackStatus) bool {
 // observe updates result from the stack. If a create was left running and the stack is now broken, it finds out whether
 // the create failed, which calls for a replacement, or a later action did.
 func (m Manager) observe(ctx context.Context, result *Result, stack heat.Stack) (err error) {
-	if result.observe(stack); result.Creating && Broken(stack.Status) {
+	result.observe(stack)
+	if result.Creating && Broken(stack.Status) {
 		result.Creating, err = m.createHasFailed(ctx, stack)
 	}
 	return err

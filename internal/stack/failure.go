@@ -16,7 +16,7 @@ func (w *watcher) failure(ctx context.Context, stack heat.Stack) error {
 	events, err := w.Heat.StackEvents(ctx, w.ref, "", false)
 	resources, _ := w.Heat.StackResources(ctx, w.ref, false) // without these, a long reason may stay cut
 	for i, event := range events {
-		events[i].Reason, events[i].Cut = wholeReason(event, stack, resources), false
+		events[i].Reason, events[i].Cut = uncutReason(event, stack, resources), false
 	}
 	message := explain(stack, events, w.redact)
 	if err != nil {
@@ -25,8 +25,8 @@ func (w *watcher) failure(ctx context.Context, stack heat.Stack) error {
 	return errors.New(message)
 }
 
-// wholeReason restores the end of an event's reason, where the cause is, if the stack or the resource still has it.
-func wholeReason(event heat.StackEvent, stack heat.Stack, resources []heat.StackResource) string {
+// uncutReason restores the end of an event's reason, where the cause is, if the stack or the resource still has it.
+func uncutReason(event heat.StackEvent, stack heat.Stack, resources []heat.StackResource) string {
 	if !event.Cut {
 		return event.Reason
 	}

@@ -46,7 +46,7 @@ func TestWholeReason(t *testing.T) {
 		{Resource: "gone", Reason: "resources.gone: no", Cut: true}: "resources.gone: no [cut]",
 		{Resource: "db", Reason: "resources.db"}:                    "resources.db",
 	} {
-		if got := wholeReason(event, stack, resources); got != want {
+		if got := uncutReason(event, stack, resources); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -28,11 +28,11 @@ var (
 	errDisplaced = errors.New("somebody else's action on the stack took the place of this update; apply again to make it")
 )
 
-// gracefully lets a write outlive Ctrl-C or a timeout. If Heat does not reply even then, it asks landed whether the write took effect.
-func gracefully(ctx context.Context, landed heat.Landed, write func(context.Context) error) error {
-	graceful, cancel := openstack.Grace(ctx)
+// despiteInterrupt lets a write outlive Ctrl-C or a timeout. If Heat does not reply even then, it asks landed whether the write took effect.
+func despiteInterrupt(ctx context.Context, landed heat.Landed, write func(context.Context) error) error {
+	lasting, cancel := openstack.Grace(ctx)
 	defer cancel()
-	if err := write(graceful); err == nil || graceful.Err() == nil {
+	if err := write(lasting); err == nil || lasting.Err() == nil {
 		return err
 	}
 	last, cancel := openstack.Grace(ctx)
@@ -49,11 +49,12 @@ func (w *watcher) send(ctx context.Context, spec Spec, want content, have remote
 	if err == nil && justUpdated(have.stack) {
 		err = openstack.Sleep(ctx, time.Second)
 	}
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	err = cmp.Or(err, ctx.Err())
+	if err != nil {
 		return err
 	}
-	landed := func(graceful context.Context) (bool, error) {
-		stack, err := w.get(graceful, w.ref)
+	landed := func(lasting context.Context) (bool, error) {
+		stack, err := w.get(lasting, w.ref)
 		if err == nil && providerTagsOf(stack.Tags).update != ours.update && stack.Status.InProgress() {
 			// Heat stores the status before the tags, so this may be our update. If not, it must not be superseded.
 			stack, err = w.awaitEnd(ctx, stack)
@@ -61,7 +62,7 @@ func (w *watcher) send(ctx context.Context, spec Spec, want content, have remote
 		return providerTagsOf(stack.Tags).update == ours.update, err
 	}
 	for range mostRounds {
-		err := gracefully(ctx, landed, func(ctx context.Context) error { return w.Heat.UpdateStack(ctx, w.ref, request, landed) })
+		err := despiteInterrupt(ctx, landed, func(ctx context.Context) error { return w.Heat.UpdateStack(ctx, w.ref, request, landed) })
 		if err != nil {
 			return err
 		}

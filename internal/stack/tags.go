@@ -107,7 +107,8 @@ func CheckTag(tag string) error {
 
 // CheckTagText reports a tag that Heat cannot store.
 func CheckTagText(tag string) error {
-	switch length := utf8.RuneCountInString(tag); {
+	length := utf8.RuneCountInString(tag)
+	switch {
 	case length == 0 || length > maxTagLength:
 		return fmt.Errorf("must have 1 to %d characters", maxTagLength)
 	case strings.Contains(tag, ","):

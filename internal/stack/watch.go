@@ -69,7 +69,8 @@ func (w *watcher) awaitEnd(ctx context.Context, last heat.Stack) (heat.Stack, er
 		if err != nil || w.lags(stack) {
 			return false, err
 		}
-		if last = stack; stack.Status.InProgress() {
+		last = stack
+		if stack.Status.InProgress() {
 			lastBusy = time.Now()
 		} else if !mayRollBack(stack) || time.Since(lastBusy) > rollbackDelay {
 			return true, nil

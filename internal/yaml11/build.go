@@ -56,7 +56,8 @@ func (b builder) build(source *yaml.Node, depth int, isKey bool) (*Node, *Error)
 		list := &Node{Kind: List, Line: source.Line, Items: make([]*Node, len(source.Content))}
 		for i, child := range source.Content {
 			var err *Error
-			if list.Items[i], err = b.build(child, depth+1, false); err != nil {
+			list.Items[i], err = b.build(child, depth+1, false)
+			if err != nil {
 				return nil, err
 			}
 		}

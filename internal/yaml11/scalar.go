@@ -20,7 +20,8 @@ var (
 
 // TagOf returns the type of a scalar that has no quotes and no tag (yaml.org/type). Dates count as strings.
 func TagOf(text string) string {
-	switch _, isBool := booleans[text]; {
+	_, isBool := booleans[text]
+	switch {
 	case text == "" || text == "~" || text == "null" || text == "Null" || text == "NULL":
 		return "!!null"
 	case isBool:

@@ -47,7 +47,8 @@ func readDeclarations(value any, kind declarationKind) (map[string]declaration, 
 		if err := softwareconfig.CheckName(name); err != nil {
 			return nil, fmt.Errorf("has the entry %q, but %w", name, err)
 		}
-		if declarations[name], err = readDeclaration(entries[name], kind.keys); err != nil {
+		declarations[name], err = readDeclaration(entries[name], kind.keys)
+		if err != nil {
 			return nil, fmt.Errorf("entry %q %w", name, err)
 		}
 	}

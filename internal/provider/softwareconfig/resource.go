@@ -80,7 +80,8 @@ func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *res
 
 func (r *Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var model resourceModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
+	if !resp.Diagnostics.HasError() {
 		model.validate(&resp.Diagnostics)
 	}
 }
@@ -122,7 +123,8 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 	source = source.WithExtras(scanned.Extras)
 	source.Config.Config = hookspec.Clean(source.Config) // a stack may deploy it as Heat has it
 	id, err := r.create(ctx, source.Stored(), scanned.Set, &resp.Diagnostics)
-	if tf.Failed(&resp.Diagnostics, "Cannot create the software config", err); id != "" {
+	tf.Failed(&resp.Diagnostics, "Cannot create the software config", err)
+	if id != "" {
 		model.ID = types.StringValue(id)
 		resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 	}
@@ -130,7 +132,8 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 
 func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	var model resourceModel
-	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	resp.Diagnostics.Append(req.State.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
 	source, err := r.Configs.Read(ctx, model.ID.ValueString())
@@ -160,7 +163,8 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 // Update stores another spelling of the same config, such as {} for null, and uploads what the store has lost.
 func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var model resourceModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...); model.hasFiles() {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
+	if model.hasFiles() {
 		// The plan may have the paths of an earlier checkout.
 		resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("files"), &model.Files)...)
 		if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
@@ -180,7 +184,8 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 
 func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var model resourceModel
-	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
+	resp.Diagnostics.Append(req.State.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() || !r.EnterScope(ctx, &model.Scope, &resp.Diagnostics) {
 		return
 	}
 	err := r.Heat.DeleteConfig(ctx, model.ID.ValueString())

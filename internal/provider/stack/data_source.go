@@ -71,7 +71,8 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	const summary = "Cannot read the stack"
 	diags := &resp.Diagnostics
 	var model dataSourceModel
-	if diags.Append(req.Config.Get(ctx, &model)...); diags.HasError() {
+	diags.Append(req.Config.Get(ctx, &model)...)
+	if diags.HasError() {
 		return
 	}
 	found, err := d.Stacks.Show(ctx, cmp.Or(model.ID.ValueString(), model.Name.ValueString()))

@@ -80,17 +80,18 @@ func (l *ListResource) List(ctx context.Context, req list.ListRequest, stream *l
 				push(list.ListResult{Diagnostics: problems})
 				return
 			}
-			if count++; !push(result) || count == req.Limit {
+			count++
+			if !push(result) || count == req.Limit {
 				return
 			}
 		}
 	}
 }
 
-func (l *ListResource) fillResult(ctx context.Context, found heat.Stack, scope tf.Scope, whole bool, result *list.ListResult) error {
+func (l *ListResource) fillResult(ctx context.Context, found heat.Stack, scope tf.Scope, withResource bool, result *list.ListResult) error {
 	result.DisplayName = found.Name
 	result.Diagnostics.Append(result.Identity.Set(ctx, tf.Identity{ID: types.StringValue(found.ID)})...)
-	if !whole {
+	if !withResource {
 		return nil
 	}
 	imported, err := l.Stacks.Import(ctx, found.StackRef)

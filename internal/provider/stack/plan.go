@@ -27,7 +27,8 @@ const (
 func (*Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	diags := &resp.Diagnostics
 	var config resourceModel
-	if diags.Append(req.Config.Get(ctx, &config)...); diags.HasError() {
+	diags.Append(req.Config.Get(ctx, &config)...)
+	if diags.HasError() {
 		return
 	}
 	if tf.IsSet(config.ParametersWO) && config.ParametersWOVersion.IsNull() {

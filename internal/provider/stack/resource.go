@@ -35,7 +35,8 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 	diags := &resp.Diagnostics
 	var plan, config resourceModel
 	diags.Append(req.Plan.Get(ctx, &plan)...)
-	if diags.Append(req.Config.Get(ctx, &config)...); diags.HasError() || !r.EnterScope(ctx, &plan.Scope, diags) {
+	diags.Append(req.Config.Get(ctx, &config)...)
+	if diags.HasError() || !r.EnterScope(ctx, &plan.Scope, diags) {
 		return
 	}
 	spec, err := plan.spec(config.ParametersWO)
@@ -86,7 +87,8 @@ func reportEnd(summary string, result stack.Result, err error, diags *diag.Diagn
 func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
 	var state resourceModel
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.EnterScope(ctx, &state.Scope, diags) {
+	diags.Append(req.State.Get(ctx, &state)...)
+	if diags.HasError() || !r.EnterScope(ctx, &state.Scope, diags) {
 		return
 	}
 	result, err := r.refresh(ctx, &state, tf.ReadPrivate[stack.Private](ctx, req.Private, diags), diags)
@@ -136,7 +138,8 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 	var plan, config, state resourceModel
 	diags.Append(req.Plan.Get(ctx, &plan)...)
 	diags.Append(req.Config.Get(ctx, &config)...)
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.EnterScope(ctx, &plan.Scope, diags) {
+	diags.Append(req.State.Get(ctx, &state)...)
+	if diags.HasError() || !r.EnterScope(ctx, &plan.Scope, diags) {
 		return
 	}
 	prior, priorErr := state.record(tf.ReadPrivate[stack.Private](ctx, req.Private, diags))
@@ -151,7 +154,8 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, spec.Timeout)
 		defer cancel()
-		if result, err = r.Stacks.Update(ctx, prior, spec); result == nil {
+		result, err = r.Stacks.Update(ctx, prior, spec)
+		if result == nil {
 			tf.Failed(diags, summary, explainInterrupt(ctx, err))
 			return
 		}
@@ -173,7 +177,8 @@ func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp 
 	defer r.Deletes.Begin()()
 	diags := &resp.Diagnostics
 	var state resourceModel
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.EnterScope(ctx, &state.Scope, diags) {
+	diags.Append(req.State.Get(ctx, &state)...)
+	if diags.HasError() || !r.EnterScope(ctx, &state.Scope, diags) {
 		return
 	}
 	record, err := state.record(tf.ReadPrivate[stack.Private](ctx, req.Private, diags))
@@ -183,7 +188,8 @@ func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp 
 	timeout, _ := state.timeout("delete")
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	switch err := r.Stacks.Delete(ctx, record); {
+	err = r.Stacks.Delete(ctx, record)
+	switch {
 	case errors.Is(err, openstack.ErrClaimed):
 		warnTakenOver(state, diags)
 	case errors.Is(err, context.Canceled):

@@ -57,7 +57,8 @@ func (TemplateDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, 
 
 func (TemplateDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	var model templateModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	tree, err := hot.ReadTree(model.Path, model.EnvironmentPaths)

@@ -50,7 +50,8 @@ func goValueAt(value attr.Value, depth int) (any, error) {
 		list := make([]any, len(items))
 		for i, item := range items {
 			var err error
-			if list[i], err = goValueAt(item, depth+1); err != nil {
+			list[i], err = goValueAt(item, depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -63,7 +64,8 @@ func goValueAt(value attr.Value, depth int) (any, error) {
 	object := make(map[string]any, len(fields))
 	for key, field := range fields {
 		var err error
-		if object[key], err = goValueAt(field, depth+1); err != nil {
+		object[key], err = goValueAt(field, depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -11,7 +11,8 @@ import (
 func ReadPlan[M any](ctx context.Context, req resource.ModifyPlanRequest, diags *diag.Diagnostics) (config, plan, state M, exists bool) {
 	diags.Append(req.Config.Get(ctx, &config)...)
 	diags.Append(req.Plan.Get(ctx, &plan)...)
-	if exists = !req.State.Raw.IsNull(); exists {
+	exists = !req.State.Raw.IsNull()
+	if exists {
 		diags.Append(req.State.Get(ctx, &state)...)
 	}
 	return config, plan, state, exists

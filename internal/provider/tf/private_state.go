@@ -20,7 +20,8 @@ type PrivateState interface {
 // ReadPrivate decodes a resource's private state. It returns the zero value if nothing was stored.
 func ReadPrivate[T any](ctx context.Context, private PrivateState, diags *diag.Diagnostics) (value T) {
 	data, problems := private.GetKey(ctx, privateKey)
-	if diags.Append(problems...); len(data) > 0 {
+	diags.Append(problems...)
+	if len(data) > 0 {
 		Failed(diags, "Cannot read the resource's private state", json.Unmarshal(data, &value))
 	}
 	return value

@@ -18,9 +18,9 @@ type UnknownPart struct{}
 // KnownParts is like GoValue, but keeps the known fields of an object that is partly unknown, so that a plan can check
 // them. Whatever else is not wholly known, a list included, becomes UnknownPart.
 func KnownParts(value attr.Value) (any, error) {
-	whole, err := GoValue(value)
+	known, err := GoValue(value)
 	if !errors.Is(err, ErrUnknown) {
-		return whole, err
+		return known, err
 	}
 	fields, isObject := Fields(value)
 	if !isObject {
@@ -28,7 +28,8 @@ func KnownParts(value attr.Value) (any, error) {
 	}
 	object := map[string]any{}
 	for key, field := range fields {
-		if object[key], err = KnownParts(field); err != nil {
+		object[key], err = KnownParts(field)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -29,7 +29,8 @@ func (cloudConfigFunction) Definition(_ context.Context, _ function.DefinitionRe
 
 func (cloudConfigFunction) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
 	var object types.Dynamic
-	if resp.Error = req.Arguments.Get(ctx, &object); resp.Error != nil {
+	resp.Error = req.Arguments.Get(ctx, &object)
+	if resp.Error != nil {
 		return
 	}
 	result, err := renderCloudConfig(object)

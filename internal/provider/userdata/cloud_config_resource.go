@@ -74,7 +74,8 @@ func renderCloudConfig(value attr.Value) (cloudinit.Result, error) {
 
 func (r *cloudConfigResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config cloudConfigModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	result, err := renderCloudConfig(config.CloudConfig)

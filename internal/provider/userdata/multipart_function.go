@@ -44,7 +44,8 @@ func (multipartFunction) Definition(_ context.Context, _ function.DefinitionRequ
 func (multipartFunction) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
 	var parts types.Dynamic
 	var options []types.Dynamic
-	if resp.Error = req.Arguments.Get(ctx, &parts, &options); resp.Error != nil {
+	resp.Error = req.Arguments.Get(ctx, &parts, &options)
+	if resp.Error != nil {
 		return
 	}
 	spec, err := readBundleParts(parts, false)

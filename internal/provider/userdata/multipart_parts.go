@@ -102,7 +102,8 @@ func readStringFields(fields map[string]attr.Value, targets map[string]*string) 
 		if fields[key] == nil {
 			continue
 		}
-		switch field := tf.Underlying(fields[key]); {
+		field := tf.Underlying(fields[key])
+		switch {
 		case field.IsUnknown():
 			someUnknown = true
 		case field.IsNull():

@@ -99,7 +99,8 @@ func (m *multipartModel) setSizeAndGzip() {
 // ValidateConfig checks all that is known without the cloud.
 func (r *multipartResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config multipartModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	spec, err := config.spec()
