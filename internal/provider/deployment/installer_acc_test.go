@@ -178,3 +178,28 @@ func TestAccPurgeAndLink(t *testing.T) {
 	r.Destroy()
 	r.expectDisk("app/app.log=log")
 }
+
+func TestAccOnChangeAndSubstitute(t *testing.T) {
+	r := newDiskRig(t)
+	release := func(page, token string, version int) string {
+		return r.deployment("site", fmt.Sprintf(`files = {
+  "DISK/conf" = { content = "token = @T@", substitute = { "@T@" = "token" }, on_change = "cd DISK; test ! -e down; printf c >>ran" }
+  "DISK/page" = { content = %q, on_change = "printf p >>DISK/ran" }
+}
+secret_inputs_wo         = { token = %q }
+secret_inputs_wo_version = %d`, page, token, version))
+	}
+	r.edit("down", "")
+	r.Write(release("v1", "first-damson", 1))
+	r.ApplyFails("the on_change of", "failed with exit code 1")
+
+	t.Log("the replacement changes no file, and pays what is owed")
+	acctest.Must(t, os.Remove(filepath.Join(r.disk, "down")))
+	r.Apply()
+	r.expectDisk("conf=token = first-damson page=v1 ran=cp")
+	r.Write(release("v1", "second-damson", 2))
+	acctest.Lacks(t, r.Apply(), "damson")
+	r.expectDisk("conf=token = second-damson page=v1 ran=cpc")
+	acctest.Lacks(t, filesUnder(r.agent.StateDir()), "damson")
+	r.PlanIsEmpty()
+}
