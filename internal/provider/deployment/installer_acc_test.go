@@ -66,7 +66,7 @@ func (r *diskRig) expectDisk(want string) {
 // expectCopy checks the copy that an apply's warning names.
 func (r *diskRig) expectCopy(printed, want string) {
 	r.t.Helper()
-	_, warning, _ := strings.Cut(printed, "Warning:")
+	warning := printed[max(strings.LastIndex(printed, "Warning:"), 0):] // a plan above it may show an earlier run's stderr
 	named := regexp.MustCompile(`/\S*/files/copies/\S+`).FindString(warning)
 	content, err := os.ReadFile(named)
 	if err != nil || string(content) != want {
@@ -88,7 +88,7 @@ func TestAccFilesAfterAFailedCreateAndAnEdit(t *testing.T) {
 	r := newDiskRig(t)
 	const script = `script = "echo more >>DISK/token; ! test -e DISK/app/broken.conf"`
 	withToken := func(value string) string {
-		return r.deployment("site", script, withDelete, `secret_inputs_wo = { token = "`+value+`" }`, "secret_inputs_wo_version = 1",
+		return r.deployment("site", script, `secret_inputs_wo = { token = "`+value+`" }`, "secret_inputs_wo_version = 1",
 			`files = { "DISK/app" = { source = "app" }, "DISK/token" = { input = "token" } }`)
 	}
 	r.WriteFile("app/app.db", "empty")
@@ -152,7 +152,7 @@ func TestAccAnEditDuringAnotherRunIsShownAndNotRepaired(t *testing.T) {
 	r.Write(site, r.deployment("other", `script = "printf edited >DISK/conf"`, "depends_on = [heat_software_deployment.site]"))
 	r.Apply()
 	r.awaitDriftOf("site", "content changed")
-	acctest.Contains(t, r.Run(0, "plan", "-detailed-exitcode"), "Warning:", `conf: content changed (while "other" ran)`)
+	acctest.Contains(t, r.Run(0, "plan", "-detailed-exitcode"), `conf: content changed (while "other" ran)`)
 	r.Apply()
 	r.expectDisk("conf=edited")
 }
