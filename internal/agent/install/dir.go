@@ -18,14 +18,25 @@ type dir int
 // openDir opens an absolute path, and follows no link anywhere on it. This is what keeps a link that another user
 // plants, at any moment, from leading the agent elsewhere. os.Root would follow those that stay under the root.
 func openDir(name string) (dir, error) {
-	const flags = unix.O_PATH | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
-	fd, err := unix.Open("/", flags, 0)
+	how := unix.OpenHow{Flags: dirFlags, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	fd, err := unix.Openat2(unix.AT_FDCWD, "/"+name, &how)
+	if err == nil || errors.Is(err, unix.ENOENT) {
+		return dir(fd), err
+	}
+	return walkToDir(name) // Linux before 5.6 lacks that call, and a sandbox may refuse it
+}
+
+const dirFlags = unix.O_PATH | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
+
+// walkToDir is openDir with a call for each name on the path, which is slow for thousands of files.
+func walkToDir(name string) (dir, error) {
+	fd, err := unix.Open("/", dirFlags, 0)
 	for part := range strings.FieldsFuncSeq(name, func(char rune) bool { return char == '/' }) {
 		if err != nil {
 			break
 		}
 		parent := dir(fd)
-		fd, err = unix.Openat(fd, part, flags, 0)
+		fd, err = unix.Openat(fd, part, dirFlags, 0)
 		parent.close()
 	}
 	return dir(fd), err
