@@ -24,6 +24,12 @@ func Boot(t testing.TB, userData []byte, ports ...int) *Machine {
 	return boot(t, "bookworm", userData, ports)
 }
 
+// BootDebian12WithTools is Boot for a machine that has Puppet and Ansible.
+func BootDebian12WithTools(t testing.TB, userData []byte) *Machine {
+	t.Helper()
+	return boot(t, "bookworm-tools", userData, nil)
+}
+
 // BootDebian13 is Boot for a Debian 13 machine, which has Puppet and Ansible.
 func BootDebian13(t testing.TB, userData []byte, ports ...int) *Machine {
 	t.Helper()

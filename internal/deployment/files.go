@@ -8,6 +8,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
@@ -68,6 +69,9 @@ func (d *Deployer) storeFiles(ctx context.Context, op *operation) error {
 	limited, cancel := op.limit(ctx)
 	defer cancel()
 	err := op.checkServer(limited)
+	if err == nil {
+		err = d.checkAgentKnowsFiles(limited, op)
+	}
 	if err != nil {
 		return err
 	}
@@ -77,6 +81,20 @@ func (d *Deployer) storeFiles(ctx context.Context, op *operation) error {
 		}
 		return d.Files.Copy(ctx, record.FilesOwner, configFiles(op.spec, record.Files), op.spec.ServerID)
 	})
+}
+
+// checkAgentKnowsFiles refuses new content for an agent that would take no notice of a project among its files.
+func (d *Deployer) checkAgentKnowsFiles(ctx context.Context, op *operation) error {
+	if op.spec.Inline != nil || !op.wanted().Changed {
+		return nil
+	}
+	manifest, err := d.manifest(ctx, op.spec, op.content.Extras().Files)
+	if err != nil {
+		return err
+	}
+	server := op.latest.server()
+	server.InstanceID = op.spec.InstanceID
+	return server.Require(ctx, hookspec.NeedsOfFiles(op.content.Config, manifest))
 }
 
 // removeUnusedFiles removes those of a deployment's own files that neither its record nor its archive names. If that

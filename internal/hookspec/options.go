@@ -12,7 +12,7 @@ import (
 var hookOptions = map[string][]string{
 	wire.GroupScript:   nil,
 	wire.GroupJSONFile: nil,
-	wire.GroupAnsible:  {"tags", "skip_tags", "modulepath", "callback_plugins", "inventory"},
+	wire.GroupAnsible:  {"tags", "skip_tags", "modulepath", "callback_plugins", "inventory", "host", "groups", "vault_password"},
 	wire.GroupPuppet: {
 		"enable_facter", "enable_hiera", "enable_debug", "enable_verbose", "modulepath", "tags",
 		"modules", "exports", "puppet_version",

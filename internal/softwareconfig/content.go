@@ -3,6 +3,7 @@ package softwareconfig
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,6 +31,10 @@ func (e *InputError) Error() string { return fmt.Sprintf("the input %q %v", e.Na
 func Fill(source Source, values map[string]any) (Content, error) {
 	filled := Content{source}
 	filled.Inputs = nil
+	vaultInput := hookspec.VaultInput(source.Config)
+	if values[vaultInput] != nil {
+		return Content{}, &InputError{vaultInput, errors.New("is the vault's password, so it belongs in secret_inputs_wo")}
+	}
 	declared := map[string]bool{}
 	for _, input := range source.Inputs {
 		declared[input.Name] = true

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -84,12 +86,14 @@ const (
 	FeatureLinks      Feature = "link and absolute links"
 	FeatureOnChange   Feature = "on_change"
 	FeatureSubstitute Feature = "substitute"
+	FeatureProjects   Feature = "support for Ansible projects and Puppet control repositories"
 )
 
 // Features are those of this release's agent.
 var Features = []Feature{
 	FeatureFiles, FeaturePacks, FeaturePurge, FeatureLinks, FeatureOnChange, FeatureSubstitute,
 	FeatureRunAs, FeatureWorkingDir, FeatureCheck, FeatureHealthy, FeatureAnyOutputs, FeatureOneOff, FeatureFileRead,
+	FeatureProjects,
 }
 
 // Needs returns what an agent must be able to do for a run.
@@ -106,6 +110,7 @@ func Needs(run Config) (needs []Feature) {
 	need(FeatureLinks, extras.Links)
 	need(FeatureOnChange, extras.OnChange)
 	need(FeatureSubstitute, extras.Substitute)
+	need(FeatureProjects, hasProjectOptions(run))
 	need(FeatureRunAs, extras.RunAs != "")
 	need(FeatureWorkingDir, extras.WorkingDir != "")
 	need(FeatureCheck, extras.Check != "")
@@ -114,4 +119,13 @@ func Needs(run Config) (needs []Feature) {
 	need(FeatureOneOff, run.Delivery.OneOff && run.Delivery.Read == nil)
 	need(FeatureFileRead, run.Delivery.Read != nil)
 	return needs
+}
+
+// hasProjectOptions reports whether a config has options for Ansible that an older agent would only warn of.
+func hasProjectOptions(run Config) bool {
+	group := strings.TrimSuffix(strings.TrimSuffix(run.Group, ExtrasSuffix), UnresolvedSuffix)
+	if group != GroupAnsible && group != GroupComponent {
+		return false
+	}
+	return slices.ContainsFunc([]string{"host", "groups", "vault_password"}, func(name string) bool { return Text(run.Options[name]) != "" })
 }

@@ -1,35 +1,21 @@
 package hook
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// localInventory needs no SSH, and keeps Ansible's copies of each task in WorkDir. Unlike --connection,
-// it leaves alone the hosts that a play adds or delegates to.
-const localInventory = `{"all": {"hosts": {"localhost": {"ansible_connection": "local", "ansible_remote_tmp": %s}}}}`
-
-// stockAnsibleDir is where an inventory with a relative path is, as in Heat's own Ansible hook.
-const stockAnsibleDir = "/var/lib/heat-config/heat-config-ansible"
-
 // Ansible is the hook that runs a playbook with ansible-playbook.
 func Ansible(ctx context.Context, job Job) Exit {
-	config, err := job.WithResolvedOptions()
-	if err != nil {
-		return Failed(err)
-	}
-	ansible, err := hookspec.ParseAnsible(config)
+	ansible, err := job.readAnsible()
 	if err != nil {
 		return Failed(err)
 	}
@@ -37,42 +23,84 @@ func Ansible(ctx context.Context, job Job) Exit {
 		job.note("the playbook is empty")
 		return Exit{}
 	}
-	if job, err = job.withUserAndDir(ctx); err != nil {
+	job, err = job.withUserAndDir(ctx)
+	if err != nil {
 		return Failed(err)
 	}
-	env := job.ansibleEnvironment(ansible)
+	hosts, err := job.findInventory(ansible)
+	if err != nil {
+		return Failed(err)
+	}
+	settings := job.pluginSettings(hosts.kind, ansible)
+	if job.dir == "" && hosts.kind == shipped { // a project is run from its own directory
+		job.dir = job.FilesDir
+	}
+	env, err := job.ansibleEnvironment(ansible, hosts, settings)
+	if err != nil {
+		return Failed(err)
+	}
 	program, found := env.Find("ansible-playbook", filepath.Join(env["HOME"], ".local/bin"))
 	if !found {
 		return NotInstalled("ansible-playbook", `group "ansible"`, env)
 	}
-	args, err := job.ansibleArguments(ansible)
+	args, err := job.ansibleArguments(ansible, hosts)
 	if err != nil {
 		return Failed(err)
 	}
 	log := &playLog{errors: job.NewErrorList()}
 	exit := job.Exec(ctx, Command{Path: program, Args: args, Env: env, Stdout: io.MultiWriter(log, job.Stdout)})
 	log.flush()
-	switch {
-	case exit.Code != 0 && log.errors.Len() > 0:
-		exit = exit.Failing("Ansible failed:" + log.errors.String())
-	case exit.Code != 0 || log.plays == 0 || log.unmatched < log.plays:
-	case ansible.Inventory == "":
-		exit = exit.Failing(`no play matches this node, which is "localhost" in the inventory`)
-	default:
-		exit = exit.Failing("no play matches a host of the inventory that options.inventory names, so nothing ran")
-	}
-	return job.WithOutputFiles(exit)
+	return job.WithOutputFiles(explainAnsible(exit, log, settings))
 }
 
-func (j Job) ansibleEnvironment(ansible hookspec.Ansible) Environment {
+func (j Job) readAnsible() (hookspec.Ansible, error) {
+	vaultInput := hookspec.VaultInput(j.Config)
+	if vaultInput != "" && !slices.Contains(j.Secrets, vaultInput) {
+		return hookspec.Ansible{}, fmt.Errorf("options.vault_password needs the secret input %q, which this run does not have", vaultInput)
+	}
+	config, err := j.WithResolvedOptions("vault_password")
+	if err != nil {
+		return hookspec.Ansible{}, err
+	}
+	return hookspec.ParseAnsible(config)
+}
+
+func (j Job) pluginSettings(kind inventoryKind, ansible hookspec.Ansible) pluginSettings {
+	hostname, _ := os.Hostname() // without one, the failure says to set options.host
+	settings := checksFor(kind, ansible, hostname)
+	settings.KeepDir = j.dir != ""
+	settings.RemoteTmp = j.remoteTmp()
+	settings.CheckedPath = filepath.Join(j.WorkDir, "checked")
+	return settings
+}
+
+func explainAnsible(exit Exit, log *playLog, settings pluginSettings) Exit {
+	_, err := os.Lstat(settings.CheckedPath)
+	switch {
+	case exit.Code == 0 && err != nil:
+		return exit.Failing("this version of Ansible did not load the agent's plugin, so it is not known which plays ran; its warnings say why")
+	case exit.Code != 0 && log.refusal != "":
+		return exit.Failing(log.refusal)
+	case exit.Code != 0 && log.errors.Len() > 0:
+		return exit.Failing("Ansible failed:" + log.errors.String())
+	}
+	return exit
+}
+
+func (j Job) ansibleEnvironment(ansible hookspec.Ansible, hosts inventory, settings pluginSettings) (Environment, error) {
 	env := j.ToolEnvironment()
+	env[pluginVariable] = string(wire.Encode(settings))
+	config, hasConfig := j.Shipped(hookspec.AnsibleConfigFile)
+	if hasConfig {
+		env["ANSIBLE_CONFIG"] = config
+	}
 	env["ANSIBLE_NOCOLOR"], env["ANSIBLE_NOCOWS"], env["ANSIBLE_RETRY_FILES_ENABLED"] = "1", "1", "0"
 	env["PYTHONUNBUFFERED"] = "1"
 	env["ANSIBLE_LOCAL_TEMP"] = filepath.Join(j.WorkDir, "local")
 	// Without this, an inventory that cannot be read is a warning, and the playbook succeeds on no hosts.
 	env["ANSIBLE_INVENTORY_UNPARSED_FAILED"] = "1"
 	if ansible.CallbackPlugins != "" {
-		env["ANSIBLE_CALLBACK_PLUGINS"] = ansible.CallbackPlugins
+		env["ANSIBLE_CALLBACK_PLUGINS"] = j.AmongFiles(ansible.CallbackPlugins)
 	}
 	hasNoHome := j.user != nil && !j.user.ownsHome()
 	if hasNoHome {
@@ -80,8 +108,8 @@ func (j Job) ansibleEnvironment(ansible hookspec.Ansible) Environment {
 	}
 	// Each of the rest is a place where Ansible would keep a task's arguments. The first two are in the home by default.
 	if len(j.Secrets) > 0 || hasNoHome {
-		if ansible.Inventory != "" {
-			env["ANSIBLE_REMOTE_TEMP"] = filepath.Join(j.WorkDir, "remote")
+		if hosts.kind == onNode {
+			env["ANSIBLE_REMOTE_TEMP"] = j.remoteTmp()
 		}
 		env["ANSIBLE_ASYNC_DIR"] = filepath.Join(j.WorkDir, "async")
 	}
@@ -89,10 +117,16 @@ func (j Job) ansibleEnvironment(ansible hookspec.Ansible) Environment {
 		env["ANSIBLE_PIPELINING"], env["ANSIBLE_SYSTEM_TMPDIRS"] = "1", "/dev/shm"
 		env["ANSIBLE_NO_TARGET_SYSLOG"], env["ANSIBLE_LOG_PATH"], env["ANSIBLE_CACHE_PLUGIN"] = "1", os.DevNull, "memory"
 	}
-	return env
+	if ansible.VaultPassword == "" {
+		return env, nil
+	}
+	// With a secret input, WorkDir is in memory. Unlike an argument, this takes the place of a file that ansible.cfg names.
+	path, err := j.WriteFile("vault-password", []byte(ansible.VaultPassword))
+	env["ANSIBLE_VAULT_PASSWORD_FILE"] = path
+	return env, err
 }
 
-func (j Job) ansibleArguments(ansible hookspec.Ansible) ([]string, error) {
+func (j Job) ansibleArguments(ansible hookspec.Ansible, hosts inventory) ([]string, error) {
 	variables := j.InputValues()
 	variables[wire.InputOutputsPath] = j.OutputsPath()
 	if j.Config.InputText("heat_config_id") == "" {
@@ -122,16 +156,11 @@ func (j Job) ansibleArguments(ansible hookspec.Ansible) ([]string, error) {
 		return nil, err
 	}
 
-	inventory := ansible.Inventory
-	if inventory == "" {
-		if inventory, err = j.WriteFile("inventory.json", fmt.Appendf(nil, localInventory, wire.Quote(filepath.Join(j.WorkDir, "remote")))); err != nil {
-			return nil, err
-		}
-	} else if !filepath.IsAbs(inventory) && !strings.Contains(inventory, ",") {
-		inventory = filepath.Join(stockAnsibleDir, inventory)
+	args := []string{"--extra-vars=@" + variablesPath}
+	options := [][2]string{
+		{"--inventory=", hosts.path}, {"--tags=", ansible.Tags}, {"--skip-tags=", ansible.SkipTags}, {"--module-path=", j.AmongFiles(ansible.ModulePath)},
 	}
-	args := []string{"--inventory=" + inventory, "--extra-vars=@" + variablesPath}
-	for _, option := range [][2]string{{"--tags=", ansible.Tags}, {"--skip-tags=", ansible.SkipTags}, {"--module-path=", ansible.ModulePath}} {
+	for _, option := range options {
 		if option[1] != "" {
 			args = append(args, option[0]+option[1])
 		}
@@ -147,62 +176,4 @@ func untemplated(text string) any {
 		return map[string]string{"__ansible_unsafe": text}
 	}
 	return text
-}
-
-const maxPlayLogLine = 256 << 10
-
-// playLog picks the failed tasks out of Ansible's usual output. They are on standard output, far from its end.
-type playLog struct {
-	line             []byte
-	task             string
-	plays, unmatched int
-	// failures are the current task's, which may yet be ignored.
-	failures []string
-	errors   *ErrorList
-}
-
-func (l *playLog) Write(data []byte) (int, error) {
-	for piece := range bytes.Lines(data) {
-		l.line = append(l.line, piece[:min(len(piece), maxPlayLogLine-len(l.line))]...)
-		if piece[len(piece)-1] == '\n' {
-			l.read(strings.TrimSpace(string(l.line)))
-			l.line = l.line[:0]
-		}
-	}
-	return len(data), nil
-}
-
-func (l *playLog) read(line string) {
-	switch {
-	case strings.HasPrefix(line, "PLAY ["):
-		l.plays++
-	case line == "skipping: no hosts matched":
-		l.unmatched++
-	case strings.HasPrefix(line, "TASK ["), strings.HasPrefix(line, "RUNNING HANDLER ["):
-		l.flush()
-		l.task = strings.TrimRight(line, "* ")
-	case line == "...ignoring":
-		l.failures = nil
-	case (strings.HasPrefix(line, "fatal: [") || strings.HasPrefix(line, "failed: [")) && len(l.failures) < MaxListedErrors:
-		l.failures = append(l.failures, l.task+": "+failureMessage(line))
-	}
-}
-
-// flush lists the current task's failures, once Ansible can no longer say that it ignores them.
-func (l *playLog) flush() {
-	for _, failure := range l.failures {
-		l.errors.Add(failure)
-	}
-	l.failures = nil
-}
-
-func failureMessage(line string) string {
-	var result struct{ Msg, Stderr json.RawMessage }
-	if _, details, _ := strings.Cut(line, " => "); json.Unmarshal([]byte(details), &result) != nil || wire.Text(result.Msg) == "" {
-		return line
-	}
-	if stderr := wire.Text(result.Stderr); stderr != "" {
-		return wire.Text(result.Msg) + ": " + stderr
-	}
-	return wire.Text(result.Msg)
 }

@@ -59,7 +59,7 @@ func TestAccAnsiblePlaysAsData(t *testing.T) {
 	if got := run(object{"inventory": inventory}).Want(t, 0); !strings.Contains(got.Stdout, "on web-1") || !strings.Contains(got.Stdout, "{{ from get_input }}") {
 		t.Errorf("Ansible printed:\n%s", got.Stdout)
 	}
-	run(object{}).Want(t, 1, "no play matches this node")
+	run(object{}).Want(t, 1, "the play 'web' has the hosts web, which do not match this machine")
 	run(object{"inventory": "db-1,"}).Want(t, 1, "no play matches a host of the inventory")
 	run(object{"inventory": inventory + ".missing"}).Want(t, 1)
 }

@@ -32,13 +32,15 @@ type Environment map[string]string
 func (j Job) BaseEnvironment() Environment {
 	env := Environment{}
 	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); j.user == nil || forEveryUser.MatchString(name) {
+		name, value, _ := strings.Cut(entry, "=")
+		if j.user == nil || forEveryUser.MatchString(name) {
 			env[name] = value
 		}
 	}
 	maps.Copy(env, j.Variables)
 	if j.user != nil {
 		env["HOME"], env["USER"], env["LOGNAME"], env["SHELL"] = cmp.Or(j.user.Home, "/"), j.user.Name, j.user.Name, cmp.Or(j.user.Shell, "/bin/sh")
+		maps.Copy(env, j.user.sessionVariables())
 	}
 	if j.dir != "" {
 		env["PWD"] = j.dir

@@ -7,6 +7,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/oneoff"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
@@ -43,6 +44,34 @@ func (r *Run) storeFiles(ctx context.Context, request oneoff.Request, inline *fi
 	}
 	if err != nil {
 		return fmt.Errorf("storing the files: %w", err)
+	}
+	return nil
+}
+
+// checkAgentsKnowFiles refuses agents that would take no notice of a project among a config's files, once those are stored.
+func (r *Run) checkAgentsKnowFiles(ctx context.Context, request oneoff.Request, turns []*turn) error {
+	digest := request.Content.Extras().Files
+	if digest == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, request.Timeout)
+	defer cancel()
+	manifest, err := r.Files.ManifestOf(ctx, filestore.Ref{Owner: request.FilesOwner, Manifest: digest})
+	if err != nil {
+		return err
+	}
+	needs := hookspec.NeedsOfFiles(request.Content.Config, manifest)
+	if len(needs) == 0 {
+		return nil
+	}
+	for _, turn := range turns {
+		server, err := oneoff.Find(ctx, r.Nodes.Channels(), turn.serverID)
+		if err != nil {
+			return err
+		}
+		if err := server.Require(ctx, needs); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -46,6 +46,9 @@ func (r *Run) Invoke(ctx context.Context, req action.InvokeRequest, resp *action
 	request.FilesOwner = filestore.ActionOwner(filesLifetime(request.Timeout, len(turns)))
 	defer r.removeFiles(ctx, request)
 	err = r.storeFiles(ctx, request, scanned.Set, config.ConfigID.ValueString(), turns)
+	if err == nil && scanned.Set == nil {
+		err = r.checkAgentsKnowFiles(ctx, request, turns)
+	}
 	if !tf.Failed(diags, cannotRun, err) {
 		r.runAll(ctx, request, config.pace(), turns, resp)
 	}

@@ -20,7 +20,25 @@ type manifest struct {
 	position string
 }
 
-func (p *run) manifests() []manifest {
+func (p *run) manifests(mainManifest string) ([]manifest, error) {
+	manifests := p.givenManifests()
+	if p.appliesMainManifest() {
+		files, err := readMainManifest(mainManifest)
+		if err != nil {
+			return nil, err
+		}
+		manifests = []manifest{{dir: "main", files: files}}
+	}
+	code := exportCode(p.config.Exports)
+	if code != "" {
+		for _, m := range manifests {
+			m.files["outputs.pp"] = code
+		}
+	}
+	return manifests, nil
+}
+
+func (p *run) givenManifests() []manifest {
 	var manifests []manifest
 	if len(p.config.Components) > 0 {
 		manifests = append(manifests, manifest{dir: "components", files: componentFiles(p.config.Components)})
@@ -32,11 +50,6 @@ func (p *run) manifests() []manifest {
 			m.position = fmt.Sprintf(" in manifest %d of %d", i+1, count)
 		}
 		manifests = append(manifests, m)
-	}
-	if code := exportCode(p.config.Exports); code != "" {
-		for _, m := range manifests {
-			m.files["outputs.pp"] = code
-		}
 	}
 	return manifests
 }

@@ -37,7 +37,7 @@ func (p *run) prepareModules(ctx context.Context, nodePath string) hook.Exit {
 	if shipped := p.shippedModules(); shipped != "" {
 		dirs = append(dirs, shipped)
 	}
-	modulePath := p.config.ModulePath
+	modulePath := p.AmongFiles(p.config.ModulePath)
 	if len(dirs) > 0 {
 		modulePath = strings.TrimSuffix(strings.Join(append(dirs, cmp.Or(modulePath, nodePath)), ":"), ":")
 	}
@@ -47,10 +47,10 @@ func (p *run) prepareModules(ctx context.Context, nodePath string) hook.Exit {
 	return hook.Exit{}
 }
 
-// shippedModules returns the directory of modules among the run's files, if there is one.
+// shippedModules returns the directory of modules among the run's files, unless a control repository has its own module path.
 func (p *run) shippedModules() string {
-	dir := filepath.Join(p.FilesDir, "modules")
-	if info, err := os.Stat(dir); p.FilesDir == "" || err != nil || !info.IsDir() {
+	dir, found := p.Shipped("modules")
+	if !found || p.isEnvironment && p.config.ModulePath == "" {
 		return ""
 	}
 	return dir

@@ -25,6 +25,8 @@ type run struct {
 	program []string
 	// settings go on the command line of each apply.
 	settings []string
+	// isEnvironment means that the run's files are a control repository.
+	isEnvironment bool
 }
 
 // Hook runs configs of the group "puppet".
@@ -46,6 +48,9 @@ func (h Hook) Run(ctx context.Context, job hook.Job) hook.Exit {
 	if exit := p.findPuppet(ctx); exit.Code != 0 {
 		return exit
 	}
+	if err := p.prepareEnvironment(); err != nil {
+		return hook.Failed(fmt.Errorf("making the run's files Puppet's environment: %w", err))
+	}
 	node, exit := p.readNodeSettings(ctx)
 	if exit.Code != 0 {
 		return exit
@@ -60,7 +65,7 @@ func (h Hook) Run(ctx context.Context, job hook.Job) hook.Exit {
 	if err != nil {
 		return hook.Failed(fmt.Errorf("giving the inputs to hiera: %w", err))
 	}
-	exit = p.applyAll(ctx)
+	exit = p.applyAll(ctx, node.manifest)
 	if err := cleanUp(); err != nil {
 		exit = exit.Failing(fmt.Sprintf("writing the hiera data: %v", err))
 	}
@@ -112,19 +117,25 @@ func (p *run) ask(ctx context.Context, args ...string) (stdout, stderr string, e
 	return p.Output(ctx, p.command(args...))
 }
 
-type nodeSettings struct{ modulePath, hieraConfig string }
+type nodeSettings struct{ modulePath, hieraConfig, manifest string }
 
-// readNodeSettings asks Puppet for its module path and its hiera configuration, if this run extends either.
+// readNodeSettings asks Puppet for its module path, its hiera configuration and its main manifest, if this run needs any.
 func (p *run) readNodeSettings(ctx context.Context) (node nodeSettings, exit hook.Exit) {
-	if !p.config.Hiera && (len(p.config.Modules) == 0 && p.shippedModules() == "" || p.config.ModulePath != "") {
+	addsModules := len(p.config.Modules) > 0 || p.shippedModules() != ""
+	extendsModulePath := addsModules && p.config.ModulePath == ""
+	if !p.config.Hiera && !extendsModulePath && !p.appliesMainManifest() {
 		return node, hook.Exit{}
 	}
-	stdout, stderr, exit := p.ask(ctx, "config", "print", "--color=false", "--section=user", "modulepath", "hiera_config")
+	args := slices.Concat([]string{"config", "print", "--color=false", "--section=user"}, p.settings, []string{"modulepath", "hiera_config", "manifest"})
+	stdout, stderr, exit := p.ask(ctx, args...)
 	if exit.Code != 0 {
 		return node, exit.Failing("reading Puppet's settings: " + stderr)
 	}
 	for line := range strings.Lines(stdout) {
-		switch name, value, _ := strings.Cut(strings.TrimSpace(line), " = "); name {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), " = ")
+		switch name {
+		case "manifest":
+			node.manifest = value
 		case "modulepath":
 			node.modulePath = value
 		case "hiera_config":
@@ -134,9 +145,13 @@ func (p *run) readNodeSettings(ctx context.Context) (node nodeSettings, exit hoo
 	return node, hook.Exit{}
 }
 
-func (p *run) applyAll(ctx context.Context) hook.Exit {
+func (p *run) applyAll(ctx context.Context, mainManifest string) hook.Exit {
+	manifests, err := p.manifests(mainManifest)
+	if err != nil {
+		return hook.Failed(err)
+	}
 	exported := map[string]exportValue{}
-	for _, manifest := range p.manifests() {
+	for _, manifest := range manifests {
 		exit := p.apply(ctx, manifest)
 		if exit.Code != 0 {
 			return p.WithOutputFiles(exit)

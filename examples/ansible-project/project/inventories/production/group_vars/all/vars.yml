@@ -1,0 +1,1 @@
+shop_password: "{{ vault_shop_password }}"

@@ -1,0 +1,1 @@
+shop_workers: 4

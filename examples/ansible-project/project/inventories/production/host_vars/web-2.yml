@@ -1,0 +1,2 @@
+ansible_connection: ssh
+shop_workers: 8

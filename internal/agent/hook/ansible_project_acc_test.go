@@ -1,0 +1,81 @@
+//go:build acceptance
+
+package hook_test
+
+import (
+	"maps"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook/hooktest"
+)
+
+// note is a task that shows on which host it ran.
+const note = `{debug: {msg: "ran on {{ inventory_hostname }}."}}`
+
+func runPlays(t *testing.T, plays string, files map[string]string, options object) hooktest.Outcome {
+	t.Helper()
+	job := hooktest.NewJob(t, "ansible", strings.NewReplacer("NOTE", note, "PLAY", "gather_facts: false, hosts").Replace(plays), nil)
+	job.Variables = map[string]string{"PATH": hooktest.New(t).Path, "ANSIBLE_PYTHON_INTERPRETER": "auto_silent"}
+	if files != nil {
+		job = hooktest.WithFiles(t, job, files)
+	}
+	return hooktest.Run(t.Context(), hooks, hooktest.WithOptions(t, job, options))
+}
+
+func wantRuns(t *testing.T, got hooktest.Outcome, hosts ...string) {
+	t.Helper()
+	var ran []string
+	for _, rest := range strings.Split(got.Stdout, `"msg": "ran on `)[1:] {
+		host, _, _ := strings.Cut(rest, `."`)
+		ran = append(ran, host)
+	}
+	if strings.Join(ran, " ") != strings.Join(hosts, " ") {
+		t.Errorf("it ran on %q, want %q:\n%s%s", ran, hosts, got.Stdout, got.Stderr)
+	}
+}
+
+func TestAccAnsibleWithNoInventory(t *testing.T) {
+	t.Parallel()
+	const plays = "[{PLAY: all, tasks: [NOTE]}, {name: Web servers, PLAY: web, tags: web, tasks: [NOTE]}]"
+	wantRuns(t, runPlays(t, plays, nil, nil).Want(t, 1, "the play 'Web servers' has the hosts web", "options.groups"))
+	wantRuns(t, runPlays(t, plays, nil, object{"skip_tags": "web"}).Want(t, 0), "localhost")
+	wantRuns(t, runPlays(t, plays, nil, object{"groups": []string{"web", "db"}, "host": "web-1"}).Want(t, 0), "web-1", "web-1")
+	wantRuns(t, runPlays(t, plays, nil, object{"groups": "db"}).Want(t, 0), "localhost")
+
+	t.Log("a group that an earlier play makes is not missing")
+	wantRuns(t, runPlays(t, "[{PLAY: all, tasks: [{group_by: {key: web}}]}, {PLAY: web, tasks: [NOTE]}, {PLAY: db, tasks: [NOTE]}]", nil, nil).
+		Want(t, 1, "the play 'db'"), "localhost")
+}
+
+func TestAccAnsibleWithAShippedInventory(t *testing.T) {
+	t.Parallel()
+	hostname, err := os.Hostname()
+	if err != nil {
+		t.Fatal(err)
+	}
+	project := map[string]string{
+		"hosts":    "[web]\nweb-1\nweb-2\n[db]\ndb-1\n",
+		"once.yml": `[{name: Migrate, run_once: "{{ 1 == 1 }}", debug: {msg: "ran on all."}}]`,
+	}
+	as := func(host string) object { return object{"inventory": "hosts", "host": host} }
+	const plays = "[{PLAY: web, tasks: [NOTE]}, {PLAY: localhost, tasks: [NOTE]}, {PLAY: db, run_once: true, tasks: [NOTE]}]"
+	wantRuns(t, runPlays(t, plays, project, as("db-1")).Want(t, 0), "localhost", "db-1")
+	wantRuns(t, runPlays(t, plays, project, as("web")).Want(t, 1, `the inventory has no host "web"`))
+	wantRuns(t, runPlays(t, plays, project, as("")).Want(t, 1, "set options.host"))
+	runPlays(t, "[{PLAY: db, tasks: [NOTE]}]", project, as("web-1")).Want(t, 1, "no play matches this machine")
+
+	t.Log("run_once ends the run before any task, or before its own if that is included")
+	wantRuns(t, runPlays(t, "[{PLAY: web, tasks: [NOTE, {block: [{name: Migrate, ping: }], run_once: true}]}]", project, as("web-1")).
+		Want(t, 1, "the task 'Migrate' has run_once", "2 hosts"))
+	wantRuns(t, runPlays(t, "[{PLAY: web, tasks: [NOTE, {include_tasks: once.yml}]}]", project, as("web-1")).Want(t, 1, "the task 'Migrate' has run_once"), "web-1")
+
+	if hostname != "localhost" {
+		t.Log("the machine's own name is the default")
+		named := maps.Clone(project)
+		named["hosts"] += hostname + "\n"
+		named["ansible.cfg"] = "[defaults]\r\ninventory = ./hosts\r\n"
+		wantRuns(t, runPlays(t, "[{PLAY: all, tasks: [{ping: }, NOTE]}]", named, nil).Want(t, 0), hostname)
+	}
+}
