@@ -166,7 +166,7 @@ func (o *operation) changeFor(action string, has Observed) records.Change {
 	}
 	change := o.change()
 	change.Record.Before = history
-	change.NewMachine = action != wire.ActionUpdate || has.Rebuilt
+	change.ForgetsLastGood = action != wire.ActionUpdate || has.Rebuilt
 	return change
 }
 
@@ -215,7 +215,11 @@ func (o *operation) skip(ctx context.Context, action string, has Observed) error
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
 	configBefore := o.keeper.Stored().Row.ConfigID
-	err := o.keeper.Skip(ctx, action, o.changeFor(action, has))
+	change := o.changeFor(action, has)
+	if !o.spec.RollBack { // its files would otherwise stay for as long as no UPDATE runs, which may be for ever
+		change.ForgetsLastGood = true
+	}
+	err := o.keeper.Skip(ctx, action, change)
 	o.noteWritten(o.keeper.Stored().Row.ConfigID != configBefore)
 	return err
 }

@@ -19,6 +19,12 @@ func (p *project) safely(version string) deployment.Spec {
 	return spec
 }
 
+func (p *project) safelyWithoutUpdate(version string) deployment.Spec {
+	spec := p.safely(version)
+	spec.Actions = []string{"CREATE"}
+	return spec
+}
+
 // expectApply wants these runs, and an error with each phrase, or with no phrase a success.
 func (p *project) expectApply(spec deployment.Spec, runs string, phrases ...string) error {
 	p.t.Helper()
@@ -55,7 +61,7 @@ func TestAFailedUpdateIsRolledBack(t *testing.T) {
 		p.expectSettled(p.safely("1"))
 
 		t.Log("content that was only stored has not succeeded")
-		p.expectApply(p.release("2", "CREATE"), "")
+		p.expectApply(p.safelyWithoutUpdate("2"), "")
 		p.expectApply(p.safely("bad"), "UPDATE bad ROLLBACK 1", "It was rolled back")
 		must(t, p.destroy(p.newProcess()))
 		if ran := p.ran(); ran != "DELETE 1" {
@@ -151,7 +157,7 @@ func TestADrainedServerIsOwedItsStepUntilARunHasSucceeded(t *testing.T) {
 
 		t.Log("a broken server stays drained, even if its next action is skipped")
 		p.expectApply(stepped("bad", ""), "drain UPDATE bad", "exit code 3")
-		p.expectApply(p.withSteps(p.release("2", "CREATE"), ""), "")
+		p.expectApply(p.withSteps(p.safelyWithoutUpdate("2"), ""), "")
 		p.expectApply(p.withSteps(p.safely("bad"), ""), "drain UPDATE bad ROLLBACK 1 enable", "It was rolled back")
 		p.expectApply(stepped("3", ""), "drain UPDATE 3 enable")
 		p.expectSettled(stepped("3", ""))

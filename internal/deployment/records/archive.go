@@ -54,7 +54,7 @@ func (a *withArchive) nextEntry(ctx context.Context, config wire.Config, change 
 	record := change.Record
 	origin := channel.Origin{Digest: record.Digest, ContentDigest: change.Content.Digest(nil, ""), SecretsVersion: record.SecretsVersion, Secrets: change.Secrets}
 	entry := channel.Entry{Config: &config, Actions: record.Actions, FilesOwner: string(change.FilesOwner), Origin: &origin}
-	if change.NewMachine {
+	if change.ForgetsLastGood {
 		return entry, nil
 	}
 	before, err := a.readEntry(ctx)

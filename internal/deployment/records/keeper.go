@@ -65,8 +65,8 @@ type Change struct {
 	FilesOwner filestore.Owner
 	// Secrets names the secret inputs of a run.
 	Secrets []string
-	// NewMachine means that nothing which has succeeded before is on the machine.
-	NewMachine bool
+	// ForgetsLastGood means that no rollback is to go back past this change, as on a machine that starts afresh.
+	ForgetsLastGood bool
 	// Early, if set, has stored the content in Heat already.
 	Early *EarlyConfig
 }
