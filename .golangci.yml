@@ -23,9 +23,42 @@ linters:
           deny:
             - {pkg: github.com/hashicorp/terraform-plugin-sdk, desc: use the plugin framework}
         product:
-          files: ["!$test", "!**/internal/acctest/**"]
+          files: ["!$test", "!**/internal/acctest/**", "!**/deploymenttest/**"]
           deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/store/memstore, desc: it is for tests}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/store/storetest, desc: it is for tests}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat/heattest, desc: it is for tests}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/deploymenttest, desc: it is for tests}
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/acctest, desc: the harness is for tests}
+        swift:
+          files: ["!$test", "!**/internal/acctest/**", "!**/internal/store/swiftstore/**"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift, desc: only the store knows Swift}
+        any-store:
+          files: ["!$test", "!**/internal/acctest/**", "!**/internal/provider/provider.go"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/store/swiftstore, desc: only the provider block chooses a store}
+        records:
+          files: ["**/internal/deployment/records/**", "!$test"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/deployment$, desc: arrows point down}
+        records-are-private:
+          files: ["!$test", "!**/internal/deployment/*.go"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records, desc: ask package deployment}
+        filestore:
+          files: ["**/internal/filestore/**", "!$test"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/channel, desc: files need only a store}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/openstack, desc: files need only a store}
+        store:
+          files: ["**/internal/store/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/keyed
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/openstack
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/store
         provider:
           files: ["**/internal/provider/**", "!$test"]
           deny:
@@ -39,7 +72,7 @@ linters:
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/provider, desc: what the provider's types share belongs in provider/tf}
         domains:
-          files: ["**/internal/{fleet,oneoff,deployment,run,softwareconfig,node,stack,policy,channel,filestore}/**", "!$test"]
+          files: ["**/internal/{fleet,oneoff,deployment,run,softwareconfig,node,stack,policy,deletes,channel,filestore}/**", "!$test"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/provider, desc: arrows point down}
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/agent, desc: provider and agent meet only in wire}
@@ -74,10 +107,10 @@ linters:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/stack, desc: arrows point down}
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/policy, desc: arrows point down}
         above-channel:
-          files: ["**/internal/{fleet,oneoff,deployment,run}/**", "!$test"]
+          files: ["**/internal/{fleet,oneoff,deployment,run}/**", "!**/deploymenttest/**", "!$test"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/node, desc: ask the channel what it can do}
-            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift, desc: the channel hides the store}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/store, desc: the channel hides the store}
         clients:
           files: ["**/internal/openstack/**", "!$test"]
           list-mode: strict
@@ -98,7 +131,7 @@ linters:
             - github.com/hashicorp/terraform-plugin-log
             - go.yaml.in/yaml/v3
         offline:
-          files: ["**/internal/{bounded,charset,cloudinit,fileset,hot,artifact,atomicfile,wire,hookspec,redact,jsonvalue,keyed,suggest,terminal,yaml11}/**", "!$test"]
+          files: ["**/internal/{bounded,charset,cloudinit,exclude,fileset,hot,artifact,atomicfile,wire,hookspec,redact,jsonvalue,keyed,suggest,terminal,yaml11}/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
@@ -108,7 +141,10 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest
             - github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11
             - github.com/terraformproviderheat/terraform-provider-heat/internal/wire
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/exclude
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/terminal
             - github.com/agext/levenshtein
+            - github.com/git-pkgs/gitignore
             - github.com/klauspost/compress
             - golang.org/x/sync
             - golang.org/x/text
@@ -129,6 +165,7 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/atomicfile
             - github.com/terraformproviderheat/terraform-provider-heat/internal/bounded
             - github.com/terraformproviderheat/terraform-provider-heat/internal/charset
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/exclude
             - github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec
             - github.com/terraformproviderheat/terraform-provider-heat/internal/redact
             - github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue

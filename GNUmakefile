@@ -3,7 +3,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .DEFAULT_GOAL := build
 
-VERSION ?= 0.3.0
+VERSION ?= 0.4.0
 # Programs that are missing from PATH are installed here; see tools/need.
 export HEAT_TOOLS_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/terraform-provider-heat
 export CHECKPOINT_DISABLE := 1
