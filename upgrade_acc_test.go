@@ -202,7 +202,7 @@ resource "heat_software_deployment_group" "all" {
   name      = "all"
   servers   = { web = heat_node.web.id }
   config_id = heat_software_config.note.id
-  actions   = ["UPDATE"]
+  actions   = ["UPDATE", "DELETE"]
 }`
 	w.Write(base, deployment("pending"), group)
 	w.Apply()
@@ -248,7 +248,7 @@ resource "heat_software_deployment" "inline" {
 		return status != nil && status.InstallID != before.InstallID
 	})
 	w.Apply()
-	expectNoted(t, ledger, "done:CREATE pending:CREATE theirs:CREATE done:DELETE pending:CREATE")
+	expectNoted(t, ledger, "done:CREATE pending:CREATE theirs:CREATE done:DELETE all:DELETE pending:CREATE")
 	w.Destroy()
 	if left := project.SwiftNames("", ""); len(left) != 1 || left[0] != "terraform-provider-heat" {
 		t.Fatalf("the project has the containers %v", left)
