@@ -41,6 +41,8 @@ type Entry struct {
 	Succeeded bool `json:"succeeded,omitempty"`
 	// LastGood is the last content that succeeded on the machine before this one, which a rollback runs.
 	LastGood *Good `json:"last_good,omitempty"`
+	// DeleteSecrets are kept only while DELETE is among the actions.
+	DeleteSecrets *wire.DeleteSecrets `json:"delete_secrets,omitempty"`
 	// Result is the latest run's, in full.
 	Result *wire.Result `json:"result,omitempty"`
 }

@@ -75,19 +75,22 @@ func (d *Deployer) Update(ctx context.Context, ref Ref, spec Spec) (*Deployment,
 	return d.apply(ctx, op, others)
 }
 
-// Amend stores the arguments that never start a run: the name, the actions and the group.
-func (d *Deployer) Amend(ctx context.Context, ref Ref, arguments Arguments) error {
+// Amend stores the arguments that never start a run: the name, the actions and the group. If that adds DELETE, it
+// keeps the spec's secrets for it.
+func (d *Deployer) Amend(ctx context.Context, ref Ref, spec Spec) error {
 	keeper, _, err := d.openOwn(ctx, ref)
 	if err != nil {
 		return err
 	}
 	record := keeper.Stored().Record
-	record.Name = arguments.Name
-	record.Actions = arguments.Actions
-	record.Group = arguments.Group
-	ctx, cancel := openstack.Grace(ctx)
-	defer cancel()
-	return keeper.Relabel(ctx, record)
+	record.Name = spec.Name
+	record.Actions = spec.Actions
+	record.Group = spec.Group
+	return d.secretFiles.amend(ctx, keeper, spec, func() error {
+		ctx, cancel := openstack.Grace(ctx)
+		defer cancel()
+		return keeper.Relabel(ctx, record)
+	})
 }
 
 // goalOf returns the goal that gives a deployment a spec's arguments. others are the server's rows.

@@ -86,9 +86,6 @@ func (d *Deployer) prepare(ctx context.Context, spec Spec) (softwareconfig.Sourc
 	if err != nil {
 		return source, filled, err
 	}
-	if len(secrets) > 0 && filled.Lists(spec.Actions, wire.ActionDelete) {
-		return source, filled, ErrSecretsWithDelete
-	}
 	padding := wire.TextInput(wire.InputSealed, strings.Repeat("x", runOverheadBytes+len(wire.Encode(secrets))*4/3))
 	derived, err := filled.Derive(spec.Name, []wire.Input{padding}, nil)
 	if err == nil {
@@ -160,7 +157,3 @@ func CheckInputFiles(files []wire.FileEntry, spec Spec, filled []wire.Input) err
 	}
 	return nil
 }
-
-// ErrSecretsWithDelete is a deployment whose DELETE would need secrets.
-var ErrSecretsWithDelete = errors.New("secret inputs cannot go with a DELETE action, since Terraform no longer has them when it destroys; " +
-	"put the clean-up in a deployment of its own")

@@ -21,6 +21,9 @@ var errUntrusted = errors.New("its node's container has no copy of what was depl
 type Removal struct {
 	// Actions are a group's, which decide whatever a member last got. Without them the deployment's own do.
 	Actions []string
+	// Secrets and SecretsFrom are the group's too. They serve a member that had no DELETE at its last turn, and so kept none.
+	Secrets     map[string]any
+	SecretsFrom map[string]SecretFile
 	// DespiteFailure removes a deployment whose DELETE fails.
 	DespiteFailure bool
 	// Before, if set, is Steps.Before for DELETE. Its failure counts as one of DELETE.
@@ -116,12 +119,13 @@ func removalGoal(ctx context.Context, keeper records.Keeper, how Removal) (goal,
 	if how.Actions != nil {
 		spec.Actions = how.Actions
 	}
-	return goal{spec: spec, content: deployed.Content, removed: true, untrusted: !deployed.Trusted, record: func(record records.Record) records.Record {
+	target := goal{spec: spec, content: deployed.Content, removed: true, untrusted: !deployed.Trusted, record: func(record records.Record) records.Record {
 		record.Actions = spec.Actions
 		record.RolledBack = false
 		record.FilesOwner = cmp.Or(deployed.FilesOwner, ownFiles(stored))
 		return record
-	}}, nil
+	}}
+	return target.withDeleteSecrets(stored, deployed, how), nil
 }
 
 // runDelete returns nil if DELETE has succeeded, or was not due.

@@ -27,9 +27,10 @@ type Deployer struct {
 	// Files is the store for the deployments' files.
 	Files *filestore.Store
 
-	project records.Project
-	rows    *rowFinder
-	owner   string
+	project     records.Project
+	rows        *rowFinder
+	owner       string
+	secretFiles *secretFiles
 
 	claims openstack.Claims
 	// naming is locked by server and name, for as long as a deployment of that name is being made or removed.
@@ -45,9 +46,10 @@ type Deployer struct {
 // New makes no request.
 func New(heat heat.Software, configs *softwareconfig.Configs, channels *channel.Channels, owner string) *Deployer {
 	return &Deployer{
-		project: records.Project{Heat: heat, Configs: configs, Channels: channels},
-		rows:    &rowFinder{heat: heat, owner: owner},
-		owner:   owner,
+		project:     records.Project{Heat: heat, Configs: configs, Channels: channels},
+		rows:        &rowFinder{heat: heat, owner: owner},
+		owner:       owner,
+		secretFiles: &secretFiles{channels: channels},
 	}
 }
 
@@ -72,8 +74,10 @@ type Membership = records.Membership
 // Spec is a deployment as it should be.
 type Spec struct {
 	Arguments
-	Inline  *Inline
-	Secrets map[string]any
+	Inline *Inline
+	// Secrets has a nil for each value that is not known yet, as are those of SecretsFrom until a run is due.
+	Secrets     map[string]any
+	SecretsFrom map[string]SecretFile
 	// PinnedKey, if set, is the fingerprint of the only key that Secrets may be sealed to.
 	PinnedKey string
 	Wait      bool

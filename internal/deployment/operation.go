@@ -24,6 +24,9 @@ type goal struct {
 	reverted bool
 	// untrusted means that the content may not run, as only Heat has it.
 	untrusted bool
+	// deleteSecrets are those that are kept for a removal. lacksSecrets means that it would need some, and has none.
+	deleteSecrets *wire.DeleteSecrets
+	lacksSecrets  bool
 	// record returns what is to be stored in place of the present record.
 	record func(records.Record) records.Record
 }
@@ -31,8 +34,9 @@ type goal struct {
 // operation is one Create, Update or Delete of a deployment.
 type operation struct {
 	goal
-	keeper records.Keeper
-	latest *latestRun
+	keeper      records.Keeper
+	latest      *latestRun
+	secretFiles *secretFiles
 	// early is the content, if that is being stored already.
 	early *records.EarlyConfig
 	// leftovers are the deployments whose files a run may take.
@@ -56,7 +60,7 @@ type operation struct {
 
 func (d *Deployer) newOperation(keeper records.Keeper, target goal, began time.Time) *operation {
 	d.changing.Store(keeper.Stored().Row.ID, true)
-	return &operation{goal: target, keeper: keeper, latest: d.latestRun(keeper, began), beforeRun: func() {}, beforeWait: func() {}}
+	return &operation{goal: target, keeper: keeper, secretFiles: d.secretFiles, latest: d.latestRun(keeper, began), beforeRun: func() {}, beforeWait: func() {}}
 }
 
 // converge executes steps until none is left. Each step is done once or ends a run, so there are few.
@@ -142,13 +146,13 @@ func (o *operation) saveArguments(ctx context.Context) error {
 	if o.saved || o.removed {
 		return nil
 	}
-	ctx, cancel := openstack.Grace(ctx)
-	defer cancel()
-	if err := o.keeper.Amend(ctx, o.change()); err != nil {
+	return o.secretFiles.amend(ctx, o.keeper, o.spec, func() error {
+		ctx, cancel := openstack.Grace(ctx)
+		defer cancel()
+		err := o.keeper.Amend(ctx, o.change())
+		o.saved = err == nil
 		return err
-	}
-	o.saved = true
-	return nil
+	})
 }
 
 func (o *operation) change() records.Change {
@@ -211,15 +215,22 @@ func (o *operation) skip(ctx context.Context, action string, has Observed) error
 	if err := o.checkServer(ctx); err != nil {
 		return err
 	}
+	change := o.changeFor(action, has)
+	sealed, err := o.sealWithSkip(ctx, change)
+	if err != nil {
+		return err
+	}
+	if sealed != nil {
+		change.DeleteSecrets, change.Record.KeyFingerprint = sealed, sealed.KeyFingerprint
+	}
 	o.beforeRun()
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
 	configBefore := o.keeper.Stored().Row.ConfigID
-	change := o.changeFor(action, has)
 	if !o.spec.RollBack { // its files would otherwise stay for as long as no UPDATE runs, which may be for ever
 		change.ForgetsLastGood = true
 	}
-	err := o.keeper.Skip(ctx, action, change)
+	err = o.keeper.Skip(ctx, action, change)
 	o.noteWritten(o.keeper.Stored().Row.ConfigID != configBefore)
 	return err
 }

@@ -78,7 +78,11 @@ func (o *operation) rollbackChange(ctx context.Context) (records.Change, map[str
 	case good.ContentDigest == deployed.ContentDigest || stored.Record.RolledBack:
 		return records.Change{}, nil, fmt.Errorf("%w, as this is the content that last succeeded", ErrNothingToGoBackTo)
 	}
-	secrets, err := secretsFor(good.Origin, o.spec.Secrets)
+	given, err := o.secrets(ctx)
+	if err != nil {
+		return records.Change{}, nil, err
+	}
+	secrets, err := secretsFor(good.Origin, given)
 	if err != nil {
 		return records.Change{}, nil, err
 	}

@@ -29,17 +29,26 @@ func (o *operation) run(ctx context.Context, action string, has Observed) error 
 	if !o.removed {
 		change.Record.Sensitive = o.content.SensitiveOutputs
 	}
-	return o.start(ctx, action, change, o.spec.Secrets)
+	secrets, err := o.secrets(ctx)
+	if err != nil {
+		return err
+	}
+	return o.start(ctx, action, change, secrets)
 }
 
 // start stores a run of the change's content, and tells the server.
 func (o *operation) start(ctx context.Context, action string, change records.Change, secrets map[string]any) error {
+	sealed, err := o.sealWithRun(ctx, change, secrets)
+	if err != nil {
+		return err
+	}
+	change.DeleteSecrets = sealed
 	o.beforeRun()
 	change.Secrets = secretNames(secrets)
 	next := o.latest.run()
 	next.InstanceID = o.spec.InstanceID
 	stored := false
-	err := next.Start(ctx, o.request(action, change, secrets), func(ctx context.Context, config wire.Config) error {
+	err = next.Start(ctx, o.request(action, change, secrets), func(ctx context.Context, config wire.Config) error {
 		change.Record.Run = next.Mailbox
 		change.Record.RunID = next.ID
 		change.Record.KeyFingerprint = next.KeyFingerprint
@@ -64,6 +73,7 @@ func (o *operation) request(action string, change records.Change, secrets map[st
 	request := run.Request{
 		Name: record.Name, Action: action, Content: change.Content, FilesOwner: change.FilesOwner, Secrets: secrets, PinnedKey: o.spec.PinnedKey,
 	}
+	request.DeleteSecrets = o.deleteSecrets
 	if record.Group != nil {
 		request.Content = request.Content.WithRunInput(InputLabel, record.Group.Label)
 	}

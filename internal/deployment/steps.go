@@ -72,10 +72,14 @@ func (o *operation) noteDebt(ctx context.Context) error {
 
 // checkRun refuses what the next run would be refused for, as far as that can be known.
 func (o *operation) checkRun(ctx context.Context) error {
-	if !o.reverted {
-		return o.checkServer(ctx)
+	if o.reverted {
+		_, _, err := o.rollbackChange(ctx)
+		return err
 	}
-	_, _, err := o.rollbackChange(ctx)
+	if err := o.checkServer(ctx); err != nil {
+		return err
+	}
+	_, err := o.secrets(ctx)
 	return err
 }
 

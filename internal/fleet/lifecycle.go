@@ -59,7 +59,7 @@ func markSaved(ctx context.Context, deployer *deployment.Deployer, report *Repor
 		}
 		arguments := member.Deployment.Arguments
 		arguments.Group = &deployment.Membership{ID: report.Group.ID, Label: member.Label}
-		if err := deployer.Amend(ctx, member.Deployment.Ref(), arguments); err != nil {
+		if err := deployer.Amend(ctx, member.Deployment.Ref(), deployment.Spec{Arguments: arguments}); err != nil {
 			member.Remaining = RemainingOutdated
 			member.warn("Heat's record could not be completed, so the next apply does that: " + err.Error())
 		}

@@ -50,7 +50,7 @@ func (r *rollout) findStepNodes(ctx context.Context) error {
 // specWithSteps is the spec for a turn in which something may run.
 func (r *rollout) specWithSteps(t turn) deployment.Spec {
 	spec := r.SpecFor(t.Target)
-	call := stepCall{target: t.Target, secrets: spec.Secrets, timeout: r.RunTimeout}
+	call := stepCall{target: t.Target, hasSecrets: true, timeout: r.RunTimeout}
 	spec.Steps.After = r.stepFunc(r.AfterEach, call)
 	before := r.stepFunc(r.BeforeEach, call)
 	if before == nil {
@@ -85,9 +85,10 @@ func (r *rollout) stepBeforeDelete(t turn) deployment.StepFunc {
 
 // stepCall is what a step takes from the turn that it is part of.
 type stepCall struct {
-	target  Target
-	secrets map[string]any
-	timeout time.Duration
+	target Target
+	// hasSecrets is false before DELETE, when Terraform no longer has them.
+	hasSecrets bool
+	timeout    time.Duration
 }
 
 // stepNodeGoneError does not wrap its cause, which a deployment would take for the loss of its own server.
@@ -102,7 +103,11 @@ func (r *rollout) stepFunc(step *Step, call stepCall) deployment.StepFunc {
 		return nil
 	}
 	return func(ctx context.Context, action string, inputs []wire.Input) error {
-		request, err := step.request(r.Spec.Name, call, action, inputs)
+		secrets, err := r.secretsFor(ctx, step, call)
+		if err != nil {
+			return fmt.Errorf("%s could not be started: %w", step.Name, err)
+		}
+		request, err := step.request(r.Spec.Name, call, action, inputs, secrets)
 		if err != nil {
 			return fmt.Errorf("%s could not be started: %w", step.Name, err)
 		}
@@ -119,15 +124,25 @@ func (r *rollout) stepFunc(step *Step, call stepCall) deployment.StepFunc {
 	}
 }
 
-// request gives a step the server's plain inputs. Only a step on the server itself gets its secrets too.
-func (s Step) request(groupName string, call stepCall, action string, inputs []wire.Input) (oneoff.Request, error) {
+func (s Step) runsOn(target Target) bool { return s.ServerID == "" || s.ServerID == target.ServerID }
+
+// secretsFor gives secrets only to a step on the server itself.
+func (r *rollout) secretsFor(ctx context.Context, step *Step, call stepCall) (map[string]any, error) {
+	if !call.hasSecrets || !step.runsOn(call.target) {
+		return nil, nil
+	}
+	return r.deployer.Secrets(ctx, r.Spec)
+}
+
+// request gives a step the server's plain inputs.
+func (s Step) request(groupName string, call stepCall, action string, inputs []wire.Input, secrets map[string]any) (oneoff.Request, error) {
 	request := oneoff.Request{
 		ServerID: s.ServerID, Name: groupName + " " + s.Name, Action: action,
 		Timeout: call.timeout, WhileMachineExists: action == wire.ActionDelete,
 	}
-	if s.ServerID == "" || s.ServerID == call.target.ServerID {
+	if s.runsOn(call.target) {
 		request.ServerID, request.InstanceID = call.target.ServerID, call.target.InstanceID
-		request.Secrets, request.PinnedKey = call.secrets, call.target.PinnedKey
+		request.Secrets, request.PinnedKey = secrets, call.target.PinnedKey
 	}
 	source := softwareconfig.Inline(request.Name, s.Script, wire.Extras{RunAs: s.RunAs})
 	source.Inputs = inputs

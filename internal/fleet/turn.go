@@ -78,7 +78,7 @@ func (r *rollout) amend(ctx context.Context, t turn) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.RunTimeout)
 	defer cancel()
-	return r.deployer.Amend(ctx, r.withState(t.Deployment.Ref()), r.SpecFor(t.Target).Arguments)
+	return r.deployer.Amend(ctx, r.withState(t.Deployment.Ref()), r.SpecFor(t.Target))
 }
 
 // apply runs what is due, with the steps around it. In a first rollout it takes over what an earlier attempt left, which only Create does.
@@ -113,5 +113,5 @@ func (r *rollout) delete(ctx context.Context, t turn) (deployment.Removed, error
 
 // removal lets the group's present actions decide on every server, whatever each last got.
 func (g Group) removal() deployment.Removal {
-	return deployment.Removal{Actions: g.Spec.Actions, DespiteFailure: g.DespiteDeleteFailure, Timeout: g.DeleteTimeout}
+	return deployment.Removal{Actions: g.Spec.Actions, Secrets: g.Spec.Secrets, SecretsFrom: g.Spec.SecretsFrom, DespiteFailure: g.DespiteDeleteFailure, Timeout: g.DeleteTimeout}
 }

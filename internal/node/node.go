@@ -31,8 +31,8 @@ const (
 const (
 	// recordFormat 2 has Signing. A node of format 1 keeps that format.
 	recordFormat = 2
-	// maxRecordBytes has room for a deployment's config and result.
-	maxRecordBytes = 4 << 20
+	// maxRecordBytes has room for a deployment's config, the last good one, its sealed secrets and its result.
+	maxRecordBytes = 8 << 20
 )
 
 // Spec is what the user says about a node.

@@ -5,6 +5,7 @@ import (
 	"crypto/ecdh"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
@@ -16,6 +17,20 @@ import (
 
 // DefaultReadTimeout is how long a machine has to answer a read, beyond the time that it may take to see it.
 const DefaultReadTimeout = 30 * time.Second
+
+// maxPathBytes is Linux's limit.
+const maxPathBytes = 4095
+
+// ErrNoAnswer is a read to which a machine that has reported before does not reply in time.
+var ErrNoAnswer = errors.New("did not answer")
+
+// CheckPath refuses what cannot be the Path of a File.
+func CheckPath(path string) error {
+	if !strings.HasPrefix(path, "/") || len(path) > maxPathBytes || strings.ContainsRune(path, 0) {
+		return fmt.Errorf("must be an absolute path on the machine, of at most %d bytes and with no NUL", maxPathBytes)
+	}
+	return nil
+}
 
 // File names a file on a node's machine.
 type File struct {
@@ -53,7 +68,7 @@ func ReadFile(ctx context.Context, channels *channel.Channels, file File) ([]byt
 	}
 	status, _ := server.Channel.Status(ctx) // it only adds to the message
 	if outcome.Ending == run.TimedOut {
-		return nil, fmt.Errorf("%s did not answer within %s. %s", server.Name(ctx), file.Timeout, explainSilence(status))
+		return nil, fmt.Errorf("%s %w within %s. %s", server.Name(ctx), ErrNoAnswer, file.Timeout, explainSilence(status))
 	}
 	reason := fmt.Sprintf("%s says: %s.", server.Name(ctx), terminal.Printable(outcome.Reason))
 	if status != nil && status.CloudInit != nil && status.CloudInit.Status == wire.CloudInitRunning {
@@ -64,9 +79,7 @@ func ReadFile(ctx context.Context, channels *channel.Channels, file File) ([]byt
 
 // explainSilence passes over what holds up a run, such as another run, since none of that holds up a read.
 func explainSilence(status *channel.Status) string {
-	const advice = "Check that the machine is up and can reach the object store. " +
-		"To plan without it, give the heat_node_file `count = 0` for now and use it as `one(ephemeral.heat_node_file.NAME[*].content)`, " +
-		"or plan only what does not use it with `terraform plan -target=ADDRESS`. To destroy everything, `terraform destroy -refresh=false` needs no read."
+	const advice = "Check that the machine is up and can reach the object store."
 	if status == nil {
 		return advice
 	}

@@ -330,10 +330,10 @@ func TestAccSecretRefusedAtPlan(t *testing.T) {
 	lab.Env = append(lab.Env, "TF_VAR_token=hunter2")
 	const secret, version = "secret_inputs_wo = { token = var.token }", "secret_inputs_wo_version = 1"
 	lab.Write(lab.Proxy.Provider(), ephemeralToken, acctest.WebNodeBlock, lab.NoteConfig(1),
-		acctest.NoteDeployment("deleted", 1, secret, version, `actions = ["CREATE", "DELETE"]`),
+		acctest.NoteDeployment("twice", 1, secret, version, `secret_inputs_from = { token = { server_id = heat_node.web.id, path = "/token" } }`),
 		acctest.NoteDeployment("unwaited", 1, secret, version, "wait = false"),
 		acctest.NoteDeployment("unversioned", 1, secret))
-	acctest.Lacks(t, lab.PlanFails("cannot go with a DELETE action", "cannot go with wait = false", "needs secret_inputs_wo_version"), "hunter2")
+	acctest.Lacks(t, lab.PlanFails(`both give the input "token"`, "cannot go with wait = false", "needs secret_inputs_wo_version"), "hunter2")
 }
 
 func TestAccSecretOutputsStayOutOfDiagnostics(t *testing.T) {

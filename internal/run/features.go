@@ -105,6 +105,9 @@ func (s Server) needs(request Request, hasSecrets bool) []wire.Feature {
 	if hasSecrets {
 		needs = append(needs, exactOutputs)
 	}
+	if request.DeleteSecrets != nil {
+		needs = append(needs, wire.FeatureDeleteSecrets)
+	}
 	if request.InstallID != "" {
 		needs = append(needs, rebuildCheck)
 	}

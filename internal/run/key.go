@@ -32,3 +32,20 @@ func (s Server) awaitKey(ctx context.Context, pinned string) (string, error) {
 	}
 	return status.PublicKey, nil
 }
+
+// SealForDelete seals a request's secrets to the server's machine, for a DELETE that comes later. It returns nil if there are none.
+func (s Server) SealForDelete(ctx context.Context, request Request) (*wire.DeleteSecrets, error) {
+	secrets, err := request.Content.SecretValues(request.Secrets)
+	if err != nil || len(secrets) == 0 {
+		return nil, err
+	}
+	key, err := s.awaitKey(ctx, request.PinnedKey)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Require(ctx, []wire.Feature{wire.FeatureDeleteSecrets}); err != nil {
+		return nil, err
+	}
+	sealed, err := wire.SealForDelete(key, secrets)
+	return &sealed, err
+}

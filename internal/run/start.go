@@ -27,6 +27,8 @@ type Request struct {
 	// InstallID, if set, has the agent decline the run unless its machine still has that disk.
 	InstallID string
 	Secrets   map[string]any
+	// DeleteSecrets, if set, take the place of Secrets in a DELETE.
+	DeleteSecrets *wire.DeleteSecrets
 	// PinnedKey, if set, is the fingerprint of the only key that Secrets may be sealed to.
 	PinnedKey string
 	// FilesOwner has the Content's files in the store, if there are any.
@@ -55,6 +57,9 @@ func (r *Run) Start(ctx context.Context, request Request, save func(context.Cont
 			return err
 		}
 		r.KeyFingerprint = wire.Fingerprint(start.publicKey)
+	}
+	if request.DeleteSecrets != nil {
+		r.KeyFingerprint = request.DeleteSecrets.KeyFingerprint
 	}
 	for _, secret := range secrets {
 		r.secrets.Add(secret)
@@ -108,7 +113,12 @@ func (r *Run) config(ctx context.Context, start starting, boxInputs []wire.Input
 		}
 	}
 	inputs := slices.Concat(boxInputs, r.inputs(start.request, start.timeout))
-	config, err := start.request.Content.Derive(start.request.Name, inputs, slices.Collect(maps.Keys(start.secrets)))
+	secretNames := slices.Collect(maps.Keys(start.secrets))
+	if kept := start.request.DeleteSecrets; kept != nil {
+		secretNames = kept.Names
+		inputs = append(inputs, wire.TextInput(wire.InputSealed, kept.Sealed))
+	}
+	config, err := start.request.Content.Derive(start.request.Name, inputs, secretNames)
 	if err != nil {
 		return config, err
 	}

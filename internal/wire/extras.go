@@ -73,20 +73,21 @@ type Feature string
 
 // Features. Users see these words in the error about an agent that lacks one.
 const (
-	FeatureFiles      Feature = "files"
-	FeatureRunAs      Feature = "run_as"
-	FeatureWorkingDir Feature = "working_dir"
-	FeatureCheck      Feature = "check"
-	FeatureHealthy    Feature = "healthy_timeout"
-	FeatureAnyOutputs Feature = "undeclared outputs"
-	FeatureOneOff     Feature = "heat_run"
-	FeaturePacks      Feature = "support for many small files"
-	FeatureFileRead   Feature = "heat_node_file"
-	FeaturePurge      Feature = "purge"
-	FeatureLinks      Feature = "link and absolute links"
-	FeatureOnChange   Feature = "on_change"
-	FeatureSubstitute Feature = "substitute"
-	FeatureProjects   Feature = "support for Ansible projects and Puppet control repositories"
+	FeatureFiles         Feature = "files"
+	FeatureRunAs         Feature = "run_as"
+	FeatureWorkingDir    Feature = "working_dir"
+	FeatureCheck         Feature = "check"
+	FeatureHealthy       Feature = "healthy_timeout"
+	FeatureAnyOutputs    Feature = "undeclared outputs"
+	FeatureOneOff        Feature = "heat_run"
+	FeaturePacks         Feature = "support for many small files"
+	FeatureDeleteSecrets Feature = "secret inputs for DELETE"
+	FeatureFileRead      Feature = "heat_node_file"
+	FeaturePurge         Feature = "purge"
+	FeatureLinks         Feature = "link and absolute links"
+	FeatureOnChange      Feature = "on_change"
+	FeatureSubstitute    Feature = "substitute"
+	FeatureProjects      Feature = "support for Ansible projects and Puppet control repositories"
 )
 
 // Features are those of this release's agent.
@@ -94,6 +95,7 @@ var Features = []Feature{
 	FeatureFiles, FeaturePacks, FeaturePurge, FeatureLinks, FeatureOnChange, FeatureSubstitute,
 	FeatureRunAs, FeatureWorkingDir, FeatureCheck, FeatureHealthy, FeatureAnyOutputs, FeatureOneOff, FeatureFileRead,
 	FeatureProjects,
+	FeatureDeleteSecrets,
 }
 
 // Needs returns what an agent must be able to do for a run.

@@ -8,8 +8,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -37,6 +39,30 @@ func Fingerprint(publicKey string) string {
 // Seal encrypts secret inputs for the holder of publicKey, and returns the value of InputSealed.
 // They open only in a run with the same result object, group, config text and Extras.
 func Seal(publicKey string, run Config, secrets map[string]json.RawMessage) (string, error) {
+	return seal(publicKey, sealInfo(run), secrets)
+}
+
+// deleteInfo is the HPKE context of DeleteSecrets.
+const deleteInfo = "heat-agent secrets for DELETE 1"
+
+// DeleteSecrets are secret inputs that are kept for a deployment's DELETE, as Terraform no longer has them by then.
+// They are bound to no script, since the deployment may get another without a run.
+type DeleteSecrets struct {
+	Names []string `json:"names"`
+	// Sealed is the value of InputSealed. It opens in a run whose action is DELETE, and in no other.
+	Sealed         string `json:"sealed"`
+	KeyFingerprint string `json:"key_fingerprint"`
+	// OfRun means that a run has had these values.
+	OfRun bool `json:"of_run,omitempty"`
+}
+
+// SealForDelete encrypts secret inputs for the holder of publicKey.
+func SealForDelete(publicKey string, secrets map[string]json.RawMessage) (DeleteSecrets, error) {
+	sealed, err := seal(publicKey, []byte(deleteInfo), secrets)
+	return DeleteSecrets{Names: slices.Sorted(maps.Keys(secrets)), Sealed: sealed, KeyFingerprint: Fingerprint(publicKey)}, err
+}
+
+func seal(publicKey string, info []byte, secrets map[string]json.RawMessage) (string, error) {
 	key, err := parsePublicKey(publicKey)
 	if err != nil {
 		return "", fmt.Errorf("reading the node's key: %w", err)
@@ -45,7 +71,7 @@ func Seal(publicKey string, run Config, secrets map[string]json.RawMessage) (str
 	if err != nil {
 		return "", errors.New("the secret inputs are not JSON")
 	}
-	sealed, err := hpke.Seal(key, hpke.HKDFSHA256(), hpke.AES256GCM(), sealInfo(run), plain)
+	sealed, err := hpke.Seal(key, hpke.HKDFSHA256(), hpke.AES256GCM(), info, plain)
 	return base64.StdEncoding.EncodeToString(sealed), err
 }
 
@@ -64,6 +90,12 @@ func Open(privateKey *ecdh.PrivateKey, run Config) (map[string]json.RawMessage, 
 		return nil, err
 	}
 	plain, err := hpke.Open(key, hpke.HKDFSHA256(), hpke.AES256GCM(), sealInfo(run), sealed)
+	if err != nil && run.InputText(InputAction) == ActionDelete {
+		plain, err = hpke.Open(key, hpke.HKDFSHA256(), hpke.AES256GCM(), []byte(deleteInfo), sealed)
+		if err != nil {
+			return nil, errors.New("the secret inputs for DELETE were sealed to another key, so this machine was rebuilt or replaced since its last run")
+		}
+	}
 	if err != nil {
 		return nil, errors.New("the secret inputs were sealed to another key or for another run")
 	}

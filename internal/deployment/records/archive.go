@@ -54,6 +54,7 @@ func (a *withArchive) nextEntry(ctx context.Context, config wire.Config, change 
 	record := change.Record
 	origin := channel.Origin{Digest: record.Digest, ContentDigest: change.Content.Digest(nil, ""), SecretsVersion: record.SecretsVersion, Secrets: change.Secrets}
 	entry := channel.Entry{Config: &config, Actions: record.Actions, FilesOwner: string(change.FilesOwner), Origin: &origin}
+	entry.DeleteSecrets = change.DeleteSecrets
 	if change.ForgetsLastGood {
 		return entry, nil
 	}
@@ -105,7 +106,7 @@ func (a *withArchive) Deployed(ctx context.Context) (Deployed, error) {
 	}
 	deployed := Deployed{
 		Content: softwareconfig.Restore(*entry.Config), Actions: entry.Actions, FilesOwner: filestore.Owner(entry.FilesOwner),
-		Trusted: true, Succeeded: entry.Succeeded, LastGood: entry.LastGood,
+		Trusted: true, Succeeded: entry.Succeeded, LastGood: entry.LastGood, DeleteSecrets: entry.DeleteSecrets,
 	}
 	if entry.Origin != nil {
 		deployed.ContentDigest = entry.Origin.ContentDigest

@@ -48,6 +48,8 @@ type Keeper interface {
 	Reserve(ctx context.Context, change Change) error
 	// SetOwesAfter changes that part of the record alone.
 	SetOwesAfter(ctx context.Context, owes bool) error
+	// SetDeleteSecrets replaces the secret inputs that are kept for DELETE, and changes nothing else.
+	SetDeleteSecrets(ctx context.Context, secrets *wire.DeleteSecrets) error
 	// Migrate brings what an earlier release stored up to date. It trusts Heat, so the id must come from Terraform's state.
 	Migrate(ctx context.Context) error
 	// Remove deletes all that is stored, apart from the files.
@@ -65,6 +67,8 @@ type Change struct {
 	FilesOwner filestore.Owner
 	// Secrets names the secret inputs of a run.
 	Secrets []string
+	// DeleteSecrets replace those that are kept, in StartRun and Skip.
+	DeleteSecrets *wire.DeleteSecrets
 	// ForgetsLastGood means that no rollback is to go back past this change, as on a machine that starts afresh.
 	ForgetsLastGood bool
 	// Early, if set, has stored the content in Heat already.
@@ -79,8 +83,9 @@ type Deployed struct {
 	// Trusted is false for Heat's copy of a node's content, which more people can write than may run code there.
 	Trusted bool
 	// Succeeded means that a run of the content has. LastGood is the last content that did before it, if that is known.
-	Succeeded bool
-	LastGood  *channel.Good
+	Succeeded     bool
+	LastGood      *channel.Good
+	DeleteSecrets *wire.DeleteSecrets
 	// ContentDigest is as in a channel.Origin.
 	ContentDigest string
 }

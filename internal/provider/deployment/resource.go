@@ -132,7 +132,7 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 func (r *Resource) amend(ctx context.Context, model resourceModel, spec deployment.Spec, to reply) {
 	limited, cancel := context.WithTimeout(ctx, spec.Timeout)
 	defer cancel()
-	if err := r.Deployer.Amend(limited, model.ref(), spec.Arguments); err != nil {
+	if err := r.Deployer.Amend(limited, model.ref(), spec); err != nil {
 		tf.Failed(to.diags, cannotUpdate, err)
 		return
 	}

@@ -46,6 +46,7 @@ type runArguments struct {
 	OnFailure       types.String   `tfsdk:"on_failure"`
 	OnDeleteFailure types.String   `tfsdk:"on_delete_failure"`
 	Secrets         types.Dynamic  `tfsdk:"secret_inputs_wo"`
+	SecretsFrom     types.Map      `tfsdk:"secret_inputs_from"`
 	SecretsVersion  types.String   `tfsdk:"secret_inputs_wo_version"`
 	Timeouts        timeouts.Value `tfsdk:"timeouts"`
 	tf.Extras
@@ -75,6 +76,7 @@ func (a runArguments) spec(diags *diag.Diagnostics) deployment.Spec {
 	}
 	spec.InputValues = tf.InputValues(diags, "input_values", a.InputValues)
 	spec.Secrets = tf.InputValues(diags, "secret_inputs_wo", a.Secrets)
+	a.addSecretsFrom(&spec, diags)
 	triggers, err := tf.GoValue(a.Triggers)
 	spec.Triggers = triggersMeaning(triggers)
 	if !errors.Is(err, tf.ErrUnknown) {

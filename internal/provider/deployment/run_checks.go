@@ -17,7 +17,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // runResource is embedded in the resources that run a software config.
@@ -51,17 +50,14 @@ func (a runArguments) validate(diags *diag.Diagnostics) {
 	if len(spec.Secrets) == 0 {
 		return
 	}
-	at := path.Root("secret_inputs_wo")
 	for _, name := range slices.Sorted(maps.Keys(spec.Secrets)) {
 		if _, twice := spec.InputValues[name]; twice {
-			tf.Invalid(diags, at, fmt.Errorf("and input_values both give the input %q", name))
+			tf.Invalid(diags, secretPath(spec, name), fmt.Errorf("and input_values both give the input %q", name))
 		}
 	}
+	at := secretPath(spec, slices.Min(slices.Collect(maps.Keys(spec.Secrets))))
 	if a.SecretsVersion.IsNull() {
 		tf.Invalid(diags, at, errors.New("needs secret_inputs_wo_version, as Terraform keeps nothing else by which to see that a secret has changed"))
-	}
-	if slices.Contains(spec.Actions, wire.ActionDelete) {
-		diags.AddAttributeError(at, "Invalid secret_inputs_wo", tf.SentenceEnd(deployment.ErrSecretsWithDelete.Error()))
 	}
 	if tf.IsSet(a.Wait) && !a.Wait.ValueBool() {
 		tf.Invalid(diags, at, errors.New("cannot go with wait = false: secrets are sealed once the machine has reported its key, and Terraform no longer has them after the apply"))
@@ -92,7 +88,7 @@ func (r *runResource) checkValues(ctx context.Context, config runArguments, cont
 	if err == nil && len(content.inputFiles) > 0 {
 		err = deployment.CheckInputFiles(content.inputFiles, spec, nil)
 	}
-	mayYetHaveValue := !values.namesKnown || tf.Underlying(config.Secrets).IsUnknown()
+	mayYetHaveValue := !values.namesKnown || tf.Underlying(config.Secrets).IsUnknown() || config.SecretsFrom.IsUnknown()
 	if errors.Is(err, deployment.ErrNoValue) && mayYetHaveValue {
 		err = nil
 	}

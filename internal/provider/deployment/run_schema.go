@@ -68,8 +68,9 @@ func runArgumentAttributes() map[string]schema.Attribute {
 		"secret_inputs_wo": schema.DynamicAttribute{
 			Optional: true, Sensitive: true, WriteOnly: true,
 			MarkdownDescription: "An object of input values that only the machine can read: they reach the object store sealed to its key, and are not in the plan, state or Heat. " +
-				"Every run gets their current values. They need `secret_inputs_wo_version`, and cannot go with `DELETE` or `wait = false`. Needs Terraform or OpenTofu 1.11.",
+				"Every run gets their current values. They need `secret_inputs_wo_version`, and cannot go with `wait = false`. `DELETE` gets those of the last run. Needs Terraform or OpenTofu 1.11.",
 		},
+		"secret_inputs_from": secretsFromAttribute(),
 		"secret_inputs_wo_version": schema.StringAttribute{
 			Optional: true, Validators: []validator.String{stringvalidator.LengthBetween(1, heat.MaxNameLength)},
 			MarkdownDescription: "Any number or text of at most 255 bytes. Change it to run UPDATE with new secrets. A changed secret alone starts no run.",

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -23,9 +22,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
-
-// maxPathBytes is Linux's limit.
-const maxPathBytes = 4095
 
 // FileResource is the ephemeral resource heat_node_file.
 type FileResource struct{ *tf.Services }
@@ -67,7 +63,7 @@ func (r *FileResource) Schema(_ context.Context, _ ephemeral.SchemaRequest, resp
 				MarkdownDescription: "The machine's id as cloud-init knows it, which on Nova is the server's. Without it, any machine with the node's user data may answer.",
 			},
 			"path": schema.StringAttribute{
-				Required: true, Validators: []validator.String{tf.CheckedBy("an absolute path", checkFilePath)},
+				Required: true, Validators: []validator.String{tf.CheckedBy("an absolute path", oneoff.CheckPath)},
 				MarkdownDescription: "The absolute path of a regular file. A link on the way that belongs to a user other than root must lead to a file of that user's.",
 			},
 			"after": schema.DynamicAttribute{
@@ -85,13 +81,6 @@ func (r *FileResource) Schema(_ context.Context, _ ephemeral.SchemaRequest, resp
 			"sha256":         secret("The file's SHA-256 digest, in hex."),
 		},
 	}
-}
-
-func checkFilePath(path string) error {
-	if !strings.HasPrefix(path, "/") || len(path) > maxPathBytes || strings.ContainsRune(path, 0) {
-		return fmt.Errorf("must be an absolute path on the machine, of at most %d bytes and with no NUL", maxPathBytes)
-	}
-	return nil
 }
 
 func (r *FileResource) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
@@ -115,6 +104,9 @@ func (r *FileResource) Open(ctx context.Context, req ephemeral.OpenRequest, resp
 	switch {
 	case errors.Is(err, channel.ErrGone):
 		err = fmt.Errorf("server_id %s is not the id of a heat_node in this project; the server's own id goes in instance_id", model.ServerID)
+	case errors.Is(err, oneoff.ErrNoAnswer):
+		err = fmt.Errorf("%w To plan without it, give the heat_node_file `count = 0` for now and use it as `one(ephemeral.heat_node_file.NAME[*].content)`, "+
+			"or plan only what does not use it with `terraform plan -target=ADDRESS`. To destroy everything, `terraform destroy -refresh=false` needs no read", err)
 	case openstack.HasStatus(err, http.StatusForbidden) || openstack.HasStatus(err, http.StatusUnauthorized): // RadosGW gives the second
 		err = fmt.Errorf("reading a file takes the right to write to the node's container, even in a plan: %w", err)
 	}

@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"strings"
 	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/oneoff"
 )
 
 func TestContentIsExactOrNull(t *testing.T) {
@@ -20,8 +22,8 @@ func TestContentIsExactOrNull(t *testing.T) {
 }
 
 func TestFilePathIsAbsolute(t *testing.T) {
-	for path, valid := range map[string]bool{"/a b/$c": true, "": false, "a": false, "~/a": false, "/a\x00": false, "/" + strings.Repeat("a", maxPathBytes): false} {
-		if err := checkFilePath(path); (err == nil) != valid {
+	for path, valid := range map[string]bool{"/a b/$c": true, "": false, "a": false, "~/a": false, "/a\x00": false, "/" + strings.Repeat("a", 4095): false} {
+		if err := oneoff.CheckPath(path); (err == nil) != valid {
 			t.Errorf("%.20q: %v", path, err)
 		}
 	}
