@@ -92,7 +92,7 @@ func (s *Installer) ProvideRunFiles(ctx context.Context, run Run, dir string) er
 			return err
 		}
 	}
-	check := run.newCheck(s.ledgers[run.deploymentID()].relative)
+	check := run.newCheck(s.relative)
 	return check.provideFiles(ctx, dir, from)
 }
 

@@ -59,7 +59,7 @@ func (s *Installer) endRun(ctx context.Context, l *ledger, run Run, succeeded bo
 	if !run.isDelete() {
 		l.RunID, l.Creating = run.Config.ID, false
 		l.Changed, l.Paid = nil, nil
-		l.Check, l.relative = run.newCheck(l.relative), nil
+		l.Check, s.relative = run.newCheck(s.relative), nil
 	}
 	if len(l.Paths) == 0 && len(l.Cached) == 0 && l.Check == nil {
 		return s.forget(l)

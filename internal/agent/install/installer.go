@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // checkAfterStart is the longest that a check waits after the agent's start, which leaves a machine time to boot.
@@ -36,6 +38,8 @@ type Installer struct {
 	told []string
 	// owed has the commands of the run that has begun.
 	owed []Command
+	// relative has that run's entries with relative paths. Its ledger cannot, as a one-off run's goes once the files are in place.
+	relative []wire.FileEntry
 	// pendingClaims has, by the run's id, what each run needed that was pending at the last look.
 	pendingClaims map[string]claims
 }

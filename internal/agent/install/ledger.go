@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 // format is the version of a ledger. It rises only when an older agent would misread one.
@@ -52,8 +51,6 @@ type ledger struct {
 
 	// differences has the last scan's line for each path that has drifted.
 	differences map[string]string
-	// relative has the current run's entries with relative paths.
-	relative []wire.FileEntry
 	// installed is set while a run's script has all of its files.
 	installed bool
 	// told is how many of the Notices the current run has passed on.

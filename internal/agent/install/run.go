@@ -48,7 +48,7 @@ func (r Run) isDelete() bool       { return r.Config.InputText(wire.InputAction)
 func (s *Installer) Begin(ctx context.Context, run Run) (filesDir string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.owed = nil
+	s.owed, s.relative = nil, nil
 	s.beforeRun(ctx, run)
 	if !s.needsLedger(run) {
 		return "", nil
@@ -77,7 +77,7 @@ func (s *Installer) Begin(ctx context.Context, run Run) (filesDir string, err er
 		}
 	}
 	absolute, relative := splitEntries(manifest.Entries)
-	l.relative = relative
+	s.relative = relative
 	if !run.Resumed && !run.isDelete() && !run.isOneOff() {
 		if err := s.agreeWithOthers(ctx, l, run, absolute, isNew); err != nil {
 			return "", err
