@@ -25,7 +25,9 @@ type Command struct {
 // changedPaths returns those that the staged steps will make different.
 func (c *change) changedPaths(ctx context.Context) (names []string) {
 	for _, next := range c.Steps {
-		if next.Staged == "" && next.Access == nil && !next.Remove || isBytecode(next.Path) {
+		changesDisk := next.Staged != "" || next.Access != nil || next.Remove
+		isPythonsOwn := isBytecode(next.Path) || path.Base(next.Path) == pythonCacheDir
+		if !changesDisk || isPythonsOwn {
 			continue
 		}
 		isSame := next.item != nil && next.found.access == next.After.Left.access && !next.found.isDir() && next.bringsSame(ctx, next.found)

@@ -121,3 +121,17 @@ func TestASubstitutedSecretIsOnlyInItsFile(t *testing.T) {
 	m.must(m.run(m.newRun("a", wire.ActionDelete, entries...), nil))
 	m.holds("")
 }
+
+func TestPurgingPythonsCacheIsNoChange(t *testing.T) {
+	m := newMachine(t)
+	m.onChange = map[string]string{"/app": "restart"}
+	update := func() string {
+		return m.commands(m.newRun("a", wire.ActionUpdate, purged("/app"), m.file("/app/main.py", "1")))
+	}
+	m.equal(update(), "restart")
+	m.write("app/__pycache__/main.cpython-311.pyc", "compiled")
+	m.equal(update(), "")
+	m.holds("app/ app/main.py=1")
+	m.write("app/__pycache__/notes.txt", "by hand")
+	m.equal(update(), "restart")
+}
