@@ -104,11 +104,12 @@ class CallbackModule(CallbackBase):
             refuse(self.settings["no_host"])
         self.host = known[0]
         self.inventory.subset([self.host, "localhost"])
-        others = {host.name for host in self.inventory.get_hosts("all")} - {self.host, "localhost"}
+        localhost = self.inventory.get_host("localhost").name  # an inventory may list it as 127.0.0.1 or ::1
+        others = {host.name for host in self.inventory.get_hosts("all")} - {self.host, localhost}
         if others:
             refuse(f"the host {self.host!r} has the name of a group, or of a pattern that matches other hosts; rename it")
         # These win over the inventory's host_vars, and leave alone the hosts that a task delegates to.
-        for name in (self.host, "localhost"):
+        for name in (self.host, localhost):
             self.variables.set_host_variable(name, "ansible_connection", "local")
             self.variables.set_host_variable(name, "ansible_remote_tmp", self.settings["remote_tmp"])
 

@@ -79,3 +79,11 @@ func TestAccAnsibleWithAShippedInventory(t *testing.T) {
 		wantRuns(t, runPlays(t, "[{PLAY: all, tasks: [{ping: }, NOTE]}]", named, nil).Want(t, 0), hostname)
 	}
 }
+
+// Ansible takes a listed 127.0.0.1 for localhost.
+func TestAccAnsibleWithLocalhostUnderAnotherName(t *testing.T) {
+	t.Parallel()
+	project := map[string]string{"hosts": "[local]\n127.0.0.1 ansible_connection=no_such_plugin\n[web]\nweb-1\nweb-2\n"}
+	const plays = "[{PLAY: web, tasks: [NOTE]}, {PLAY: localhost, tasks: [{ping: }, NOTE]}]"
+	wantRuns(t, runPlays(t, plays, project, object{"inventory": "hosts", "host": "web-1"}).Want(t, 0), "web-1", "127.0.0.1")
+}
