@@ -45,7 +45,8 @@ func mapCode(config wire.Config, change func(text string) string, groups ...stri
 		return body
 	}
 	body, _ := jsonvalue.Decode(config.Config) // what is not JSON has no code
-	if body = visit(config.Group, body); !changed {
+	body = visit(config.Group, body)
+	if !changed {
 		return config.Config
 	}
 	encoded, _ := wire.Marshal(body) // it came from JSON

@@ -45,7 +45,8 @@ func readLog(root fs.FS) (log outputLog) {
 		cut = err == nil
 	}
 	data, _ := io.ReadAll(io.LimitReader(file, maxLogBytes))
-	if log.lines = strings.Split(string(data), "\n"); cut {
+	log.lines = strings.Split(string(data), "\n")
+	if cut {
 		log.lines = log.lines[1:] // half a line may hold half a secret, which no mask matches
 	}
 	for i, line := range log.lines {

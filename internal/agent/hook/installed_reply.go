@@ -23,7 +23,8 @@ type reply struct {
 }
 
 func (r *reply) Write(data []byte) (int, error) {
-	if r.held = append(r.held, data...); len(r.held) <= maxReplyBytes {
+	r.held = append(r.held, data...)
+	if len(r.held) <= maxReplyBytes {
 		return len(data), nil
 	}
 	r.lost = r.lost || !r.passed && opensObject(r.held)

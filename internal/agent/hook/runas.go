@@ -26,17 +26,20 @@ func (j Job) withUserAndDir(ctx context.Context) (Job, error) {
 	extras := j.Config.Extras()
 	if extras.RunAs != "" {
 		var err error
-		if j.user, err = findRunAs(ctx, extras.RunAs, os.Geteuid()); err != nil {
+		j.user, err = findRunAs(ctx, extras.RunAs, os.Geteuid())
+		if err != nil {
 			return j, fmt.Errorf("run_as: %w", err)
 		}
-		if j.dir = "/"; filepath.IsAbs(j.user.Home) && checkDir(j.user.Home) == nil {
+		j.dir = "/"
+		if filepath.IsAbs(j.user.Home) && checkDir(j.user.Home) == nil {
 			j.dir = j.user.Home
 		}
 	}
 	if extras.WorkingDir == "" {
 		return j, nil
 	}
-	if j.dir = extras.WorkingDir; !filepath.IsAbs(j.dir) {
+	j.dir = extras.WorkingDir
+	if !filepath.IsAbs(j.dir) {
 		if j.FilesDir == "" {
 			return j, fmt.Errorf("working_dir %q is relative, and this run has no files", j.dir)
 		}
@@ -140,7 +143,8 @@ func (u *runAs) open(dirPath, name string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch info, statErr := file.Stat(); {
+	info, statErr := file.Stat()
+	switch {
 	case statErr != nil:
 		err = statErr
 	case !info.Mode().IsRegular():

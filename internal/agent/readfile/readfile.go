@@ -135,7 +135,8 @@ func (w *walk) openEntry(name string, flags int) (fd int, stat unix.Stat_t, err 
 
 // follow notes a link, and returns its target.
 func (w *walk) follow(fd int, found link) (string, error) {
-	if w.links = append(w.links, found); len(w.links) > maxLinks {
+	w.links = append(w.links, found)
+	if len(w.links) > maxLinks {
 		return "", unix.ELOOP
 	}
 	buffer := make([]byte, unix.PathMax)

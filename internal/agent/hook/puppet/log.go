@@ -47,7 +47,8 @@ func readErrors(job hook.Job, log io.Reader, code string) *hook.ErrorList {
 	}
 	for err == nil && decoder.More() {
 		var entry logEntry
-		if err = decoder.Decode(&entry); err != nil || !entry.isFailure() {
+		err = decoder.Decode(&entry)
+		if err != nil || !entry.isFailure() {
 			continue
 		}
 		held = append(slices.DeleteFunc(held, func(bare logEntry) bool {

@@ -92,7 +92,8 @@ func (p *run) findPuppet(ctx context.Context) hook.Exit {
 		}
 	}
 	var found []string
-	for _, p.program = range candidates {
+	for _, candidate := range candidates {
+		p.program = candidate
 		version, _, exit := p.ask(ctx, "--version")
 		switch {
 		case ctx.Err() != nil:
