@@ -145,11 +145,14 @@ class CallbackModule(CallbackBase):
     def check_run_once(self, task: Task, pattern: list[str]) -> None:
         if not self.host:
             return
-        hosts = self.inventory.get_hosts(pattern, ignore_limits=True, ignore_restrictions=True)
+        hosts = set(self.inventory.get_hosts(pattern, ignore_limits=True, ignore_restrictions=True))
+        if any(host.name != self.host for host in hosts):  # such as localhost, which every machine is
+            hosts.update(self.inventory.hosts.values())
+            hosts.discard(self.inventory.get_host("localhost"))
         if len(hosts) > 1:
             refuse(
-                f"the task {task.get_name()!r} has run_once, but each of its play's {len(hosts)} hosts runs Ansible by itself and "
-                "would run it. Give it a play with one host, or put `when: inventory_hostname == ...` in the place of run_once"
+                f"the task {task.get_name()!r} has run_once, but each machine runs Ansible by itself, so several would run it. "
+                "Give it a play with one of the inventory's hosts, or put `when: inventory_hostname == ...` in the place of run_once"
             )
 
     def v2_playbook_on_play_start(self, play: Play) -> None:

@@ -68,7 +68,8 @@ func TestAccAnsibleWithAShippedInventory(t *testing.T) {
 
 	t.Log("run_once ends the run before any task, or before its own if that is included")
 	wantRuns(t, runPlays(t, "[{PLAY: web, tasks: [NOTE, {block: [{name: Migrate, ping: }], run_once: true}]}]", project, as("web-1")).
-		Want(t, 1, "the task 'Migrate' has run_once", "2 hosts"))
+		Want(t, 1, "the task 'Migrate' has run_once"))
+	wantRuns(t, runPlays(t, "[{PLAY: localhost, run_once: true, tasks: [NOTE]}]", project, as("web-1")).Want(t, 1, "has run_once"))
 	wantRuns(t, runPlays(t, "[{PLAY: web, tasks: [NOTE, {include_tasks: once.yml}]}]", project, as("web-1")).Want(t, 1, "the task 'Migrate' has run_once"), "web-1")
 
 	if hostname != "localhost" {
