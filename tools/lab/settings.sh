@@ -20,8 +20,8 @@ KEYSTONE=$((PORT)) HEAT=$((PORT + 1)) CFN=$((PORT + 2)) SENLIN=$((PORT + 3)) SWI
 NOVA=$((PORT + 6)) GLANCE=$((PORT + 7)) NEUTRON=$((PORT + 8)) PLACEMENT=$((PORT + 9))
 MARIADB=$((PORT + 10)) AMQP=$((PORT + 11)) ERLANG=$((PORT + 12)) EPMD=$((PORT + 13))
 MEMCACHED=$((PORT + 14)) ACCOUNT=$((PORT + 15)) CONTAINER=$((PORT + 16)) OBJECT=$((PORT + 17))
-BARE_SWIFT=$((PORT + 18)) TENANTED_RGW=$((PORT + 19)) MON=$((PORT + 20)) OSD_MIN=$((PORT + 21)) OSD_MAX=$((PORT + 38))
-REPLICATED=$((PORT + 39))
+BARE_SWIFT=$((PORT + 18)) TENANTED_RGW=$((PORT + 19)) MON=$((PORT + 20)) OSD_MIN=$((PORT + 21)) OSD_MAX=$((PORT + 37))
+REPLICATED_MEMCACHED=$((PORT + 38)) REPLICATED=$((PORT + 39))
 
 # What every service runs under. Nothing from the caller (OS_*, proxies, another python3) reaches it.
 ON_HOST=(env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin LANG=C.UTF-8 "HOME=$DIR" "TMPDIR=$DIR/tmp" "LAB_SUITE=$SUITE"

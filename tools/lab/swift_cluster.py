@@ -50,7 +50,7 @@ class RouterChannel:
 def load_proxy(lab_dir: Path, cluster_dir: Path) -> App:
     """Load the lab's own proxy with this cluster's rings."""
     settings = configparser.RawConfigParser()
-    settings.read(lab_dir / "etc/swift-proxy.conf")
+    settings.read(lab_dir / "etc/swift-replicated-proxy.conf")
     settings["DEFAULT"]["swift_dir"] = str(cluster_dir)
     settings["app:proxy-server"]["conn_timeout"] = CONNECT_SECONDS
     # Otherwise the proxy shuns a server for a minute after it is back.
