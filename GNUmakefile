@@ -37,7 +37,8 @@ LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|InlineScriptFilesAndDrift|LimitOfConfigs
 # Only in `make testacc-vm`:
 VM_TESTS := VirtualMachine.*
 # The packages that have such tests. Linking the others only to run nothing takes long.
-packages_with = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^func TestAcc($(1))\b' .)))
+files_with = $(shell grep -rlE --include='*_test.go' '^func TestAcc($(1))\b' .)
+packages_with = $(or $(sort $(dir $(call files_with,$(1)))),$(error no test is named TestAcc($(1))))
 WITH_LAB = LAB_CLOUD='$(CLOUD)' tools/with-lab
 WITH_CLI = cli=$$(tools/need $(CLI)); TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$cli TF_CLI_CONFIG_FILE=/dev/null
 # Tests at a time in each package, of which `go test` runs one for each core. More only adds idle agents that poll.
