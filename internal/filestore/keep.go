@@ -8,6 +8,7 @@ import (
 
 // Keep removes all of an owner's sets but those with these manifests, which then are no draft. An empty manifest
 // counts as none, and with none the owner itself goes. A Keep that was cut short is finished by the next.
+// While the owner remains, so does a set that another process has added since this one stored its own.
 func (s *Store) Keep(ctx context.Context, owner Owner, manifests ...string) error {
 	if err := owner.check(); err != nil {
 		return err
@@ -57,13 +58,15 @@ func (s shared) keepOnly(ctx context.Context, owner Owner, manifests []string) e
 			return err
 		}
 	}
+	seen := s.accountOf(owner).index
 	all, err := s.indexToPrune(ctx, owner)
 	if err != nil {
 		return err
 	}
 	kept := index{Sets: map[string][]string{}, Nodes: all.Nodes}
 	for manifest, parts := range all.Sets {
-		if slices.Contains(manifests, manifest) {
+		addedByAnother := seen.exists() && seen.Sets[manifest] == nil // a later pipeline is about to run it
+		if addedByAnother || slices.Contains(manifests, manifest) {
 			kept.Sets[manifest] = parts
 		}
 	}
