@@ -107,7 +107,7 @@ func (o *operation) execute(unlimited context.Context, step Step, has Observed) 
 	case RollBack:
 		return o.rollBack(unlimited)
 	case Before:
-		return o.stepBefore(unlimited, step.Action)
+		return o.stepBefore(unlimited, step.Action, has)
 	case After:
 		return o.stepAfter(unlimited)
 	}

@@ -22,18 +22,34 @@ const (
 
 // run starts the action with the goal's content.
 func (o *operation) run(ctx context.Context, action string, has Observed) error {
-	if err := o.checkServer(ctx); err != nil {
+	change, secrets, err := o.runChange(ctx, action, has)
+	if err != nil {
 		return err
+	}
+	return o.start(ctx, action, change, secrets)
+}
+
+// runChange returns what a run of the goal's content stores, and the secrets that it gets.
+func (o *operation) runChange(ctx context.Context, action string, has Observed) (records.Change, map[string]any, error) {
+	if err := o.checkServer(ctx); err != nil {
+		return records.Change{}, nil, err
 	}
 	change := o.changeFor(action, has)
 	if !o.removed {
 		change.Record.Sensitive = o.content.SensitiveOutputs
 	}
 	secrets, err := o.secrets(ctx)
-	if err != nil {
+	return change, secrets, err
+}
+
+// checkStart returns the error with which start would refuse a change.
+func (o *operation) checkStart(ctx context.Context, action string, change records.Change, secrets map[string]any) error {
+	if _, err := o.sealWithRun(ctx, change, secrets); err != nil {
 		return err
 	}
-	return o.start(ctx, action, change, secrets)
+	server := o.latest.server()
+	server.InstanceID = o.spec.InstanceID
+	return server.Check(ctx, o.request(action, change, secrets))
 }
 
 // start stores a run of the change's content, and tells the server.

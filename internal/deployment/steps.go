@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -21,8 +22,8 @@ type Steps struct {
 func (s Steps) exist() bool { return s.Before != nil || s.After != nil }
 
 // stepBefore stores the debt first, so that whatever happens next, some apply does the step after.
-func (o *operation) stepBefore(ctx context.Context, action string) error {
-	if err := o.noteDebt(ctx); err != nil {
+func (o *operation) stepBefore(ctx context.Context, action string, has Observed) error {
+	if err := o.noteDebt(ctx, action, has); err != nil {
 		return err
 	}
 	o.drained = true
@@ -50,10 +51,10 @@ func (o *operation) doStep(ctx context.Context, step StepFunc, action string, ro
 // Channels is for a group, which runs its steps itself.
 func (d *Deployer) Channels() *channel.Channels { return d.project.Channels }
 
-func (o *operation) noteDebt(ctx context.Context) error {
+func (o *operation) noteDebt(ctx context.Context, action string, has Observed) error {
 	ctx, cancel := o.limit(ctx)
 	defer cancel()
-	if err := o.checkRun(ctx); err != nil { // a run that cannot start is no reason to drain a server
+	if err := o.checkRun(ctx, action, has); err != nil { // a run that cannot start is no reason to drain a server
 		return err
 	}
 	ctx, cancel = openstack.Grace(ctx)
@@ -71,16 +72,18 @@ func (o *operation) noteDebt(ctx context.Context) error {
 }
 
 // checkRun refuses what the next run would be refused for, as far as that can be known.
-func (o *operation) checkRun(ctx context.Context) error {
+func (o *operation) checkRun(ctx context.Context, action string, has Observed) (err error) {
+	var change records.Change
+	var secrets map[string]any
 	if o.reverted {
-		_, _, err := o.rollbackChange(ctx)
+		change, secrets, err = o.rollbackChange(ctx)
+	} else {
+		change, secrets, err = o.runChange(ctx, action, has)
+	}
+	if err != nil {
 		return err
 	}
-	if err := o.checkServer(ctx); err != nil {
-		return err
-	}
-	_, err := o.secrets(ctx)
-	return err
+	return o.checkStart(ctx, action, change, secrets)
 }
 
 // stepAfter settles the debt. With no step left in the configuration, it only forgets it.

@@ -40,32 +40,19 @@ type Request struct {
 // Start makes a mailbox, has save store the run in its Record, and tells the server. save gets the config just as
 // the agent is to get it. The deadline of ctx is the run's timeout.
 func (r *Run) Start(ctx context.Context, request Request, save func(context.Context, wire.Config) error) error {
-	secrets, err := request.Content.SecretValues(request.Secrets)
+	start, err := r.prepare(ctx, request)
 	if err != nil {
 		return err
 	}
-	expires := time.Now().Add(timeLeft(ctx) + urlLifetime).UTC().Truncate(time.Second)
-	request, err = r.withFilesURL(ctx, request, expires)
-	if err != nil {
-		return err
-	}
-	start := starting{request: request, secrets: secrets, needs: r.needs(request, len(secrets) > 0)}
 	r.KeyFingerprint = ""
-	if len(secrets) > 0 {
-		start.publicKey, err = r.awaitKey(ctx, request.PinnedKey)
-		if err != nil {
-			return err
-		}
+	if len(start.secrets) > 0 {
 		r.KeyFingerprint = wire.Fingerprint(start.publicKey)
 	}
 	if request.DeleteSecrets != nil {
 		r.KeyFingerprint = request.DeleteSecrets.KeyFingerprint
 	}
-	for _, secret := range secrets {
+	for _, secret := range start.secrets {
 		r.secrets.Add(secret)
-	}
-	if err := r.Require(ctx, start.needs); err != nil {
-		return err
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -74,7 +61,7 @@ func (r *Run) Start(ctx context.Context, request Request, save func(context.Cont
 
 	ctx, cancel := openstack.Grace(ctx)
 	defer cancel()
-	box, boxInputs, err := r.Channel.Open(ctx, request.Name, expires)
+	box, boxInputs, err := r.Channel.Open(ctx, request.Name, start.expires)
 	if err != nil {
 		return err
 	}
@@ -96,13 +83,40 @@ func (r *Run) Start(ctx context.Context, request Request, save func(context.Cont
 	return r.Channel.Deliver(ctx, r.ID)
 }
 
-// starting is what Start has worked out before it writes anything.
+// starting is what Start has worked out before it opens a mailbox.
 type starting struct {
 	request   Request
 	secrets   map[string]json.RawMessage
 	publicKey string
 	needs     []wire.Feature
 	timeout   time.Duration
+	expires   time.Time
+}
+
+// Check returns the error with which Start would refuse a request. It sends nothing to the machine.
+func (s Server) Check(ctx context.Context, request Request) error {
+	_, err := s.prepare(ctx, request)
+	return err
+}
+
+func (s Server) prepare(ctx context.Context, request Request) (starting, error) {
+	secrets, err := request.Content.SecretValues(request.Secrets)
+	if err != nil {
+		return starting{}, err
+	}
+	expires := time.Now().Add(timeLeft(ctx) + urlLifetime).UTC().Truncate(time.Second)
+	request, err = s.withFilesURL(ctx, request, expires)
+	if err != nil {
+		return starting{}, err
+	}
+	start := starting{request: request, secrets: secrets, needs: s.needs(request, len(secrets) > 0), expires: expires}
+	if len(secrets) > 0 {
+		start.publicKey, err = s.awaitKey(ctx, request.PinnedKey)
+		if err != nil {
+			return starting{}, err
+		}
+	}
+	return start, s.Require(ctx, start.needs)
 }
 
 // config returns the run as the agent is to get it.
@@ -114,7 +128,8 @@ func (r *Run) config(ctx context.Context, start starting, boxInputs []wire.Input
 	}
 	inputs := slices.Concat(boxInputs, r.inputs(start.request, start.timeout))
 	secretNames := slices.Collect(maps.Keys(start.secrets))
-	if kept := start.request.DeleteSecrets; kept != nil {
+	kept := start.request.DeleteSecrets
+	if kept != nil {
 		secretNames = kept.Names
 		inputs = append(inputs, wire.TextInput(wire.InputSealed, kept.Sealed))
 	}
@@ -144,12 +159,12 @@ func (r *Run) config(ctx context.Context, start starting, boxInputs []wire.Input
 }
 
 // withFilesURL comes before Require, as the way in which the files are stored is among what the agent must understand.
-func (r *Run) withFilesURL(ctx context.Context, request Request, expires time.Time) (Request, error) {
+func (s Server) withFilesURL(ctx context.Context, request Request, expires time.Time) (Request, error) {
 	extras := request.Content.Extras()
-	if extras.Files == "" || !r.Channel.Abilities().Files {
+	if extras.Files == "" || !s.Channel.Abilities().Files {
 		return request, nil
 	}
-	url, packed, err := r.Channel.FilesURL(ctx, string(request.FilesOwner), extras.Files, expires)
+	url, packed, err := s.Channel.FilesURL(ctx, string(request.FilesOwner), extras.Files, expires)
 	if err != nil {
 		return request, err
 	}
