@@ -25,24 +25,15 @@ func removeUnusedFiles(ctx context.Context, deployer *deployment.Deployer, repor
 	ctx, cancel = openstack.Grace(ctx)
 	defer cancel()
 	owner := filestore.GroupOwner(report.Group.ID)
-	members := slices.DeleteFunc(slices.Clone(report.Members), func(member Member) bool { return member.Deployment == nil })
-
-	used := make([][]string, len(members))
-	err := forEach(ctx, len(members), func(ctx context.Context, i int) (err error) {
-		member := members[i]
-		if member.Unaffected && member.Deployment.Files == "" {
-			return nil
-		}
-		used[i], err = deployer.UsedFiles(ctx, member.Deployment, owner)
-		return channel.IgnoreGone(err)
-	})
+	manifests, err := usedFiles(ctx, deployer, report.Members, owner)
 	if err != nil {
 		return err
 	}
-	manifests := slices.Concat(used...)
 
 	// A turn that ended in an error may have stored more than the report knows, and the next apply needs this set anyway.
-	unfinished := slices.ContainsFunc(members, func(member Member) bool { return !member.Leaving && member.Remaining != "" })
+	unfinished := slices.ContainsFunc(report.Members, func(member Member) bool {
+		return member.Deployment != nil && !member.Leaving && member.Remaining != ""
+	})
 	if unfinished {
 		wanted, _, err := deployer.ConfigFiles(ctx, report.Group.Spec)
 		if err != nil {
@@ -53,12 +44,31 @@ func removeUnusedFiles(ctx context.Context, deployer *deployment.Deployer, repor
 	return deployer.Files.Keep(ctx, owner, manifests...)
 }
 
+// usedFiles returns the digests of the owner's sets that the members need.
+func usedFiles(ctx context.Context, deployer *deployment.Deployer, members []Member, owner filestore.Owner) ([]string, error) {
+	used := make([][]string, len(members))
+	err := forEach(ctx, len(members), func(ctx context.Context, i int) (err error) {
+		member := members[i]
+		if member.Deployment == nil || member.Unaffected && member.Deployment.Files == "" {
+			return nil
+		}
+		used[i], err = deployer.UsedFiles(ctx, member.Deployment, owner)
+		return channel.IgnoreGone(err)
+	})
+	return slices.Concat(used...), err
+}
+
 // removeFilesOfEmptiedGroups is for a first rollout that has taken over the members of groups that no state may have any more.
+// A member whose UPDATE has failed still needs its old group's set, which then goes with the last of that group's nodes.
 func removeFilesOfEmptiedGroups(ctx context.Context, deployer *deployment.Deployer, before []*deployment.Deployment, report *Report) {
 	ctx, cancel := context.WithTimeout(ctx, removalTime)
 	defer cancel()
 	for _, id := range emptiedGroups(before, report) {
-		err := deployer.Files.Keep(ctx, filestore.GroupOwner(id))
+		owner := filestore.GroupOwner(id)
+		manifests, err := usedFiles(ctx, deployer, report.Members, owner)
+		if err == nil {
+			err = deployer.Files.Keep(ctx, owner, manifests...)
+		}
 		run.LogFailure(ctx, "remove the files of the group that was taken over", err)
 	}
 }
