@@ -24,6 +24,8 @@ type Removal struct {
 	// Secrets and SecretsFrom are the group's too. They serve a member that had no DELETE at its last turn, and so kept none.
 	Secrets     map[string]any
 	SecretsFrom map[string]SecretFile
+	// PinnedKey is the key that state pins for those, if any.
+	PinnedKey string
 	// DespiteFailure removes a deployment whose DELETE fails.
 	DespiteFailure bool
 	// Before, if set, is Steps.Before for DELETE. Its failure counts as one of DELETE.

@@ -87,7 +87,8 @@ func (g goal) withDeleteSecrets(stored records.Stored, deployed records.Deployed
 		return g
 	}
 	// A group has added DELETE since this member's last turn.
-	g.spec.Secrets, g.spec.SecretsFrom, g.spec.PinnedKey = how.Secrets, how.SecretsFrom, stored.Record.KeyFingerprint
+	g.spec.Secrets, g.spec.SecretsFrom = how.Secrets, how.SecretsFrom
+	g.spec.PinnedKey = cmp.Or(how.PinnedKey, stored.Record.KeyFingerprint)
 	g.lacksSecrets = len(how.Secrets) == 0 && len(how.SecretsFrom) == 0
 	return g
 }

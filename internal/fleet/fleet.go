@@ -38,6 +38,8 @@ type Group struct {
 
 	// unsaved is set during the first rollout.
 	unsaved bool
+	// previous has the targets in state, by server, during an Update.
+	previous map[string]Target
 }
 
 // Target is one server of a group. It is known by ServerID, so a new label runs nothing.
@@ -74,8 +76,8 @@ func (g Group) SpecFor(target Target) deployment.Spec {
 func (g Group) KeepPins(previous Group) {
 	before := byServer(previous.Targets)
 	for i, target := range g.Targets {
-		old, stays := before[target.ServerID]
-		if !stays {
+		old, wasTarget := before[target.ServerID]
+		if !wasTarget {
 			continue
 		}
 		diff := g.diff(previous.SpecFor(old).Arguments, target)

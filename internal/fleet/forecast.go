@@ -31,8 +31,8 @@ func (g Group) Foresee(previous Group, standings map[string]Standing, unknown fu
 	var forecasts []Forecast
 	for _, target := range g.Targets {
 		var has deployment.Refreshed
-		old, stays := before[target.ServerID]
-		if stays {
+		old, wasTarget := before[target.ServerID]
+		if wasTarget {
 			standing := standings[old.Label]
 			has.Arguments = previous.SpecFor(old).Arguments
 			has.Status, has.Drifted = standing.Status, standing.Drifted

@@ -82,6 +82,7 @@ func Update(ctx context.Context, deployer *deployment.Deployer, group Group, pre
 	if err := refuseTakenOver(takenOver, wanted); err != nil {
 		return nil, err
 	}
+	group.previous = byServer(previous)
 	report, err := roll(ctx, deployer, group, own)
 	if err != nil {
 		return nil, err
@@ -89,7 +90,7 @@ func Update(ctx context.Context, deployer *deployment.Deployer, group Group, pre
 	err = removeUnusedFiles(ctx, deployer, report)
 	run.LogFailure(ctx, removingFiles, err) // the next rollout or the delete does it
 	for _, target := range vanished {
-		if _, stays := wanted[target.ServerID]; stays {
+		if _, stillWanted := wanted[target.ServerID]; stillWanted {
 			continue
 		}
 		hasDelete := deployer.ListsDelete(ctx, group.Spec.Arguments)
@@ -148,7 +149,7 @@ func findMissing(ctx context.Context, deployer *deployment.Deployer, previous []
 func refuseTakenOver(takenOver []Target, wanted map[string]Target) error {
 	var labels []string
 	for _, target := range takenOver {
-		if _, stays := wanted[target.ServerID]; stays {
+		if _, stillWanted := wanted[target.ServerID]; stillWanted {
 			labels = append(labels, target.Label)
 		}
 	}

@@ -101,6 +101,7 @@ func (r *rollout) delete(ctx context.Context, t turn) (deployment.Removed, error
 	}
 	removal := r.removal()
 	removal.Before = r.stepBeforeDelete(t)
+	removal.PinnedKey = r.previous[t.ServerID].PinnedKey
 	removed, err := r.deployer.Delete(ctx, r.withState(t.Deployment.Ref()), removal)
 	t.warn(removed.Warning)
 	t.Notices = append(t.Notices, removed.Notices...)

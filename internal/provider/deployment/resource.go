@@ -99,6 +99,7 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 	spec.Timeout = runTimeout(ctx, model.Timeouts.Update, diags)
 	planKeptTheResults := !model.Status.IsUnknown()
 	if planKeptTheResults {
+		spec.PinnedKey = state.KeyFingerprint.ValueString() // adding DELETE seals the secrets
 		r.amend(ctx, model, spec, to)
 		return
 	}
