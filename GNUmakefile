@@ -52,7 +52,7 @@ PYTHON_FILES = $(shell git ls-files '*.py')
 # tools/check says what may run side by side.
 .NOTPARALLEL:
 .PHONY: help agents build install demo lab lab-down fmt lint test test-race test-tools testacc testacc-life-cycles testacc-tofu
-.PHONY: testacc-store testacc-vm docs docs-check dist bench check $(CHECK_PARTS) check-newer-regions
+.PHONY: testacc-store testacc-vm testacc-power-cuts docs docs-check dist bench check $(CHECK_PARTS) check-newer-regions
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -117,6 +117,9 @@ testacc: test-tools ## Run the acceptance tests on the lab; CLOUD=ceph, CLI=tofu
 testacc-vm: test-tools ## Run the acceptance tests that need a virtual machine
 	@tools/lab/vm install
 	$(WITH_CLI) $(WITH_LAB) $(GO_TEST) -timeout 60m -run '^TestAcc$(VM_TESTS)' $(TESTARGS) $(call packages_with,$(VM_TESTS))
+
+testacc-power-cuts: ## The same with six seeded cuts of power; SEED=2 for others
+	HEAT_TEST_POWER_CUTS=6 HEAT_TEST_POWER_SEED=$(or $(SEED),1) $(MAKE) --no-print-directory testacc-vm
 
 bench: test-tools ## Run all benchmarks beside their baselines; over half an hour
 	@tools/lab/debian-packages openssh-server openssh-client
