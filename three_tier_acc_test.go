@@ -42,6 +42,48 @@ func connect(t *testing.T, from, to *acctest.Machine, address string, port int) 
 	acctest.StartProcess(t, inNetworkOf(t, from, "socat", fmt.Sprintf("TCP4-LISTEN:%d,bind=%s,fork", port, address), "UNIX:"+socket))
 }
 
+// installHAProxy installs Debian's package, and what the lab's image lacks for it.
+func installHAProxy(t *testing.T, machine *acctest.Machine) {
+	t.Helper()
+	dir := t.TempDir()
+	shell(t, dir, "apt-get download -qq haproxy liblua5.3-0 libopentracing-c-wrapper0 libopentracing1")
+	packages, _ := filepath.Glob(dir + "/*.deb")
+	for _, path := range packages {
+		content, err := os.ReadFile(path)
+		acctest.Must(t, err)
+		machine.WriteFile("/root/"+filepath.Base(path), content)
+	}
+	machine.Shell("dpkg --install /root/*.deb")
+}
+
+// clientScript asks for one page after another and never retries. It prints a line for each.
+const clientScript = `
+import os, sys, urllib.request
+direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+while not os.path.exists(sys.argv[1]):
+    try:
+        with direct.open("http://127.0.0.1:8080/", timeout=30) as reply:
+            print(reply.status, reply.read().decode().strip(), flush=True)
+    except Exception as error:
+        print(repr(error), flush=True)
+`
+
+// startClient requests the load balancer's page without pause. stop returns how often each answer or error came.
+func startClient(t *testing.T, lb *acctest.Machine) (stop func() map[string]int) {
+	t.Helper()
+	stopFile := filepath.Join(t.TempDir(), "stop")
+	client := acctest.StartProcess(t, inNetworkOf(t, lb, "/usr/bin/python3", "-c", clientScript, stopFile))
+	return func() map[string]int {
+		acctest.Must(t, os.WriteFile(stopFile, nil, 0o600))
+		printed, _ := client.Wait()
+		answers := map[string]int{}
+		for line := range strings.Lines(printed) {
+			answers[strings.TrimSpace(line)]++
+		}
+		return answers
+	}
+}
+
 func filesIn(t *testing.T, tree fs.FS) string {
 	t.Helper()
 	var all strings.Builder
@@ -90,9 +132,6 @@ func TestAccThreeTierExample(t *testing.T) {
 
 	project := acctest.NewProject(t)
 	w := project.Workspace()
-	if !strings.Contains(w.Run(0, "providers", "schema", "-json"), `"write_only"`) {
-		t.Skip("ephemeral resources and write-only arguments need version 1.11 of the CLI")
-	}
 	useOpenStackProvider(t, w)
 	acctest.Must(t, os.Remove(filepath.Join(w.Dir, "versions.tf")))
 	acctest.Must(t, os.CopyFS(w.Dir, os.DirFS(example)))
@@ -107,13 +146,19 @@ func TestAccThreeTierExample(t *testing.T) {
 	})
 
 	shell(t, w.Dir, "./build.sh 1.0")
-	printed := w.Apply()
+	// The lab's machines reach neither each other nor a mirror, so the test sees to both before anything is deployed.
+	printed := w.Apply("-target", "openstack_compute_instance_v2.shop")
 	machine := func(name string) *acctest.Machine { return acctest.NovaMachine(t, w.Attr(server(name), "id")) }
 	db, lb, web1, web2 := machine("db"), machine("lb"), machine("web-1"), machine("web-2")
+	for _, booting := range []*acctest.Machine{db, lb, web1, web2} {
+		booting.Do("start")
+	}
+	installHAProxy(t, lb)
 	for name, web := range map[string]*acctest.Machine{"web-1": web1, "web-2": web2} {
 		connect(t, lb, web, w.Attr(server(name), "access_ip_v4"), 8081)
 		connect(t, web, db, w.Attr(server("db"), "access_ip_v4"), 8082)
 	}
+	printed += w.Apply()
 	expectRelease := func(release string) {
 		t.Helper()
 		acctest.Eventually(t, "both web servers answer with release "+release, func() bool {
@@ -125,12 +170,15 @@ func TestAccThreeTierExample(t *testing.T) {
 	expectRelease("1.0")
 	acctest.Contains(t, db.Shell("curl -s http://127.0.0.1:8082/; stat -c '%U %a' /var/lib/shop/token"), "wrong token www-data 600")
 
+	stopClient := startClient(t, lb)
+
 	t.Log("a release restarts one web server after the other, and nothing else")
 	// The machines share the host's clock. The padding lets the times compare as text.
 	since := func(machine *acctest.Machine, event string) string {
 		return fmt.Sprintf("%20s", strings.TrimSpace(machine.Shell("systemctl show shop --value --property "+event+"TimestampMonotonic")))
 	}
-	others := since(db, "ActiveEnter") + since(lb, "ActiveEnter")
+	otherTiers := func() string { return since(db, "ActiveEnter") + lb.Shell("pidof haproxy") }
+	others := otherTiers()
 	shell(t, w.Dir, "./build.sh 1.1")
 	printed += w.Run(0, "plan", "-out=plan")
 	acctest.Contains(t, printed, "/opt/shop/RELEASE", "0 to add, 1 to change, 0 to destroy")
@@ -138,6 +186,32 @@ func TestAccThreeTierExample(t *testing.T) {
 	expectRelease("1.1")
 	if back, down := since(web1, "ActiveEnter"), since(web2, "ActiveExit"); back >= down {
 		t.Errorf("web-2 stopped at %s, but web-1 was back only at %s", down, back)
+	}
+
+	t.Log("a broken release is rolled back, and the next good one goes through")
+	untouched := since(web2, "ActiveEnter")
+	shell(t, w.Dir, "./build.sh broken")
+	printed += w.ApplyFails("web-1", "502")
+	expectRelease("1.1")
+	if since(web2, "ActiveEnter") != untouched {
+		t.Error("the broken release reached web-2")
+	}
+	shell(t, w.Dir, "./build.sh 1.2")
+	printed += w.Apply()
+	expectRelease("1.2")
+	pages := stopClient()
+	t.Logf("the client got %v", pages)
+	for _, release := range []string{"1.0", "1.1", "1.2"} {
+		for _, web := range []string{"web-1", "web-2"} {
+			page := fmt.Sprintf("200 shop-%s with release %s sells apples, pears", web, release)
+			if pages[page] == 0 {
+				t.Errorf("the client never got %q", page)
+			}
+			delete(pages, page)
+		}
+	}
+	if len(pages) > 0 {
+		t.Errorf("requests failed: %v", pages)
 	}
 
 	t.Log("a file that is edited by hand shows in the plan, and is repaired on that server alone")
@@ -154,7 +228,7 @@ func TestAccThreeTierExample(t *testing.T) {
 	if got := web2.Shell("cat /etc/shop.conf"); got != settings {
 		t.Errorf("the file holds %q, want %q", got, settings)
 	}
-	if since(db, "ActiveEnter")+since(lb, "ActiveEnter")+since(web1, "ActiveEnter") != others {
+	if otherTiers()+since(web1, "ActiveEnter") != others {
 		t.Error("a service restarted although nothing of it had changed")
 	}
 	w.PlanIsEmpty()
@@ -168,7 +242,7 @@ func TestAccThreeTierExample(t *testing.T) {
 		"Terraform's output": printed + repair, "the plan": filesIn(t, plan), "state": filesIn(t, os.DirFS(w.Dir)),
 		"Heat": (&acctest.FaultLab{T: t, Project: project}).AllInHeat(), "the store": fmt.Sprint(objectsIn(t, project)),
 	} {
-		if !strings.Contains(content, "systemctl restart shop") {
+		if !strings.Contains(content, "systemctl start shop") {
 			t.Errorf("%s: not even the script is there", place)
 		}
 		for _, spelling := range []string{token, digest, base64.StdEncoding.EncodeToString([]byte(token))} {

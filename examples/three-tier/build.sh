@@ -1,8 +1,8 @@
 #!/bin/sh -e
-# build.sh RELEASE: writes a directory for each tier to dist/, with its program as one executable archive.
+# build.sh RELEASE: writes a directory for the database and the web servers to dist/, each with its program as one executable archive.
 release=${1:?usage: build.sh RELEASE}
 cd "$(dirname "$0")"
-for tier in db web lb; do
+for tier in db web; do
   work=$(mktemp -d)
   cp app/common.py "$work"
   cp "app/$tier.py" "$work/__main__.py"

@@ -12,10 +12,10 @@ variable "network" { type = string }
 locals {
   web     = ["web-1", "web-2"]
   servers = openstack_compute_instance_v2.shop
-  files = { for tier, upstream in { db = [], web = ["db"], lb = local.web } : tier => {
-    "/opt/shop"                        = { source = "${path.module}/dist/${tier}" }
-    "/etc/systemd/system/shop.service" = { source = "${path.module}/shop.service" }
-    "/etc/shop.conf"                   = { content = templatefile("${path.module}/shop.conf.tftpl", { upstream = upstream, servers = local.servers }) }
+  restart = file("${path.module}/restart.sh")
+  shop = { for tier in ["db", "web"] : tier => {
+    "/opt/shop"                        = { source = "${path.module}/dist/${tier}", purge = true, on_change = local.restart }
+    "/etc/systemd/system/shop.service" = { source = "${path.module}/shop.service", on_change = local.restart }
   } }
 }
 
@@ -36,43 +36,45 @@ resource "openstack_compute_instance_v2" "shop" {
   network { name = var.network }
 }
 
-resource "heat_software_deployment" "service" {
-  for_each    = toset(["db", "lb"])
-  name        = "service"
-  server_id   = heat_node.shop[each.key].id
-  instance_id = local.servers[each.key].id
-  triggers    = var.image # a new image rebuilds a server under the same id
-  files       = local.files[each.key]
-  script      = file("${path.module}/restart.sh")
-}
-
-resource "heat_software_deployment" "seed" {
-  name        = "seed"
-  server_id   = heat_software_deployment.service["db"].server_id
-  instance_id = local.servers["db"].id
-  triggers    = var.image
-  run_as      = "www-data"
-  script      = "/opt/shop/bin/shop seed" # makes the table and the token
-}
-
-ephemeral "heat_node_file" "token" {
+resource "heat_software_deployment" "db" {
+  name        = "shop"
   server_id   = heat_node.shop["db"].id
   instance_id = local.servers["db"].id
-  path        = "/var/lib/shop/token"
-  after       = heat_software_deployment.seed.status
+  triggers    = var.image # a new image rebuilds a server under the same id
+  files       = local.shop.db
+}
+
+resource "heat_software_deployment" "lb" {
+  name        = "haproxy"
+  server_id   = heat_node.shop["lb"].id
+  instance_id = local.servers["lb"].id
+  triggers    = var.image
+  script      = "command -v haproxy || { apt-get update && apt-get install -y -o Dpkg::Options::=--force-confold haproxy; }"
+  files = {
+    "/usr/local/bin/lb"        = { source = "${path.module}/app/lb.py", mode = "0755" }
+    "/etc/haproxy/haproxy.cfg" = { content = templatefile("${path.module}/haproxy.cfg.tftpl", { web = local.web, servers = local.servers }), on_change = "systemctl reload-or-restart haproxy" }
+  }
 }
 
 resource "heat_software_deployment_group" "web" {
-  name         = "service"
+  name         = "shop"
   servers      = { for name in local.web : name => heat_node.shop[name].id }
   instance_ids = { for name in local.web : name => local.servers[name].id }
   batch_size   = 1
-  files        = merge(local.files.web, { "/etc/shop.token" = { input = "token", owner = "www-data", mode = "0400" } })
-  script       = file("${path.module}/restart.sh")
-  check        = "systemctl is-active shop"
+  before_each  = { server_id = heat_software_deployment.lb.server_id, script = "lb drain \"$deploy_label\"" }
+  after_each   = { server_id = heat_software_deployment.lb.server_id, script = "lb enable \"$deploy_label\"" }
 
-  secret_inputs_wo         = { token = ephemeral.heat_node_file.token.content }
+  files = merge(local.shop.web, { "/etc/shop.conf" = {
+    content = "[database]\naddress = ${local.servers["db"].access_ip_v4}\ntoken = @TOKEN@\n", substitute = { "@TOKEN@" = "token" }
+    owner   = "www-data", on_change = local.restart
+  } })
+  secret_inputs_from       = { token = { server_id = heat_software_deployment.db.server_id, path = "/var/lib/shop/token" } }
   secret_inputs_wo_version = "${local.servers["db"].id} ${var.image}" # a new database has a new token
+
+  script          = "systemctl start shop" # if it has stopped, though no file has changed
+  check           = "curl -fsS --max-time 5 http://localhost:8081/"
+  healthy_timeout = "20s"
+  on_failure      = "rollback"
 }
 
 output "url" { value = "http://${local.servers["lb"].access_ip_v4}:8080/" }

@@ -1,26 +1,11 @@
-"""What the three tiers share."""
+"""What the web servers and the database share."""
 
-import configparser
 import os
 import socket
-import urllib.request
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-LB_PORT, WEB_PORT, DB_PORT = 8080, 8081, 8082
-
-
-def upstream() -> list[str]:
-    """Return the addresses of the tier behind this one."""
-    config = configparser.ConfigParser()
-    config.read("/etc/shop.conf")
-    return list(config["upstream"].values())
-
-
-def fetch(address: str, port: int, token: str = "") -> str:
-    request = urllib.request.Request(f"http://{address}:{port}/", headers={"X-Token": token})
-    with urllib.request.urlopen(request, timeout=5) as response:
-        return str(response.read().decode())
+WEB_PORT, DB_PORT = 8081, 8082
 
 
 def serve(port: int, answer: Callable[[str], str]) -> None:

@@ -3,7 +3,6 @@
 import os
 import secrets
 import sqlite3
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -28,7 +27,5 @@ def answer(token: str) -> str:
         return ", ".join(name for (name,) in database.execute("SELECT name FROM products ORDER BY name"))
 
 
-if sys.argv[1:] == ["seed"]:
-    seed()
-else:
-    serve(DB_PORT, answer)
+seed()
+serve(DB_PORT, answer)
