@@ -112,7 +112,8 @@ func (d *Deployer) removeUnusedFiles(ctx context.Context, op *operation, before 
 	defer cancel()
 	ctx, cancel = openstack.Grace(ctx)
 	defer cancel()
-	used, err := usedFiles(ctx, op.keeper, owner)
+	mayBeReverted := op.spec.Group != nil && op.spec.RollBack // its rollout may yet fail on another server
+	used, err := usedFiles(ctx, op.keeper, owner, mayBeReverted)
 	if err == nil {
 		err = d.Files.Keep(ctx, owner, used...)
 	}
@@ -121,10 +122,10 @@ func (d *Deployer) removeUnusedFiles(ctx context.Context, op *operation, before 
 
 // UsedFiles returns the digests of the sets that a deployment from Members, Create or Update needs of an owner.
 func (d *Deployer) UsedFiles(ctx context.Context, deployed *Deployment, owner filestore.Owner) ([]string, error) {
-	return usedFiles(ctx, deployed.keeper, owner)
+	return usedFiles(ctx, deployed.keeper, owner, false)
 }
 
-func usedFiles(ctx context.Context, keeper records.Keeper, owner filestore.Owner) (manifests []string, err error) {
+func usedFiles(ctx context.Context, keeper records.Keeper, owner filestore.Owner, mayBeReverted bool) (manifests []string, err error) {
 	stored := keeper.Stored()
 	if !stored.Exists() {
 		return nil, nil
@@ -137,7 +138,8 @@ func usedFiles(ctx context.Context, keeper records.Keeper, owner filestore.Owner
 		manifests = append(manifests, deployed.Content.Extras().Files)
 	}
 	good := deployed.LastGood
-	if good != nil && !deployed.Succeeded && cmp.Or(filestore.Owner(good.FilesOwner), ownFiles(stored)) == owner {
+	mayGoBack := !deployed.Succeeded || mayBeReverted
+	if good != nil && mayGoBack && cmp.Or(filestore.Owner(good.FilesOwner), ownFiles(stored)) == owner {
 		manifests = append(manifests, good.Config.Extras().Files) // for a rollback
 	}
 	return manifests, err

@@ -163,3 +163,17 @@ func TestADrainedServerIsOwedItsStepUntilARunHasSucceeded(t *testing.T) {
 		p.expectSettled(stepped("3", ""))
 	})
 }
+
+func TestAGroupCanTakeBackTheUpdateWithWhichItTookADeploymentOver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newProject(t)
+		p.expectApply(p.safely("1"), "CREATE 1")
+		member := p.safely("2")
+		member.Group = &deployment.Membership{ID: "group", Label: "web"}
+		p.expectApply(member, "UPDATE 2")
+		_, err := p.newProcess().Deployer.RollBack(t.Context(), p.ref(), member)
+		if ran := p.ran(); err != nil || ran != "ROLLBACK 1" {
+			t.Fatalf("the machine ran %q (%v)", ran, err)
+		}
+	})
+}

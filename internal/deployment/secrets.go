@@ -90,6 +90,12 @@ func (g goal) withDeleteSecrets(stored records.Stored, deployed records.Deployed
 	g.spec.Secrets, g.spec.SecretsFrom = how.Secrets, how.SecretsFrom
 	g.spec.PinnedKey = cmp.Or(how.PinnedKey, stored.Record.KeyFingerprint)
 	g.lacksSecrets = len(how.Secrets) == 0 && len(how.SecretsFrom) == 0
+	given := g.spec.secretNames()
+	for _, name := range deployed.SecretNames {
+		if !slices.Contains(given, name) { // a destroy has only those that are read from another node
+			g.lacksSecrets = true
+		}
+	}
 	return g
 }
 

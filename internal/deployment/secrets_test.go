@@ -98,6 +98,11 @@ func TestAGroupThatAddsDeleteAsItRemovesAServerGivesItsSecrets(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "which were not kept") {
 			t.Fatalf("with no secrets: %v", err)
 		}
+		how.Secrets = map[string]any{"other": "b"}
+		_, err = p.newProcess().Deployer.Delete(t.Context(), p.ref(), how)
+		if err == nil || !strings.Contains(err.Error(), "which were not kept") {
+			t.Fatalf("with only another secret: %v", err)
+		}
 		how.Secrets = map[string]any{"token": "b"}
 		_, err = p.newProcess().Deployer.Delete(t.Context(), p.ref(), how)
 		must(t, err)

@@ -110,6 +110,7 @@ func (a *withArchive) Deployed(ctx context.Context) (Deployed, error) {
 	}
 	if entry.Origin != nil {
 		deployed.ContentDigest = entry.Origin.ContentDigest
+		deployed.SecretNames = entry.Origin.Secrets
 	}
 	return deployed, nil
 }

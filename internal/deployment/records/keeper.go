@@ -86,8 +86,9 @@ type Deployed struct {
 	Succeeded     bool
 	LastGood      *channel.Good
 	DeleteSecrets *wire.DeleteSecrets
-	// ContentDigest is as in a channel.Origin.
+	// ContentDigest and SecretNames are as in a channel.Origin.
 	ContentDigest string
+	SecretNames   []string
 }
 
 // Project opens the records of a project's deployments.
