@@ -146,7 +146,8 @@ func (p *Proxy) admit(call Call, request *http.Request) (fault Fault, late *http
 	}
 	key := call.Method + call.Path + string(call.Body)
 	late = p.late[key]
-	if delete(p.late, key); fault == Late {
+	delete(p.late, key)
+	if fault == Late {
 		p.late[key] = request
 	}
 	statuses := []int{http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}

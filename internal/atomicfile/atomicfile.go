@@ -31,7 +31,8 @@ func Write(path string, content []byte, options Options) error {
 	if err == nil && options.Sync {
 		err = file.Sync()
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
+	err = errors.Join(err, file.Close())
+	if err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {

@@ -92,7 +92,8 @@ func (l *latestRun) follow(ctx context.Context, watch run.Watch) error {
 
 // followDelete does not wait for a server or a machine that is gone.
 func (l *latestRun) followDelete(ctx context.Context) error {
-	if err := l.collect(ctx); err != nil || !l.Pending() {
+	err := l.collect(ctx)
+	if err != nil || !l.Pending() {
 		return err
 	}
 	if _, err := l.keeper.Channel().Describe(ctx); err != nil {
@@ -103,7 +104,8 @@ func (l *latestRun) followDelete(ctx context.Context) error {
 
 // supersede makes way for a new run. It waits for one that has started, and withdraws one that has not.
 func (l *latestRun) supersede(ctx context.Context) error {
-	if err := l.collect(ctx); err != nil || !l.Pending() {
+	err := l.collect(ctx)
+	if err != nil || !l.Pending() {
 		return err
 	}
 	deliverable, err := l.keeper.Deliverable(ctx)
@@ -141,7 +143,8 @@ func (l *latestRun) mayHaveStarted(ctx context.Context) (bool, error) {
 
 // abort ends the run of a deployment that is being destroyed.
 func (l *latestRun) abort(ctx context.Context) error {
-	if err := l.collect(ctx); err != nil || !l.Pending() {
+	err := l.collect(ctx)
+	if err != nil || !l.Pending() {
 		return err
 	}
 	return l.cancel(ctx, "Cancelled, as the deployment is being destroyed")

@@ -37,7 +37,8 @@ func (c *Cache[V]) Get(ctx context.Context, key string, load func() (V, error)) 
 	if stored, found := c.Peek(key); found {
 		return stored, nil
 	}
-	if value, err = load(); err == nil {
+	value, err = load()
+	if err == nil {
 		c.Put(key, value)
 	}
 	return value, err

@@ -219,7 +219,8 @@ func (e *cloudEntry) selectRegion(blockRegion, environmentRegion string) string 
 				continue
 			}
 			name := e.textOf(region.field("name"))
-			if names = append(names, name); values[name].IsNull() {
+			names = append(names, name)
+			if values[name].IsNull() {
 				values[name] = region.field("values")
 			}
 		}

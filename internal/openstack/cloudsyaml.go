@@ -37,7 +37,8 @@ func fileSettings(getenv func(string) string, name, blockRegion, environmentRegi
 		prefix := strings.ReplaceAll(serviceType, "-", "_") + "_"
 		settings.services[serviceType] = endpointFilter{cloud.list(prefix + "region_name"), cloud.list(prefix+"interface", prefix+"endpoint_type")}
 		if target := cloud.text(prefix+"endpoint_override", prefix+"endpoint", prefix+"service_type"); target != "" {
-			if settings.EndpointOverrides[serviceType], err = fillRegion(target, region); err != nil {
+			settings.EndpointOverrides[serviceType], err = fillRegion(target, region)
+			if err != nil {
 				return Settings{}, fmt.Errorf("the %s endpoint of cloud %q %w", serviceType, name, err)
 			}
 		}

@@ -76,7 +76,8 @@ func (c *Cloud) federatedToken(ctx context.Context, s *session) (_ string, err e
 	oidc := s.settings.oidc
 	advice := "; an access token cannot renew itself, so it may have expired"
 	if s.settings.method() == byClientCredentials {
-		if oidc.accessToken, err = c.accessToken(ctx, s); err != nil {
+		oidc.accessToken, err = c.accessToken(ctx, s)
+		if err != nil {
 			return "", err
 		}
 		advice = ""
@@ -103,7 +104,8 @@ func (c *Cloud) federatedToken(ctx context.Context, s *session) (_ string, err e
 func (c *Cloud) accessToken(ctx context.Context, s *session) (_ string, err error) {
 	oidc := s.settings.oidc
 	if oidc.tokenURL == "" {
-		if oidc.tokenURL, err = c.discoverTokenURL(ctx, s); err != nil {
+		oidc.tokenURL, err = c.discoverTokenURL(ctx, s)
+		if err != nil {
 			return "", fmt.Errorf("reading discovery_endpoint: %w", err)
 		}
 	}

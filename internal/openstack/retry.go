@@ -75,7 +75,8 @@ func (s Service) doWithRetries(ctx context.Context, request Request) (response R
 			return backoff.Permanent(err) // signing in has had its own retries
 		}
 		if IsTransient(err) && !neverArrived(err) {
-			if mayHaveLanded = true; !repeatable && request.Landed == nil {
+			mayHaveLanded = true
+			if !repeatable && request.Landed == nil {
 				return backoff.Permanent(fmt.Errorf("%w (%w)", err, ErrOutcomeUnknown))
 			}
 		}

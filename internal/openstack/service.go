@@ -109,7 +109,8 @@ func (s Service) endpoint(session *session) (string, error) {
 	base := strings.TrimRight(target, "/")
 	if !strings.Contains(target, "://") {
 		filter := session.filter(s.Type)
-		if base = session.token.endpoint(target, filter); base == "" {
+		base = session.token.endpoint(target, filter)
+		if base == "" {
 			return "", &MissingServiceError{s, target, strings.Join(filter.interfaces, " or "), filter.regions[0], session.token.regionsOf(target)}
 		}
 	}

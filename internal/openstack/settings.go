@@ -74,7 +74,8 @@ func (o Options) resolve(getenv func(string) string) (Settings, error) {
 	var file Settings
 	name := cmp.Or(o.Cloud, getenv("OS_CLOUD"))
 	if name != "" {
-		if file, err = fileSettings(getenv, name, o.Region, environment.Region); err != nil {
+		file, err = fileSettings(getenv, name, o.Region, environment.Region)
+		if err != nil {
 			return Settings{}, err
 		}
 	}
@@ -84,7 +85,8 @@ func (o Options) resolve(getenv func(string) string) (Settings, error) {
 	} else if merged.AuthURL == "" {
 		return Settings{}, errors.New("no cloud is configured: set cloud or auth_url in the provider block, or OS_CLOUD or OS_AUTH_URL")
 	}
-	if merged.AuthURL, err = fillRegion(merged.AuthURL, merged.Region); err != nil {
+	merged.AuthURL, err = fillRegion(merged.AuthURL, merged.Region)
+	if err != nil {
 		return Settings{}, fmt.Errorf("auth_url %w", err)
 	}
 	if !IsHTTPURL(merged.AuthURL) {
@@ -94,7 +96,8 @@ func (o Options) resolve(getenv func(string) string) (Settings, error) {
 		return Settings{}, err
 	}
 	for serviceType, own := range merged.services {
-		if own.interfaces, err = interfaceNames(own.interfaces); err != nil {
+		own.interfaces, err = interfaceNames(own.interfaces)
+		if err != nil {
 			return Settings{}, err
 		}
 		merged.services[serviceType] = own
@@ -118,7 +121,8 @@ func fillRegion(address, region string) (string, error) {
 
 func interfaceNames(written []string) (names []string, err error) {
 	for _, name := range written {
-		if name = strings.TrimSuffix(name, "URL"); name != "public" && name != "internal" && name != "admin" {
+		name = strings.TrimSuffix(name, "URL")
+		if name != "public" && name != "internal" && name != "admin" {
 			return nil, fmt.Errorf("the endpoint type %q is not public, internal or admin", name)
 		}
 		names = append(names, name)
@@ -137,7 +141,8 @@ func firstList(preferred, other []string) []string {
 // splitList reads values that are separated by commas.
 func splitList(text string) (items []string) {
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

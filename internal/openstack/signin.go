@@ -28,10 +28,12 @@ func (c *Cloud) signIn(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	s := &session{settings: settings}
-	if s.client, err = gopherstack.NewClient(settings.AuthURL); err != nil {
+	s.client, err = gopherstack.NewClient(settings.AuthURL)
+	if err != nil {
 		return nil, err
 	}
-	if s.client.HTTPClient, s.authorities, err = settings.httpClient(); err != nil {
+	s.client.HTTPClient, s.authorities, err = settings.httpClient()
+	if err != nil {
 		return nil, err
 	}
 	s.client.UserAgent.Prepend(c.options.UserAgent)
@@ -40,7 +42,8 @@ func (c *Cloud) signIn(ctx context.Context) (*session, error) {
 	case byToken:
 		err = c.useToken(ctx, s, auth)
 	case byClientCredentials, byAccessToken:
-		if auth.TokenID, err = c.federatedToken(ctx, s); err == nil {
+		auth.TokenID, err = c.federatedToken(ctx, s)
+		if err == nil {
 			err = c.authenticate(ctx, s, auth)
 		}
 	default:
@@ -89,7 +92,8 @@ func (c *Cloud) useToken(ctx context.Context, s *session, auth *gophercloud.Auth
 	err := c.authenticate(ctx, s, &gophercloud.AuthOptions{TokenID: auth.TokenID})
 	mayNotValidate := HasStatus(err, http.StatusForbidden) && *auth.Scope != gophercloud.AuthScope{}
 	if held := s.token; mayNotValidate || err == nil && !held.isFor(s.settings) {
-		if err = c.authenticate(ctx, s, auth); held.Project != nil && HasStatus(err, http.StatusUnauthorized, http.StatusForbidden) {
+		err = c.authenticate(ctx, s, auth)
+		if held.Project != nil && HasStatus(err, http.StatusUnauthorized, http.StatusForbidden) {
 			return fmt.Errorf("the token is for the project %q in the domain %q, and Keystone will not scope it to %q: %w",
 				held.Project.Name, held.Project.Domain.Name, cmp.Or(auth.Scope.ProjectID, auth.Scope.ProjectName, auth.Scope.TrustID), err)
 		}

@@ -15,7 +15,8 @@ func (s Service) ExplainTrust(ctx context.Context, err error) error {
 		return err
 	}
 	// The token is asked, and not the settings, as it may have been issued elsewhere.
-	switch session, signInErr := s.Cloud.session(ctx); {
+	session, signInErr := s.Cloud.session(ctx)
+	switch {
 	case signInErr != nil:
 	case failed && slices.Contains(session.token.Methods, "application_credential"):
 		return fmt.Errorf("%s needs a Keystone trust, which an application credential cannot make, unless it is unrestricted and "+

@@ -216,7 +216,8 @@ func (c *change) act(ctx context.Context) (action senlin.Action, err error) {
 	} else if c.have == absent {
 		request.Verb = senlin.Attach
 	}
-	if c.following, err = c.senlin.ChangeBinding(ctx, request); err != nil || c.following == "" {
+	c.following, err = c.senlin.ChangeBinding(ctx, request)
+	if err != nil || c.following == "" {
 		return action, err
 	}
 	err = openstack.Wait(ctx, func(ctx context.Context) (done bool, err error) {

@@ -56,7 +56,8 @@ func (m *Manager) Create(ctx context.Context, wanted Wanted) (*Policy, error) {
 		if err != nil {
 			return nil, err
 		}
-		if targets, err = clusters.resolve(wanted.Bindings, nil); err != nil {
+		targets, err = clusters.resolve(wanted.Bindings, nil)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -113,7 +114,8 @@ func (m *Manager) store(ctx context.Context, name string, spec senlin.Spec) (sen
 
 // reserveName fails if a policy has the name, and otherwise keeps other resources from taking it until release.
 func (m *Manager) reserveName(ctx context.Context, name string) (release func(), err error) {
-	if release, err = m.shared.names.Lock(ctx, name); err != nil {
+	release, err = m.shared.names.Lock(ctx, name)
+	if err != nil {
 		return nil, err
 	}
 	named, err := m.senlin.PoliciesNamed(ctx, name)

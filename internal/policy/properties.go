@@ -111,7 +111,8 @@ func (r reader) list(path string, item senlin.Property, value any) (any, error) 
 	list := make([]any, len(given))
 	for i := range given {
 		var err error
-		if list[i], err = r.value(fmt.Sprintf("%s[%d]", path, i), item, given[i]); err != nil {
+		list[i], err = r.value(fmt.Sprintf("%s[%d]", path, i), item, given[i])
+		if err != nil {
 			return nil, err
 		}
 	}

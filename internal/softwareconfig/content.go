@@ -152,7 +152,8 @@ func (c Content) SecretValues(secrets map[string]any) (map[string]json.RawMessag
 	for name, value := range secrets {
 		if i := slices.IndexFunc(c.Inputs, func(input wire.Input) bool { return input.Name == name }); i >= 0 {
 			var err error
-			if value, err = Coerce(c.Inputs[i].Type, value); err != nil {
+			value, err = Coerce(c.Inputs[i].Type, value)
+			if err != nil {
 				return nil, &InputError{name, err}
 			}
 		}

@@ -16,7 +16,8 @@ type Guard struct {
 // Differs reports whether two values for the input, where null stands for its default, mean different things.
 func (g Guard) Differs(old, updated any) bool {
 	meaning := func(value any) any {
-		if value = coerceRaw(g.Type, wire.Encode(value)); value == nil {
+		value = coerceRaw(g.Type, wire.Encode(value))
+		if value == nil {
 			return coerceRaw(g.Type, g.Default)
 		}
 		return value

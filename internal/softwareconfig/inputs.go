@@ -47,7 +47,8 @@ func Coerce(kind string, value any) (any, error) {
 	var wanted string
 	switch kind {
 	case wire.TypeNumber:
-		if text = strings.TrimSpace(text); numberText.MatchString(text) {
+		text = strings.TrimSpace(text)
+		if numberText.MatchString(text) {
 			value = json.Number(text)
 		}
 		if _, ok := value.(json.Number); ok {
@@ -55,7 +56,8 @@ func Coerce(kind string, value any) (any, error) {
 		}
 		wanted = "a number"
 	case wire.TypeBoolean:
-		if text = strings.ToLower(strings.TrimSpace(text)); text == "true" || text == "false" {
+		text = strings.ToLower(strings.TrimSpace(text))
+		if text == "true" || text == "false" {
 			value = text == "true"
 		}
 		if _, ok := value.(bool); ok {

@@ -36,7 +36,8 @@ func (s Source) Stored() wire.Config {
 // WithExtras returns the config with these Extras in place of its own.
 func (s Source) WithExtras(extras wire.Extras) Source {
 	s.Options = maps.Clone(s.Options)
-	if delete(s.Options, wire.OptionExtras); extras != (wire.Extras{}) {
+	delete(s.Options, wire.OptionExtras)
+	if extras != (wire.Extras{}) {
 		s.Options = withOption(s.Options, wire.OptionExtras, extras)
 	}
 	return s

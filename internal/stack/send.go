@@ -32,7 +32,8 @@ var (
 func despiteInterrupt(ctx context.Context, landed heat.Landed, write func(context.Context) error) error {
 	lasting, cancel := openstack.Grace(ctx)
 	defer cancel()
-	if err := write(lasting); err == nil || lasting.Err() == nil {
+	err := write(lasting)
+	if err == nil || lasting.Err() == nil {
 		return err
 	}
 	last, cancel := openstack.Grace(ctx)

@@ -79,15 +79,15 @@ func Owner(ctx context.Context, owner, group string) (uid, gid int, err error) {
 // Groups returns the ids of all the user's groups, the primary one included.
 func (u User) Groups(ctx context.Context) ([]uint32, error) {
 	printed, err := ask(ctx, "id", "-G", "--", u.Name)
-	listed := strings.Fields(printed)
+	numbers := strings.Fields(printed)
 	if errors.Is(err, exec.ErrNotFound) {
-		listed, err = (&user.User{Username: u.Name, Gid: strconv.Itoa(u.GID)}).GroupIds()
+		numbers, err = (&user.User{Username: u.Name, Gid: strconv.Itoa(u.GID)}).GroupIds()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("looking up the groups of user %q: %w", u.Name, err)
 	}
-	ids := make([]uint32, len(listed))
-	for i, text := range listed {
+	ids := make([]uint32, len(numbers))
+	for i, text := range numbers {
 		id, valid := number(text)
 		if !valid {
 			return nil, fmt.Errorf("looking up the groups of user %q: %q is not a group id", u.Name, text)

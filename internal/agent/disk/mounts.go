@@ -55,7 +55,8 @@ func sectorsWritten(mounted fileSystem) (count string, isLocal bool) {
 	device := mounted.device
 	var info unix.Stat_t
 	if strings.HasPrefix(mounted.source, "/dev/") { // btrfs makes up the device that it shows
-		if err := unix.Stat(mounted.source, &info); err == nil && info.Mode&unix.S_IFMT == unix.S_IFBLK {
+		err := unix.Stat(mounted.source, &info)
+		if err == nil && info.Mode&unix.S_IFMT == unix.S_IFBLK {
 			device = fmt.Sprintf("%d:%d", unix.Major(uint64(info.Rdev)), unix.Minor(uint64(info.Rdev))) //nolint:unconvert // its width depends on the platform
 		}
 	}

@@ -40,7 +40,8 @@ func newCapture(stdout, stderr io.Writer) (*capture, error) {
 	c := &capture{stdout: stream{to: stdout}, stderr: stream{to: stderr}, copied: make(chan struct{})}
 	for _, p := range c.pipes() {
 		var err error
-		if p.read, p.write, err = os.Pipe(); err != nil {
+		p.read, p.write, err = os.Pipe()
+		if err != nil {
 			c.close()
 			return nil, err
 		}

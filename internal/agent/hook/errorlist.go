@@ -14,20 +14,20 @@ const maxErrorBytes = 1500
 
 // ErrorList gathers a tool's errors for a Reason.
 type ErrorList struct {
-	hide   redact.Mask
-	listed []string
-	more   int
+	hide     redact.Mask
+	messages []string
+	more     int
 }
 
 // NewErrorList returns an empty list that knows the job's secrets.
 func (j Job) NewErrorList() *ErrorList { return &ErrorList{hide: j.Mask} }
 
 // Len returns how many errors the list shows.
-func (l *ErrorList) Len() int { return len(l.listed) }
+func (l *ErrorList) Len() int { return len(l.messages) }
 
 // Add lists an error, and cuts a long one short.
 func (l *ErrorList) Add(message string) {
-	if len(l.listed) == MaxListedErrors {
+	if len(l.messages) == MaxListedErrors {
 		l.more++
 		return
 	}
@@ -37,12 +37,12 @@ func (l *ErrorList) Add(message string) {
 	if len(message) > maxErrorBytes {
 		message = strings.ToValidUTF8(message[:maxErrorBytes], "") + " [cut]"
 	}
-	l.listed = append(l.listed, message)
+	l.messages = append(l.messages, message)
 }
 
 func (l *ErrorList) String() string {
 	var out strings.Builder
-	for _, message := range l.listed {
+	for _, message := range l.messages {
 		out.WriteString("\n- " + message)
 	}
 	if l.more > 0 {

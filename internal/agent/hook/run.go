@@ -21,10 +21,12 @@ func (t Table) Run(ctx context.Context, job Job) Exit {
 	job.Stderr = cmp.Or(job.Stderr, io.Discard)
 	job.Config.Delivery = wire.Delivery{} // its signed URLs are for the agent alone
 	var err error
-	if job.WorkDir, err = filepath.Abs(job.WorkDir); err != nil {
+	job.WorkDir, err = filepath.Abs(job.WorkDir)
+	if err != nil {
 		return Failed(err)
 	}
-	if job.CacheDir, err = filepath.Abs(job.CacheDir); err != nil {
+	job.CacheDir, err = filepath.Abs(job.CacheDir)
+	if err != nil {
 		return Failed(err)
 	}
 	// An option that no hook reads is only a warning here: a plan refuses it in a new config, but a config from a

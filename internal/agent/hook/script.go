@@ -21,7 +21,8 @@ func Script(ctx context.Context, job Job) Exit {
 	if strings.TrimSpace(script) == "" {
 		return Exit{}
 	}
-	if job, err = job.withUserAndDir(ctx); err != nil {
+	job, err = job.withUserAndDir(ctx)
+	if err != nil {
 		return Failed(err)
 	}
 	env := job.BaseEnvironment()

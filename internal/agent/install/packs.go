@@ -50,7 +50,7 @@ type packedFile struct {
 }
 
 // arrange works out where each file lies.
-func (p *packs) arrange(listed []wire.Pack, entries []wire.FileEntry) error {
+func (p *packs) arrange(offered []wire.Pack, entries []wire.FileEntry) error {
 	sizes := map[string]int64{}
 	for _, entry := range entries {
 		if entry.Kind == wire.KindFile {
@@ -58,7 +58,7 @@ func (p *packs) arrange(listed []wire.Pack, entries []wire.FileEntry) error {
 		}
 	}
 	p.places = map[string]packedFile{}
-	for i, given := range listed {
+	for i, given := range offered {
 		made := &pack{url: given.URL}
 		for _, digest := range given.Contents {
 			if sizes[digest] == 0 {

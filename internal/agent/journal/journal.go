@@ -55,16 +55,19 @@ func Open(dir, backupPath string) (*Journal, error) {
 
 func (j *Journal) load(dir string) (err error) {
 	copied := j.backup.read()
-	if j.InstallID, err = loadInstallID(dir, copied); err != nil {
+	j.InstallID, err = loadInstallID(dir, copied)
+	if err != nil {
 		return err
 	}
-	if j.PrivateKey, err = loadKey(dir); err != nil {
+	j.PrivateKey, err = loadKey(dir)
+	if err != nil {
 		return err
 	}
 	if err := MakeDir(j.runs); err != nil {
 		return err
 	}
-	if j.phases, err = scan(j.runs); err != nil {
+	j.phases, err = scan(j.runs)
+	if err != nil {
 		return err
 	}
 	for key, phase := range j.phases {
@@ -169,16 +172,16 @@ func (j *Journal) remove(key string, except Phase) {
 	}
 }
 
-// Prune forgets the oldest finished runs beyond Keep. listed must hold every id of a complete document.
-func (j *Journal) Prune(listed []string) {
+// Prune forgets the oldest finished runs beyond Keep. inDocument must hold every id of a complete document.
+func (j *Journal) Prune(inDocument []string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	const slack = Keep / 10 // prune in batches
-	if len(j.phases) <= Keep+slack+len(listed)+len(j.open) {
+	if len(j.phases) <= Keep+slack+len(inDocument)+len(j.open) {
 		return
 	}
 	needed := map[string]bool{}
-	for _, id := range listed {
+	for _, id := range inDocument {
 		needed[Key(id)] = true
 	}
 	var keys []string

@@ -124,7 +124,8 @@ func (w *walk) enter(dir int, path string) {
 }
 
 func (w *walk) openEntry(name string, flags int) (fd int, stat unix.Stat_t, err error) {
-	if fd, err = unix.Openat(w.dir, name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0); err != nil {
+	fd, err = unix.Openat(w.dir, name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
 		return 0, stat, err
 	}
 	if err = unix.Fstat(fd, &stat); err != nil {

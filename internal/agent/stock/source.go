@@ -60,7 +60,8 @@ func Open(options source.Options) (source.Source, *web.Client, error) {
 		return nil, nil, err
 	}
 	s := &configuredSource{options: options, environment: config.Bootstrap.Environment}
-	if s.client, err = web.NewClient(authorities, options.UserAgent); err == nil {
+	s.client, err = web.NewClient(authorities, options.UserAgent)
+	if err == nil {
 		err = s.use(config.Collect)
 	}
 	if err != nil {

@@ -76,7 +76,8 @@ func (c *Client) Policy(ctx context.Context, id string) (Policy, error) {
 		return Policy{}, err
 	}
 	var reply struct{ Policy Policy }
-	if err = c.get(ctx, &reply, nil, "policies", id); err == nil && reply.Policy.Project != scope.ProjectID {
+	err = c.get(ctx, &reply, nil, "policies", id)
+	if err == nil && reply.Policy.Project != scope.ProjectID {
 		return Policy{}, &openstack.APIError{
 			Service: c.api.Name, Method: http.MethodGet, URL: "policies/" + id, Status: http.StatusNotFound,
 			Type: "ResourceNotFound", Message: "the policy " + id + " belongs to another project",

@@ -47,7 +47,8 @@ func (r *PolicyResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		return
 	}
 	plan.Bindings = enabledByDefault(config.Bindings)
-	if plan.Properties = config.Properties; tf.Underlying(config.Properties).IsNull() {
+	plan.Properties = config.Properties
+	if tf.Underlying(config.Properties).IsNull() {
 		plan.Properties = tf.DynamicValue(map[string]any{})
 	}
 	if r.checkPolicySpec(ctx, plan, state, &resp.Diagnostics) {
@@ -94,7 +95,8 @@ func (r *PolicyResource) checkPolicySpec(ctx context.Context, plan, state policy
 	if sameType && schema.Same(properties, partlyKnownProperties(state.Properties)) {
 		return true
 	}
-	if _, err = tf.GoValue(plan.Properties); err == nil {
+	_, err = tf.GoValue(plan.Properties)
+	if err == nil {
 		err = r.Policies.Validate(ctx, schema, properties)
 	} else {
 		err = schema.Check(properties)

@@ -37,8 +37,8 @@ func PIDIn(t testing.TB, path string) (pid int) {
 // Alive reports whether a process exists and has not exited.
 func Alive(pid int) bool {
 	if processes := proc.All(); len(processes) > 0 {
-		_, listed := processes[pid]
-		return listed
+		_, running := processes[pid]
+		return running
 	}
 	return syscall.Kill(pid, 0) == nil
 }

@@ -81,8 +81,8 @@ func withTopLevel(text []byte, dir, data string) ([]byte, error) {
 		defaults = map[string]any{"data_hash": "yaml_data"}
 	}
 	defaults["datadir"] = cmp.Or(defaults["datadir"], any("data"))
-	levels, listed := config["hierarchy"].([]any)
-	if !listed {
+	levels, hasHierarchy := config["hierarchy"].([]any)
+	if !hasHierarchy {
 		levels = []any{map[string]any{"name": "Common", "path": "common.yaml"}} // hiera's default
 	}
 	for _, level := range append([]any{defaults}, levels...) {

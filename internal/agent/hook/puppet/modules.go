@@ -99,7 +99,8 @@ func (c checkout) update(ctx context.Context, module hookspec.PuppetModule) (com
 	if _, exit := c.runGit(ctx, "init", "--quiet"); exit.Code != 0 {
 		return "", exit
 	}
-	if commit, exit = c.fetch(ctx, module); exit.Code != 0 {
+	commit, exit = c.fetch(ctx, module)
+	if exit.Code != 0 {
 		return "", exit
 	}
 	if _, exit := c.runGit(ctx, "checkout", "--quiet", "--force", "--detach", commit); exit.Code != 0 {

@@ -42,7 +42,8 @@ func (h Hook) Run(ctx context.Context, job hook.Job) hook.Exit {
 		return hook.Failed(err)
 	}
 	p := &run{Job: job, env: job.ToolEnvironment(), hieraLevel: h.HieraLevel}
-	if p.config, err = hookspec.ParsePuppet(config); err != nil {
+	p.config, err = hookspec.ParsePuppet(config)
+	if err != nil {
 		return hook.Failed(err)
 	}
 	if exit := p.findPuppet(ctx); exit.Code != 0 {
