@@ -87,7 +87,7 @@ func (d *Deployer) Amend(ctx context.Context, ref Ref, spec Spec) error {
 	record.Actions = spec.Actions
 	record.Group = spec.Group
 	return d.secretFiles.amend(ctx, keeper, spec, func() error {
-		ctx, cancel := openstack.Grace(ctx)
+		ctx, cancel := openstack.Overtime(ctx)
 		defer cancel()
 		return keeper.Relabel(ctx, record)
 	})

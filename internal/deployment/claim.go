@@ -79,7 +79,7 @@ func (d *Deployer) leftoversAmong(rows []heat.Deployment, ownID string) (leftove
 
 // giveBack undoes a take-over's claim, for the state that may still have the deployment.
 func giveBack(ctx context.Context, keeper records.Keeper, previousClaim string) error {
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	record := keeper.Stored().Record
 	record.Claim = previousClaim

@@ -79,7 +79,7 @@ func (d *Deployer) Delete(ctx context.Context, ref Ref, how Removal) (Removed, e
 
 	ctx, cancel = op.limit(ctx)
 	defer cancel()
-	ctx, cancel = openstack.Grace(ctx)
+	ctx, cancel = openstack.Overtime(ctx)
 	defer cancel()
 	if err := d.removeAllFiles(ctx, keeper); err != nil { // nothing could find them once the row is gone
 		return removed, err
@@ -156,7 +156,7 @@ func (d *Deployer) runDelete(ctx context.Context, op *operation) error {
 
 // serverIsGone asks a fresh channel, which remembers nothing of a server that may have gone during a wait.
 func (d *Deployer) serverIsGone(ctx context.Context, stored records.Stored) bool {
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	_, err := d.project.Channels.Open(stored.Row.ServerID, stored.Record.Route).Describe(ctx)
 	return errors.Is(err, channel.ErrGone)

@@ -20,7 +20,7 @@ type RunError struct{ text string }
 func (e *RunError) Error() string { return e.text }
 
 func (l *latestRun) failure(ctx context.Context) error {
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	text := l.explain(ctx, l.server().Name(ctx))
 	failure := l.cloudInitFailure(ctx)

@@ -110,7 +110,7 @@ func (d *Deployer) removeUnusedFiles(ctx context.Context, op *operation, before 
 	}
 	ctx, cancel := context.WithTimeout(ctx, removalTime)
 	defer cancel()
-	ctx, cancel = openstack.Grace(ctx)
+	ctx, cancel = openstack.Overtime(ctx)
 	defer cancel()
 	mayBeReverted := op.spec.Group != nil && op.spec.RollBack // its rollout may yet fail on another server
 	used, err := usedFiles(ctx, op.keeper, owner, mayBeReverted)

@@ -164,7 +164,7 @@ func (l *latestRun) hideIfUnanswered(ctx context.Context) error {
 	if !cancelled || stored.Record.Run == nil || stored.Result() != nil {
 		return nil
 	}
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	err := l.keeper.HideRun(ctx)
 	if err != nil && !openstack.IsLimit(err) { // the run's URLs are revoked, and a quota must not hold up a destroy

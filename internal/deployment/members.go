@@ -113,7 +113,7 @@ func (d *Deployer) ListsDelete(ctx context.Context, arguments Arguments) bool {
 
 // Announce tells a node that a run is coming, so that it does not wait for an idle poll. A failure only costs time.
 func (d *Deployer) Announce(ctx context.Context, serverID string) {
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	err := d.project.Channels.Open(serverID, channel.Route{}).Announce(ctx)
 	run.LogFailure(ctx, "tell the node that its turn is coming", err)

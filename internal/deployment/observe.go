@@ -110,7 +110,7 @@ func askWhetherRebuilt(ctx context.Context, server run.Server) (*channel.Status,
 	if !errors.Is(err, context.DeadlineExceeded) {
 		return status, err
 	}
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	return nil, fmt.Errorf("timed out waiting for %s to say whether it was rebuilt. %s", server.Name(ctx), server.WhySilent(ctx))
 }

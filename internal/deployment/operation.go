@@ -147,7 +147,7 @@ func (o *operation) saveArguments(ctx context.Context) error {
 		return nil
 	}
 	return o.secretFiles.amend(ctx, o.keeper, o.spec, func() error {
-		ctx, cancel := openstack.Grace(ctx)
+		ctx, cancel := openstack.Overtime(ctx)
 		defer cancel()
 		err := o.keeper.Amend(ctx, o.change())
 		o.saved = err == nil
@@ -224,7 +224,7 @@ func (o *operation) skip(ctx context.Context, action string, has Observed) error
 		change.DeleteSecrets, change.Record.KeyFingerprint = sealed, sealed.KeyFingerprint
 	}
 	o.beforeRun()
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	configBefore := o.keeper.Stored().Row.ConfigID
 	if !o.spec.RollBack { // its files would otherwise stay for as long as no UPDATE runs, which may be for ever

@@ -57,7 +57,7 @@ func (o *operation) noteDebt(ctx context.Context, action string, has Observed) e
 	if err := o.checkRun(ctx, action, has); err != nil { // a run that cannot start is no reason to drain a server
 		return err
 	}
-	ctx, cancel = openstack.Grace(ctx)
+	ctx, cancel = openstack.Overtime(ctx)
 	defer cancel()
 	if o.keeper.Stored().Exists() {
 		return o.keeper.SetOwesAfter(ctx, true)
@@ -101,7 +101,7 @@ func (o *operation) stepAfter(ctx context.Context) error {
 	}
 	limited, cancel = o.limit(ctx)
 	defer cancel()
-	limited, cancel = openstack.Grace(limited)
+	limited, cancel = openstack.Overtime(limited)
 	defer cancel()
 	if err := o.keeper.SetOwesAfter(limited, false); err != nil {
 		return fmt.Errorf("recording that after_each has run: %w", err)

@@ -50,7 +50,7 @@ func (s *configSweep) finish(stored records.Stored) {
 			candidates = append(candidates, config)
 		}
 	}
-	ctx, cancel := openstack.Grace(s.ctx)
+	ctx, cancel := openstack.Overtime(s.ctx)
 	defer cancel()
 	configs := s.deployer.project.Configs
 	byServer, err := heat.ConfigsByServer(ctx, candidates, configs.Get)

@@ -22,7 +22,7 @@ const removalTime = 10 * time.Minute
 func removeUnusedFiles(ctx context.Context, deployer *deployment.Deployer, report *Report) error {
 	ctx, cancel := context.WithTimeout(ctx, removalTime)
 	defer cancel()
-	ctx, cancel = openstack.Grace(ctx)
+	ctx, cancel = openstack.Overtime(ctx)
 	defer cancel()
 	owner := filestore.GroupOwner(report.Group.ID)
 	manifests, err := usedFiles(ctx, deployer, report.Members, owner)

@@ -28,7 +28,7 @@ func (n *Nodes) Create(ctx context.Context, spec Spec) (*Node, error) {
 	if err := n.CheckTransport(ctx); err != nil {
 		return nil, err
 	}
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	claim := n.claims.New()
 	var node *Node

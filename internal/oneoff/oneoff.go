@@ -89,7 +89,7 @@ func Run(ctx context.Context, channels *channel.Channels, request Request) (run.
 		err = record.run.Follow(ctx, run.Watch{Observer: request.Observer, Since: began, WhileMachineExists: request.WhileMachineExists})
 	}
 	if errors.Is(err, run.ErrStoppedWaiting) {
-		ctx, cancel := openstack.Grace(ctx)
+		ctx, cancel := openstack.Overtime(ctx)
 		defer cancel()
 		err = record.run.Cancel(ctx, "Terraform was interrupted.")
 	}

@@ -49,7 +49,7 @@ func (r *storedRun) End(ctx context.Context, outcome run.Outcome) error {
 
 // withdraw removes whatever is left of the run. A run that is still going stops when its agent sees that.
 func (r *storedRun) withdraw(ctx context.Context) {
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	if r.tidy || r.Pending() && !r.stored {
 		return

@@ -131,11 +131,11 @@ func TestWaitStartsFastBacksOffAndEnds(t *testing.T) {
 		if !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(err.Error(), "busy") || first != shortestPause || last != longestPause {
 			t.Errorf("error %v, pauses from %s to %s", err, first, last)
 		}
-		graceful, stop := Grace(ctx)
+		extended, stop := Overtime(ctx)
 		defer stop()
 		start := time.Now()
-		if <-graceful.Done(); time.Since(start) != graceTime {
-			t.Errorf("the grace lasted %s", time.Since(start))
+		if <-extended.Done(); time.Since(start) != overtimeLimit {
+			t.Errorf("the overtime lasted %s", time.Since(start))
 		}
 	})
 }

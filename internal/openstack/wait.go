@@ -10,10 +10,10 @@ const (
 	shortestPause = 50 * time.Millisecond
 	steadyPause   = time.Second
 	longestPause  = 5 * time.Second
-	graceTime     = 20 * time.Second
-	// lastGrace ends every grace after a deadline. It is longer than graceTime, so that a step which has used that
+	overtimeLimit = 20 * time.Second
+	// lastOvertime ends all overtime after a deadline. It is longer than overtimeLimit, so that a step which has used that
 	// up can still record how far it got.
-	lastGrace = 28 * time.Second
+	lastOvertime = 28 * time.Second
 )
 
 // pause is a sixth of the time waited so far, up to a second. It grows again after two minutes, when a boot is over.
@@ -63,36 +63,36 @@ func Sleep(ctx context.Context, duration time.Duration) error {
 	return ctx.Err()
 }
 
-// deadlineKey leads from a grace to the deadline of the context that it outlives.
+// deadlineKey leads from an overtime to the deadline of the context that it outlives.
 type deadlineKey struct{}
 
-// Grace returns a context that outlives ctx by a few seconds. It is for the short steps that must not stop
+// Overtime returns a context that outlives ctx by a few seconds. It is for the short steps that must not stop
 // halfway at Ctrl-C or a timeout: a create whose id has to reach state, or cancelling what timed out.
 // However many such steps follow or contain each other, all have ended within half a minute of ctx's deadline.
-func Grace(ctx context.Context) (context.Context, context.CancelFunc) {
+func Overtime(ctx context.Context) (context.Context, context.CancelFunc) {
 	deadline, limited := ctx.Value(deadlineKey{}).(time.Time)
 	if own, has := ctx.Deadline(); has && (!limited || own.Before(deadline)) {
 		deadline, limited = own, true
 	}
-	graceful, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	extended, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	if limited {
-		graceful = context.WithValue(graceful, deadlineKey{}, deadline)
+		extended = context.WithValue(extended, deadlineKey{}, deadline)
 	}
 	stop := context.AfterFunc(ctx, func() {
-		grace := graceTime
+		left := overtimeLimit
 		if limited {
-			grace = min(grace, time.Until(deadline.Add(lastGrace)))
+			left = min(left, time.Until(deadline.Add(lastOvertime)))
 		}
-		_ = Sleep(graceful, grace)
+		_ = Sleep(extended, left)
 		cancel()
 	})
-	return graceful, func() {
+	return extended, func() {
 		stop()
 		cancel()
 	}
 }
 
-// FullGrace is a Grace within a Grace that lasts its whole time even so, for a step that no later apply could finish.
-func FullGrace(ctx context.Context) (context.Context, context.CancelFunc) {
-	return Grace(context.WithValue(ctx, deadlineKey{}, nil))
+// FullOvertime is an Overtime within an Overtime that lasts its whole time even so, for a step that no later apply could finish.
+func FullOvertime(ctx context.Context) (context.Context, context.CancelFunc) {
+	return Overtime(context.WithValue(ctx, deadlineKey{}, nil))
 }

@@ -55,7 +55,7 @@ func (c *change) explainStop(ctx context.Context, err error) error {
 
 // describeLock names what holds the cluster. Senlin's refusal does not.
 func (c *change) describeLock(ctx context.Context, refusal error) string {
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	active, err := c.senlin.ActiveActions(ctx, c.target.Cluster.ID)
 	var holders []string

@@ -80,7 +80,7 @@ func (m *Manager) store(ctx context.Context, name string, spec senlin.Spec) (sen
 	}
 	defer release()
 
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	var copies []senlin.Policy
 	replyLost := false

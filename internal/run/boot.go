@@ -111,7 +111,7 @@ func (s Server) AwaitReady(ctx context.Context, upgrade string) (status *channel
 		},
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
-		ctx, cancel := openstack.Grace(ctx)
+		ctx, cancel := openstack.Overtime(ctx)
 		defer cancel()
 		return nil, "", fmt.Errorf("timed out waiting for %s. %s", s.Name(ctx), s.whyNotReady(ctx, watch.latest))
 	}

@@ -37,7 +37,7 @@ func (s Server) Require(ctx context.Context, needs []wire.Feature) error {
 	}
 	err = openstack.Wait(ctx, func(ctx context.Context) (bool, error) { return s.hasFeatures(ctx, needs, wanted) })
 	if errors.Is(err, context.DeadlineExceeded) {
-		ctx, cancel := openstack.Grace(ctx)
+		ctx, cancel := openstack.Overtime(ctx)
 		defer cancel()
 		return fmt.Errorf("timed out waiting for %s to upgrade its agent, which lacks %s. %s", s.Name(ctx), listFeatures(needs), s.WhySilent(ctx))
 	}

@@ -90,7 +90,7 @@ func (r *Run) Follow(ctx context.Context, watch Watch) error {
 	case err == nil && f.gone != "":
 		return f.excuse(ctx)
 	case err == nil:
-		ctx, cancel := openstack.Grace(ctx)
+		ctx, cancel := openstack.Overtime(ctx)
 		defer cancel()
 		return r.Cancel(ctx, f.boot.fatalError())
 	case errors.Is(ctx.Err(), context.Canceled):

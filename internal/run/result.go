@@ -86,7 +86,7 @@ func (r *Run) judge(result wire.Result, content softwareconfig.Content) Outcome 
 
 // end records how the run ended, and then takes it out of the channel.
 func (r *Run) end(ctx context.Context, outcome Outcome) error {
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	err := r.Record.End(ctx, outcome)
 	if openstack.HasStatus(err, http.StatusForbidden) {

@@ -59,7 +59,7 @@ func (r *Run) Start(ctx context.Context, request Request, save func(context.Cont
 	}
 	start.timeout = timeLeft(ctx)
 
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	box, boxInputs, err := r.Channel.Open(ctx, request.Name, start.expires)
 	if err != nil {

@@ -85,7 +85,7 @@ func (s Server) awaitAgent(ctx context.Context, need string) (*channel.Status, e
 		worthAsking: s.isFromAnother,
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
-		ctx, cancel := openstack.Grace(ctx)
+		ctx, cancel := openstack.Overtime(ctx)
 		defer cancel()
 		return nil, fmt.Errorf("timed out waiting for the agent of %s, so nothing was sent to it. %s", s.Name(ctx), s.WhySilent(ctx))
 	}

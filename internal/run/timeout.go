@@ -14,7 +14,7 @@ import (
 
 // excuse cancels a run whose machine is gone. If the run has started after all, that is its outcome.
 func (f *follower) excuse(ctx context.Context) error {
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	started, err := f.cancel(ctx, Cancelled, func(*wire.Progress) string { return f.gone })
 	if err != nil || started {
@@ -26,7 +26,7 @@ func (f *follower) excuse(ctx context.Context) error {
 // timeOut cancels a run whose time has run out. waitErr is what ended the wait.
 func (f *follower) timeOut(ctx context.Context, waitErr error) error {
 	deadline, _ := ctx.Deadline()
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	explain := func(latest *wire.Progress) string {
 		return f.timeoutReason(ctx, deadline.Sub(f.Since), cmp.Or(latest, f.progress), waitErr)

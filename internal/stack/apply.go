@@ -54,7 +54,7 @@ func (m Manager) Create(ctx context.Context, spec Spec) (*Result, error) {
 // It reports whether the stack may be in use: it was there before, and its create had not failed.
 func (w *watcher) start(ctx context.Context, spec Spec, want content, record *Record) (inUse bool, err error) {
 	ours := providerTags{claim: record.Claim, owner: ownerTagValue(w.Owner)}
-	lasting, cancel := openstack.Grace(ctx)
+	lasting, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	existing, err := w.Find(lasting, spec.Name)
 	if errors.Is(err, ErrGone) {

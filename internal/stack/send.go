@@ -30,13 +30,13 @@ var (
 
 // despiteInterrupt lets a write outlive Ctrl-C or a timeout. If Heat does not reply even then, it asks landed whether the write took effect.
 func despiteInterrupt(ctx context.Context, landed heat.Landed, write func(context.Context) error) error {
-	lasting, cancel := openstack.Grace(ctx)
+	lasting, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	err := write(lasting)
 	if err == nil || lasting.Err() == nil {
 		return err
 	}
-	last, cancel := openstack.Grace(ctx)
+	last, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	if took, _ := landed(last); took {
 		return nil

@@ -112,7 +112,7 @@ func (w *watcher) logEvents(ctx context.Context, nested bool) bool {
 }
 
 func (w *watcher) timedOut(ctx context.Context, last heat.Stack, cause error) error {
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	resources, _ := w.Heat.StackResources(ctx, w.ref, true) // the timeout is reported even if this fails
 	var busy []string

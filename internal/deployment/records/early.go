@@ -54,7 +54,7 @@ func (e *EarlyConfig) Discard(ctx context.Context) {
 	if !unused {
 		return
 	}
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	run.LogFailure(ctx, "remove a config that was not needed", e.configs.DeleteOwn(ctx, id))
 }

@@ -173,7 +173,7 @@ func isForbidden(err error) bool { return openstack.HasStatus(err, http.StatusFo
 
 // cleanUp works in the background. A failure fails no run: the next run or the delete tries again.
 func (h *heatRow) cleanUp(ctx context.Context, before Stored, keptID string) {
-	ctx, stop := openstack.Grace(ctx)
+	ctx, stop := openstack.Overtime(ctx)
 	h.cleaning.Go(func() {
 		defer stop()
 		ctx, cancel := context.WithTimeout(ctx, cleanUpTime)
@@ -221,7 +221,7 @@ func (h *heatRow) remove(ctx context.Context, last func(context.Context) error) 
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	ctx, cancel := openstack.FullGrace(ctx) // no later apply would finish this
+	ctx, cancel := openstack.FullOvertime(ctx) // no later apply would finish this
 	defer cancel()
 	if err := h.heat.DeleteDeployment(ctx, h.stored.Row.ID); err != nil {
 		return err

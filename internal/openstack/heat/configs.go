@@ -55,7 +55,7 @@ func CheckConfigSize(config wire.Config) error {
 
 // CreateConfig stores a config once, even if a reply is lost or ctx ends meanwhile, and returns its id.
 func (c *Client) CreateConfig(ctx context.Context, config wire.Config) (string, error) {
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	token := uuid.NewString()
 	var reply configReply

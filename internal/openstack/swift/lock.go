@@ -203,7 +203,7 @@ func (l *lock) renew(renewed chan<- time.Time) {
 
 // release ignores failures, as the ticket expires.
 func (l *lock) release(ctx context.Context) {
-	ctx, cancel := openstack.Grace(ctx)
+	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	if l.isHolder && l.ctx.Err() == nil { // or else the ticket may have lapsed, and the object be another's
 		_ = l.client.DeleteObject(l.ctx, l.container, l.holderObject())

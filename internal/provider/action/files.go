@@ -80,7 +80,7 @@ func (r *Run) checkAgentsKnowFiles(ctx context.Context, request oneoff.Request, 
 func (r *Run) removeFiles(ctx context.Context, request oneoff.Request) {
 	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
 	defer cancel()
-	ctx, cancel = openstack.Grace(ctx)
+	ctx, cancel = openstack.Overtime(ctx)
 	defer cancel()
 	if request.Content.Extras().Files != "" {
 		run.LogFailure(ctx, "remove the action's files from the store", r.Files.Keep(ctx, request.FilesOwner))

@@ -36,7 +36,7 @@ func (r *Resource) create(ctx context.Context, config wire.Config, set *fileset.
 		return "", err
 	}
 	defer unlock()
-	ending, cancel := openstack.Grace(ctx)
+	ending, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	defer r.removeOrWarn(ending, upload, diags)
 	if err := r.Files.Upload(ctx, upload, set); err != nil {

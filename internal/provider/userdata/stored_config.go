@@ -186,7 +186,7 @@ func (r *storedResource) Update(ctx context.Context, req resource.UpdateRequest,
 	}
 	resp.State.Raw = req.Plan.Raw
 	diags.Append(resp.State.SetAttribute(ctx, path.Root("id"), planned.ID)...)
-	ending, cancel := openstack.Grace(ctx)
+	ending, cancel := openstack.Overtime(ctx)
 	defer cancel()
 	if err := r.Heat.DeleteConfig(ending, old.ID.ValueString()); err != nil {
 		diags.AddWarning("The old "+r.noun+" is left in Heat", fmt.Sprintf(
