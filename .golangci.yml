@@ -88,7 +88,7 @@ linters:
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/deployment, desc: arrows point down}
         below-oneoff:
-          files: ["**/internal/{deployment,run,softwareconfig,node,stack,policy,channel,filestore}/**", "!$test"]
+          files: ["**/internal/deployment/records/**", "**/internal/{run,softwareconfig,node,stack,policy,channel,filestore}/**", "!$test"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/oneoff, desc: arrows point down}
         below-run:
