@@ -106,7 +106,7 @@ func TestAccClaimsProtectWhatWasTakenOver(t *testing.T) {
 
 	// A take-over that fails must not leave a tainted node, which the next apply would destroy under its machine.
 	lab.Write(lab.Proxy.Provider(acctest.OwnerArgument, "max_retries = 0"), acctest.WebNodeBlock)
-	lab.Proxy.Inject(firstTries(acctest.ServerError, func(call acctest.Call) bool { return call.IsWrite() && strings.HasSuffix(call.Path, "/document") }))
+	lab.Proxy.Inject(firstTries(acctest.ServerError, func(call acctest.Call) bool { return call.IsWrite() && strings.Contains(call.Path, "/document") }))
 	lab.ApplyFails("Cannot create the node")
 	lab.Proxy.Inject(nil)
 

@@ -38,7 +38,7 @@ func TestAccNewNodeIsRefusedOnPlainHTTP(t *testing.T) {
 	refusal := []string{address + " without TLS", "allow_http = true"}
 
 	w.Write(provider(), acctest.NodeWith(`name = "web"`))
-	w.PlanFails(refusal...)
+	w.ApplyFails(refusal...)
 	w.Write(provider("allow_http = terraform_data.later.output"), `resource "terraform_data" "later" { input = false }`, acctest.NodeWith(`name = "web"`))
 	w.ApplyFails(refusal...)
 	if containers := project.SwiftNames("", ""); len(containers) > 0 {

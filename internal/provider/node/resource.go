@@ -41,6 +41,9 @@ func (r *Resource) ValidateConfig(ctx context.Context, req resource.ValidateConf
 }
 
 func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if r.Services != nil && !req.State.Raw.IsNull() {
+		r.HasNodes.Store(true)
+	}
 	if req.Plan.Raw.IsNull() {
 		return
 	}
@@ -80,9 +83,9 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 }
 
 // planCreate refuses a node on plain HTTP before a replacement has destroyed the old one. Whatever keeps it from
-// asking the cloud is left to Create.
+// asking the cloud is left to Create, and so is a first plan, which does not sign in.
 func (r *Resource) planCreate(ctx context.Context, diags *diag.Diagnostics) {
-	if r.Services == nil {
+	if r.Services == nil || !r.HasNodes.Load() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
@@ -122,6 +125,7 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 }
 
 func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	r.HasNodes.Store(true)
 	const summary = "Cannot read the node"
 	ctx, cancel := context.WithTimeout(ctx, tf.PlainTimeout)
 	defer cancel()

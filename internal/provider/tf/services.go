@@ -5,6 +5,7 @@ package tf
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -36,6 +37,8 @@ type Services struct {
 	DeletedStacks sync.Map
 	// Refreshed has, as its keys, the ids of the deployments that this provider block has read.
 	Refreshed sync.Map
+	// HasNodes is set once it has been asked to read or plan a node that is in state.
+	HasNodes atomic.Bool
 }
 
 // ResourceBase gives a resource or list resource its services. They are nil during validation.
