@@ -59,6 +59,7 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/keyed
             - github.com/terraformproviderheat/terraform-provider-heat/internal/openstack
             - github.com/terraformproviderheat/terraform-provider-heat/internal/store
+            - github.com/hashicorp/terraform-plugin-log
         provider:
           files: ["**/internal/provider/**", "!$test"]
           deny:

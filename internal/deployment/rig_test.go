@@ -20,6 +20,8 @@ type project struct {
 	t       *testing.T
 	machine *deploymenttest.Machine
 	state   *deployment.Deployment
+	// lastError is that of the latest expectApply.
+	lastError error
 
 	mutex  sync.Mutex
 	events []string

@@ -26,9 +26,10 @@ func (p *project) safelyWithoutUpdate(version string) deployment.Spec {
 }
 
 // expectApply wants these runs, and an error with each phrase, or with no phrase a success.
-func (p *project) expectApply(spec deployment.Spec, runs string, phrases ...string) error {
+func (p *project) expectApply(spec deployment.Spec, runs string, phrases ...string) {
 	p.t.Helper()
 	err := p.apply(p.newProcess(), spec)
+	p.lastError = err
 	ran := p.ran()
 	if ran != runs || (err != nil) != (len(phrases) > 0) {
 		p.t.Fatalf("the machine ran %q, want %q (%v)", ran, runs, err)
@@ -38,7 +39,6 @@ func (p *project) expectApply(spec deployment.Spec, runs string, phrases ...stri
 			p.t.Fatalf("missing %q in: %v", phrase, err)
 		}
 	}
-	return err
 }
 
 func TestAFailedUpdateIsRolledBack(t *testing.T) {
@@ -85,7 +85,8 @@ func TestAFailedRollbackIsNotHidden(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newProject(t)
 		p.expectApply(p.safely("frail"), "CREATE frail")
-		err := p.expectApply(p.safely("bad"), "UPDATE bad ROLLBACK frail", "UPDATE of deployment", "The rollback of deployment", "did not succeed")
+		p.expectApply(p.safely("bad"), "UPDATE bad ROLLBACK frail", "UPDATE of deployment", "The rollback of deployment", "did not succeed")
+		err := p.lastError
 		_, rollbackFailed := errors.AsType[*deployment.RollbackError](err)
 		_, runFailed := errors.AsType[*deployment.RunError](err)
 		if !rollbackFailed || !runFailed {
