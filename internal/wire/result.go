@@ -52,6 +52,8 @@ type Result struct {
 	InstallID string
 	// LacksExitCode is set when a body is read that has none, as no result of heat-agent's does.
 	LacksExitCode bool
+	// ExactOutputs is in results that an agent of 0.3.0 sent. Nothing depends on it.
+	ExactOutputs bool
 	// Notices are sentences that the user must see even if the run succeeded, such as where a changed file was copied to.
 	Notices []string
 	// Lines carries on from the last Progress. It is only shown and never recorded, so MaxResultBytes leaves it out.
@@ -73,6 +75,9 @@ func (r Result) MarshalJSON() ([]byte, error) {
 	delete(flat, keyExact)
 	delete(flat, keyLines)
 	delete(flat, keyNotices)
+	if r.ExactOutputs {
+		flat[keyExact] = Encode(true)
+	}
 	if len(r.Notices) > 0 {
 		flat[keyNotices] = Encode(r.Notices)
 	}
@@ -98,7 +103,7 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 		Outcome: Outcome(take(keyOutcome)), Reason: take(keyReason), InstallID: take(keyInstallID), Outputs: flat,
 		LacksExitCode: !hasExitCode,
 	}
-	delete(flat, keyExact)                               // an agent of 0.3.0 sends it, and it is no output
+	r.ExactOutputs = take(keyExact) == "true"
 	_ = json.Unmarshal([]byte(take(keyLines)), &r.Lines) // often absent
 	_ = json.Unmarshal([]byte(take(keyNotices)), &r.Notices)
 	r.Notices = FitNotices(r.Notices)
