@@ -22,6 +22,8 @@ type turn struct {
 	*Member
 	// expected is what the preview found to be due there.
 	expected deployment.Step
+	// mayBeDrained is a server that has steps and no deployment. A replacement that was killed halfway has lost its debt.
+	mayBeDrained bool
 }
 
 func (t turn) runsNothing() bool {
@@ -83,8 +85,10 @@ func inOrder(all []turn, chosen func(turn) bool) []turn {
 func (t turn) rank() int {
 	deployed := t.Deployment
 	switch {
-	case deployed == nil:
+	case t.mayBeDrained:
 		return 3
+	case deployed == nil:
+		return 4
 	case deployed.OwesAfter && deployed.Status != heat.DeploymentFailed: // it is out of service, so no other is taken out before it is back
 		return 0
 	case deployed.Status == heat.DeploymentInProgress:
@@ -92,7 +96,7 @@ func (t turn) rank() int {
 	case deployed.Status == heat.DeploymentFailed:
 		return 2
 	}
-	return 3
+	return 4
 }
 
 // splitByPace separates the turns in which nothing runs. Those take no place in a batch, and cause no pause.

@@ -28,6 +28,8 @@ func TestTheOrderOfTurns(t *testing.T) {
 	add("f-no-delete", heat.DeploymentComplete, deployment.Nothing, true, NotTried)
 	add("zz-drained", heat.DeploymentComplete, deployment.After, false, NotTried)
 	all[len(all)-1].Deployment.OwesAfter = true
+	add("zy-half-replaced", "", deployment.Run, false, NotTried)
+	all[len(all)-1].mayBeDrained = true
 	labels := func(turns []turn) (labels []string) {
 		for _, t := range turns {
 			labels = append(labels, t.Label)
@@ -35,7 +37,7 @@ func TestTheOrderOfTurns(t *testing.T) {
 		return labels
 	}
 	for leaving, want := range map[bool][2][]string{
-		false: {{"d-current", "g-half-stored"}, {"zz-drained", "z-busy", "y-failed", "b-new", "c-healthy"}},
+		false: {{"d-current", "g-half-stored"}, {"zz-drained", "z-busy", "y-failed", "zy-half-replaced", "b-new", "c-healthy"}},
 		true:  {{"f-no-delete"}, {"a-leaving"}},
 	} {
 		turns := deployTurns(all)

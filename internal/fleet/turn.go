@@ -20,7 +20,7 @@ func (r *rollout) preview(ctx context.Context, members []Member) ([]turn, error)
 			member.Deployment = nil
 			step, err = r.expectedStep(ctx, member)
 		}
-		turns[i] = turn{Member: member, expected: step}
+		turns[i] = turn{Member: member, expected: step, mayBeDrained: member.Deployment == nil && r.BeforeEach != nil}
 		return err
 	})
 	return turns, err
