@@ -139,9 +139,12 @@ func isRefusedError(err error) bool {
 
 func (c *Client) tryDigests(ctx context.Context, container string, accountKey bool, key string, pauses []time.Duration) (Signer, error) {
 	refusal := &RefusedError{}
-	for _, pause := range pauses {
+	for round, pause := range pauses {
 		if err := openstack.Sleep(ctx, pause); err != nil {
 			return Signer{}, err
+		}
+		if round > 0 && !accountKey { // a proxy may remember the container from before it had its key, and a look replaces that
+			_, _ = c.ContainerKeys(ctx, container)
 		}
 		for _, digest := range strongestFirst {
 			signer, err := c.try(ctx, container, Scheme{accountKey, digest}, key)
@@ -162,7 +165,7 @@ func (c *Client) try(ctx context.Context, container string, scheme Scheme, key s
 		return signer, err
 	}
 	object := "probe-" + rand.Text()
-	err = c.sendSigned(ctx, http.MethodPut, signer.URL(http.MethodPut, object, Forever), []byte("{}"))
+	err = c.putInNewContainer(ctx, container, signer.URL(http.MethodPut, object, Forever))
 	if err == nil {
 		readErr := c.sendSigned(ctx, http.MethodGet, signer.URL(http.MethodGet, object, Forever), nil)
 		err = errors.Join(readErr, c.DeleteObject(ctx, container, object))
@@ -171,4 +174,24 @@ func (c *Client) try(ctx context.Context, container string, scheme Scheme, key s
 		return signer, fmt.Errorf("trying a signed URL: %w", err)
 	}
 	return signer, nil
+}
+
+// missingPauses together outlast the six seconds for which a proxy remembers that it found no container.
+var missingPauses = []time.Duration{250 * time.Millisecond, time.Second, 2 * time.Second, 4 * time.Second, 4 * time.Second, 4 * time.Second}
+
+// putInNewContainer repeats a write that gets 404, as it can while a replica is blank. A look at the container
+// replaces what the proxy remembers of it.
+func (c *Client) putInNewContainer(ctx context.Context, container, url string) error {
+	err := c.sendSigned(ctx, http.MethodPut, url, []byte("{}"))
+	for _, pause := range missingPauses {
+		if !openstack.IsNotFound(err) {
+			return err
+		}
+		if err := openstack.Sleep(ctx, pause); err != nil {
+			return err
+		}
+		_, _ = c.ContainerKeys(ctx, container) // the write says whether that helped
+		err = c.sendSigned(ctx, http.MethodPut, url, []byte("{}"))
+	}
+	return err
 }
