@@ -77,7 +77,8 @@ func (s shared) removeNode(ctx context.Context, nodeID string, exists NodeExists
 		owner := Owner(name)
 		switch {
 		case owner.is(nodeID + "-"):
-			if err := s.locked(ctx, owner, func() error { return s.remove(ctx, owner) }); err != nil {
+			err := s.locked(ctx, owner, func() error { return s.remove(ctx, owner) })
+			if err != nil {
 				return err
 			}
 		case owner.is(groupKind), owner.is(actionKind):

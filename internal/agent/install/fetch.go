@@ -83,7 +83,8 @@ func (f *fetcher) readManifest(ctx context.Context, run wire.Config) (*wire.Mani
 func (f *fetcher) readDownloads(ctx context.Context, run wire.Config) (downloads wire.PackedDownloads, err error) {
 	var body bytes.Buffer
 	request := web.Request{URL: run.Delivery.FilesURL, Limit: wire.MaxManifestBytes, Fresh: true}
-	if err := f.get(ctx, request, emptying(&body), func(string) bool { return true }); err != nil {
+	err = f.get(ctx, request, emptying(&body), func(string) bool { return true })
+	if err != nil {
 		return downloads, err
 	}
 	if run.Extras().PackedFiles {

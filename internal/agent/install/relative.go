@@ -65,7 +65,8 @@ func (r Run) provide(ctx context.Context, items []*item, from *fetcher) (string,
 	}
 	for _, next := range slices.Backward(items) { // last, as a directory's mode may keep the agent out
 		if next.Kind == wire.KindDirectory {
-			if err := withDir(path.Join(top, next.Path), func(dir *os.File) error { return setAccess(dir, next.access) }); err != nil {
+			err := withDir(path.Join(top, next.Path), func(dir *os.File) error { return setAccess(dir, next.access) })
+			if err != nil {
 				return "", failure("installing", next.Path, err)
 			}
 		}
