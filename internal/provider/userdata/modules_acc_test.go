@@ -43,3 +43,28 @@ resource "heat_multipart_mime" "web" { parts = concat(module.account.parts, ["#!
 	}
 	acctest.Lacks(t, w.Destroy(), "hunter")
 }
+
+// Terraform drops a schema's sensitive marks in the plan of a forced replacement, so the guide has the module say it again.
+func TestAccTheGuidesPartStaysSensitiveWhenItIsReplaced(t *testing.T) {
+	t.Parallel()
+	w := acctest.NewProject(t).Workspace()
+	w.WriteFile("account/main.tf", acctest.RequiredProviders+`
+variable "password" { sensitive = true }
+resource "heat_cloud_config" "c" { cloud_config = { password = var.password } }
+output "parts" { value = [sensitive(heat_cloud_config.c.rendered)] }`)
+	for i, password := range []string{"hunter2", "hunter3"} {
+		w.Write(fmt.Sprintf(`
+module "account" {
+  source   = "./account"
+  password = sensitive(%q)
+}
+resource "heat_multipart_mime" "web" { parts = concat(module.account.parts, ["#!/bin/true"]) }`, password))
+		if i == 0 {
+			w.Run(0, "get")
+			w.Apply()
+		}
+		acctest.Lacks(t, w.Run(0, "apply", "-auto-approve", "-replace=module.account.heat_cloud_config.c"), "hunter")
+		acctest.Lacks(t, w.Run(0, "show"), "hunter")
+		w.PlanIsEmpty()
+	}
+}
