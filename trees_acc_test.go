@@ -21,7 +21,7 @@ func TestAccACheckoutIsShippedPurgedAndLinked(t *testing.T) {
 		lab.WriteFile("shop/"+name, name)
 	}
 	local := filepath.Join(lab.Dir, "shop")
-	acctest.Must(t, errors.Join(os.Chmod(local, 0o755), os.Chmod(local+"/page", 0o644), os.Symlink("/bin/sh", local+"/sh")))
+	acctest.Must(t, errors.Join(os.Chmod(local+"/.env", 0o600), os.Symlink("/bin/sh", local+"/sh")))
 	acctest.Must(t, os.Mkdir(machine+"/1", 0o755))
 	for _, name := range []string{"stray", "own.log"} {
 		acctest.Must(t, os.WriteFile(machine+"/1/"+name, nil, 0o644))

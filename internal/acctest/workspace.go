@@ -87,8 +87,8 @@ func (w *Workspace) Write(parts ...string) { w.WriteFile("main.tf", strings.Join
 func (w *Workspace) WriteFile(name, content string) {
 	w.t.Helper()
 	path := filepath.Join(w.Dir, name)
-	Must(w.t, os.MkdirAll(filepath.Dir(path), 0o700))
-	Must(w.t, os.WriteFile(path, []byte(content), 0o600))
+	Must(w.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	Must(w.t, os.WriteFile(path, []byte(content), 0o644))
 }
 
 // Start runs the CLI in the background.

@@ -3,7 +3,10 @@ package fileset
 import (
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
@@ -69,14 +72,15 @@ func checkSecrets(items []*item) error {
 		files[item.spec] = append(files[item.spec], item)
 	}
 	var faults []error
+	seen := neighbours{}
 	for _, spec := range specs {
-		states, private := findSecrets(spec, files[spec])
+		states, private := findSecrets(spec, files[spec], seen)
 		if len(states) > 0 {
 			faults = append(faults, &EntryError{spec.Key, fmt.Errorf("would ship Terraform's state, which holds secrets in plain text:\n\n%s\n\n"+
 				"Add each to exclude. To ship one all the same, give it an entry of its own with a mode", terminal.Indent(ListPaths(states)))})
 		}
 		if len(private) > 0 {
-			faults = append(faults, &EntryError{spec.Key, fmt.Errorf("would let everyone on the server read what is more private here than the rest of its source:\n\n%s\n\n"+
+			faults = append(faults, &EntryError{spec.Key, fmt.Errorf("would let everyone on the server read what is more private here than the files beside it:\n\n%s\n\n"+
 				`Add each to exclude, or give a mode, such as mode = "0600", to this entry or to one of the file's own`, terminal.Indent(ListPaths(private)))})
 		}
 	}
@@ -97,7 +101,7 @@ func joinFaults(faults []error) error {
 
 // findSecrets takes the files of one entry. A mode says that its author has thought about who may read them, but that of
 // a directory does not say that a state belongs in it.
-func findSecrets(spec *Spec, files []*item) (states, private []string) {
+func findSecrets(spec *Spec, files []*item, seen neighbours) (states, private []string) {
 	isOneFile := files[0].Path == spec.Path
 	if isOneFile && spec.Mode != nil {
 		return nil, nil
@@ -106,6 +110,10 @@ func findSecrets(spec *Spec, files []*item) (states, private []string) {
 	usual := ownerOnly
 	for _, file := range files {
 		usual = max(usual, file.readers)
+	}
+	staysPrivate := len(spec.Substitute) > 0
+	if isOneFile && usual < everyone && !staysPrivate {
+		usual = max(usual, seen.readersBeside(files[0].source))
 	}
 	for _, file := range files {
 		switch {
@@ -116,4 +124,42 @@ func findSecrets(spec *Spec, files []*item) (states, private []string) {
 		}
 	}
 	return states, private
+}
+
+// neighbours has, by local directory, who may read the usual file in it.
+type neighbours map[string]readers
+
+func (n neighbours) readersBeside(file string) readers {
+	resolved, err := filepath.EvalSymlinks(file)
+	if err != nil {
+		return ownerOnly
+	}
+	parent := filepath.Dir(resolved)
+	if n[parent] == 0 {
+		n[parent] = usualReadersIn(parent)
+	}
+	return n[parent]
+}
+
+// usualReadersIn returns those who may read at least half of a directory's files. One is not enough, as some tools write
+// theirs without regard to a strict umask. It takes a sample, so that a huge directory costs no time.
+func usualReadersIn(path string) readers {
+	const sample = 1024
+	directory, err := os.Open(path)
+	if err != nil {
+		return ownerOnly // what cannot be listed is no sign of anything
+	}
+	defer directory.Close()
+	infos, _ := directory.Readdir(sample)
+	var all []readers
+	for _, info := range infos {
+		if info.Mode().IsRegular() {
+			all = append(all, readersOf(info, everyone))
+		}
+	}
+	if len(all) == 0 {
+		return ownerOnly
+	}
+	slices.Sort(all)
+	return all[len(all)/2]
 }

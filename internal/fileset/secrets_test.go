@@ -60,7 +60,10 @@ func TestStateAndPrivateFilesAreRefusedUntilTheyAreMeant(t *testing.T) {
 		`{"/a": {"source": "SRC", "exclude": ["infra", "keys"]}}`: ".env team",
 		`{"/a": {"source": "SRC", "exclude": ["infra", "keys", "team"]}, "/a/.env": {"source": "SRC/.env", "mode": "0600"}}`: "",
 		`{"/a": {"source": "SRC/keys"}}`:                                                         "",
-		`{"/a": {"source": "SRC/.env"}, "/b": {"source": "SRC/infra/saved"}}`:                    "infra/saved",
+		`{"/a": {"source": "SRC/.env"}, "/b": {"source": "SRC/infra/saved"}}`:                    ".env infra/saved",
+		`{"/a": {"source": "SRC/team"}, "/b": {"source": "SRC/page"}}`:                           "team",
+		`{"/a": {"source": "SRC/.env", "mode": "0644"}}`:                                         "",
+		`{"/a": {"source": "SRC/.env", "substitute": {"x": "token"}}}`:                           "",
 		`{"/a": {"source": "SRC", "exclude": ["infra"]}, "/b": {"source": "SRC/not-built-yet"}}`: ".env keys/a team",
 		`{"/a": {"source": "SRC/infra/saved", "mode": "0600"}}`:                                  "",
 	} {
@@ -84,4 +87,11 @@ func TestAUmaskMakesNoFilePrivate(t *testing.T) {
 		_, err := scanJSON(t, root, `{"/a": {"source": "SRC"}, "/b": {"source": "SRC/a"}}`)
 		must(t, err)
 	}
+}
+
+func TestOneOpenFileBesideASourceDoesNotMakeItPrivate(t *testing.T) {
+	root := makeTree(t, 0o077, "main.tf=x", "shop.conf=x", ".terraform.lock.hcl=x")
+	must(t, os.Chmod(filepath.Join(root, ".terraform.lock.hcl"), 0o644))
+	_, err := scanJSON(t, root, `{"/a": {"source": "SRC/shop.conf"}}`)
+	must(t, err)
 }

@@ -81,7 +81,7 @@ func TestAccSoftwareConfigFiles(t *testing.T) {
 	w.PlanIsEmpty()
 
 	t.Log("changes, and one between the plan and the apply")
-	acctest.Must(t, os.Chmod(filepath.Join(w.Dir, "moved/run"), 0o700))
+	acctest.Must(t, os.Chmod(filepath.Join(w.Dir, "moved/run"), 0o755))
 	w.PlanChanges("must be replaced", "an executable bit, a link or an empty directory changed")
 	w.WriteFile("moved/run", "second release")
 	w.Write(strings.Replace(appBlock(`"moved"`, settings), "port 80", "port 81", 1))
