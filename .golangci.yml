@@ -22,6 +22,20 @@ linters:
         everywhere:
           deny:
             - {pkg: github.com/hashicorp/terraform-plugin-sdk, desc: use the plugin framework}
+        terraform:
+          files: ["**/cmd/**", "**/internal/**", "!**/internal/provider/**", "!**/internal/acctest/**", "!$test"]
+          deny:
+            - {pkg: github.com/hashicorp, desc: "only the provider links a Terraform library; log with internal/logging"}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/provider, desc: arrows point down}
+        heatctl:
+          files: ["**/cmd/heatctl/**", "**/internal/project/**", "!$test"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/agent, desc: heatctl and agent meet only in wire}
+            - {pkg: github.com/gophercloud, desc: requests belong in internal/openstack}
+        below-project:
+          files: ["**/internal/**", "!**/internal/provider/**", "!**/internal/acctest/**", "!$test"]
+          deny:
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/project, desc: arrows point down}
         product:
           files: ["!$test", "!**/internal/acctest/**", "!**/deploymenttest/**"]
           deny:
@@ -35,9 +49,9 @@ linters:
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift, desc: only the store knows Swift}
         any-store:
-          files: ["!$test", "!**/internal/acctest/**", "!**/internal/provider/provider.go"]
+          files: ["!$test", "!**/internal/acctest/**", "!**/internal/project/**"]
           deny:
-            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/store/swiftstore, desc: only the provider block chooses a store}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/store/swiftstore, desc: only package project chooses a store}
         records:
           files: ["**/internal/deployment/records/**", "!$test"]
           deny:
@@ -59,7 +73,7 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/keyed
             - github.com/terraformproviderheat/terraform-provider-heat/internal/openstack
             - github.com/terraformproviderheat/terraform-provider-heat/internal/store
-            - github.com/hashicorp/terraform-plugin-log
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/logging
         provider:
           files: ["**/internal/provider/**", "!$test"]
           deny:
@@ -129,10 +143,10 @@ linters:
             - github.com/cenkalti/backoff/v5
             - github.com/google/uuid
             - github.com/gophercloud/gophercloud/v2
-            - github.com/hashicorp/terraform-plugin-log
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/logging
             - go.yaml.in/yaml/v3
         offline:
-          files: ["**/internal/{bounded,charset,cloudinit,exclude,fileset,hot,artifact,atomicfile,wire,hookspec,redact,jsonvalue,keyed,suggest,terminal,yaml11}/**", "!$test"]
+          files: ["**/internal/{bounded,charset,cloudinit,exclude,fileset,hot,artifact,atomicfile,wire,hookspec,redact,jsonvalue,keyed,logging,suggest,terminal,yaml11}/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd

@@ -63,8 +63,9 @@ agents: ## Build the Linux agents that the provider embeds
 	    go build -ldflags '$(LDFLAGS)' -o $(AGENTS)/heat-agent-linux-$$arch ./cmd/heat-agent; \
 	done
 
-build: agents ## Build bin/terraform-provider-heat and bin/heat-agent
+build: agents ## Build bin/terraform-provider-heat, bin/heatctl and bin/heat-agent
 	go build -ldflags '$(LDFLAGS)' -o bin/terraform-provider-heat .
+	go build -ldflags '$(LDFLAGS)' -o bin/heatctl ./cmd/heatctl
 	install -m 755 $(AGENTS)/heat-agent-linux-$$(go env GOARCH) bin/heat-agent
 
 install: build ## Put the provider where `terraform init` and `tofu init` find it

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 	"sync"
 )
 
@@ -43,21 +44,29 @@ type Agent struct {
 	Binary []byte
 }
 
-var loaders = func() map[string]func() (Agent, error) {
-	loaders := map[string]func() (Agent, error){}
-	for _, arch := range Architectures {
-		loaders[arch] = sync.OnceValues(func() (Agent, error) { return load(embedded, arch) })
-	}
-	return loaders
-}()
+// loaded is filled on first use, so that the linker leaves the agents out of a program that never calls Load.
+var loaded struct {
+	sync.Mutex
+	agents []Agent
+}
 
 // Load returns the embedded agent for an architecture.
 func Load(arch string) (Agent, error) {
-	loader, known := loaders[arch]
-	if !known {
+	if !slices.Contains(Architectures, arch) {
 		return Agent{}, fmt.Errorf("there is no agent for the architecture %q", arch)
 	}
-	return loader()
+	loaded.Lock()
+	defer loaded.Unlock()
+	for _, agent := range loaded.agents {
+		if agent.Arch == arch {
+			return agent, nil
+		}
+	}
+	agent, err := load(embedded, arch)
+	if err == nil {
+		loaded.agents = append(loaded.agents, agent)
+	}
+	return agent, err
 }
 
 func load(files fs.FS, arch string) (Agent, error) {

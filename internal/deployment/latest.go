@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
-
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
@@ -236,18 +235,18 @@ func (l *latestRun) End(ctx context.Context, outcome run.Outcome) error {
 func (l *latestRun) Running(ctx context.Context, progress wire.Progress) {
 	l.obstacle = ""
 	l.seenRunning = true
-	tflog.Info(ctx, "Deployment running", l.logFields(),
+	logging.Info(ctx, "Deployment running", l.logFields(),
 		map[string]any{"started_at": progress.StartedAt.Format(time.RFC3339), "host": progress.Hostname})
 }
 
 func (l *latestRun) Printed(ctx context.Context, lines []string) {
-	tflog.Info(ctx, "Deployment running", l.logFields(), map[string]any{"output": strings.Join(lines, "\n")})
+	logging.Info(ctx, "Deployment running", l.logFields(), map[string]any{"output": strings.Join(lines, "\n")})
 }
 
 func (l *latestRun) NotStarted(ctx context.Context, obstacle string) {
 	l.obstacle = obstacle
 	if obstacle != "" {
-		tflog.Warn(ctx, "Deployment not started", l.logFields(), map[string]any{"reason": obstacle})
+		logging.Warn(ctx, "Deployment not started", l.logFields(), map[string]any{"reason": obstacle})
 	}
 }
 

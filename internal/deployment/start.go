@@ -5,9 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
-
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -80,7 +79,7 @@ func (o *operation) start(ctx context.Context, action string, change records.Cha
 	}
 	o.started = true
 	o.latest.seenRunning = false
-	tflog.Info(ctx, "Deployment run stored", o.latest.logFields())
+	logging.Info(ctx, "Deployment run stored", o.latest.logFields())
 	return o.unlessWaitMends(err)
 }
 

@@ -6,8 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
-
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 )
 
@@ -46,7 +45,7 @@ func (s shared) removeIfExpired(ctx context.Context, owner Owner) error {
 
 func logFailure(ctx context.Context, err error) {
 	if err != nil {
-		tflog.Warn(ctx, "Could not remove the files that another apply has abandoned", map[string]any{"error": err.Error()})
+		logging.Warn(ctx, "Could not remove the files that another apply has abandoned", map[string]any{"error": err.Error()})
 	}
 }
 

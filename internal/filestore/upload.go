@@ -10,9 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
-
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 )
 
@@ -56,7 +55,7 @@ func (u *uploader) sendAll(ctx context.Context, owner Owner, parts []part) error
 		return nil
 	})
 	if err == nil {
-		tflog.Info(ctx, fmt.Sprintf("Stored %d files, %.1f MB, of which %d were uploaded", files, float64(size)/1e6, u.uploadedFiles.Load()))
+		logging.Info(ctx, fmt.Sprintf("Stored %d files, %.1f MB, of which %d were uploaded", files, float64(size)/1e6, u.uploadedFiles.Load()))
 	}
 	return err
 }
@@ -69,7 +68,7 @@ func (u *uploader) reportProgress(ctx context.Context, files int, size int64) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-			tflog.Info(ctx, fmt.Sprintf("Uploading files: %d of %d, %.1f of %.1f MB", u.doneFiles.Load(), files, float64(u.doneBytes.Load())/1e6, float64(size)/1e6))
+			logging.Info(ctx, fmt.Sprintf("Uploading files: %d of %d, %.1f of %.1f MB", u.doneFiles.Load(), files, float64(u.doneBytes.Load())/1e6, float64(size)/1e6))
 		}
 	}
 }

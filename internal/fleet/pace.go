@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
@@ -62,7 +62,7 @@ func (p *pacer) inBatches(ctx context.Context, count int, work task) {
 		}
 		p.batches++
 		size := min(p.BatchSize, count-first)
-		tflog.Info(ctx, "Starting a batch", map[string]any{"batch": p.batches, "servers": size, "waiting": count - first - size, "failed": p.failures.Load()})
+		logging.Info(ctx, "Starting a batch", map[string]any{"batch": p.batches, "servers": size, "waiting": count - first - size, "failed": p.failures.Load()})
 		p.together(ctx, size, MaxRunsAtOnce, func(ctx context.Context, i int) bool { return work(ctx, first+i) })
 	}
 }

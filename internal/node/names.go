@@ -19,7 +19,11 @@ type nameEntry struct {
 	Leaving bool `json:"leaving,omitempty"`
 }
 
-func nameObject(name string) string { return fmt.Sprintf("node-%x", sha256.Sum256([]byte(name))) }
+const namePrefix = "node-"
+
+func nameObject(name string) string {
+	return fmt.Sprintf("%s%x", namePrefix, sha256.Sum256([]byte(name)))
+}
 
 // reserveName returns the id that a name belongs to: that of a node which has it, else that of the wanted entry.
 // For a node that is not made yet, it also returns the id of a create that was cut short, to be finished.

@@ -11,10 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
-
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/bounded"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 )
 
 // httpClient also returns the certificate authorities that it was told to trust, as PEM.
@@ -86,7 +85,7 @@ func (t loggingTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	} else {
 		fields["status"], fields["request_id"] = response.StatusCode, requestID(response.Header)
 	}
-	tflog.Debug(request.Context(), "OpenStack request", fields)
+	logging.Debug(request.Context(), "OpenStack request", fields)
 	return response, err
 }
 

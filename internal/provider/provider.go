@@ -6,18 +6,15 @@ import (
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/nova"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/policy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/project"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/swiftstore"
 )
 
 type heatProvider struct{ version string }
@@ -29,6 +26,7 @@ var (
 
 // New returns the provider's constructor.
 func New(version string) func() provider.Provider {
+	logging.SendTo(logging.Sink{Debug: tflog.Debug, Info: tflog.Info, Warn: tflog.Warn})
 	return func() provider.Provider { return &heatProvider{version} }
 }
 
@@ -44,20 +42,17 @@ func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	}
 	options := model.options(req.Config)
 	options.UserAgent = "terraform-provider-heat/" + p.version
-	cloud := openstack.NewCloud(options)
-	owner, heatClient := model.Owner.ValueString(), heat.New(cloud)
-	nodes := node.New(node.Config{
-		Store: swiftstore.New(cloud, model.NodeObjectStoreURL.ValueString()), Heat: heatClient, Nova: nova.New(cloud), Cloud: cloud,
-		Owner: owner, AllowHTTP: model.AllowHTTP.ValueBool(),
+	owner := model.Owner.ValueString()
+	opened := project.Open(project.Settings{
+		Cloud: options, Owner: owner, AllowHTTP: model.AllowHTTP.ValueBool(),
+		NodeObjectStoreURL: model.NodeObjectStoreURL.ValueString(),
 	})
-	configs := softwareconfig.New(heatClient)
 	shared := &tf.Services{
-		Version: p.version, Cloud: cloud, Heat: heatClient, Nodes: nodes, Configs: configs, Files: nodes.Files(),
-		Deployer: deployment.New(heatClient, configs, nodes.Channels(), owner),
-		Stacks:   stack.Manager{Heat: heatClient, Owner: owner, Claims: new(openstack.Claims), Names: new(keyed.Locks)},
-		Policies: policy.NewManager(cloud, new(policy.Coordinator)),
+		Version: p.version, Cloud: opened.Cloud, Heat: opened.Heat, Nodes: opened.Nodes, Configs: opened.Configs, Files: opened.Nodes.Files(),
+		Deployer: opened.Deployer,
+		Stacks:   stack.Manager{Heat: opened.Heat, Owner: owner, Claims: new(openstack.Claims), Names: new(keyed.Locks)},
+		Policies: policy.NewManager(opened.Cloud, new(policy.Coordinator)),
 	}
-	shared.Deployer.Files = shared.Files
 	shared.Deployer.IgnoreRebuilds = tf.IsSet(model.DetectRebuilds) && !model.DetectRebuilds.ValueBool()
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = shared, shared, shared
 	resp.ActionData, resp.EphemeralResourceData = shared, shared

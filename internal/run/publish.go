@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
-
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 )
 
 // Unpublish takes a run that something else has ended out of the server's sight. If that fails, the agent's journal
@@ -45,6 +44,6 @@ func (r *Run) KeepVisible(ctx context.Context) error {
 // LogFailure is for a clean-up whose failure fails no run.
 func LogFailure(ctx context.Context, what string, err error) {
 	if err != nil {
-		tflog.Warn(ctx, "Could not "+what, map[string]any{"error": err.Error()})
+		logging.Warn(ctx, "Could not "+what, map[string]any{"error": err.Error()})
 	}
 }

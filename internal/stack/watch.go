@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
-
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 )
@@ -53,7 +52,7 @@ func (w *watcher) idle(ctx context.Context) (heat.Stack, error) {
 	if !stack.Status.InProgress() && !mayRollBack(stack) {
 		return stack, nil
 	}
-	tflog.Info(ctx, "Waiting for the stack's action in progress", map[string]any{"stack": w.ref.Name, "status": stack.Status})
+	logging.Info(ctx, "Waiting for the stack's action in progress", map[string]any{"stack": w.ref.Name, "status": stack.Status})
 	return w.awaitEnd(ctx, stack)
 }
 
@@ -94,7 +93,7 @@ func (w *watcher) awaitEnd(ctx context.Context, last heat.Stack) (heat.Stack, er
 func (w *watcher) logEvents(ctx context.Context, nested bool) bool {
 	events, err := w.Heat.StackEvents(ctx, w.ref, w.lastEvent, nested)
 	if err != nil {
-		tflog.Debug(ctx, "Cannot read the stack's events", map[string]any{"stack": w.ref.Name, "error": err.Error()})
+		logging.Debug(ctx, "Cannot read the stack's events", map[string]any{"stack": w.ref.Name, "error": err.Error()})
 	}
 	for _, event := range events {
 		reason := w.redact.text(event.ShownReason())
@@ -102,7 +101,7 @@ func (w *watcher) logEvents(ctx context.Context, nested bool) bool {
 			reason = w.redact.reason(event.ShownReason())
 		}
 		if !w.logged[event.ID] { // Heat starts the list again if it has purged the marker
-			tflog.Info(ctx, "Stack event", map[string]any{
+			logging.Info(ctx, "Stack event", map[string]any{
 				"stack": w.ref.Name, "time": event.Time, "resource": event.Resource, "status": event.Status, "reason": reason,
 			})
 		}

@@ -12,8 +12,8 @@ import (
 	"slices"
 
 	"github.com/google/uuid"
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -88,7 +88,7 @@ func (c *Client) CreateConfig(ctx context.Context, config wire.Config) (string, 
 // logTwinLeft only logs, since failing the create would lose the object that it did make.
 func logTwinLeft(ctx context.Context, kind string, err error) {
 	if err != nil {
-		tflog.Warn(ctx, "A repeated request may have left a second "+kind, map[string]any{"error": err.Error()})
+		logging.Warn(ctx, "A repeated request may have left a second "+kind, map[string]any{"error": err.Error()})
 	}
 }
 

@@ -16,8 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
-
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
@@ -126,7 +125,7 @@ func (c *Client) sendSigned(ctx context.Context, method, signed string, body []b
 		if err == nil || openstack.IsStoreRefusal(err) {
 			return err
 		}
-		tflog.Warn(ctx, "The machines' address for the object store could not be checked from here", map[string]any{"host": target.Host, "error": err.Error()})
+		logging.Warn(ctx, "The machines' address for the object store could not be checked from here", map[string]any{"host": target.Host, "error": err.Error()})
 		_, silent := errors.AsType[*openstack.ConnectionError](err)
 		c.outOfReach.Store(silent)
 	}

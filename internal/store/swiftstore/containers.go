@@ -9,8 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
-
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
@@ -108,7 +107,7 @@ func (s *Store) RemoveContainer(ctx context.Context, name string, known ...strin
 func (s *Store) sweep(ctx context.Context) {
 	s.swept.Do(func() {
 		if err := store.IgnoreNotFound(s.removeEmptied(ctx)); err != nil {
-			tflog.Warn(ctx, "Could not delete the containers that earlier applies have emptied", map[string]any{"error": err.Error()})
+			logging.Warn(ctx, "Could not delete the containers that earlier applies have emptied", map[string]any{"error": err.Error()})
 		}
 	})
 }
