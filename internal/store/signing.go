@@ -12,6 +12,7 @@ var Forever = time.Date(2100, time.January, 1, 0, 0, 0, 0, time.UTC)
 // Signer makes URLs for one container.
 type Signer interface {
 	// URL allows GET or PUT on one object. It is a secret, and the same for the same arguments.
+	// In a store with Renewals it changes from day to day, and one for Forever lasts only some days.
 	URL(method, object string, expires time.Time) string
 }
 

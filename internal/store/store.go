@@ -16,6 +16,8 @@ type Store interface {
 	Objects
 	Containers
 	URLs
+	// Name tells apart the stores that a user can choose. It is empty for the one in the cloud's catalog.
+	Name() string
 }
 
 // Objects reads and writes. A write to a container that does not exist fails with ErrNotFound.
@@ -54,14 +56,15 @@ type Containers interface {
 	// ContainerAge goes by the store's clock.
 	ContainerAge(ctx context.Context, name string) (time.Duration, error)
 	ListContainers(ctx context.Context, prefix string) ([]string, error)
-	// RemoveContainer revokes a container's URLs, and removes it with its objects. known names objects that must go
-	// even if the listing lacks them. It succeeds if the container is already gone.
+	// RemoveContainer removes a container with its objects, and revokes its URLs if the store Revokes. known names
+	// objects that must go even if the listing lacks them. It succeeds if the container is already gone.
 	RemoveContainer(ctx context.Context, name string, known ...string) error
 }
 
 // URLs gives machines access to single objects.
 type URLs interface {
 	// Signer signs as MakeContainer's signer did. It fails with ErrKeyHidden, or a *KeyError if the store no longer takes such URLs.
+	// A store with Renewals signs with the key that it has now.
 	Signer(ctx context.Context, container string, signing Signing) (Signer, error)
 	// SharedSigner signs for the shared container, for machines whose own container has this signing.
 	SharedSigner(ctx context.Context, signing Signing) (Signer, error)
@@ -69,6 +72,11 @@ type URLs interface {
 	CheckURLs(ctx context.Context, container string, signing Signing, sample string) (URLCheck, error)
 	// Addresses makes no request to the store.
 	Addresses(ctx context.Context) (Addresses, error)
+	// Revokes reports whether a container's URLs are refused once it is removed. Otherwise a GET finds nothing, and a
+	// PUT leaves an object that no container has, until the store sweeps it up.
+	Revokes() bool
+	// Renewals is for a store whose URLs cannot last Forever. Any other returns false.
+	Renewals() (Renewals, bool)
 }
 
 // Info describes an object.

@@ -135,3 +135,7 @@ func (s *Store) allows(request *http.Request, container, name string) bool {
 	}
 	return query.Get("signature") == signer{container, in.key}.signature(method, name, expires)
 }
+
+func (*Store) Name() string                     { return "" }
+func (*Store) Revokes() bool                    { return true }
+func (*Store) Renewals() (store.Renewals, bool) { return nil, false }

@@ -152,3 +152,7 @@ func (s *Store) Addresses(ctx context.Context) (store.Addresses, error) {
 	machines, own, public, err := s.swift.Endpoints(ctx)
 	return store.Addresses{Machines: machines, Own: own, Public: public}, err
 }
+
+func (*Store) Name() string                     { return "" }
+func (*Store) Revokes() bool                    { return true }
+func (*Store) Renewals() (store.Renewals, bool) { return nil, false }
