@@ -60,6 +60,15 @@ linters:
           files: ["!$test", "!**/internal/deployment/*.go"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records, desc: ask package deployment}
+        history:
+          files: ["**/internal/history/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/store$
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/wire
+            - github.com/google/uuid
+            - golang.org/x/sync
         filestore:
           files: ["**/internal/filestore/**", "!$test"]
           deny:
@@ -141,6 +150,7 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/redact
             - github.com/terraformproviderheat/terraform-provider-heat/internal/yaml11
             - github.com/cenkalti/backoff/v5
+            - golang.org/x/sync
             - github.com/google/uuid
             - github.com/gophercloud/gophercloud/v2
             - github.com/terraformproviderheat/terraform-provider-heat/internal/logging

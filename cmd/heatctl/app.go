@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/history"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
@@ -27,6 +28,7 @@ type app struct {
 	stdout, stderr io.Writer
 	cloudName      string
 	debug          bool
+	reason         string
 	// project is nil until signIn, unless a test has set it.
 	project *project.Project
 }
@@ -36,8 +38,13 @@ func (a *app) signIn(ctx context.Context) (*project.Project, error) {
 	if a.project != nil {
 		return a.project, nil
 	}
+	reason, err := history.Reason(a.reason)
+	if err != nil {
+		return nil, err
+	}
 	opened := project.Open(project.Settings{
-		Cloud: openstack.Options{Cloud: a.cloudName, MaxRetries: openstack.DefaultMaxRetries, UserAgent: "heatctl/" + version},
+		Reason: reason,
+		Cloud:  openstack.Options{Cloud: a.cloudName, MaxRetries: openstack.DefaultMaxRetries, UserAgent: "heatctl/" + version},
 	})
 	if _, err := opened.Cloud.Scope(ctx); err != nil {
 		return nil, fmt.Errorf("cannot sign in to OpenStack: %w", err)

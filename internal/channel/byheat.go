@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/history"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -30,6 +31,9 @@ func (ByHeat) PollInterval() time.Duration                              { return
 func (ByHeat) WantedAgent(context.Context) (string, error)              { return "", nil }
 func (ByHeat) NoteInstance(context.Context, string) error               { return nil }
 func (ByHeat) InstanceWasDeleted(context.Context, string) (bool, error) { return false, nil }
+
+func (ByHeat) NoteStart(context.Context, string, history.Subject, wire.Config) {}
+func (ByHeat) NoteEnd(context.Context, string, Mailbox, history.Ending) error  { return nil }
 
 func (ByHeat) FilesURL(context.Context, string, string, time.Time) (string, bool, error) {
 	return "", false, errNeedsNode

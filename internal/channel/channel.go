@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/history"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -35,7 +36,7 @@ type Abilities struct {
 }
 
 // Channel carries runs to one server and their results back. One goroutine uses it at a time, except that Clear,
-// RecentStatus and NoteInstance may run beside another call.
+// RecentStatus, NoteInstance and NoteEnd may run beside another call.
 type Channel interface {
 	Abilities() Abilities
 	// Describe names the server in a message. It fails with ErrGone if there is no such server.
@@ -46,6 +47,7 @@ type Channel interface {
 	Mail
 	Delivery
 	Machine
+	History
 
 	// FilesURL returns the wire.Delivery.FilesURL for a set of a filestore.Owner, and whether that has packs. It needs Abilities.Files.
 	FilesURL(ctx context.Context, owner, manifest string, expires time.Time) (url string, packed bool, err error)
@@ -101,6 +103,15 @@ type Machine interface {
 	NoteInstance(ctx context.Context, instanceID string) error
 	// InstanceWasDeleted reports whether the cloud had an instance, and no longer has.
 	InstanceWasDeleted(ctx context.Context, instanceID string) (bool, error)
+}
+
+// History is the part of a Channel that keeps an entry for each run. A server in a Heat stack has nowhere to keep one.
+type History interface {
+	// NoteStart follows Open, and returns at once. The entry is written beside the writes that store the run, and the last
+	// of those waits for it, and fails if it does. code is the run's config, of which the entry holds only a digest.
+	NoteStart(ctx context.Context, runID string, about history.Subject, code wire.Config)
+	// NoteEnd completes the entry, whoever began it. It comes before Clear, since the result's date tells how long the run took.
+	NoteEnd(ctx context.Context, runID string, box Mailbox, ending history.Ending) error
 }
 
 // Status is a machine's last report.

@@ -73,6 +73,16 @@ func (m Mailboxes) Result(ctx context.Context, box Mailbox) (*wire.Result, error
 	return &result, nil
 }
 
+// Answered returns when the result came, by the store's clock, or zero if there is none.
+func (m Mailboxes) Answered(ctx context.Context, box Mailbox) (time.Time, error) {
+	container, err := m.Locate(ctx, box)
+	if err != nil {
+		return time.Time{}, err
+	}
+	result, err := m.Store.Stat(ctx, container, box.object(resultSuffix))
+	return result.Modified, store.IgnoreNotFound(err)
+}
+
 func (m Mailboxes) Progress(ctx context.Context, box Mailbox) (*wire.Progress, error) {
 	container, err := m.Locate(ctx, box)
 	if err != nil {

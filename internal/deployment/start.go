@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/history"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -89,11 +90,13 @@ func (o *operation) request(action string, change records.Change, secrets map[st
 		Name: record.Name, Action: action, Content: change.Content, FilesOwner: change.FilesOwner, Secrets: secrets, PinnedKey: o.spec.PinnedKey,
 	}
 	request.DeleteSecrets = o.deleteSecrets
+	request.About = history.Subject{Kind: history.KindDeployment, Name: record.Name, Action: action}
 	if record.Group != nil {
 		request.Content = request.Content.WithRunInput(InputLabel, record.Group.Label)
 	}
 	if record.RolledBack {
 		request.Content = request.Content.WithRunInput(InputRollback, "true")
+		request.About.Kind = history.KindRollback
 	}
 	if action == wire.ActionUpdate {
 		request.InstallID = record.Before.InstallID

@@ -42,6 +42,11 @@ func (c *nodeChannel) WriteEntry(ctx context.Context, row heat.Deployment, entry
 	if err != nil {
 		return err
 	}
+	if entry.Pending && entry.Config != nil {
+		if err := c.awaitNote(entry.Config.ID); err != nil {
+			return err
+		}
+	}
 	entry.Format = entryFormat
 	c.publisher.noteEnded(isRunOf(row))
 	err = writeJSON(ctx, c.Store, name, entryObject(row), entry)

@@ -32,6 +32,8 @@ type nodeChannel struct {
 	shown shownRuns
 	// signer is that of the latest Open.
 	signer store.Signer
+	// note is that of the latest NoteStart.
+	note *startNote
 }
 
 func (*nodeChannel) Abilities() channel.Abilities {

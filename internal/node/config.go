@@ -20,6 +20,8 @@ type Config struct {
 	Owner string
 	// AllowHTTP lets new nodes use a store without TLS.
 	AllowHTTP bool
+	// Reason goes into the history with each run.
+	Reason string
 }
 
 // Heat is what nodes need of *heat.Client.

@@ -74,6 +74,7 @@ type Nodes struct {
 	files     *filestore.Store
 	owner     string
 	allowHTTP bool
+	reason    string
 
 	naming          keyed.Locks
 	claims          openstack.Claims
@@ -90,7 +91,7 @@ type Nodes struct {
 func New(config Config) *Nodes {
 	return &Nodes{
 		cloud: config.Cloud, heat: config.Heat, nova: config.Nova, store: config.Store,
-		files: filestore.New(config.Store), owner: config.Owner, allowHTTP: config.AllowHTTP,
+		files: filestore.New(config.Store), owner: config.Owner, allowHTTP: config.AllowHTTP, reason: config.Reason,
 	}
 }
 

@@ -55,6 +55,9 @@ func (c *nodeChannel) AddOneOff(ctx context.Context, box channel.Mailbox, run wi
 	if err != nil {
 		return err
 	}
+	if err := c.awaitNote(run.ID); err != nil {
+		return err
+	}
 	c.publisher.noteStored(run)
 	return nil
 }

@@ -21,6 +21,8 @@ type publisher struct {
 	nodes  *Nodes
 	id     string
 	writer *documentWriter
+	// pruned is spent once this process has set about pruning the node's history.
+	pruned sync.Once
 
 	mutex sync.Mutex
 	// ownRuns are the pending runs that this process has stored, by id.

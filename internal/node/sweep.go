@@ -58,6 +58,9 @@ func (c *nodeChannel) removeIfAbandoned(ctx context.Context, object string) erro
 	if err != nil || !isAbandoned(overdue(stored.Run, read.Age), traces) {
 		return err
 	}
+	if err := c.noteAbandoned(ctx, stored, traces); err != nil {
+		return err
+	}
 	// The run's own object goes after the rest, as nothing else leads to that.
 	if err := c.Clear(ctx, stored.Mailbox, true); err != nil {
 		return err

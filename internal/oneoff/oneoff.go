@@ -10,6 +10,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/history"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
@@ -25,6 +26,8 @@ type Request struct {
 	// InstanceID, if set, is the only machine behind the node that may take the run.
 	InstanceID string
 	Name       string
+	// About, if set, is what the history says of the run.
+	About history.Subject
 	// Action, if set, is that of the run which this one is a step of.
 	Action  string
 	Content softwareconfig.Content
@@ -82,7 +85,7 @@ func Run(ctx context.Context, channels *channel.Channels, request Request) (run.
 	startBy, _ := ctx.Deadline()
 	err = record.run.Start(ctx, run.Request{
 		Name: request.Name, Action: cmp.Or(request.Action, Action), Content: request.Content, FilesOwner: request.FilesOwner,
-		Secrets: request.Secrets, PinnedKey: request.PinnedKey,
+		Secrets: request.Secrets, PinnedKey: request.PinnedKey, About: request.subject(),
 		Delivery: wire.Delivery{OneOff: true, StartBy: startBy.UTC(), Read: request.Read},
 	}, record.save)
 	if err == nil {

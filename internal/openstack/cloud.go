@@ -36,7 +36,11 @@ type Scope struct {
 	ProjectID, Region string
 	// Admin is set for the admin role, to which services show the objects of other projects too.
 	Admin bool
+	User  User
 }
+
+// User is who has signed in. An application credential counts as the user who made it.
+type User struct{ ID, Name, Domain string }
 
 // session is one token and what came with it. It never changes.
 type session struct {

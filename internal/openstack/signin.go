@@ -109,7 +109,8 @@ func (s *session) findScope() error {
 		return errors.New("the credentials name no project, and a domain or system scope will not do: set tenant_name, tenant_id or OS_PROJECT_NAME")
 	}
 	admin := slices.ContainsFunc(s.token.Roles, func(role tokens.Role) bool { return strings.EqualFold(role.Name, "admin") })
-	s.scope = Scope{s.token.Project.ID, s.token.firstRegion(Orchestration, s.filter(Orchestration).regions), admin}
+	user := User{s.token.User.ID, s.token.User.Name, s.token.User.Domain.Name}
+	s.scope = Scope{s.token.Project.ID, s.token.firstRegion(Orchestration, s.filter(Orchestration).regions), admin, user}
 	if s.scope.Region != "" {
 		return nil
 	}

@@ -12,6 +12,8 @@ import (
 type token struct {
 	Methods []string
 	User    struct {
+		ID, Name string
+		Domain   Ref
 		// Federation is nil for a user who signed in at Keystone itself.
 		Federation *struct{} `json:"OS-FEDERATION"`
 	}

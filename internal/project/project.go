@@ -22,6 +22,8 @@ type Settings struct {
 	Owner string
 	// AllowHTTP lets new nodes use a store without TLS.
 	AllowHTTP bool
+	// Reason goes into the history with each run. history.Reason finds and checks it.
+	Reason string
 }
 
 // Project is one project's services.
@@ -39,7 +41,7 @@ func Open(settings Settings) *Project {
 	heatClient := heat.New(cloud)
 	nodes := node.New(node.Config{
 		Store: chooseStore(cloud, settings), Heat: heatClient, Nova: nova.New(cloud), Cloud: cloud,
-		Owner: settings.Owner, AllowHTTP: settings.AllowHTTP,
+		Owner: settings.Owner, AllowHTTP: settings.AllowHTTP, Reason: settings.Reason,
 	})
 	configs := softwareconfig.New(heatClient)
 	deployer := deployment.New(heatClient, configs, nodes.Channels(), settings.Owner)

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/history"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
@@ -40,11 +41,15 @@ func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	if resp.Diagnostics.HasError() {
 		return
 	}
+	reason, err := history.Reason(model.Reason.ValueString())
+	if tf.Failed(&resp.Diagnostics, "Invalid reason", err) {
+		return
+	}
 	options := model.options(req.Config)
 	options.UserAgent = "terraform-provider-heat/" + p.version
 	owner := model.Owner.ValueString()
 	opened := project.Open(project.Settings{
-		Cloud: options, Owner: owner, AllowHTTP: model.AllowHTTP.ValueBool(),
+		Cloud: options, Owner: owner, Reason: reason, AllowHTTP: model.AllowHTTP.ValueBool(),
 		NodeObjectStoreURL: model.NodeObjectStoreURL.ValueString(),
 	})
 	shared := &tf.Services{

@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/history"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 )
@@ -53,6 +54,7 @@ type providerModel struct {
 	NodeObjectStoreURL types.String `tfsdk:"node_object_store_url"`
 	AllowHTTP          types.Bool   `tfsdk:"allow_http"`
 	Owner              types.String `tfsdk:"owner"`
+	Reason             types.String `tfsdk:"reason"`
 	DetectRebuilds     types.Bool   `tfsdk:"detect_rebuilds"`
 }
 
@@ -112,6 +114,9 @@ func (p *heatProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 			"owner": text("A name for this state, such as `prod/network`, of at most 255 characters. Stacks, nodes and deployments are tagged with it, and a create "+
 				"takes over one with the same name and owner instead of failing, so that a killed apply can simply be run again. No two states may share an owner.",
 				stringvalidator.UTF8LengthBetween(1, maxOwnerLength)),
+			"reason": text("Why the runs happen, such as a job's URL or a ticket, in at most 1,000 characters. It goes into each node's history, "+
+				"which `heatctl history` shows, so it must hold no secret. Changing it runs nothing. Default: `HEAT_REASON`.",
+				stringvalidator.UTF8LengthAtMost(history.MaxReasonLength)),
 			"detect_rebuilds": schema.BoolAttribute{
 				Optional: true,
 				MarkdownDescription: "Have a refresh read each node's status, to notice a machine that was rebuilt or has drifted. That takes one request for each node " +
@@ -147,7 +152,7 @@ func (m providerModel) options(config tfsdk.Config) openstack.Options {
 	var arguments map[string]tftypes.Value
 	_ = config.Raw.As(&arguments) // a block is always an object
 	for name, value := range arguments {
-		if !value.IsFullyKnown() {
+		if !value.IsFullyKnown() && name != "reason" { // signing in does not depend on that
 			options.Unknown = append(options.Unknown, name)
 		}
 	}

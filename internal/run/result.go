@@ -88,7 +88,7 @@ func (r *Run) judge(result wire.Result, content softwareconfig.Content) Outcome 
 func (r *Run) end(ctx context.Context, outcome Outcome) error {
 	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
-	err := r.Record.End(ctx, outcome)
+	err := r.store(ctx, outcome)
 	if openstack.HasStatus(err, http.StatusForbidden) {
 		return nil // a plan with read-only credentials still sees the result; an apply records it
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/history"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -24,6 +25,8 @@ const urlLifetime = 30 * 24 * time.Hour
 type Request struct {
 	Name, Action string
 	Content      softwareconfig.Content
+	// About is what the history says of the run.
+	About history.Subject
 	// InstallID, if set, has the agent decline the run unless its machine still has that disk.
 	InstallID string
 	Secrets   map[string]any
@@ -72,10 +75,12 @@ func (r *Run) Start(ctx context.Context, request Request, save func(context.Cont
 	}
 	config, err := r.config(ctx, start, boxInputs)
 	if err == nil {
+		r.Channel.NoteStart(ctx, r.ID, request.About, request.Content.Config)
 		err = save(ctx, config)
 	}
 	if err != nil {
 		if !openstack.IsTransient(err) { // else the run may be stored after all
+			r.noteEnd(ctx, history.Ending{Outcome: history.NotStarted})
 			LogFailure(ctx, "remove the run's objects", r.Channel.Clear(ctx, box, true))
 		}
 		return err

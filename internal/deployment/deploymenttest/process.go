@@ -22,6 +22,9 @@ import (
 // ErrKilled is what each write of a killed process fails with.
 var ErrKilled = errors.New("killed")
 
+// Reason is what every process gives for its runs.
+const Reason = "ticket 7"
+
 // Never is more writes than any process makes.
 const Never = 1 << 30
 
@@ -50,7 +53,7 @@ func (p *Project) NewProcess(writes int) *Process {
 	c := &Process{Memory: p.Heat}
 	c.writesLeft.Store(int64(writes))
 	watched := p.Store.Watched(func(memstore.Write) error { return c.write() })
-	c.Nodes = node.New(node.Config{Store: watched, Heat: c, Nova: c, Cloud: c, Owner: "shop"})
+	c.Nodes = node.New(node.Config{Store: watched, Heat: c, Nova: c, Cloud: c, Owner: "shop", Reason: Reason})
 	c.Deployer = deployment.New(c, softwareconfig.New(c), c.Nodes.Channels(), "shop")
 	c.Deployer.Files = c.Nodes.Files()
 	return c
@@ -66,7 +69,10 @@ func (c *Process) write() error {
 // Killed reports whether the process has come to the write at which it is killed.
 func (c *Process) Killed() bool { return c.writesLeft.Load() < 0 }
 
-func (c *Process) Scope(context.Context) (openstack.Scope, error)           { return openstack.Scope{}, nil }
+func (c *Process) Scope(context.Context) (openstack.Scope, error) {
+	return openstack.Scope{User: openstack.User{ID: "1", Name: "ada", Domain: "Default"}}, nil
+}
+
 func (c *Process) Authorities(context.Context) (string, error)              { return "", nil }
 func (c *Process) FindServer(context.Context, string) (*heat.Server, error) { return nil, nil }
 

@@ -8,7 +8,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
@@ -89,7 +92,7 @@ func (c *Client) RemoveContainer(ctx context.Context, container string, known ..
 		return openstack.IgnoreNotFound(err)
 	}
 	if !c.IsKnownRadosGW() {
-		if _, err := c.deleteAll(ctx, container, known); err != nil {
+		if _, err := c.deleteInTurn(ctx, container, known); err != nil {
 			return err
 		}
 	}
@@ -120,8 +123,24 @@ func (c *Client) RemoveContainer(ctx context.Context, container string, known ..
 	return openstack.IgnoreNotFound(err)
 }
 
-// deleteAll counts the objects that were there to delete.
-func (c *Client) deleteAll(ctx context.Context, container string, names []string) (deleted int, err error) {
+// deleteAll is deleteInTurn in several lanes, since a node's history can have thousands of objects.
+func (c *Client) deleteAll(ctx context.Context, container string, names []string) (int, error) {
+	const lanes, shortestLane = 16, 8
+	var deleted atomic.Int64
+	deletes, ctx := errgroup.WithContext(ctx)
+	for lane := range slices.Chunk(names, max(len(names)/lanes+1, shortestLane)) {
+		deletes.Go(func() error {
+			count, err := c.deleteInTurn(ctx, container, lane)
+			deleted.Add(int64(count))
+			return err
+		})
+	}
+	err := deletes.Wait()
+	return int(deleted.Load()), err
+}
+
+// deleteInTurn counts the objects that were there to delete.
+func (c *Client) deleteInTurn(ctx context.Context, container string, names []string) (deleted int, err error) {
 	for _, name := range names {
 		err := c.deleteObject(ctx, container, name)
 		if err == nil {

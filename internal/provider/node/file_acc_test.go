@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/history"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -141,6 +142,9 @@ resource "heat_software_deployment" "long" {
 	w.Write(base, name(`timeout = "10s"`), other)
 	acctest.Contains(t, w.Run(1, "destroy", "-auto-approve"), "did not answer within 10s", "-refresh=false", "count = 0", "plan -target=")
 	for _, object := range project.SwiftNames(container, "") {
+		if strings.HasPrefix(object, history.Prefix) {
+			continue
+		}
 		if !slices.Contains(before, object) && !strings.HasSuffix(object, "-progress") { // the long run's may have come since
 			t.Errorf("the reads have left %s in the node's container", object)
 		}
