@@ -22,7 +22,7 @@ func TestAccModuleTestsWithMocks(t *testing.T) {
 	}
 
 	w := newWorkspace()
-	w.Write(readmeExample(t))
+	w.Write(readmeBlock(t, "hcl"))
 	w.WriteFile("readme.tftest.hcl", `
 mock_provider "heat" {}
 mock_provider "openstack" {}

@@ -13,15 +13,15 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
 )
 
-// readmeExample returns the README's first block of HCL.
-func readmeExample(t *testing.T) string {
+// readmeBlock returns the README's first block of code in a language.
+func readmeBlock(t *testing.T, language string) string {
 	t.Helper()
 	readme, err := os.ReadFile("README.md")
 	acctest.Must(t, err)
-	_, rest, opened := strings.Cut(string(readme), "```hcl\n")
+	_, rest, opened := strings.Cut(string(readme), "```"+language+"\n")
 	example, _, closed := strings.Cut(rest, "```")
 	if !opened || !closed {
-		t.Fatal("README.md has no block of HCL")
+		t.Fatalf("README.md has no block of %s", language)
 	}
 	return example
 }
@@ -30,8 +30,17 @@ func TestAccReadmeExampleIsTheServerExample(t *testing.T) {
 	t.Parallel()
 	server, err := os.ReadFile("examples/server/main.tf")
 	acctest.Must(t, err)
-	if readmeExample(t) != string(server) {
+	if readmeBlock(t, "hcl") != string(server) {
 		t.Error("the example in README.md differs from examples/server/main.tf")
+	}
+}
+
+func TestAccReadmeReleaseIsInTheReleaseExample(t *testing.T) {
+	t.Parallel()
+	release, err := os.ReadFile("examples/release/main.tf")
+	acctest.Must(t, err)
+	if !strings.Contains(string(release), readmeBlock(t, "terraform")) {
+		t.Error("the release in README.md is not in examples/release/main.tf")
 	}
 }
 
@@ -49,7 +58,7 @@ func TestAccReadmeExampleOnNova(t *testing.T) {
 	t.Parallel()
 	acctest.Needs(t, acctest.Nova)
 	const server, deployment = "openstack_compute_instance_v2.web", "heat_software_deployment.site"
-	project, example := acctest.NewProject(t), readmeExample(t)
+	project, example := acctest.NewProject(t), readmeBlock(t, "hcl")
 	w := project.Workspace()
 	useOpenStackProvider(t, w)
 	acctest.Must(t, os.Remove(filepath.Join(w.Dir, "versions.tf")))

@@ -17,9 +17,9 @@ const releaseWithHolds = "ed680ec"
 
 // removalStep returns the commands with which the guide removes that content.
 func removalStep(t *testing.T) string {
-	guide, err := os.ReadFile(filepath.Join(acctest.Root(t), "templates", "guides", "shipping-files.md.tmpl"))
+	guide, err := os.ReadFile(filepath.Join(acctest.Root(t), "templates", "guides", "upgrading.md.tmpl"))
 	acctest.Must(t, err)
-	_, section, _ := strings.Cut(string(guide), "### Removing what 0.3 stored")
+	_, section, _ := strings.Cut(string(guide), "## Removing what 0.3 stored")
 	_, block, found := strings.Cut(section, "```shell\n")
 	if !found {
 		t.Fatal("the guide has no such step")

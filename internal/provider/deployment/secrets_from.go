@@ -28,7 +28,7 @@ func secretsFromAttribute() schema.Attribute {
 		Optional: true, Validators: []validator.Map{mapvalidator.SizeAtMost(maxSecretFiles), mapvalidator.NoNullValues()},
 		MarkdownDescription: fmt.Sprintf("Up to %d secret inputs, by name, whose values are files on other nodes. ", maxSecretFiles) +
 			"A file is read once in an apply, and only when a run is due; a plan needs neither its machine nor the right to write. " +
-			"They share `secret_inputs_wo_version` and the pinned key, so a change here alone starts no run. See [Secrets between servers](../guides/secrets-between-servers.md).",
+			"They share `secret_inputs_wo_version` and the pinned key, so a change here alone starts no run. See [Passing secrets](../guides/secrets-between-servers.md).",
 		NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
 			"server_id": schema.StringAttribute{
 				Required: true, Validators: []validator.String{serverIDValidator()},

@@ -54,7 +54,7 @@ func (r *FileResource) Schema(_ context.Context, _ ephemeral.SchemaRequest, resp
 	resp.Schema = schema.Schema{
 		MarkdownDescription: fmt.Sprintf("Reads a file of up to %d KiB from a node's machine, such as a join token or a kubeconfig. ", wire.MaxReadBytes>>10) +
 			"The agent seals it to a key that only the running provider has, so it is not readable in the plan, state, Heat or the object store. " +
-			"Needs Terraform 1.10 or OpenTofu 1.11. See [Secrets between servers](../guides/secrets-between-servers.md).\n\n" +
+			"Needs Terraform 1.10 or OpenTofu 1.11. See [Passing secrets](../guides/secrets-between-servers.md).\n\n" +
 			"~> A plan reads the file too, so it needs the machine to be up, and credentials that can write to the node's container.",
 		Attributes: map[string]schema.Attribute{
 			"server_id": schema.StringAttribute{Required: true, Validators: tf.HeatName(), MarkdownDescription: "The id of a `heat_node`."},
