@@ -124,7 +124,6 @@ func recordFor(record records.Record, spec Spec, content softwareconfig.Content)
 	record.Files = extras.Files
 	record.Unfinished = false
 	record.RolledBack = false
-	record.OwesAfter = record.OwesAfter || spec.Drained
 	record.Watched = record.Watched || extras.Files != "" || extras.Check != ""
 	record.ComponentActions = nil
 	if record.Watched && content.Group == wire.GroupComponent {

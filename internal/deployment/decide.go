@@ -96,7 +96,7 @@ const (
 	DueDrifted     Due = "drifted"
 	DueFailed      Due = "failed"
 	DueRebuilt     Due = "rebuilt"
-	DueUnpublished Due = "unlisted"
+	DueUnpublished Due = "unpublished"
 	DueUnfinished  Due = "outdated"
 	DueUndone      Due = "undone"
 )

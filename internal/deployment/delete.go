@@ -28,9 +28,11 @@ type Removal struct {
 	PinnedKey string
 	// DespiteFailure removes a deployment whose DELETE fails.
 	DespiteFailure bool
-	// Before, if set, is Steps.Before for DELETE. Its failure counts as one of DELETE.
-	Before StepFunc
-	// Timeout, if set, limits all but Before. A deadline of the context limits that too.
+	// Steps has no After. A failure of its Before counts as one of DELETE.
+	Steps Steps
+	// Replacing says that a new deployment takes this one's place, and with it any debt of Steps.After.
+	Replacing bool
+	// Timeout, if set, limits all but the step. A deadline of the context limits that too.
 	Timeout time.Duration
 }
 
@@ -39,8 +41,8 @@ type Removed struct {
 	// Warning says why the deployment went without a successful DELETE.
 	Warning string
 	Notices []string
-	// Drained means that the server is owed the step after a run, which is lost with this deployment.
-	Drained bool
+	// Reserved is set if the deployment stays to hold a debt. It has no past, so an Update of it runs CREATE.
+	Reserved *Deployment
 }
 
 // Delete cancels a run in flight, runs DELETE if that is among the actions and some run has succeeded, and removes the
@@ -64,7 +66,7 @@ func (d *Deployer) Delete(ctx context.Context, ref Ref, how Removal) (Removed, e
 	err = d.runDelete(ctx, op)
 
 	stored := keeper.Stored()
-	removed := Removed{Notices: op.latest.notices, Drained: stored.Record.OwesAfter}
+	removed := Removed{Notices: op.latest.notices}
 	_, runFailed := errors.AsType[*RunError](err)
 	switch {
 	case errors.Is(err, channel.ErrGone):
@@ -84,7 +86,15 @@ func (d *Deployer) Delete(ctx context.Context, ref Ref, how Removal) (Removed, e
 	if err := d.removeAllFiles(ctx, keeper); err != nil { // nothing could find them once the row is gone
 		return removed, err
 	}
-	return removed, keeper.Remove(ctx)
+	if !how.Replacing || !stored.Record.OwesAfter {
+		return removed, keeper.Remove(ctx)
+	}
+	if err := keeper.Vacate(ctx); err != nil {
+		return removed, err
+	}
+	removed.Reserved = view(keeper.Stored())
+	removed.Reserved.keeper = keeper
+	return removed, nil
 }
 
 // openToDelete also locks the deployment's name. A resource that has only changed its address is created beside this
@@ -116,7 +126,7 @@ func removalGoal(ctx context.Context, keeper records.Keeper, how Removal) (goal,
 		return goal{}, err
 	}
 	stored := keeper.Stored()
-	spec := Spec{Arguments: argumentsOf(stored), Wait: true, Timeout: how.Timeout, Steps: Steps{Before: how.Before}}
+	spec := Spec{Arguments: argumentsOf(stored), Wait: true, Timeout: how.Timeout, Steps: how.Steps}
 	spec.Actions = deployed.Actions
 	if how.Actions != nil {
 		spec.Actions = how.Actions

@@ -85,9 +85,8 @@ type Spec struct {
 	Timeout time.Duration
 	// RollBack has a failed UPDATE followed by the last content that succeeded. It needs Wait.
 	RollBack bool
-	// Steps need Wait too. Drained says that a deployment which this one replaces has had Steps.Before.
-	Steps   Steps
-	Drained bool
+	// Steps need Wait too.
+	Steps Steps
 	// LikelyToRun says that the plan expects a run. An Update then stores the content while it still reads the deployment.
 	LikelyToRun bool
 }

@@ -35,8 +35,7 @@ func (d *Deployer) RollBack(ctx context.Context, ref Ref, spec Spec) (*Deploymen
 		return nil, &RollbackError{RunError{"The rollback could not be started: " + err.Error()}}
 	}
 	defer keeper.Close()
-	unchanged := func(record records.Record) records.Record { return record }
-	op := d.newOperation(keeper, goal{spec: spec, reverted: true, record: unchanged}, began)
+	op := d.newOperation(keeper, goal{spec: spec, reverted: true, record: sameRecord}, began)
 	op.saved = true
 	err = op.converge(ctx)
 

@@ -128,7 +128,7 @@ func TestTheContentThatFailedIsNotRunAgain(t *testing.T) {
 // withSteps adds steps that take longer than the timeout. The one that is named fails.
 func (p *project) withSteps(spec deployment.Spec, failing string) deployment.Spec {
 	step := func(name string) deployment.StepFunc {
-		return func(context.Context, string, []wire.Input) error {
+		return func(context.Context, string, string, []wire.Input) error {
 			p.note(name)
 			time.Sleep(2 * spec.Timeout)
 			if name == failing {

@@ -35,6 +35,10 @@ type shop struct {
 	version         map[string]string
 	// mostDrained is the most healthy servers that were ever out of service together.
 	mostDrained int
+	// labelHasPassed means that a leaving server's label is another's now, and so may be in service during DELETE.
+	labelHasPassed bool
+	// observe, if set, is called with each run and step.
+	observe func(deploymenttest.Run)
 }
 
 func must(t *testing.T, err error) {
@@ -60,6 +64,9 @@ func newShop(t *testing.T, labels ...string) *shop {
 func (s *shop) execute(run deploymenttest.Run) (exitCode int) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.observe != nil {
+		s.observe(run)
+	}
 	label, version, script := run.InputText(deployment.InputLabel), run.InputText("version"), wire.Text(run.Config.Config)
 	action := run.InputText(wire.InputAction)
 	if run.InputText(deployment.InputRollback) == "true" {
@@ -79,7 +86,8 @@ func (s *shop) execute(run deploymenttest.Run) (exitCode int) {
 
 	switch {
 	case !run.Delivery.OneOff:
-		if !s.drained[label] || run.File != version {
+		successorServes := s.labelHasPassed && action == wire.ActionDelete
+		if !s.drained[label] && !successorServes || run.File != version {
 			s.t.Errorf("%s: drained is %t, and its file says %q", event, s.drained[label], run.File)
 		}
 		s.version[label], s.broken[label] = version, fails

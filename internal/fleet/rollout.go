@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/keyed"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 )
@@ -15,6 +16,8 @@ import (
 type rollout struct {
 	Group
 	deployer *deployment.Deployer
+	// successors is locked by label.
+	successors keyed.Locks
 }
 
 // turn is one member's place in a rollout.
@@ -22,8 +25,10 @@ type turn struct {
 	*Member
 	// expected is what the preview found to be due there.
 	expected deployment.Step
-	// mayBeDrained is a server that has steps and no deployment. A replacement that was killed halfway has lost its debt.
+	// mayBeDrained is a server that has steps and no deployment. One that was deleted by hand has taken its debt along.
 	mayBeDrained bool
+	// successor is the member that now has the label of one that is leaving.
+	successor *Member
 }
 
 func (t turn) runsNothing() bool {
@@ -56,7 +61,8 @@ func roll(ctx context.Context, deployer *deployment.Deployer, group Group, exist
 		r.rollBack(ctx, deploying)
 	}
 	keepReplaced(report.Members)
-	r.phase(ctx, pacer, removeTurns(turns), attempt(pacer, r.remove))
+	leaving := r.withSuccessors(removeTurns(turns), deploying)
+	r.phase(ctx, pacer, leaving, r.restoringSuccessor(attempt(pacer, r.remove)))
 	return report, nil
 }
 

@@ -50,31 +50,38 @@ func (r *rollout) findStepNodes(ctx context.Context) error {
 // specWithSteps is the spec for a turn in which something may run.
 func (r *rollout) specWithSteps(t turn) deployment.Spec {
 	spec := r.SpecFor(t.Target)
-	call := stepCall{target: t.Target, hasSecrets: true, timeout: r.RunTimeout}
+	call := stepCall{member: t.Member, target: t.Target, hasSecrets: true, timeout: r.RunTimeout}
+	spec.Steps.Label = t.Label
 	spec.Steps.After = r.stepFunc(r.AfterEach, call)
+	spec.Steps.Before = r.stepBefore(call)
+	return spec
+}
+
+// stepBefore is nil if there is no such step.
+func (r *rollout) stepBefore(call stepCall) deployment.StepFunc {
 	before := r.stepFunc(r.BeforeEach, call)
 	if before == nil {
-		return spec
+		return nil
 	}
-	spec.Steps.Before = func(ctx context.Context, action string, inputs []wire.Input) error {
-		if t.Deployment != nil {
-			t.Deployment.OwesAfter = true // its record says so by now, but a step that fails brings no new Deployment
+	return func(ctx context.Context, action, label string, inputs []wire.Input) error {
+		if call.member.Deployment != nil {
+			call.member.Deployment.OwesAfter = true // its record says so by now, but a step that fails brings no new Deployment
 		}
-		return before(ctx, action, inputs)
+		return before(ctx, action, label, inputs)
 	}
-	return spec
 }
 
 // stepBeforeDelete is nil if there is no such step. It runs for the machine that has the deployment, which may no longer be the target's.
 func (r *rollout) stepBeforeDelete(t turn) deployment.StepFunc {
 	target := t.Target
 	target.InstanceID = t.Deployment.InstanceID
-	before := r.stepFunc(r.BeforeEach, stepCall{target: target, timeout: r.DeleteTimeout})
+	before := r.stepBefore(stepCall{member: t.Member, target: target, timeout: r.DeleteTimeout})
 	if before == nil {
 		return nil
 	}
-	return func(ctx context.Context, action string, inputs []wire.Input) error {
-		err := before(ctx, action, inputs)
+	before = r.owingSuccessor(t.successor, before)
+	return func(ctx context.Context, action, label string, inputs []wire.Input) error {
+		err := before(ctx, action, label, inputs)
 		if gone, isGone := errors.AsType[*stepNodeGoneError](err); isGone {
 			t.warn(gone.Error() + ", so it was skipped.")
 			return nil
@@ -85,6 +92,8 @@ func (r *rollout) stepBeforeDelete(t turn) deployment.StepFunc {
 
 // stepCall is what a step takes from the turn that it is part of.
 type stepCall struct {
+	// member is given the step's notices.
+	member *Member
 	target Target
 	// hasSecrets is false before DELETE, when Terraform no longer has them.
 	hasSecrets bool
@@ -102,16 +111,17 @@ func (r *rollout) stepFunc(step *Step, call stepCall) deployment.StepFunc {
 	if step == nil {
 		return nil
 	}
-	return func(ctx context.Context, action string, inputs []wire.Input) error {
+	return func(ctx context.Context, action, label string, inputs []wire.Input) error {
 		secrets, err := r.secretsFor(ctx, step, call)
 		if err != nil {
 			return fmt.Errorf("%s could not be started: %w", step.Name, err)
 		}
-		request, err := step.request(r.Spec.Name, call, action, inputs, secrets)
+		request, err := step.request(r.Spec.Name, call, action, label, inputs, secrets)
 		if err != nil {
 			return fmt.Errorf("%s could not be started: %w", step.Name, err)
 		}
 		outcome, err := oneoff.Run(ctx, r.deployer.Channels(), request)
+		call.member.Notices = append(call.member.Notices, step.notices(outcome, request.Content)...)
 		switch {
 		case errors.Is(err, channel.ErrGone) || errors.Is(err, run.ErrMachineGone):
 			return &stepNodeGoneError{step.Name, request.ServerID}
@@ -135,7 +145,7 @@ func (r *rollout) secretsFor(ctx context.Context, step *Step, call stepCall) (ma
 }
 
 // request gives a step the server's plain inputs.
-func (s Step) request(groupName string, call stepCall, action string, inputs []wire.Input, secrets map[string]any) (oneoff.Request, error) {
+func (s Step) request(groupName string, call stepCall, action, label string, inputs []wire.Input, secrets map[string]any) (oneoff.Request, error) {
 	request := oneoff.Request{
 		ServerID: s.ServerID, Name: groupName + " " + s.Name, Action: action,
 		Timeout: call.timeout, WhileMachineExists: action == wire.ActionDelete,
@@ -151,8 +161,20 @@ func (s Step) request(groupName string, call stepCall, action string, inputs []w
 		values[input.Name], _ = jsonvalue.Decode(input.Value) // an input with no value has none here either
 	}
 	content, err := oneoff.Prepare(source, values, request.Secrets)
-	request.Content = content.WithRunInput(deployment.InputLabel, call.target.Label)
+	request.Content = content.WithRunInput(deployment.InputLabel, label)
 	return request, err
+}
+
+// notices returns what the machine had to say of a step, even of one that succeeded.
+func (s Step) notices(outcome run.Outcome, content softwareconfig.Content) (notices []string) {
+	if outcome.Result == nil {
+		return nil
+	}
+	hide := run.ContentMask(content)
+	for _, notice := range outcome.Result.Notices {
+		notices = append(notices, s.Name+": "+terminal.Printable(hide(notice)))
+	}
+	return notices
 }
 
 func explainStep(outcome run.Outcome, content softwareconfig.Content) string {

@@ -52,18 +52,16 @@ func (r *rollout) deploy(ctx context.Context, t turn) error {
 	spec := r.specWithSteps(t)
 	spec.LikelyToRun = t.expected.Kind == deployment.Run
 	if t.expected.Kind == deployment.Replace {
-		removed, err := r.delete(ctx, t)
-		if err != nil {
+		if err := r.delete(ctx, t); err != nil {
 			return err
 		}
-		spec.Drained = removed.Drained
 	}
 	return r.apply(ctx, t, spec)
 }
 
 // remove is the whole turn of a server that has left the group.
 func (r *rollout) remove(ctx context.Context, t turn) error {
-	_, err := r.delete(ctx, t)
+	err := r.delete(ctx, t)
 	if errors.Is(err, openstack.ErrClaimed) { // it is another's now, so it has left this group all the same
 		t.Deployment = nil
 		return nil
@@ -95,21 +93,22 @@ func (r *rollout) apply(ctx context.Context, t turn, spec deployment.Spec) error
 }
 
 // delete removes the member's deployment, after its DELETE if the group's actions have that.
-func (r *rollout) delete(ctx context.Context, t turn) (deployment.Removed, error) {
+func (r *rollout) delete(ctx context.Context, t turn) error {
 	if t.Deployment == nil {
-		return deployment.Removed{}, nil
+		return nil
 	}
 	removal := r.removal()
-	removal.Before = r.stepBeforeDelete(t)
+	removal.Steps = deployment.Steps{Before: r.stepBeforeDelete(t), Label: t.Label}
+	removal.Replacing = !t.Leaving
 	removal.PinnedKey = r.previous[t.ServerID].PinnedKey
 	removed, err := r.deployer.Delete(ctx, r.withState(t.Deployment.Ref()), removal)
 	t.warn(removed.Warning)
 	t.Notices = append(t.Notices, removed.Notices...)
 	if err != nil && !errors.Is(err, deployment.ErrGone) {
-		return removed, err
+		return err
 	}
-	t.Deployment = nil
-	return removed, nil
+	t.Deployment = removed.Reserved
+	return nil
 }
 
 // removal lets the group's present actions decide on every server, whatever each last got.

@@ -21,11 +21,17 @@ type Machine struct {
 	Node *node.Node
 	// Down keeps it from polling.
 	Down atomic.Bool
+	// Notice, if set, is in each of its results.
+	Notice atomic.Pointer[string]
 
 	client  *http.Client
 	key     *ecdh.PrivateKey
 	execute func(Run) (exitCode int)
+	content atomic.Pointer[func(path string) []byte]
 }
+
+// ServeFiles has the machine answer each read of a file with what content returns.
+func (m *Machine) ServeFiles(content func(path string) []byte) { m.content.Store(&content) }
 
 // Run is what a machine has been given.
 type Run struct {
@@ -85,14 +91,30 @@ func (m *Machine) isWanted(run wire.Config) bool {
 
 func (m *Machine) take(run wire.Config) {
 	m.request(http.MethodPut, run.InputText(wire.InputProgressURL), wire.Encode(wire.Progress{StartedAt: time.Now()}))
-	result := wire.Result{InstallID: installID}
-	secrets, err := wire.Open(m.key, run)
+	result, err := m.answer(run)
 	if err != nil {
 		result.ExitCode, result.Reason = 1, err.Error()
-	} else {
-		result.ExitCode = m.execute(Run{Config: run, Secrets: secrets, File: m.fetchFile(run)})
+	}
+	result.InstallID = installID
+	notice := m.Notice.Load()
+	if notice != nil {
+		result.Notices = []string{*notice}
 	}
 	m.request(http.MethodPut, run.InputText(wire.InputSignalID), wire.Encode(result))
+}
+
+func (m *Machine) answer(run wire.Config) (wire.Result, error) {
+	read := run.Delivery.Read
+	if read != nil {
+		content := *m.content.Load()
+		sealed, err := read.Seal(content(read.Path))
+		return wire.Result{Outputs: map[string]json.RawMessage{wire.OutputSealedFile: wire.Quote(sealed)}}, err
+	}
+	secrets, err := wire.Open(m.key, run)
+	if err != nil {
+		return wire.Result{}, err
+	}
+	return wire.Result{ExitCode: m.execute(Run{Config: run, Secrets: secrets, File: m.fetchFile(run)})}, nil
 }
 
 func (m *Machine) fetchFile(run wire.Config) string {

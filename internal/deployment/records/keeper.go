@@ -46,8 +46,12 @@ type Keeper interface {
 	Relabel(ctx context.Context, record Record) error
 	// Reserve stores a new deployment whose CREATE has yet to start.
 	Reserve(ctx context.Context, change Change) error
-	// SetOwesAfter changes that part of the record alone.
-	SetOwesAfter(ctx context.Context, owes bool) error
+	// Vacate turns a deployment that is done with into one that is reserved, and keeps its debt. It takes one write,
+	// where Remove and Reserve would lose the debt to a kill between them.
+	Vacate(ctx context.Context) error
+	// AddDebt notes that after_each is owed under a label, and ClearDebt that it is owed under none. They change nothing else.
+	AddDebt(ctx context.Context, label string) error
+	ClearDebt(ctx context.Context) error
 	// SetDeleteSecrets replaces the secret inputs that are kept for DELETE, and changes nothing else.
 	SetDeleteSecrets(ctx context.Context, secrets *wire.DeleteSecrets) error
 	// Migrate brings what an earlier release stored up to date. It trusts Heat, so the id must come from Terraform's state.

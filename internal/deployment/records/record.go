@@ -57,6 +57,8 @@ type Record struct {
 	RolledBack bool `json:"rolled_back,omitempty"`
 	// OwesAfter is set from before a group's before_each starts until its after_each has succeeded.
 	OwesAfter bool `json:"owes_after,omitempty"`
+	// DrainedAs has each label that before_each has been given in that time. The server may have another by now.
+	DrainedAs []string `json:"drained_as,omitempty"`
 	// StillBroken means that the last run failed, although an action that was skipped since has made the status COMPLETE.
 	StillBroken bool `json:"still_broken,omitempty"`
 	// Run is the latest run's mailbox. It is nil if the latest action was skipped, or another tool started it.

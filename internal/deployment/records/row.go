@@ -67,19 +67,9 @@ func (h *heatRow) resultAfterSkip(action string) *wire.Result {
 func (h *heatRow) recordAfterSkip(record Record) Record {
 	record.Run, record.RunID = nil, ""
 	record.LastRunID = h.stored.WatchedRun()
-	record.StillBroken = record.StillBroken || h.stored.Row.Status == heat.DeploymentFailed
+	runFailed := h.stored.Row.Status == heat.DeploymentFailed && !h.stored.isReserved()
+	record.StillBroken = record.StillBroken || runFailed
 	return record
-}
-
-func (h *heatRow) SetOwesAfter(ctx context.Context, owes bool) error {
-	record := h.stored.Record
-	record.OwesAfter = owes
-	return h.writeRecord(ctx, record, h.stored.Values(), nil)
-}
-
-func (h *heatRow) Reserve(ctx context.Context, change Change) error {
-	fields := heat.Deployment{Action: wire.ActionCreate, Status: heat.DeploymentFailed, StatusReason: "Not started, as before_each has not succeeded"}
-	return h.writeWithConfig(ctx, h.inactive(change.Content, change.Record.Name), change, fields)
 }
 
 // writeWithConfig stores a derived config, and then a row that points at it.
