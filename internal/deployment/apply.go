@@ -61,11 +61,12 @@ func (d *Deployer) Update(ctx context.Context, ref Ref, spec Spec) (*Deployment,
 	if err != nil {
 		return nil, err
 	}
-	var early *records.EarlyConfig
-	if spec.LikelyToRun {
+	early, listing := spec.HeadStart.take()
+	if early == nil && spec.LikelyToRun {
 		early = d.project.StoreEarly(limited, spec.ServerID, spec.Name, content)
-		defer early.Discard(ctx)
 	}
+	defer early.Discard(ctx)
+	ref.listing = listing
 	keeper, others, err := d.openOwn(limited, ref)
 	if err != nil {
 		return nil, err

@@ -89,6 +89,11 @@ type Spec struct {
 	Steps Steps
 	// LikelyToRun says that the plan expects a run. An Update then stores the content while it still reads the deployment.
 	LikelyToRun bool
+	// HeadStart, if set, has begun an Update already.
+	HeadStart *HeadStart
+	// Succeeded, if set, is called once the last run is known to have succeeded and no step is to follow. Only the
+	// recording of that is then left, which any later refresh would do too.
+	Succeeded func()
 }
 
 // Ref finds a deployment.
@@ -103,6 +108,8 @@ type Ref struct {
 
 	// row is as Members had it, which is new enough for a preview.
 	row *heat.Deployment
+	// listing, if set, has all of the server's rows, and is new enough for a change.
+	listing []heat.Deployment
 }
 
 // Deployment is a deployment as it is.

@@ -31,6 +31,8 @@ type latestRun struct {
 	obstacle string
 	// seenRunning means that the machine has reported a run's start to this process.
 	seenRunning bool
+	// ended, if set, hears of a run's end before that is recorded.
+	ended func(run.Outcome)
 }
 
 func (d *Deployer) latestRun(keeper records.Keeper, began time.Time) *latestRun {
@@ -216,6 +218,9 @@ func (l *latestRun) Reload(ctx context.Context) error {
 func (l *latestRun) End(ctx context.Context, outcome run.Outcome) error {
 	if outcome.Ending == run.Succeeded && l.keeper.Stored().Record.RolledBack {
 		outcome.Reason = "Rolled back to the content that last succeeded"
+	}
+	if l.ended != nil {
+		l.ended(outcome)
 	}
 	err := l.keeper.EndRun(ctx, outcome)
 	if l.Pending() {

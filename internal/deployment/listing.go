@@ -101,9 +101,12 @@ func (f *rowFinder) leave(serverID string) {
 	}
 }
 
-// find reads a deployment afresh, with the others on its server. It returns ErrGone if there is none.
-func (f *rowFinder) find(ctx context.Context, ref Ref) (heat.Deployment, []heat.Deployment, error) {
-	rows, err := f.ofServer(ctx, ref.ServerID)
+// find reads a deployment afresh, with the others on its server, unless the Ref has those. It returns ErrGone if there is none.
+func (f *rowFinder) find(ctx context.Context, ref Ref) (_ heat.Deployment, _ []heat.Deployment, err error) {
+	rows := ref.listing
+	if rows == nil {
+		rows, err = f.ofServer(ctx, ref.ServerID)
+	}
 	if err != nil {
 		return heat.Deployment{}, nil, err
 	}

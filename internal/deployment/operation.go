@@ -185,7 +185,18 @@ func (o *operation) follow(ctx context.Context) error {
 	if o.removed {
 		return o.latest.followDelete(ctx)
 	}
+	o.latest.ended = o.tellOfSuccess
 	return o.latest.follow(ctx, run.Watch{})
+}
+
+// tellOfSuccess lets a group go on with other servers while the outcome is recorded, if nothing else can follow it here.
+func (o *operation) tellOfSuccess(outcome run.Outcome) {
+	stored := o.keeper.Stored()
+	stored.FullResult = outcome.Result
+	isLast := !o.spec.Steps.exist() && !stored.Record.RolledBack && !answeredByAnother(stored)
+	if outcome.Ending == run.Succeeded && isLast && o.spec.Succeeded != nil {
+		o.spec.Succeeded()
+	}
 }
 
 func (o *operation) publish(ctx context.Context) error {

@@ -51,6 +51,9 @@ type Target struct {
 	DeploymentID, PinnedKey string
 	// Unaffected means that the plan promised that nothing runs there.
 	Unaffected bool
+
+	// changed is set by NoteChanges.
+	changed bool
 }
 
 func (t Target) ref() deployment.Ref { return deployment.Ref{ID: t.DeploymentID, ServerID: t.ServerID} }

@@ -29,7 +29,7 @@ func Create(ctx context.Context, deployer *deployment.Deployer, group Group) (*R
 	}
 	group.ID = inherited.id
 	group.unsaved = true
-	report, err := roll(ctx, deployer, group, inherited.taken)
+	report, err := newRollout(deployer, group).roll(ctx, inherited.taken)
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +70,10 @@ func markSaved(ctx context.Context, deployer *deployment.Deployer, report *Repor
 // Update rolls out what is due, and removes the members whose servers have left. previous is the group's targets
 // in state. An error means that nothing was changed.
 func Update(ctx context.Context, deployer *deployment.Deployer, group Group, previous []Target) (*Report, error) {
+	group.previous = byServer(previous)
+	r := newRollout(deployer, group)
+	end := r.getGoing(ctx)
+	defer end()
 	own, err := listMembers(ctx, deployer, group.ID)
 	if err != nil {
 		return nil, err
@@ -82,8 +86,7 @@ func Update(ctx context.Context, deployer *deployment.Deployer, group Group, pre
 	if err := refuseTakenOver(takenOver, wanted); err != nil {
 		return nil, err
 	}
-	group.previous = byServer(previous)
-	report, err := roll(ctx, deployer, group, own)
+	report, err := r.roll(ctx, own)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +111,7 @@ func Delete(ctx context.Context, deployer *deployment.Deployer, group Group) (*R
 		return nil, err
 	}
 	group.Targets = nil
-	report, err := roll(ctx, deployer, group, own)
+	report, err := newRollout(deployer, group).roll(ctx, own)
 	if err != nil {
 		return nil, err
 	}

@@ -117,11 +117,14 @@ func TestAReleaseThatIsKilledAtAnyWriteEndsWithEveryServerInService(t *testing.T
 	for name, c := range map[string]struct {
 		// An apply of killed, after one of first if that is set, is followed by one of next.
 		first, killed, next string
+		withoutSteps        bool
 	}{
-		"a first rollout":            {killed: "1", next: "1"},
-		"a release":                  {first: "1", killed: "2", next: "2"},
-		"a release that is given up": {first: "1", killed: "2", next: "1"},
-		"a rollback":                 {first: "1", killed: "bad", next: "3"},
+		"a first rollout":             {killed: "1", next: "1"},
+		"a release":                   {first: "1", killed: "2", next: "2"},
+		"a release that is given up":  {first: "1", killed: "2", next: "1"},
+		"turns that overlap":          {first: "1", killed: "bad", next: "3", withoutSteps: true},
+		"turns that overlap, resumed": {first: "1", killed: "2", next: "2", withoutSteps: true},
+		"a rollback":                  {first: "1", killed: "bad", next: "3"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -129,8 +132,11 @@ func TestAReleaseThatIsKilledAtAnyWriteEndsWithEveryServerInService(t *testing.T
 			for killed := true; killed && !t.Failed(); writes++ {
 				synctest.Test(t, func(t *testing.T) {
 					s := newShop(t, "a", "b")
+					s.withoutSteps = c.withoutSteps
 					s.fail("b UPDATE bad")
-					if c.first != "" {
+					if c.withoutSteps {
+						s.expect(s.release(c.first), "a CREATE 1, b CREATE 1")
+					} else if c.first != "" {
 						s.expect(s.release(c.first), turnsOf("a CREATE 1", "b CREATE 1"))
 					}
 					process := s.NewProcess(writes)

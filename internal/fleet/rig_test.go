@@ -37,6 +37,8 @@ type shop struct {
 	mostDrained int
 	// labelHasPassed means that a leaving server's label is another's now, and so may be in service during DELETE.
 	labelHasPassed bool
+	// withoutSteps leaves before_each and after_each out of a release.
+	withoutSteps bool
 	// observe, if set, is called with each run and step.
 	observe func(deploymenttest.Run)
 }
@@ -87,7 +89,7 @@ func (s *shop) execute(run deploymenttest.Run) (exitCode int) {
 	switch {
 	case !run.Delivery.OneOff:
 		successorServes := s.labelHasPassed && action == wire.ActionDelete
-		if !s.drained[label] && !successorServes || run.File != version {
+		if !s.drained[label] && !successorServes && !s.withoutSteps || run.File != version {
 			s.t.Errorf("%s: drained is %t, and its file says %q", event, s.drained[label], run.File)
 		}
 		s.version[label], s.broken[label] = version, fails
@@ -150,6 +152,9 @@ func (s *shop) release(version string) fleet.Group {
 		BeforeEach: &fleet.Step{Name: "before_each", Script: "drain", ServerID: s.balancer.Node.ID},
 		AfterEach:  &fleet.Step{Name: "after_each", Script: "enable", ServerID: s.balancer.Node.ID},
 	}
+	if s.withoutSteps {
+		group.BeforeEach, group.AfterEach = nil, nil
+	}
 	for _, label := range s.labels {
 		group.Targets = append(group.Targets, fleet.Target{Label: label, ServerID: s.machines[label].Node.ID})
 	}
@@ -192,6 +197,7 @@ func (s *shop) apply(c *deploymenttest.Process, group fleet.Group) (report *flee
 		if _, err := s.plan(c, &group); err != nil {
 			return nil, err
 		}
+		group.NoteChanges(*s.state)
 		report, err = fleet.Update(ctx, c.Deployer, group, s.state.Targets)
 	}
 	if err == nil && !c.Killed() && (s.state != nil || report.Complete()) {

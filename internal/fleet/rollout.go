@@ -18,6 +18,11 @@ type rollout struct {
 	deployer *deployment.Deployer
 	// successors is locked by label.
 	successors keyed.Locks
+	headStarts *headStarts
+}
+
+func newRollout(deployer *deployment.Deployer, group Group) *rollout {
+	return &rollout{Group: group, deployer: deployer, headStarts: newHeadStarts(deployer)}
 }
 
 // turn is one member's place in a rollout.
@@ -25,10 +30,14 @@ type turn struct {
 	*Member
 	// expected is what the preview found to be due there.
 	expected deployment.Step
+	// updates means that a head start is of use to it.
+	updates bool
 	// mayBeDrained is a server that has steps and no deployment. One that was deleted by hand has taken its debt along.
 	mayBeDrained bool
 	// successor is the member that now has the label of one that is leaving.
 	successor *Member
+	// givePlaceUp lets the next batch start before the turn has ended. It is nil for a turn that has no place in a batch.
+	givePlaceUp func()
 }
 
 func (t turn) runsNothing() bool {
@@ -40,9 +49,8 @@ type turnFunc func(ctx context.Context, t turn) (failed bool)
 
 // roll brings the targets in line, and only then removes what is leaving, so that a fleet keeps its capacity.
 // An error means that nothing was changed.
-func roll(ctx context.Context, deployer *deployment.Deployer, group Group, existing []*deployment.Deployment) (*Report, error) {
-	r := &rollout{Group: group, deployer: deployer}
-	report := &Report{Group: group, Members: group.match(existing)}
+func (r *rollout) roll(ctx context.Context, existing []*deployment.Deployment) (*Report, error) {
+	report := &Report{Group: r.Group, Members: r.match(existing)}
 	turns, err := r.preview(ctx, report.Members)
 	if err != nil {
 		return nil, err
@@ -55,9 +63,9 @@ func roll(ctx context.Context, deployer *deployment.Deployer, group Group, exist
 		}
 	}
 
-	pacer := &pacer{Pace: group.Pace} // it counts the failures and the batches of both phases together
+	pacer := &pacer{Pace: r.Pace} // it counts the failures and the batches of both phases together
 	r.phase(ctx, pacer, deploying, attempt(pacer, r.deploy))
-	if group.Spec.RollBack && report.TooManyFailed() && !report.RollbackFailed() {
+	if r.Spec.RollBack && report.TooManyFailed() && !report.RollbackFailed() {
 		r.rollBack(ctx, deploying)
 	}
 	keepReplaced(report.Members)
@@ -118,21 +126,24 @@ func splitByPace(turns []turn) (unpaced, paced []turn) {
 }
 
 // phase takes the turns in the order given, until the pacer stops it. A turn holds its place in a batch until it has
-// ended, steps and all.
+// ended, steps and all. Only one with no steps gives it up sooner, when its run is known to have succeeded.
 func (r *rollout) phase(ctx context.Context, pacer *pacer, turns []turn, take turnFunc) {
 	unpaced, paced := splitByPace(turns)
 
-	pacer.together(ctx, len(unpaced), requestsAtOnce, func(ctx context.Context, i int) bool {
+	pacer.together(ctx, len(unpaced), requestsAtOnce, func(ctx context.Context, i int, _ func()) bool {
 		return take(ctx, unpaced[i])
 	})
 
 	announcer := newAnnouncer(ctx, r.Pace, len(paced), func(ctx context.Context, i int) {
 		r.deployer.Announce(ctx, paced[i].ServerID)
 	})
-	pacer.inBatches(ctx, len(paced), func(ctx context.Context, i int) bool {
+	pacer.inBatches(ctx, len(paced), func(ctx context.Context, i int, givePlaceUp func()) bool {
 		end := announcer.begin(i)
 		defer end()
-		return take(ctx, paced[i])
+		r.lookAhead(ctx, paced, i)
+		t := paced[i]
+		t.givePlaceUp = givePlaceUp
+		return take(ctx, t)
 	})
 	announcer.stop()
 

@@ -21,6 +21,7 @@ func (r *rollout) preview(ctx context.Context, members []Member) ([]turn, error)
 			step, err = r.expectedStep(ctx, member)
 		}
 		turns[i] = turn{Member: member, expected: step, mayBeDrained: member.Deployment == nil && r.BeforeEach != nil}
+		turns[i].updates = r.isUpdate(turns[i])
 		return err
 	})
 	return turns, err
@@ -51,6 +52,11 @@ func (r *rollout) deploy(ctx context.Context, t turn) error {
 	}
 	spec := r.specWithSteps(t)
 	spec.LikelyToRun = t.expected.Kind == deployment.Run
+	spec.Succeeded = t.givePlaceUp
+	if t.updates {
+		spec.HeadStart = r.headStarts.take(t.ServerID)
+		defer spec.HeadStart.Discard(ctx)
+	}
 	if t.expected.Kind == deployment.Replace {
 		if err := r.delete(ctx, t); err != nil {
 			return err

@@ -38,6 +38,9 @@ func (p Project) StoreEarly(ctx context.Context, serverID, name string, content 
 	return early
 }
 
+// Wait returns once the config is stored, or that has failed.
+func (e *EarlyConfig) Wait() { e.storing.Wait() }
+
 func (e *EarlyConfig) take() (id string, stored bool) {
 	if e == nil {
 		return "", false
