@@ -37,6 +37,9 @@ func (c *channel) shipping(run wire.Config, deployment string, extras wire.Extra
 		} else {
 			entry.SHA256, entry.Size = store(contents[name]), int64(len(contents[name]))
 		}
+		if strings.Contains(contents[name], "@password@") {
+			entry.Substitute = map[string]string{"@password@": "password"}
+		}
 		manifest.Entries = append(manifest.Entries, entry)
 	}
 	if run.Delivery.DeploymentID = deployment; len(contents) > 0 {

@@ -24,6 +24,7 @@ const (
 	checkTimeout = time.Minute
 	// checkOutputBytes is how much of the end of a failed check's output is reported.
 	checkOutputBytes = 400
+	withheldOutput   = "[its output is not shown, as a file with substituted secrets has changed, and they could not be masked]"
 )
 
 // describingInputs are those of Heat's own inputs that a check gets. The others belong to one run, and some are credentials.
@@ -84,8 +85,9 @@ type attempt struct {
 	provideFiles func(ctx context.Context, dir string) error
 	limit        time.Duration
 	outputBytes  int
-	// mask has secrets to hide beside those in installed files.
-	mask redact.Mask
+	// mask has the secrets of the deployment with the id maskedID, to hide beside those in installed files.
+	mask     redact.Mask
+	maskedID string
 }
 
 // ending is how an attempt ended. It is empty if the check passed.
@@ -113,7 +115,8 @@ func (c Checker) try(ctx context.Context, check attempt) ending {
 	}
 
 	job.Mask.AddAll(check.mask)
-	for _, secret := range c.Files.Secrets(ctx) {
+	secrets, complete := c.Files.Secrets(ctx, check.maskedID)
+	for _, secret := range secrets {
 		job.Mask.Add(wire.Quote(secret))
 	}
 	limited, cancel := context.WithTimeout(ctx, check.limit)
@@ -121,6 +124,9 @@ func (c Checker) try(ctx context.Context, check attempt) ending {
 	exit, said := c.runMasked(limited, job, check.outputBytes)
 	if exit.Code == 0 {
 		return ending{}
+	}
+	if !complete {
+		said = withheldOutput
 	}
 	failure := fmt.Sprintf("check failed with exit code %d", exit.Code)
 	if errors.Is(limited.Err(), context.DeadlineExceeded) {

@@ -26,7 +26,8 @@ func (c Checker) AwaitHealthy(ctx context.Context, job hook.Job, run install.Run
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	check := attempt{
-		config: *run.Check, limit: min(checkTimeout, timeout), outputBytes: healthOutputBytes, mask: job.Mask,
+		config: *run.Check, limit: min(checkTimeout, timeout), outputBytes: healthOutputBytes,
+		mask: job.Mask, maskedID: job.Config.Delivery.DeploymentID,
 		provideFiles: func(ctx context.Context, dir string) error { return c.Files.ProvideRunFiles(ctx, run, dir) },
 	}
 	last := c.try(ctx, check)

@@ -12,12 +12,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-const (
-	// maxCheckSeconds keeps an interval within a time.Duration.
-	maxCheckSeconds = 1 << 32
-	// maxSecretBytes is the most of a secret file that a check's output is searched for.
-	maxSecretBytes = 1 << 20
-)
+// maxCheckSeconds keeps an interval within a time.Duration.
+const maxCheckSeconds = 1 << 32
 
 // Check is a deployment's check script, and how it last ended.
 type Check struct {
@@ -129,24 +125,4 @@ func (s *Installer) Checked(check *Check, code int, failure string) error {
 		}
 	}
 	return nil
-}
-
-// Secrets returns what the installed files with secret inputs hold now, since a check may print one.
-func (s *Installer) Secrets(ctx context.Context) (secrets []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, l := range s.ledgers {
-		for name, held := range l.Paths {
-			if !held.Secret {
-				continue
-			}
-			if file, _, err := openRegular(name); err == nil {
-				var content strings.Builder
-				_ = copyUpTo(ctx, &content, file, maxSecretBytes) // a part is better than none
-				_ = file.Close()
-				secrets = append(secrets, content.String())
-			}
-		}
-	}
-	return secrets
 }

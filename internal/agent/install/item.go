@@ -26,6 +26,7 @@ type item struct {
 	// content is that of a file from inputs. template is what it was made from, if the entry has Substitute.
 	content, template []byte
 	secret            bool
+	secretPlaces      *secretPlaces
 	// parent is a directory that the manifest does not list.
 	parent bool
 	// forOwners has the owners of what a parent is to hold.
@@ -103,6 +104,7 @@ func (r Run) items(ctx context.Context, entries []wire.FileEntry, from *fetcher)
 			if err := next.fillIn(ctx, values, from); err != nil {
 				return nil, failure("installing", entry.Path, err)
 			}
+			next.secretPlaces = next.findSecrets(values, r.IsSecret)
 		}
 		names := [2]string{entry.Owner, entry.Group}
 		if _, known := owners[names]; !known {

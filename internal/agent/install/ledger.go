@@ -91,6 +91,8 @@ type heldPath struct {
 	Before *access `json:"before,omitempty"`
 	Backup *backup `json:"backup,omitempty"`
 	Secret bool    `json:"secret,omitempty"`
+	// SecretPlaces is set for a Secret file that is made from a template.
+	SecretPlaces *secretPlaces `json:"secret_places,omitempty"`
 	// Dropped is a path that the last run no longer listed, and failed before it could remove. Another deployment may take it.
 	Dropped bool `json:"dropped,omitempty"`
 	// Takeovers counts the deployments that held the path earlier. If a crash leaves it in two ledgers, the higher counts.

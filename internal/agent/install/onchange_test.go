@@ -122,6 +122,17 @@ func TestASubstitutedSecretIsOnlyInItsFile(t *testing.T) {
 	m.holds("")
 }
 
+func TestASubstitutedSecretThatStaysTheSameIsNoChange(t *testing.T) {
+	m := newMachine(t)
+	entry := m.file("/conf", "x = @X@")
+	entry.Substitute = map[string]string{"@X@": "secret"}
+	m.onChange = map[string]string{"/conf": "restart"}
+	m.inputs = []wire.Input{wire.TextInput("secret", "hunter2")}
+	for _, want := range []string{"restart", ""} {
+		m.equal(m.commands(m.newRun("a", wire.ActionUpdate, entry)), want)
+	}
+}
+
 func TestPurgingPythonsCacheIsNoChange(t *testing.T) {
 	m := newMachine(t)
 	m.onChange = map[string]string{"/app": "restart"}

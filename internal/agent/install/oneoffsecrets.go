@@ -4,7 +4,6 @@ package install
 
 import (
 	"context"
-	"maps"
 	"path/filepath"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/journal"
@@ -17,37 +16,47 @@ type oneOffSecrets struct {
 	Format int `json:"format"`
 	// Paths has keyed digests, as a ledger does.
 	Paths map[string]state `json:"paths"`
+	// Places has the heldPath.SecretPlaces of those that have any.
+	Places map[string]*secretPlaces `json:"places,omitempty"`
 }
 
-func (s *Installer) readOneOffSecrets() map[string]state {
+func (s *Installer) readOneOffSecrets() oneOffSecrets {
 	var stored oneOffSecrets
 	_ = journal.ReadJSON(filepath.Join(s.dir, oneOffSecretsFile), &stored) // most machines have none
-	if stored.Paths == nil {
-		return map[string]state{}
-	}
-	return stored.Paths
+	return stored
 }
 
 // noteOneOffSecrets adds the secret files of a one-off run's ledger, and drops those that are gone.
 func (s *Installer) noteOneOffSecrets(l *ledger) error {
-	added := map[string]state{}
+	next := oneOffSecrets{Format: format, Paths: map[string]state{}, Places: map[string]*secretPlaces{}}
 	for name, held := range l.Paths {
 		if held.Secret {
-			added[name] = held.Left
+			next.add(name, held.Left, held.SecretPlaces)
 		}
 	}
-	if len(added) == 0 {
+	if len(next.Paths) == 0 {
 		return nil
 	}
-	paths := s.readOneOffSecrets()
-	maps.DeleteFunc(paths, func(name string, _ state) bool { return !isThere(name) })
-	maps.Copy(paths, added)
-	return journal.WriteJSON(filepath.Join(s.dir, oneOffSecretsFile), oneOffSecrets{Format: format, Paths: paths})
+	before := s.readOneOffSecrets()
+	for name, left := range before.Paths {
+		_, replaced := next.Paths[name]
+		if !replaced && isThere(name) {
+			next.add(name, left, before.Places[name])
+		}
+	}
+	return journal.WriteJSON(filepath.Join(s.dir, oneOffSecretsFile), next)
 }
 
-// isOneOffSecret reports whether a file is still as a one-off run wrote it from a secret.
-func (p *planner) isOneOffSecret(name string) bool {
-	left, known := p.oneOffSecrets[name]
+func (o oneOffSecrets) add(name string, left state, places *secretPlaces) {
+	o.Paths[name] = left
+	if places != nil {
+		o.Places[name] = places
+	}
+}
+
+// holds reports whether a file is still as a one-off run wrote it from a secret.
+func (o oneOffSecrets) holds(name string) bool {
+	left, known := o.Paths[name]
 	if !known {
 		return false
 	}

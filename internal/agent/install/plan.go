@@ -37,7 +37,7 @@ type planner struct {
 	removed map[string]bool
 	// dirAccess has how the steps so far leave each directory.
 	dirAccess     map[string]access
-	oneOffSecrets map[string]state
+	oneOffSecrets oneOffSecrets
 	change        *change
 	note          func(string)
 }
@@ -179,7 +179,7 @@ func (p *planner) planItem(ctx context.Context, name string, next *item) error {
 			held = theirs
 		}
 	}
-	after := heldPath{IsDir: isDir, Parent: next.parent, Secret: next.secret}
+	after := heldPath{IsDir: isDir, Parent: next.parent, Secret: next.secret, SecretPlaces: next.secretPlaces}
 	var known state
 	if held != nil {
 		known, after.Backup, after.Takeovers = held.Left, held.Backup, held.Takeovers
@@ -218,7 +218,7 @@ func (p *planner) planReplacing(put *step, held *heldPath, leftBy *ledger) error
 	purged := isPurged(p.purged, name, found.isDir())
 	// Only what follows a run that succeeded is known to be somebody else's work, and not that run's own.
 	rewritten := leftBy != nil && leftBy.RunID != "" && !held.Secret && !found.isAsLeft(held.Left)
-	holdsSecret := p.isOneOffSecret(name)
+	holdsSecret := p.oneOffSecrets.holds(name)
 	switch {
 	case !found.exists():
 	case found.Kind == kindOther:

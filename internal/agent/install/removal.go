@@ -73,7 +73,7 @@ func (p *planner) guardOf(name string, held *heldPath) *guard {
 		theirs := other.Paths[name]
 		g.secret = g.secret || theirs != nil && theirs.Secret
 	}
-	g.secret = g.secret || p.isOneOffSecret(name)
+	g.secret = g.secret || p.oneOffSecrets.holds(name)
 	return g
 }
 
