@@ -39,6 +39,8 @@ type Deployer struct {
 	changing sync.Map
 	// unusedConfigs is listed once, for all sweeps.
 	unusedConfigs keyed.Cache[[]heat.ConfigSummary]
+	// unusedByServer has, for a name, the ids of those that were derived for each server.
+	unusedByServer keyed.Cache[map[string][]string]
 	// inputFiles has, by manifest, the files that hold an input.
 	inputFiles keyed.Cache[[]wire.FileEntry]
 }

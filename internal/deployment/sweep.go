@@ -2,6 +2,7 @@ package deployment
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
@@ -19,7 +20,8 @@ type configSweep struct {
 
 	begun   bool
 	listing sync.WaitGroup
-	unused  []heat.ConfigSummary
+	// unused is by server.
+	unused map[string][]string
 }
 
 func (d *Deployer) configSweep(ctx context.Context, name string) *configSweep {
@@ -34,29 +36,33 @@ func (s *configSweep) begin() {
 	}
 	s.begun = true
 	s.listing.Go(func() {
-		unused, err := d.unusedConfigs.Get(s.ctx, "", func() ([]heat.ConfigSummary, error) { return d.project.Heat.UnusedConfigs(s.ctx) })
+		unused, err := d.unusedByServer.Get(s.ctx, s.name, s.list)
 		run.LogFailure(s.ctx, "list the unused configs", err)
 		s.unused = unused
 	})
 }
 
+// list is done once for all of a group's members, as it takes a call for each config that it has not seen.
+func (s *configSweep) list() (map[string][]string, error) {
+	d := s.deployer
+	unused, err := d.unusedConfigs.Get(s.ctx, "", func() ([]heat.ConfigSummary, error) { return d.project.Heat.UnusedConfigs(s.ctx) })
+	if err != nil {
+		return nil, err
+	}
+	named := slices.DeleteFunc(slices.Clone(unused), func(config heat.ConfigSummary) bool { return config.Name != s.name })
+	return heat.ConfigsByServer(s.ctx, named, d.project.Configs.Get)
+}
+
 // finish comes after the operation's last write, so that it takes no config that is about to be used.
 func (s *configSweep) finish(stored records.Stored) {
 	s.listing.Wait()
-	var candidates []heat.ConfigSummary
-	for _, config := range s.unused {
-		inUse := config.ID == stored.Row.ConfigID || config.ID == stored.Record.SpareID
-		if config.Name == s.name && !inUse {
-			candidates = append(candidates, config)
-		}
-	}
 	ctx, cancel := openstack.Overtime(s.ctx)
 	defer cancel()
-	configs := s.deployer.project.Configs
-	byServer, err := heat.ConfigsByServer(ctx, candidates, configs.Get)
-	run.LogFailure(ctx, "read the unused configs", err)
-	for _, id := range byServer[stored.Row.ServerID] {
-		run.LogFailure(ctx, "remove a config that a killed apply left", configs.DeleteOwn(ctx, id))
+	for _, id := range s.unused[stored.Row.ServerID] {
+		inUse := id == stored.Row.ConfigID || id == stored.Record.SpareID
+		if !inUse {
+			run.LogFailure(ctx, "remove a config that a killed apply left", s.deployer.project.Configs.DeleteOwn(ctx, id))
+		}
 	}
 }
 

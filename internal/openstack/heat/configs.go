@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
@@ -156,17 +157,32 @@ func (c *Client) UnusedConfigs(ctx context.Context) ([]ConfigSummary, error) {
 	return slices.DeleteFunc(configs, func(config ConfigSummary) bool { return used[config.ID] }), err
 }
 
+// configsAtOnce is how many configs are read side by side, which on a recent Heat share one wait.
+const configsAtOnce = 10
+
 // ConfigsByServer reads configs with get, and groups their ids by the server that each was derived for, which is "" for
 // a user's own. It leaves out those that have been deleted since they were listed.
 func ConfigsByServer(ctx context.Context, configs []ConfigSummary, get func(ctx context.Context, id string) (wire.Config, error)) (map[string][]string, error) {
+	found := make([]*wire.Config, len(configs))
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(configsAtOnce)
+	for i, summary := range configs {
+		reads.Go(func() error {
+			config, err := get(ctx, summary.ID)
+			if err == nil {
+				found[i] = &config
+			}
+			return openstack.IgnoreNotFound(err)
+		})
+	}
+	if err := reads.Wait(); err != nil {
+		return nil, err
+	}
 	byServer := map[string][]string{}
-	for _, summary := range configs {
-		config, err := get(ctx, summary.ID)
-		if err == nil {
+	for i, config := range found {
+		if config != nil {
 			server := config.InputText(wire.InputServerID)
-			byServer[server] = append(byServer[server], summary.ID)
-		} else if !openstack.IsNotFound(err) {
-			return nil, err
+			byServer[server] = append(byServer[server], configs[i].ID)
 		}
 	}
 	return byServer, nil
