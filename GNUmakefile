@@ -52,7 +52,7 @@ PYTHON_FILES = $(shell git ls-files '*.py')
 # tools/check says what may run side by side.
 .NOTPARALLEL:
 .PHONY: help agents build install demo lab lab-down fmt lint test test-race test-tools testacc testacc-life-cycles testacc-tofu
-.PHONY: testacc-store testacc-vm testacc-power-cuts docs docs-check dist bench check $(CHECK_PARTS) check-newer-regions
+.PHONY: testacc-store testacc-vm testacc-power-cuts testacc-every-write docs docs-check dist bench check $(CHECK_PARTS) check-newer-regions
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -122,8 +122,11 @@ testacc-vm: test-tools ## Run the acceptance tests that need a virtual machine
 testacc-power-cuts: ## The same with six seeded cuts of power; SEED=2 for others
 	HEAT_TEST_POWER_CUTS=6 HEAT_TEST_POWER_SEED=$(or $(SEED),1) $(MAKE) --no-print-directory testacc-vm
 
+testacc-every-write: test-tools ## Kill Terraform at each write of a release and of its rollback
+	$(WITH_CLI) HEAT_TEST_EVERY_WRITE=1 $(WITH_LAB) $(GO_TEST) -timeout 90m -v -run '^TestAccAKilledRelease' $(TESTARGS) ./internal/provider/deployment
+
 bench: test-tools ## Run all benchmarks beside their baselines; over half an hour
-	@tools/lab/debian-packages openssh-server openssh-client
+	@tools/lab/debian-packages openssh-server openssh-client ansible rsync
 	HEAT_BENCH_CLOUDINIT_PREFIX=$$(tools/need --prefix terraform-provider-cloudinit); export HEAT_BENCH_CLOUDINIT_PREFIX; \
 	  $(WITH_CLI) $(WITH_LAB) $(GO_TEST) -timeout 2h -p 1 -run '^$$' -bench . $(TESTARGS) ./...
 
