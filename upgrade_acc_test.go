@@ -55,12 +55,8 @@ func expectNoted(t *testing.T, path, want string) {
 	}
 }
 
-func upgradeOldAgent(t *testing.T, old string) {
-	t.Parallel()
-	w, dir := acctest.NewProject(t).Workspace(), t.TempDir()
-	ledger, page := filepath.Join(dir, "ledger"), filepath.Join(dir, "page")
-	node := func(upgrade bool) string {
-		return fmt.Sprintf(`
+func upgradableNode(upgrade bool) string {
+	return fmt.Sprintf(`
 data "heat_agent" "linux" { arch = %q }
 resource "heat_node" "web" {
   name          = "web"
@@ -68,7 +64,12 @@ resource "heat_node" "web" {
   agent         = data.heat_agent.linux.artifact
   upgrade_agent = %t
 }`, runtime.GOARCH, upgrade)
-	}
+}
+
+func upgradeOldAgent(t *testing.T, old string) {
+	t.Parallel()
+	w, dir := acctest.NewProject(t).Workspace(), t.TempDir()
+	ledger, page := filepath.Join(dir, "ledger"), filepath.Join(dir, "page")
 	runs := func(release int) string {
 		return fmt.Sprintf(`
 resource "heat_software_config" "note" {
@@ -87,14 +88,15 @@ resource "heat_software_deployment_group" "all" {
   name       = "all"
   servers    = { web = heat_node.web.id }
   config_id  = heat_software_config.note.id
+  actions    = ["CREATE", "UPDATE", "DELETE"]
   depends_on = [heat_software_deployment.one]
 }`, ledger, release)
 	}
 	w.UseProviderIn(filepath.Join(old, "bin"))
-	w.Write(node(false))
+	w.Write(upgradableNode(false))
 	w.Apply()
 	agent := startAgentOf(t, old, w)
-	w.Write(node(false), runs(1))
+	w.Write(upgradableNode(false), runs(1))
 	w.Apply()
 	userData, noted := w.Attr("heat_node.web", "user_data"), "one:CREATE:plum-7731 all:CREATE:"
 
@@ -102,12 +104,12 @@ resource "heat_software_deployment_group" "all" {
 	acctest.Contains(t, w.Apply(), "heat_node.web will be updated in-place", "~ agent ", "0 added, 1 changed, 0 destroyed")
 	expectNoted(t, ledger, noted)
 
-	w.Write(node(false), runs(2))
+	w.Write(upgradableNode(false), runs(2))
 	w.ApplyFails(`has version "0.2.0"`, "so nothing was sent", "upgrade_agent = true")
 	expectNoted(t, ledger, noted)
 
 	t.Log("one apply upgrades the agent and sends what needs the new one; the key that is pinned stays")
-	w.Write(node(true), runs(2), fmt.Sprintf(`
+	w.Write(upgradableNode(true), runs(2), fmt.Sprintf(`
 resource "heat_software_deployment" "page" {
   name      = "page"
   server_id = heat_node.web.id
@@ -119,11 +121,13 @@ resource "heat_software_deployment" "page" {
 	noted += " one:UPDATE:plum-7731"
 	expectNoted(t, ledger, noted)
 	w.PlanIsEmpty()
-	w.Write(node(true), runs(3))
+	w.Write(upgradableNode(true), runs(3))
 	w.Apply()
 	expectNoted(t, ledger, noted+" one:UPDATE:plum-7731")
 	w.Expect("heat_software_deployment.one", "key_fingerprint", key)
 	w.Expect("heat_node.web", "user_data", userData)
+	w.Destroy()
+	expectNoted(t, ledger, noted+" one:UPDATE:plum-7731 all:DELETE:")
 	if agent.Exited() {
 		t.Fatalf("the agent ended:\n%s", agent.Output())
 	}

@@ -28,11 +28,58 @@ func removalStep(t *testing.T) string {
 	return commands
 }
 
-// The real earlier provider stores the files, and its agent stays on the machine.
+// The real earlier provider stores the files, and its agent installs them.
 func TestAccUpgradeKeepsStoredFiles(t *testing.T) {
 	t.Parallel()
 	old := t.TempDir()
 	shell(t, old, `git -C "$ORIGIN" archive `+releaseWithHolds+` | tar -x; make build`, "ORIGIN="+acctest.Root(t))
+	t.Run("the old agent stays", func(t *testing.T) { shipToOldAgent(t, old) })
+	t.Run("the agent is upgraded in place", func(t *testing.T) { upgradeAgentWithFiles(t, old) })
+}
+
+func upgradeAgentWithFiles(t *testing.T, old string) {
+	t.Parallel()
+	w, machine := acctest.NewProject(t).Workspace(), t.TempDir()
+	ledger, page, settings := machine+"/ledger", machine+"/site/page", machine+"/settings"
+	acctest.Must(t, os.WriteFile(settings, []byte("original"), 0o644))
+	site := fmt.Sprintf(`
+resource "heat_software_deployment" "site" {
+  name      = "site"
+  server_id = heat_node.web.id
+  actions   = ["CREATE", "UPDATE", "DELETE"]
+  files     = { %q = { source = "site" }, %q = { content = "shipped" } }
+  script    = "echo $deploy_action:$(cat %s) >>%s"
+}`, filepath.Dir(page), settings, page, ledger)
+	w.WriteFile("site/page", "first")
+	w.UseProviderIn(filepath.Join(old, "bin"))
+	w.Write(upgradableNode(true))
+	w.Apply()
+	agent := startAgentOf(t, old, w)
+	w.Write(upgradableNode(true), site)
+	w.Apply()
+	userData := w.Attr("heat_node.web", "user_data")
+
+	w.UseProviderIn(filepath.Dir(acctest.Binary(t, "terraform-provider-heat")))
+	acctest.Contains(t, w.Apply(), "heat_node.web will be updated in-place", "~ agent ", "0 added, 1 changed, 0 destroyed")
+	w.Expect("heat_node.web", "user_data", userData)
+	w.PlanIsEmpty()
+	expectNoted(t, ledger, "CREATE:first")
+
+	t.Log("only the new agent knows on_change, and it goes on from the old one's ledger and backup")
+	w.WriteFile("site/page", "second")
+	w.Write(upgradableNode(true), strings.Replace(site, `source = "site"`, `source = "site", on_change = "echo reload >>`+ledger+`"`, 1))
+	acctest.Lacks(t, w.Apply(), "keeps a copy")
+	w.PlanIsEmpty()
+	w.Destroy()
+	expectNoted(t, ledger, "CREATE:first UPDATE:second reload DELETE:second")
+	expectNoted(t, settings, "original")
+	if _, err := os.Stat(filepath.Dir(page)); err == nil || agent.Exited() {
+		t.Errorf("the site is still there, or the agent has ended:\n%s", agent.Output())
+	}
+}
+
+func shipToOldAgent(t *testing.T, old string) {
+	t.Parallel()
 	project, ledger := acctest.NewProject(t), filepath.Join(t.TempDir(), "ledger")
 	w := project.Workspace()
 	for i := range 40 {
