@@ -13,6 +13,8 @@ import (
 // Route says which channel leads to a server. It is stored with a deployment, since the server may be gone later.
 type Route struct {
 	InStack bool `json:"in_stack,omitempty"`
+	// Store is the Name of the store that has a node.
+	Store string `json:"store,omitempty"`
 }
 
 // HasStableID reports whether the server's id becomes unknown in a plan only when the server is replaced. The id of a
@@ -59,7 +61,7 @@ func (c *Channels) Find(ctx context.Context, serverID string) (Channel, Route, e
 	node := c.node(serverID)
 	_, err := node.Describe(ctx)
 	if !errors.Is(err, ErrGone) {
-		return node, Route{}, err
+		return node, Route{Store: c.store.Name()}, err
 	}
 	return c.stackChannel(serverID), Route{InStack: true}, nil
 }

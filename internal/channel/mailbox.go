@@ -19,6 +19,7 @@ const (
 	resultSuffix   = "result"
 	progressSuffix = "progress"
 	cancelSuffix   = "cancel"
+	openSuffix     = "open"
 )
 
 // maxRawResultBytes is above wire.MaxResultBytes because other agents trim less.

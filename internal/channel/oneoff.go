@@ -43,3 +43,16 @@ func (m Mailboxes) Traces(ctx context.Context, box Mailbox) (traces Traces, err 
 	traces.ResultAge, traces.Ended = result.Age, err == nil
 	return traces, store.IgnoreNotFound(err)
 }
+
+// RemoveIfExpired removes an object if it is a cancellation that has outlived its run's URLs, as not every store does
+// that by itself. It makes no request for any other object.
+func (m Mailboxes) RemoveIfExpired(ctx context.Context, container, name string) error {
+	if !strings.HasPrefix(name, RunPrefix) || !strings.HasSuffix(name, "-"+cancelSuffix) {
+		return nil
+	}
+	info, err := m.Store.Stat(ctx, container, name)
+	if err != nil || info.Age <= longestRun {
+		return store.IgnoreNotFound(err)
+	}
+	return m.Store.Delete(ctx, container, name)
+}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -46,9 +46,9 @@ func (c *stackChannel) Open(ctx context.Context, name string, expires time.Time)
 	}
 	token := tags.newToken()
 	box := Mailbox{Container: runContainerPrefix + token, Token: token, Expires: expires}
-	var signer store.Signer
+	var inputs []wire.Input
 	err = c.store.SetUp(ctx, func() (err error) {
-		signer, _, err = c.store.MakeContainer(ctx, box.Container)
+		inputs, err = c.makeMailbox(ctx, box)
 		if err != nil {
 			err = errors.Join(err, c.Clear(ctx, box, true))
 		}
@@ -57,10 +57,27 @@ func (c *stackChannel) Open(ctx context.Context, name string, expires time.Time)
 	if err != nil {
 		return Mailbox{}, nil, err
 	}
-	return box, box.Inputs(signer), nil
+	return box, inputs, nil
+}
+
+func (c *stackChannel) makeMailbox(ctx context.Context, box Mailbox) ([]wire.Input, error) {
+	signer, _, err := c.store.MakeContainer(ctx, box.Container)
+	if err != nil {
+		return nil, err
+	}
+	if c.store.Revokes() {
+		return box.Inputs(signer), nil
+	}
+	// Here a removed mailbox looks like one with no cancellation, so the agent is given an object to miss.
+	open := wire.TextInput(wire.InputMailboxURL, signer.URL(http.MethodGet, box.object(openSuffix), box.Expires))
+	return append(box.Inputs(signer), open), c.store.Put(ctx, box.Container, box.object(openSuffix), []byte("{}"))
 }
 
 // Clear revokes the run's URLs. An agent does not start a run whose cancellation it cannot check.
 func (c *stackChannel) Clear(ctx context.Context, box Mailbox, _ bool) error {
-	return c.Store.RemoveContainer(ctx, runContainerPrefix+box.Token, box.object(resultSuffix), box.object(progressSuffix), box.object(cancelSuffix))
+	known := []string{box.object(resultSuffix), box.object(progressSuffix), box.object(cancelSuffix)}
+	if !c.store.Revokes() {
+		known = append(known, box.object(openSuffix))
+	}
+	return c.Store.RemoveContainer(ctx, runContainerPrefix+box.Token, known...)
 }

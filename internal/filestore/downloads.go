@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
@@ -49,6 +50,14 @@ func (s *Store) Sign(ctx context.Context, ref Ref, signer store.Signer, expires 
 		known.signed[key] = packed
 	}
 	return Link{signer.URL(http.MethodGet, ref.Owner.object(downloadsName(ref.Manifest, packed)), expires), packed}, nil
+}
+
+// SignAgain is Sign for the list that an object holds, after a change of key. A set that has gone needs nothing.
+func (s *Store) SignAgain(ctx context.Context, list string, signer store.Signer, expires time.Time) error {
+	owner, part, _ := strings.Cut(strings.TrimPrefix(list, partPrefix), ".")
+	manifest := part[strings.LastIndex(part, "-")+1:]
+	_, err := s.Sign(ctx, Ref{Owner: Owner(owner), Manifest: manifest}, signer, expires)
+	return ignoreMissing(err)
 }
 
 // storeDownloads replaces the set's earlier list. A run that still waits can use the new URLs as well as the old.

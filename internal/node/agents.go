@@ -9,7 +9,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 )
 
-// agentURL returns where a node gets its agent: the user's mirror, or the shared container once the agent is in it.
+// agentURL returns where a node gets its agent: the user's mirror, or the store once the agent is in it.
 func (n *Nodes) agentURL(ctx context.Context, spec Spec, signing store.Signing) (url, digest string, err error) {
 	if spec.Agent == "" {
 		return "", "", nil
@@ -23,11 +23,16 @@ func (n *Nodes) agentURL(ctx context.Context, spec Spec, signing store.Signing) 
 }
 
 func (n *Nodes) serveAgent(ctx context.Context, ref artifact.Ref, signing store.Signing) (string, error) {
+	object := "agent-" + ref.SHA256
+	// A machine may boot at any time, so where URLs expire the agent is served with no signature.
+	renewals, expire := n.store.Renewals()
+	if expire {
+		return renewals.PublicURL(object), n.uploadAgent(ctx, renewals.Public(), object, ref)
+	}
 	shared, err := n.store.OpenShared(ctx)
 	if err != nil {
 		return "", err
 	}
-	object := "agent-" + ref.SHA256
 	if err := n.uploadAgent(ctx, shared, object, ref); err != nil {
 		return "", err
 	}

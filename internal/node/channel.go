@@ -64,6 +64,9 @@ func (c *nodeChannel) Open(ctx context.Context, _ string, expires time.Time) (ch
 	if err != nil {
 		return channel.Mailbox{}, nil, err
 	}
+	if err := c.nodes.renewForRun(ctx, c.node); err != nil {
+		return channel.Mailbox{}, nil, err
+	}
 	c.signer = signer
 	box := channel.Mailbox{Container: container(c.id), Token: rand.Text(), Expires: expires}
 	return box, box.Inputs(signer), nil

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"reflect"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -107,12 +108,20 @@ func (n *Nodes) render(ctx context.Context, node *Node) error {
 	if err != nil {
 		return err
 	}
+	documentURL := signer.URL(http.MethodGet, documentObject, store.Forever)
+	bootstrap := &wire.Bootstrap{Format: wire.Format, CAPEM: authorities, Environment: environment}
+	node.Ticket = n.newTicketRef()
+	if node.Ticket != nil {
+		bootstrap.Format, bootstrap.Ticket = wire.BootstrapWithTicket, node.Ticket
+		// With this signature, an agent that knows no tickets would work for some days and then fall silent.
+		documentURL, _, _ = strings.Cut(documentURL, "?")
+	}
 	config, err := wire.Marshal(wire.AgentConfig{
 		Collect: wire.CollectConfig{
 			Collectors: []string{"request"},
-			Request:    wire.RequestCollector{MetadataURL: signer.URL(http.MethodGet, documentObject, store.Forever)},
+			Request:    wire.RequestCollector{MetadataURL: documentURL},
 		},
-		Bootstrap: &wire.Bootstrap{Format: wire.Format, CAPEM: authorities, Environment: environment},
+		Bootstrap: bootstrap,
 	})
 	node.AgentConfig, node.AuthorityWarning = string(config), warning
 	node.UserData = artifact.Boot{
@@ -172,7 +181,10 @@ func (n *Nodes) save(ctx context.Context, node *Node, spec Spec) error {
 	if err := writeJSON(ctx, n.store, container(node.ID), recordObject, node); err != nil {
 		return err
 	}
-	return n.publisher(node.ID).publish(ctx)
+	if err := n.publisher(node.ID).publish(ctx); err != nil {
+		return err
+	}
+	return n.renew(ctx, node)
 }
 
 // Delete revokes a node and removes it with its deployments. It leaves alone a node that bears another claim.
@@ -232,6 +244,9 @@ func (n *Nodes) removeContainer(ctx context.Context, id string, objects ...strin
 	name, err := n.ownContainer(ctx, id)
 	if err != nil {
 		return channel.IgnoreGone(err)
+	}
+	if err := n.removeTicket(ctx, id); err != nil {
+		return err
 	}
 	return n.store.RemoveContainer(ctx, name, append(objects, documentObject, recordObject, statusObject, stampObject, serversObject)...)
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -61,6 +62,9 @@ type Node struct {
 	AgentConfig string        `json:"agent_config"`
 	StatusURL   string        `json:"status_url"`
 	Upgrade     *wire.Upgrade `json:"upgrade,omitempty"`
+	// Ticket is set where the store signs no URL for ever. RenewedUntil is when the one that was just written ends.
+	Ticket       *wire.TicketRef `json:"ticket,omitempty"`
+	RenewedUntil time.Time       `json:"-"`
 	// AuthorityWarning says which of the cloud's certificate authorities the user data may lack.
 	AuthorityWarning string `json:"authority_warning,omitempty"`
 }
@@ -82,6 +86,7 @@ type Nodes struct {
 	statuses        keyed.Cache[*channel.Status]
 	archivedConfigs keyed.Cache[string]
 	chains          keyed.Cache[[]*x509.Certificate]
+	renewed         keyed.Cache[bool]
 	orphans         keyed.Cache[map[string][]string]
 
 	publishers sync.Map
@@ -141,6 +146,14 @@ func (n *Nodes) CheckGone(ctx context.Context, name, agentConfig string) error {
 	}
 	return fmt.Errorf("the object store that the provider uses now does not have node %q, which was made at another address. "+
 		"Check endpoint_overrides, node_object_store_url and the object_store_* settings in clouds.yaml. If the node is really gone, forget it with `terraform state rm`", name)
+}
+
+// StoreName is what state records of the store, for CheckStore.
+func (n *Nodes) StoreName() string { return n.store.Name() }
+
+// CheckStore returns an error if a node was in another store, and this one does not have it.
+func (n *Nodes) CheckStore(ctx context.Context, id, storeName string) error {
+	return n.Channels().CheckRoute(ctx, id, channel.Route{Store: storeName})
 }
 
 // Find returns a node by id or name, or ErrGone.

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"path"
 	"slices"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
@@ -25,11 +23,10 @@ type oneOff struct {
 
 // oneOffObject returns the name of the object that holds a run, or "" unless that is a one-off.
 func oneOffObject(run wire.Config) string {
-	wanted, err := url.Parse(run.Delivery.WantedURL)
-	if err != nil || !run.Delivery.OneOff {
+	if !run.Delivery.OneOff {
 		return ""
 	}
-	return path.Base(wanted.Path)
+	return objectAt(run.Delivery.WantedURL)
 }
 
 func (c *nodeChannel) AddOneOff(ctx context.Context, box channel.Mailbox, run wire.Config) error {

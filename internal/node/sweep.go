@@ -21,7 +21,7 @@ const (
 	abandonTime = time.Minute
 )
 
-// Sweep removes the one-off runs that nobody waits for any more. One that the listing lacks is left for a later Sweep.
+// Sweep removes the one-off runs that nobody waits for any more, and expired cancellations. One that the listing lacks is left for a later Sweep.
 func (c *nodeChannel) Sweep(ctx context.Context, _ string, _ func(context.Context) (map[string]bool, error)) error {
 	name, err := c.nodes.ownContainer(ctx, c.id)
 	if err != nil {
@@ -38,6 +38,7 @@ func (c *nodeChannel) Sweep(ctx context.Context, _ string, _ func(context.Contex
 		if channel.IsOneOffObject(object) && !isOwn {
 			problems = append(problems, c.removeIfAbandoned(ctx, object))
 		}
+		problems = append(problems, c.RemoveIfExpired(ctx, name, object))
 	}
 	return errors.Join(problems...)
 }

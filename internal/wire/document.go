@@ -66,4 +66,6 @@ type Bootstrap struct {
 	CAPEM string `json:"ca_pem,omitempty"`
 	// Environment holds variables for the agent, such as a proxy. One that it is started with wins.
 	Environment map[string]string `json:"environment,omitempty"`
+	// Ticket is set where the store signs no URL for ever. The format is then BootstrapWithTicket.
+	Ticket *TicketRef `json:"ticket,omitempty"`
 }

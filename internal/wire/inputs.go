@@ -30,6 +30,8 @@ const (
 	InputProgressURL = "deploy_progress_url"
 	// InputCancelURL answers a GET with 404 while the run is wanted and with 200 once it is cancelled.
 	InputCancelURL = "deploy_cancel_url"
+	// InputMailboxURL answers a GET with 404 once the run's mailbox is removed. It is given where that leaves the other URLs working.
+	InputMailboxURL = "deploy_mailbox_url"
 	// InputInstanceID is the cloud-init instance id of the only machine that may take the run.
 	InputInstanceID = "deploy_instance_id"
 	// InputInstallID is the InstallID of the machine that has had CREATE. Any other answers with the outcome Rebuilt.
@@ -54,7 +56,7 @@ const InputOutputsPath = "heat_outputs_path"
 var reservedInputs = []string{
 	InputServerID, InputAction, InputStackID, InputResourceName, InputSignalTransport, InputSignalID, InputSignalVerb,
 	InputAuthURL, InputUsername, InputUserID, InputPassword, InputProjectID, InputRegion, InputQueueID,
-	InputProgressURL, InputCancelURL, InputInstanceID, InputInstallID, InputTimeout, InputSealed, InputRecord,
+	InputProgressURL, InputCancelURL, InputInstanceID, InputInstallID, InputTimeout, InputSealed, InputRecord, InputMailboxURL,
 }
 
 // IsReservedInput reports whether Heat or the provider sets the input. Other names may start with deploy_ too.
@@ -62,7 +64,7 @@ func IsReservedInput(name string) bool { return slices.Contains(reservedInputs, 
 
 // IsAgentInput reports whether the input is for the agent alone, and reaches no hook.
 func IsAgentInput(name string) bool {
-	return name == InputProgressURL || name == InputCancelURL || name == InputSealed
+	return name == InputProgressURL || name == InputCancelURL || name == InputMailboxURL || name == InputSealed
 }
 
 // IsCredentialInput reports whether the input lets its holder report the run's result.

@@ -117,7 +117,8 @@ func credentials(run wire.Config) []string {
 	if err != nil {
 		return []string{password}
 	}
-	return []string{password, signal.Query().Get("temp_url_sig"), signal.Query().Get("Signature")}
+	ahead, _ := wire.ParseSignedAhead(run.InputText(wire.InputSignalID))
+	return append(ahead.Signatures, password, signal.Query().Get("temp_url_sig"), signal.Query().Get("Signature"))
 }
 
 // logins returns the user:password of each variable that is a URL with one, such as a proxy's.

@@ -122,8 +122,8 @@ func parseConfig(data []byte) (Config, error) {
 	} else if err != nil {
 		return config, source.DescribeJSON(data, err)
 	}
-	if config.Bootstrap.Format > wire.Format {
-		return config, fmt.Errorf("the file has format %d, and this agent reads up to %d", config.Bootstrap.Format, wire.Format)
+	if config.Bootstrap.Format > wire.BootstrapWithTicket {
+		return config, fmt.Errorf("the file has format %d, and this agent reads up to %d", config.Bootstrap.Format, wire.BootstrapWithTicket)
 	}
 	return config, nil
 }

@@ -71,7 +71,7 @@ func TestABadConfigurationSaysWhyWithoutQuotingIt(t *testing.T) {
 		`{"os-collect-config": SECRET}`:                                    "invalid JSON at line 1, column 23",
 		`{"os-collect-config": {"heat": "SECRET"}}`:                        `"os-collect-config.heat" has the wrong type: expected an object`,
 		`{"os-collect-config": {"polling_interval": "N/A"}}`:               "must be a number",
-		`{"heat-agent": {"format": 2}}`:                                    "format 2",
+		`{"heat-agent": {"format": 3}}`:                                    "format 3",
 		`{"os-collect-config": {"collectors": ["ec2", "zaqar", "local"]}}`: "zaqar collector is not supported",
 	} {
 		config, err := parseConfig([]byte(text))

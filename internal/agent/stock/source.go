@@ -61,6 +61,9 @@ func Open(options source.Options) (source.Source, *web.Client, error) {
 	}
 	s := &configuredSource{options: options, environment: config.Bootstrap.Environment}
 	s.client, err = web.NewClient(authorities, options.UserAgent)
+	if err == nil && config.Bootstrap.Ticket != nil {
+		err = s.client.UseTicket(*config.Bootstrap.Ticket, config.Collect.Request.MetadataURL)
+	}
 	if err == nil {
 		err = s.use(config.Collect)
 	}

@@ -32,6 +32,9 @@ type Verdict struct {
 func BeforeStart(ctx context.Context, client *web.Client, run wire.Config) (Verdict, error) {
 	// A stale "not found" from one replica would start a cancelled run.
 	cancelled, err := isCancelled(ctx, client, run, map[string]string{"X-Newest": "true"})
+	if err == nil && !cancelled {
+		err = checkMailbox(ctx, client, run)
+	}
 	if err != nil || cancelled || !run.Delivery.OneOff {
 		return Verdict{Cancelled: cancelled}, err
 	}
@@ -56,6 +59,18 @@ func isCancelled(ctx context.Context, client *web.Client, run wire.Config, heade
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// checkMailbox fails for a run whose mailbox was removed, and its cancellation with it.
+func checkMailbox(ctx context.Context, client *web.Client, run wire.Config) error {
+	address := run.InputText(wire.InputMailboxURL)
+	if address == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, web.StoreTimeout)
+	defer cancel()
+	_, err := client.Do(ctx, web.Request{Method: http.MethodGet, URL: address, Fresh: true})
+	return err
 }
 
 // CheckOneOff returns ErrWithdrawn unless the object at a one-off's WantedURL exists.

@@ -42,11 +42,13 @@ type StatusError struct {
 	Code int
 	// DeniedAt is the server's time, if the status is 401 or 403.
 	DeniedAt time.Time
-	// ExpiredAt is set when the server refused a temp URL that its own clock puts past its end.
+	// ExpiredAt is set when the server refused a signed URL that its own clock puts past its end.
 	ExpiredAt time.Time
 	// Hint is a likely cause, which a caller who knows more about the URL may set.
 	Hint       string
 	RetryAfter time.Duration
+	// serverTime is zero if the reply has no date.
+	serverTime time.Time
 }
 
 func newStatusError(target *url.URL, response *http.Response) *StatusError {
@@ -55,11 +57,12 @@ func newStatusError(target *url.URL, response *http.Response) *StatusError {
 	if err == nil {
 		failure.RetryAfter = min(time.Duration(seconds)*time.Second, time.Minute)
 	}
+	failure.serverTime, _ = http.ParseTime(response.Header.Get("Date"))
 	if failure.Code != http.StatusUnauthorized && failure.Code != http.StatusForbidden {
 		return failure
 	}
-	now, err := http.ParseTime(response.Header.Get("Date"))
-	if err != nil {
+	now := failure.serverTime
+	if now.IsZero() {
 		now = time.Now()
 	}
 	end, err := strconv.ParseInt(target.Query().Get("temp_url_expires"), 10, 64)

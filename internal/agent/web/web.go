@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/bounded"
@@ -40,6 +41,10 @@ type Client struct {
 	userAgent string
 	// idleTimeout is the longest silence within a reply.
 	idleTimeout time.Duration
+	// ticket is nil unless the node has one.
+	ticket *ticket
+	// storeAhead is how far the store's clock was ahead of ours when it last refused a URL that is signed ahead.
+	storeAhead atomic.Int64
 }
 
 // NewClient returns a client that trusts the authorities in caPEM beside the system's.
@@ -96,7 +101,7 @@ type Reply struct {
 	Body   []byte
 }
 
-// Do sends the request once. Any status but 2xx, and a PUT that Swift has dropped, gives a *StatusError.
+// Do does not try again after a fault. Any status but 2xx, and a PUT that Swift has dropped, gives a *StatusError.
 func (c *Client) Do(ctx context.Context, request Request) (Reply, error) {
 	var body bytes.Buffer
 	header, err := c.Stream(ctx, request, &body)
@@ -115,8 +120,8 @@ func (c *Client) PutJSON(ctx context.Context, address string, value any, timeout
 	return err
 }
 
-// Stream is Do with the reply's body written to out.
-func (c *Client) Stream(ctx context.Context, request Request, out io.Writer) (http.Header, error) {
+// send makes one request, with the URL as it is. It writes nothing to out unless the status is 2xx.
+func (c *Client) send(ctx context.Context, request Request, out io.Writer) (http.Header, error) {
 	if !request.Long {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, requestTimeout)

@@ -120,6 +120,9 @@ func (p Project) Open(ctx context.Context, row heat.Deployment) (Keeper, error) 
 	if record == nil {
 		return p.openExternal(ctx, row)
 	}
+	if err := p.Channels.CheckRoute(ctx, row.ServerID, record.Route); err != nil {
+		return nil, err
+	}
 	stored := Stored{Row: row, Record: *record}
 	if record.ConfigID != row.ConfigID {
 		derived, err := p.Configs.Get(ctx, row.ConfigID)

@@ -15,18 +15,19 @@ import (
 const nameSuffixLength = 10
 
 type resourceModel struct {
-	ID           types.String `tfsdk:"id"`
-	Name         types.String `tfsdk:"name"`
-	NamePrefix   types.String `tfsdk:"name_prefix"`
-	Agent        types.String `tfsdk:"agent"`
-	AgentURL     types.String `tfsdk:"agent_url"`
-	UpgradeAgent types.Bool   `tfsdk:"upgrade_agent"`
-	PollInterval types.String `tfsdk:"poll_interval"`
-	Environment  types.Map    `tfsdk:"environment"`
-	UserData     types.String `tfsdk:"user_data"`
-	AgentConfig  types.String `tfsdk:"agent_config"`
-	Container    types.String `tfsdk:"container"`
-	Claim        types.String `tfsdk:"claim"`
+	ID             types.String `tfsdk:"id"`
+	Name           types.String `tfsdk:"name"`
+	NamePrefix     types.String `tfsdk:"name_prefix"`
+	Agent          types.String `tfsdk:"agent"`
+	AgentURL       types.String `tfsdk:"agent_url"`
+	UpgradeAgent   types.Bool   `tfsdk:"upgrade_agent"`
+	PollInterval   types.String `tfsdk:"poll_interval"`
+	Environment    types.Map    `tfsdk:"environment"`
+	UserData       types.String `tfsdk:"user_data"`
+	AgentConfig    types.String `tfsdk:"agent_config"`
+	Container      types.String `tfsdk:"container"`
+	Claim          types.String `tfsdk:"claim"`
+	URLsValidUntil types.String `tfsdk:"urls_valid_until"`
 	tf.Scope
 }
 
@@ -51,6 +52,15 @@ func (m *resourceModel) setFrom(from *node.Node) {
 		m.Environment = tf.StringMapValue(from.Environment)
 	}
 	m.UserData, m.AgentConfig, m.Container = types.StringValue(from.UserData), types.StringValue(from.AgentConfig), types.StringValue(from.Container())
+}
+
+// takeRenewal keeps an earlier date that still holds. Runs renew the URLs too, and must not change the node's plan.
+func (m *resourceModel) takeRenewal(renewal node.Renewal) {
+	until := dateOrNull(renewal.Until)
+	endsSooner := !until.IsNull() && until.ValueString() < m.URLsValidUntil.ValueString()
+	if m.URLsValidUntil.IsNull() || endsSooner {
+		m.URLsValidUntil = until
+	}
 }
 
 // stringList is empty for nil, never null.

@@ -114,6 +114,7 @@ func (r *ReadyResource) Create(ctx context.Context, req resource.CreateRequest, 
 	}
 	model.ID, model.Hostname, model.AgentVersion = types.StringValue(status.InstallID), types.StringValue(status.Hostname), types.StringValue(status.AgentVersion)
 	model.CloudInitStatus, model.SSHHostKeys = types.StringValue(string(status.CloudInit.Status)), stringList(status.SSHHostKeys)
+	noteStore(ctx, r.Services, resp.Private, &resp.Diagnostics)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 
@@ -128,6 +129,11 @@ func (r *ReadyResource) Read(ctx context.Context, req resource.ReadRequest, resp
 	}
 	inScope := r.EnterScope(ctx, &model.Scope, &resp.Diagnostics)
 	if !inScope || r.Deployer.IgnoreRebuilds {
+		return
+	}
+	recorded := tf.ReadPrivate[nodePrivate](ctx, req.Private, &resp.Diagnostics)
+	err := r.Nodes.CheckStore(ctx, model.ServerID.ValueString(), recorded.Store)
+	if tf.Failed(&resp.Diagnostics, "Cannot reach the node", err) {
 		return
 	}
 	status, err := r.Nodes.RecentStatus(ctx, model.ServerID.ValueString())

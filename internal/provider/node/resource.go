@@ -64,6 +64,12 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 	if config.Name.IsNull() && tf.IsSet(plan.NamePrefix) && strings.HasPrefix(state.Name.ValueString(), plan.NamePrefix.ValueString()) {
 		plan.Name = state.Name
 	}
+	private := tf.ReadPrivate[nodePrivate](ctx, req.Private, &resp.Diagnostics)
+	if private.RenewalDue {
+		plan.URLsValidUntil = types.StringUnknown()
+	} else if private.Store == "" && state.URLsValidUntil.IsNull() {
+		plan.URLsValidUntil = state.URLsValidUntil
+	}
 	sameEnvironment := tf.IsWhollyKnown(plan.Environment) && maps.Equal(tf.StringMap(plan.Environment), tf.StringMap(state.Environment))
 	newMirror := tf.IsSet(plan.AgentURL) && !plan.AgentURL.Equal(state.AgentURL) && !plan.UpgradeAgent.ValueBool()
 	switch {
@@ -116,6 +122,8 @@ func (r *Resource) Create(ctx context.Context, req resource.CreateRequest, resp 
 	if made != nil {
 		model.setFrom(made)
 		model.Claim = types.StringValue(made.Claim)
+		model.URLsValidUntil = dateOrNull(made.RenewedUntil)
+		noteStore(ctx, r.Services, resp.Private, &resp.Diagnostics)
 		if made.AuthorityWarning != "" {
 			resp.Diagnostics.AddWarning("The node may lack a certificate authority", made.AuthorityWarning)
 		}
@@ -141,6 +149,8 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	find := r.Nodes.Get
 	if model.Name.IsNull() { // an import, which may give a name
 		find = r.Nodes.Find
+	} else if !r.isInReach(ctx, model, req.Private, &resp.Diagnostics) {
+		return
 	}
 	found, err := find(ctx, model.ID.ValueString())
 	if err == nil {
@@ -149,6 +159,10 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	if _, refused := errors.AsType[*node.KeyError](err); refused {
 		resp.Diagnostics.AddWarning("The node's signed URLs do not work", tf.SentenceEnd(err.Error()))
 		err = nil
+	}
+	var renewal node.Renewal
+	if err == nil {
+		renewal, err = r.Nodes.CheckRenewal(ctx, found)
 	}
 	if errors.Is(err, channel.ErrGone) {
 		r.forget(ctx, model, resp)
@@ -163,8 +177,21 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 		return
 	}
 	warnOfAgentTrouble(&resp.Diagnostics, found, status)
+	if renewal.Fault != "" {
+		resp.Diagnostics.AddWarning("The node's signed URLs do not work", fmt.Sprintf(
+			"The machine of node %q cannot read its runs, as %s. An apply mends that in place.", found.Name, renewal.Fault))
+	}
 	model.setFrom(found)
+	model.takeRenewal(renewal)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+	tf.WritePrivate(ctx, resp.Private, nodePrivate{Store: r.Nodes.StoreName(), RenewalDue: renewal.Due}, &resp.Diagnostics)
+}
+
+// isInReach fails if the provider's settings lead to another store than the node's.
+func (r *Resource) isInReach(ctx context.Context, model resourceModel, private tf.PrivateState, diags *diag.Diagnostics) bool {
+	recorded := tf.ReadPrivate[nodePrivate](ctx, private, diags)
+	err := r.Nodes.CheckStore(ctx, model.ID.ValueString(), recorded.Store)
+	return !tf.Failed(diags, fmt.Sprintf("Cannot reach node %s", model.Name), err)
 }
 
 // forget takes a node that the store does not have out of state.
@@ -199,7 +226,7 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 		return
 	}
 	inScope := r.EnterScope(ctx, &model.Scope, &resp.Diagnostics)
-	if !inScope {
+	if !inScope || !r.isInReach(ctx, model, req.Private, &resp.Diagnostics) {
 		return
 	}
 	updated, err := r.Nodes.Update(ctx, model.ID.ValueString(), model.Claim.ValueString(), model.spec())
@@ -207,6 +234,8 @@ func (r *Resource) Update(ctx context.Context, req resource.UpdateRequest, resp 
 		return
 	}
 	model.setFrom(updated)
+	model.URLsValidUntil = dateOrNull(updated.RenewedUntil)
+	noteStore(ctx, r.Services, resp.Private, &resp.Diagnostics)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 
@@ -220,7 +249,7 @@ func (r *Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp 
 		return
 	}
 	inScope := r.EnterScope(ctx, &model.Scope, &resp.Diagnostics)
-	if !inScope {
+	if !inScope || !r.isInReach(ctx, model, req.Private, &resp.Diagnostics) {
 		return
 	}
 	const summary = "Cannot delete the node"

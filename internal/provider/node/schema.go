@@ -40,7 +40,7 @@ func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *res
 	}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "The channel to one machine. Boot the machine with `user_data`, and aim deployments at `id`. " +
-			"The node is a container in Swift or RadosGW, and URLs signed for it: no credential of yours reaches the machine, and destroying the node revokes it " +
+			"The node is a container in Swift or RadosGW, or a prefix in an S3 bucket, and URLs signed for it: no credential of yours reaches the machine, and destroying the node revokes it " +
 			"and removes the deployments that are left on it.\n\n" +
 			"~> State holds `user_data` and `agent_config`. Whoever has either can read and answer this node's runs.",
 		Attributes: tf.WithScope(map[string]schema.Attribute{
@@ -78,8 +78,13 @@ func (r *Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *res
 			},
 			"user_data":    secret("A cloud-init part that installs and starts the agent, and that `sh` can run too. It never changes for the life of the node, not even with the provider."),
 			"agent_config": secret("The file for `heat-agent run --config`, for a machine without cloud-init."),
-			"claim":        tf.ClaimAttribute(),
-			"container":    tf.FixedString("The name of the node's container in the object store."),
+			"urls_valid_until": schema.StringAttribute{
+				Computed: true,
+				MarkdownDescription: "With an S3 bucket as the store, a date until which the machine can get runs with no further apply. Each update and each run renews its URLs for 550 days. " +
+					"A plan proposes that, in place, when fewer than 370 are left or the access key has changed. Null on Swift and RadosGW, whose URLs do not expire.",
+			},
+			"claim":     tf.ClaimAttribute(),
+			"container": tf.FixedString("The name of the node's container in the object store."),
 		}),
 	}
 }
