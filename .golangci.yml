@@ -172,6 +172,7 @@ linters:
             - github.com/git-pkgs/gitignore
             - github.com/klauspost/compress
             - golang.org/x/sync
+            - golang.org/x/sys
             - golang.org/x/text
             - go.yaml.in/yaml/v3
           deny:

@@ -30,8 +30,10 @@ func newRootCommand(a *app) *cobra.Command {
 	root.PersistentFlags().StringVar(&a.cloudName, "os-cloud", "", "the `NAME` of an entry of clouds.yaml (default: OS_CLOUD)")
 	root.PersistentFlags().BoolVar(&a.debug, "debug", false, "log each request to standard error, without its secrets")
 	root.AddCommand(
+		newNodesCommand(a),
+		newLogsCommand(a),
+		newGetCommand(a),
 		newHistoryCommand(a),
-	// One line for each command.
 	)
 	return root
 }

@@ -39,6 +39,8 @@ func (ByHeat) FilesURL(context.Context, string, string, time.Time) (string, bool
 	return "", false, errNeedsNode
 }
 
+func (ByHeat) Parts(Mailbox) Parts { return Parts{} }
+
 func (ByHeat) RemoveOneOff(context.Context, Mailbox) error { return nil }
 
 func (ByHeat) AddOneOff(context.Context, Mailbox, wire.Config) error { return errNeedsNode }

@@ -56,6 +56,8 @@ type Channel interface {
 	AddOneOff(ctx context.Context, box Mailbox, run wire.Config) error
 	// RemoveOneOff leaves the mailbox to Clear, and the document to Withdraw.
 	RemoveOneOff(ctx context.Context, box Mailbox) error
+	// Parts is for a fetch that AddOneOff has stored.
+	Parts(box Mailbox) Parts
 }
 
 // Mail is the part of a Channel that keeps each run's mailbox.

@@ -3,7 +3,6 @@ package deployment
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -39,9 +38,6 @@ func (l *latestRun) cloudInitFailure(ctx context.Context) string {
 	return l.run().CloudInitFailure(ctx, result.InstallID)
 }
 
-// shellTrace matches a command as `set -x` prints it.
-var shellTrace = regexp.MustCompile(`(?m)^\++ `)
-
 func (l *latestRun) explain(ctx context.Context, server string) string {
 	return explainFailure(l.keeper.Stored(), l.ending, server, l.run().InputMask(ctx))
 }
@@ -71,8 +67,7 @@ func explainFailure(stored records.Stored, ending run.Ending, server string, hid
 
 // lastOutput returns a paragraph with the end of what a run printed, or "".
 func lastOutput(stored records.Stored, masked Result, hideInputs func(string) string) string {
-	unmaskable := records.LacksOutput(stored.Result(), stored.Record.Sensitive)
-	if unmaskable && shellTrace.MatchString(masked.Stderr+"\n"+masked.Stdout) {
+	if run.TracesUnwrittenOutput(stored.Result(), stored.Record.Sensitive) {
 		return "\n\nIts output is not shown, as it has a shell trace, and a sensitive output was not written and so cannot be masked. " +
 			"Remove `set -x`, or read the run's log on the machine."
 	}

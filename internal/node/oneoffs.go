@@ -38,6 +38,7 @@ func (c *nodeChannel) AddOneOff(ctx context.Context, box channel.Mailbox, run wi
 		return errors.New("a one-off run needs a mailbox of this channel")
 	}
 	run.Delivery.WantedURL = c.signer.URL(http.MethodGet, box.OneOffObject(), box.Expires)
+	run = c.withWindowURL(box, run)
 	body, err := wire.Marshal(oneOff{oneOffFormat, box, run})
 	if err != nil {
 		return err

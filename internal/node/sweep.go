@@ -40,6 +40,7 @@ func (c *nodeChannel) Sweep(ctx context.Context, _ string, _ func(context.Contex
 		}
 		problems = append(problems, c.RemoveIfExpired(ctx, name, object))
 	}
+	problems = append(problems, c.sweepParts(ctx, objects))
 	return errors.Join(problems...)
 }
 
@@ -56,7 +57,14 @@ func (c *nodeChannel) removeIfAbandoned(ctx context.Context, object string) erro
 		return nil // it is a newer provider's to judge
 	}
 	traces, err := c.Traces(ctx, stored.Mailbox)
-	if err != nil || !isAbandoned(overdue(stored.Run, read.Age), traces) {
+	if err != nil {
+		return err
+	}
+	abandoned := isAbandoned(overdue(stored.Run, read.Age), traces)
+	if !abandoned && stored.Run.Delivery.IsFetch() {
+		abandoned, err = c.fetchIsAbandoned(ctx, stored, read.Age, traces)
+	}
+	if !abandoned {
 		return err
 	}
 	if err := c.noteAbandoned(ctx, stored, traces); err != nil {

@@ -44,6 +44,9 @@ type Request struct {
 	WhileMachineExists bool
 	// Observer may be nil.
 	Observer run.Observer
+
+	// receive takes the parts of a fetch, before the run is followed to its end.
+	receive func(context.Context, *run.Run) error
 }
 
 // Find returns the server with an id, if it can take a one-off. If there is none, the error wraps channel.ErrGone.
@@ -88,6 +91,9 @@ func Run(ctx context.Context, channels *channel.Channels, request Request) (run.
 		Secrets: request.Secrets, PinnedKey: request.PinnedKey, About: request.subject(),
 		Delivery: wire.Delivery{OneOff: true, StartBy: startBy.UTC(), Read: request.Read},
 	}, record.save)
+	if err == nil && request.receive != nil {
+		err = request.receive(ctx, record.run)
+	}
 	if err == nil {
 		err = record.run.Follow(ctx, run.Watch{Observer: request.Observer, Since: began, WhileMachineExists: request.WhileMachineExists})
 	}

@@ -29,4 +29,10 @@ type Delivery struct {
 type FileRead struct {
 	Path      string `json:"path"`
 	PublicKey string `json:"public_key"`
+	// InParts makes it a fetch, whose WindowURL answers a GET with a Window.
+	InParts   bool   `json:"in_parts,omitempty"`
+	WindowURL string `json:"window_url,omitempty"`
 }
+
+// IsFetch reports whether the run asks for a file in parts.
+func (d Delivery) IsFetch() bool { return d.Read != nil && d.Read.InParts }

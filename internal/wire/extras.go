@@ -83,6 +83,7 @@ const (
 	FeaturePacks         Feature = "support for many small files"
 	FeatureDeleteSecrets Feature = "secret inputs for DELETE"
 	FeatureFileRead      Feature = "heat_node_file"
+	FeatureFetch         Feature = "heatctl get"
 	FeaturePurge         Feature = "purge"
 	FeatureLinks         Feature = "link and absolute links"
 	FeatureOnChange      Feature = "on_change"
@@ -94,7 +95,7 @@ const (
 var Features = []Feature{
 	FeatureFiles, FeaturePacks, FeaturePurge, FeatureLinks, FeatureOnChange, FeatureSubstitute,
 	FeatureRunAs, FeatureWorkingDir, FeatureCheck, FeatureHealthy, FeatureAnyOutputs, FeatureOneOff, FeatureFileRead,
-	FeatureProjects,
+	FeatureProjects, FeatureFetch,
 	FeatureDeleteSecrets,
 }
 
@@ -120,6 +121,7 @@ func Needs(run Config) (needs []Feature) {
 	need(FeatureAnyOutputs, extras.AnyOutputs && !NamesAllOutputs(Text(run.Config)))
 	need(FeatureOneOff, run.Delivery.OneOff && run.Delivery.Read == nil)
 	need(FeatureFileRead, run.Delivery.Read != nil)
+	need(FeatureFetch, run.Delivery.IsFetch())
 	return needs
 }
 

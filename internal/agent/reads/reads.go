@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/machine"
@@ -40,6 +41,7 @@ type Server struct {
 	AnswerLast bool
 
 	answering sync.WaitGroup
+	fetches   atomic.Int32
 
 	mu sync.Mutex
 	// taken holds the ids of the document's reads that are answered, or are being answered.
@@ -116,6 +118,9 @@ func (s *Server) answer(ctx context.Context, read source.Run) error {
 	}
 	if err != nil {
 		return err
+	}
+	if read.Delivery.IsFetch() {
+		return s.answerFetch(ctx, read, deadline)
 	}
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()

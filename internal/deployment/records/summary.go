@@ -3,7 +3,6 @@ package records
 import (
 	"encoding/json"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
@@ -50,7 +49,7 @@ func summaryValues(result *wire.Result, sensitive []string, box *channel.Mailbox
 // summarize returns what Heat may hold of a result, and whether that leaves something out.
 func summarize(full wire.Result, sensitive []string) (summary wire.Result, partial bool) {
 	hide := run.OutputMask(&full, sensitive)
-	unmaskable := LacksOutput(&full, sensitive)
+	unmaskable := run.LacksOutput(&full, sensitive)
 	stream := func(text string) string {
 		text = hide(text)
 		switch {
@@ -71,9 +70,4 @@ func summarize(full wire.Result, sensitive []string) (summary wire.Result, parti
 		delete(summary.Outputs, name)
 	}
 	return summary, summary.Stdout != full.Stdout || summary.Stderr != full.Stderr || len(summary.Outputs) != len(full.Outputs)
-}
-
-// LacksOutput reports whether a run has left out any of the outputs.
-func LacksOutput(result *wire.Result, outputs []string) bool {
-	return slices.ContainsFunc(outputs, func(name string) bool { return result.Outputs[name] == nil })
 }
