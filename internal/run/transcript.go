@@ -70,6 +70,9 @@ func (t *transcript) finish(result wire.Result, screen Screen) error {
 	}
 	hide := OutputMask(&result, t.sensitive)
 	stdout, stderr := wholeLines(hide(result.Stdout)), wholeLines(hide(result.Stderr))
+	if LacksOutput(&result, t.sensitive) {
+		return t.showAsInError(stdout, stderr, screen)
+	}
 	if t.feed.passed > 0 {
 		var found bool
 		stdout, stderr, found = linesAfter(stdout, stderr, t.feed.passed, t.latest)
@@ -85,6 +88,16 @@ func (t *transcript) finish(result wire.Result, screen Screen) error {
 		screen.Note("Its standard error:")
 	}
 	return screen.Lines(t.feed.printable(stderr))
+}
+
+// showAsInError shows no more than the run's own error does, as the rest may hold a value that no mask knows.
+func (t *transcript) showAsInError(stdout, stderr []string, screen Screen) error {
+	lines := t.feed.printable(stderr)
+	if strings.TrimSpace(strings.Join(lines, "")) == "" {
+		lines = t.feed.printable(stdout)
+	}
+	screen.Note("Only its last lines are shown, as a sensitive output was not written and so cannot be masked.")
+	return screen.Lines(endedLines(endLine(LastLines(strings.Join(lines, "\n")))))
 }
 
 // withoutColouredLines puts a notice in the place of each line that has control characters.
