@@ -2,7 +2,7 @@
 
 catalog.py DIR seed TYPE=NAME=URL...           make the lab's projects and users, and add these services
 catalog.py DIR services TYPE=NAME=URL...       add services to every region, each with a user NAME
-catalog.py DIR region REGION TYPE=NAME=URL...  make REGION a copy of RegionOne, but for these endpoints
+catalog.py DIR region REGION TYPE=NAME=URL...  make REGION a copy of RegionOne, but for these endpoints; an empty URL leaves one out
 """
 
 import functools
@@ -69,7 +69,8 @@ def region(name: str, *specs: str) -> None:
     urls = {ensure("service", {"name": service}, type=kind): url for kind, service, url in (spec.split("=", 2) for spec in specs)}
     for endpoint in find("endpoint", region_id="RegionOne"):
         url = urls.get(endpoint["service_id"], endpoint["url"])
-        ensure("endpoint", {"url": url}, service_id=endpoint["service_id"], interface=endpoint["interface"], region_id=name)
+        if url:
+            ensure("endpoint", {"url": url}, service_id=endpoint["service_id"], interface=endpoint["interface"], region_id=name)
 
 
 COMMANDS: dict[str, Callable[..., None]] = {"seed": seed, "services": services, "region": region}

@@ -22,6 +22,7 @@ MARIADB=$((PORT + 10)) AMQP=$((PORT + 11)) ERLANG=$((PORT + 12)) EPMD=$((PORT + 
 MEMCACHED=$((PORT + 14)) ACCOUNT=$((PORT + 15)) CONTAINER=$((PORT + 16)) OBJECT=$((PORT + 17))
 BARE_SWIFT=$((PORT + 18)) TENANTED_RGW=$((PORT + 19)) MON=$((PORT + 20)) OSD_MIN=$((PORT + 21)) OSD_MAX=$((PORT + 37))
 REPLICATED_MEMCACHED=$((PORT + 38)) REPLICATED=$((PORT + 39))
+S3=$((PORT + 40)) WEED_MASTER=$((PORT + 42)) WEED_VOLUME=$((PORT + 44)) WEED_FILER=$((PORT + 46)) # each has gRPC on the next port
 
 # What every service runs under. Nothing from the caller (OS_*, proxies, another python3) reaches it.
 ON_HOST=(env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin LANG=C.UTF-8 "HOME=$DIR" "TMPDIR=$DIR/tmp" "LAB_SUITE=$SUITE"
