@@ -52,6 +52,7 @@ linters:
           files: ["!$test", "!**/internal/acctest/**", "!**/internal/project/**"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/store/swiftstore, desc: only package project chooses a store}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/store/s3store$, desc: only package project chooses a store}
         records:
           files: ["**/internal/deployment/records/**", "!$test"]
           deny:
@@ -83,6 +84,13 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/openstack
             - github.com/terraformproviderheat/terraform-provider-heat/internal/store
             - github.com/terraformproviderheat/terraform-provider-heat/internal/logging
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/bounded
+            - github.com/minio/minio-go/v7
+            - golang.org/x/sync
+        s3:
+          files: ["!$test", "!**/internal/acctest/**", "!**/internal/store/s3store/bucket/**"]
+          deny:
+            - {pkg: github.com/minio, desc: only the bucket's client knows the S3 library}
         provider:
           files: ["**/internal/provider/**", "!$test"]
           deny:

@@ -96,7 +96,8 @@ func unwrap(text string) string { return strings.Join(strings.Fields(text), " ")
 func baseEnv() []string {
 	var env []string
 	for _, entry := range os.Environ() {
-		if !strings.HasPrefix(entry, "OS_") && !strings.HasPrefix(entry, "TF_") {
+		kind, _, _ := strings.Cut(entry, "_")
+		if kind != "OS" && kind != "TF" && kind != "AWS" && !strings.HasPrefix(entry, "HEAT_S3_") {
 			env = append(env, entry)
 		}
 	}

@@ -26,6 +26,8 @@ const (
 	TenantedRadosGWPort = 19
 	// ReplicatedSwiftPort has three replicas.
 	ReplicatedSwiftPort = 39
+	// S3Port is SeaweedFS.
+	S3Port = 40
 )
 
 // Service is a service that not every cloud of the lab has.
@@ -40,6 +42,9 @@ const (
 	Swift       Service = "native Swift"
 	// ReplicatedSwift is also Swift.
 	ReplicatedSwift Service = "Swift with three replicas"
+	// SwiftAPI is Swift or RadosGW in the catalog. A cloud has that or S3, which is SeaweedFS.
+	SwiftAPI Service = "object store in its catalog"
+	S3       Service = "SeaweedFS"
 )
 
 // labCloud is one region of one of the two labs.
@@ -50,11 +55,12 @@ type labCloud struct {
 }
 
 var clouds = map[string]labCloud{
-	"swift":      {"RegionOne", SwiftPort, []Service{Swift, Senlin, Nova}},
-	"ceph":       {"Ceph", RadosGWPort, []Service{RadosGW, Senlin, Nova}},
-	"replicated": {"Replicated", ReplicatedSwiftPort, []Service{Swift, ReplicatedSwift, Senlin}},
-	"newer":      {"RegionOne", SwiftPort, []Service{Swift, ConfigQuota}},
-	"newer-ceph": {"Ceph", RadosGWPort, []Service{RadosGW, ConfigQuota}},
+	"swift":      {"RegionOne", SwiftPort, []Service{SwiftAPI, Swift, Senlin, Nova}},
+	"ceph":       {"Ceph", RadosGWPort, []Service{SwiftAPI, RadosGW, Senlin, Nova}},
+	"replicated": {"Replicated", ReplicatedSwiftPort, []Service{SwiftAPI, Swift, ReplicatedSwift, Senlin}},
+	"newer":      {"RegionOne", SwiftPort, []Service{SwiftAPI, Swift, ConfigQuota}},
+	"newer-ceph": {"Ceph", RadosGWPort, []Service{SwiftAPI, RadosGW, ConfigQuota}},
+	"s3":         {"S3", S3Port, []Service{S3, ConfigQuota}},
 }
 
 // cloud is the name that `make testacc CLOUD=...` chose.

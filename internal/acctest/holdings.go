@@ -6,6 +6,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -31,8 +32,8 @@ func (l *FaultLab) Holdings() (h Holdings) {
 	Must(l.T, err)
 	h.Deployments = len(deployments)
 	for _, container := range l.Project.SwiftNames("", "") {
-		names, err := l.Project.Swift.ListObjects(ctx, container, "node-")
-		Must(l.T, openstack.IgnoreNotFound(err)) // the account's listing can lag
+		names, err := l.Project.Objects.List(ctx, container, "node-")
+		Must(l.T, store.IgnoreNotFound(err)) // the account's listing can lag
 		if container == l.Project.Store() {
 			h.Names = len(names)
 		} else if err == nil {

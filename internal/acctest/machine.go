@@ -59,7 +59,7 @@ func boot(t testing.TB, suite string, userData []byte, ports []int) *Machine {
 // servicePorts has Swift's in every region, since Heat's own signed URLs lead there.
 func servicePorts(t testing.TB) []int {
 	t.Helper()
-	return []int{Port(t, KeystonePort), Port(t, HeatPort), Port(t, CFNPort), Port(t, SwiftPort), Port(t, RadosGWPort), Port(t, ReplicatedSwiftPort)}
+	return []int{Port(t, KeystonePort), Port(t, HeatPort), Port(t, CFNPort), Port(t, SwiftPort), Port(t, RadosGWPort), Port(t, ReplicatedSwiftPort), Port(t, S3Port)}
 }
 
 // newMachine also returns the arguments that boot it.

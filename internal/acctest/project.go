@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -12,6 +13,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/s3store/bucket"
 )
 
 // Password is the password of every user in the lab.
@@ -25,6 +28,11 @@ type Project struct {
 	Cloud                     *openstack.Cloud
 	Heat                      *heat.Client
 	Swift                     *swift.Client
+	// Objects is the project's store, of whichever kind.
+	Objects store.Store
+	// S3 is set if that is a bucket.
+	S3  *bucket.Settings
+	key Key
 }
 
 func labOptions(authURL, user, project string) openstack.Options {
@@ -61,13 +69,21 @@ func NewProject(t testing.TB) *Project {
 	var made struct{ Project struct{ ID string } }
 	p.keystone(openstack.Request{Method: http.MethodPost, Path: []string{"projects"}, Into: &made, JSON: keystoneBody{"project": {"name": p.Name, "domain_id": "default"}}})
 	p.ID = made.Project.ID
-	return p.withUser(p.Name, "member")
+	p = p.withUser(p.Name, "member")
+	if Has(S3) {
+		p.makeBucket()
+	}
+	return p
 }
 
-// As returns the project as a new user with the given roles sees it.
+// As returns the project as a new user with the given roles sees it. One who is only a reader has a key that only reads.
 func (p *Project) As(roles ...string) *Project {
 	p.t.Helper()
-	return p.withUser(Name("user"), roles...)
+	user := p.withUser(Name("user"), roles...)
+	if Has(S3) && slices.Equal(roles, []string{"reader"}) {
+		return user.WithKey(p.NewReadOnlyKey())
+	}
+	return user
 }
 
 type keystoneBody = map[string]map[string]string
@@ -92,6 +108,7 @@ func (p Project) withUser(name string, roles ...string) *Project {
 	}
 	p.Cloud = openstack.NewCloud(p.Options(nil))
 	p.Heat, p.Swift = heat.New(p.Cloud), swift.New(p.Cloud, "")
+	p.Objects = p.NewStore()
 	return &p
 }
 
@@ -106,16 +123,17 @@ provider "heat" {
   password    = %q
   domain_id   = "default"
   %s
+  %s
 }
-`, p.AuthURL, Region(), p.userName, p.Name, Password, strings.Join(lines, "\n  "))
+`, p.AuthURL, Region(), p.userName, p.Name, Password, p.s3Argument(), strings.Join(lines, "\n  "))
 }
 
-// Env returns the OS_* variables for the project.
+// Env returns the OS_* variables for the project, and those of its bucket.
 func (p *Project) Env() []string {
-	return []string{
-		"OS_AUTH_URL=" + p.AuthURL, "OS_IDENTITY_API_VERSION=3", "OS_REGION_NAME=" + Region(), "OS_USERNAME=" + p.userName,
-		"OS_PROJECT_NAME=" + p.Name, "OS_PASSWORD=" + Password, "OS_USER_DOMAIN_ID=default", "OS_PROJECT_DOMAIN_ID=default",
-	}
+	return append(p.StoreEnv(),
+		"OS_AUTH_URL="+p.AuthURL, "OS_IDENTITY_API_VERSION=3", "OS_REGION_NAME="+Region(), "OS_USERNAME="+p.userName,
+		"OS_PROJECT_NAME="+p.Name, "OS_PASSWORD="+Password, "OS_USER_DOMAIN_ID=default", "OS_PROJECT_DOMAIN_ID=default",
+	)
 }
 
 // OpenStack runs the real `openstack` command in the project, and returns its standard output. A call takes seconds.

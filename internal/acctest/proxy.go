@@ -15,6 +15,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/s3store/bucket"
 )
 
 // Proxy stands between the lab's services and a project's provider and agents, and injects faults.
@@ -64,6 +66,12 @@ func (p *Proxy) Provider(lines ...string) string {
 	p.t.Helper()
 	through := *p.project
 	through.AuthURL = p.addresses[ToKeystone] + "/v3"
+	if through.S3 != nil {
+		overrides := fmt.Sprintf("endpoint_overrides = { orchestration = %q }", p.addresses[ToHeat]+"/v1/"+through.ID)
+		return through.WithS3(func(s *bucket.Settings) {
+			s.Endpoint, s.NodeEndpoint = p.addresses[ToSwift], p.addresses[ToSwiftFromNode]
+		}).Provider(append([]string{overrides}, lines...)...)
+	}
 	account := through.AccountPath()
 	return through.Provider(append([]string{
 		fmt.Sprintf("endpoint_overrides = { orchestration = %q, clustering = %q, object-store = %q }",
@@ -129,11 +137,12 @@ func (p *Proxy) admit(call Call, request *http.Request) (fault Fault, late *http
 		fault = p.rule(call)
 	}
 	token := request.Header.Get("X-Auth-Token")
-	if fault == Expired && call.Route == ToKeystone { // there a 401 means a wrong password
+	hasNoToken := call.Route == ToKeystone || call.Route == ToSwift && p.project.S3 != nil
+	if fault == Expired && hasNoToken { // there a refusal means a wrong password or key
 		fault = ServerError
 	}
 	if fault == Expired && token == "" {
-		request.URL.RawQuery = strings.Replace(request.URL.RawQuery, "temp_url_expires=", "temp_url_expires=1", 1)
+		request.URL.RawQuery = strings.NewReplacer("temp_url_expires=", "temp_url_expires=1", "X-Amz-Signature=", "X-Amz-Signature=0").Replace(request.URL.RawQuery)
 	} else if fault == Expired || p.expired[token] {
 		p.expired[token] = true
 		request.Header.Set("X-Auth-Token", "expired")
@@ -162,6 +171,9 @@ func (p *Proxy) serve(route, target string, w http.ResponseWriter, r *http.Reque
 	// A service goes on with a request whose client has gone.
 	request := r.Clone(context.WithoutCancel(r.Context()))
 	request.URL.Scheme, request.URL.Host, request.Host, request.RequestURI, request.Body = "http", target, target, "", http.NoBody
+	if p.project.S3 != nil && (route == ToSwift || route == ToSwiftFromNode) {
+		request.Host = r.Host // it is signed
+	}
 	if len(body) > 0 {
 		request.Body = io.NopCloser(bytes.NewReader(body))
 	}

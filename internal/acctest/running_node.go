@@ -10,12 +10,11 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/nova"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/swiftstore"
 )
 
 // Nodes returns the project's nodes as a newly started provider with no owner sees them.
 func (p *Project) Nodes() *node.Nodes {
-	return node.New(node.Config{Store: swiftstore.New(p.Cloud, ""), Heat: p.Heat, Nova: nova.New(p.Cloud), Cloud: p.Cloud})
+	return node.New(node.Config{Store: p.NewStore(), Heat: p.Heat, Nova: nova.New(p.Cloud), Cloud: p.Cloud})
 }
 
 // NewNode makes a node outside Terraform, for tests that are about something else. It has no agent yet.
@@ -42,9 +41,24 @@ func (p *Project) ConfigNames() string {
 // SwiftNames returns the objects of a container that start with prefix, or with no container the containers that do.
 func (p *Project) SwiftNames(container, prefix string) []string {
 	p.t.Helper()
+	if p.S3 != nil {
+		return p.namesInBucket(container, prefix)
+	}
 	response := p.Do(openstack.ObjectStore, openstack.Request{
 		Method: http.MethodGet, Path: strings.Fields(container), Query: url.Values{"format": {"plain"}, "prefix": {prefix}},
 		Header: map[string]string{"Accept": "text/plain"},
 	})
 	return strings.Fields(string(response.Body))
+}
+
+func (p *Project) namesInBucket(container, prefix string) []string {
+	p.t.Helper()
+	if container == "" {
+		names, err := p.Objects.ListContainers(context.Background(), prefix)
+		Must(p.t, err)
+		return names
+	}
+	names, err := p.Objects.List(context.Background(), container, prefix)
+	Must(p.t, err)
+	return names
 }

@@ -9,17 +9,53 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/s3store"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/s3store/bucket"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/swiftstore"
 )
+
+// NewStore returns the project's store as a new process sees it.
+func (p *Project) NewStore() store.Store {
+	if p.S3 != nil {
+		return s3store.New(p.Cloud, *p.S3)
+	}
+	return swiftstore.New(p.Cloud, "")
+}
+
+// Signature is the parameter that holds the secret of the store's signed URLs.
+func Signature() string {
+	if Has(S3) {
+		return "X-Amz-Signature"
+	}
+	return "temp_url_sig"
+}
+
+// ProviderWithNodesAt is Provider for machines that reach the store at another scheme, host and port.
+func (p *Project) ProviderWithNodesAt(address string, lines ...string) string {
+	if p.S3 != nil {
+		return p.WithS3(func(s *bucket.Settings) { s.NodeEndpoint = address }).Provider(lines...)
+	}
+	return p.Provider(append(lines, fmt.Sprintf("node_object_store_url = %q", address+p.AccountPath()))...)
+}
 
 // Store returns the name of the container that the project's nodes share.
 func (p *Project) Store() string { return "terraform-provider-heat-" + p.ID }
 
 // Refusal is the object store's status for a signed URL that it does not take.
 func Refusal() int {
-	if OnRadosGW() {
+	if !Has(Swift) {
 		return http.StatusForbidden
 	}
 	return http.StatusUnauthorized
+}
+
+// Revoked is the store's status for a URL for GET whose container has been removed.
+func Revoked() int {
+	if Has(S3) {
+		return http.StatusNotFound
+	}
+	return Refusal()
 }
 
 // Signed uses a signed URL as a machine would, and returns the reply, whose body is closed. A PUT sends body.
@@ -49,9 +85,30 @@ func (p *Project) SetAccountKeys(keys swift.Keys) {
 	}})
 }
 
+// MakeHeatsKey sets the key for Heat's own signed URLs, which lead to RegionOne's Swift in every region.
+func (p *Project) MakeHeatsKey() {
+	p.t.Helper()
+	options := p.Options(nil)
+	options.Region = "RegionOne"
+	first := *p
+	first.Cloud = openstack.NewCloud(options)
+	first.SetAccountKeys(swift.Keys{Name("key")})
+}
+
+// StoreAt returns the project's store as it is reached through a proxy at another scheme, host and port.
+func (p *Project) StoreAt(address string) store.Store {
+	if p.S3 != nil {
+		return p.WithS3(func(s *bucket.Settings) { s.Endpoint = address }).Objects
+	}
+	return swiftstore.New(openstack.NewCloud(p.Options(map[string]string{openstack.ObjectStore: address + p.AccountPath()})), "")
+}
+
 // SigningKey returns the key that a node's URLs are signed with, in a project that had none of its own.
 func (p *Project) SigningKey(container string) string {
 	p.t.Helper()
+	if p.S3 != nil {
+		return p.S3.SecretKey
+	}
 	if OnRadosGW() {
 		return p.AccountKeys()[1]
 	}

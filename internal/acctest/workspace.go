@@ -71,7 +71,8 @@ func (p *Project) NewApplicationCredential() (id, secret string) {
 func (p *Project) ApplicationCredentialWorkspace() *Workspace {
 	p.t.Helper()
 	id, secret := p.NewApplicationCredential()
-	return NewWorkspace(p.t, "OS_AUTH_URL="+p.AuthURL, "OS_REGION_NAME="+Region(), "OS_APPLICATION_CREDENTIAL_ID="+id, "OS_APPLICATION_CREDENTIAL_SECRET="+secret)
+	env := []string{"OS_AUTH_URL=" + p.AuthURL, "OS_REGION_NAME=" + Region(), "OS_APPLICATION_CREDENTIAL_ID=" + id, "OS_APPLICATION_CREDENTIAL_SECRET=" + secret}
+	return NewWorkspace(p.t, append(env, p.StoreEnv()...)...)
 }
 
 // OpenStack runs the real `openstack` command with the workspace's environment and clouds.yaml.

@@ -45,7 +45,7 @@ func (s Service) DoSigned(ctx context.Context, method string, signed *url.URL, b
 
 func withoutSignature(address *url.URL) string {
 	shown := *address
-	if shown.Query().Has("temp_url_sig") {
+	if shown.Query().Has("temp_url_sig") || shown.Query().Has("X-Amz-Signature") {
 		shown.RawQuery = ""
 	}
 	return shown.Redacted()

@@ -90,5 +90,5 @@ func (t loggingTransport) RoundTrip(request *http.Request) (*http.Response, erro
 }
 
 func requestID(header http.Header) string {
-	return cmp.Or(header.Get("X-Openstack-Request-Id"), header.Get("X-Trans-Id"))
+	return cmp.Or(header.Get("X-Openstack-Request-Id"), header.Get("X-Trans-Id"), header.Get("X-Amz-Request-Id"))
 }

@@ -3,6 +3,8 @@
 package project
 
 import (
+	"os"
+
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/node"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
@@ -10,6 +12,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/nova"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/s3store"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/s3store/bucket"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/swiftstore"
 )
 
@@ -18,6 +22,8 @@ type Settings struct {
 	Cloud openstack.Options
 	// NodeObjectStoreURL is the object store's address as machines reach it, if that is not the public one.
 	NodeObjectStoreURL string
+	// S3 chooses a bucket as the store. Without it, the environment may.
+	S3 *bucket.Settings
 	// Owner is the provider block's name for its state, if it has one.
 	Owner string
 	// AllowHTTP lets new nodes use a store without TLS.
@@ -50,5 +56,11 @@ func Open(settings Settings) *Project {
 }
 
 func chooseStore(cloud *openstack.Cloud, settings Settings) store.Store {
+	switch {
+	case settings.S3 != nil:
+		return s3store.New(cloud, *settings.S3)
+	case bucket.IsChosenBy(os.Getenv):
+		return s3store.New(cloud, bucket.Settings{})
+	}
 	return swiftstore.New(cloud, settings.NodeObjectStoreURL)
 }

@@ -50,7 +50,7 @@ func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	owner := model.Owner.ValueString()
 	opened := project.Open(project.Settings{
 		Cloud: options, Owner: owner, Reason: reason, AllowHTTP: model.AllowHTTP.ValueBool(),
-		NodeObjectStoreURL: model.NodeObjectStoreURL.ValueString(),
+		S3: s3Settings(ctx, model.S3, &resp.Diagnostics), NodeObjectStoreURL: model.NodeObjectStoreURL.ValueString(),
 	})
 	shared := &tf.Services{
 		Version: p.version, Cloud: opened.Cloud, Heat: opened.Heat, Nodes: opened.Nodes, Configs: opened.Configs, Files: opened.Nodes.Files(),

@@ -52,6 +52,7 @@ type providerModel struct {
 	RequestTimeout     types.String `tfsdk:"request_timeout"`
 	AllowCaching       types.Bool   `tfsdk:"disable_no_cache_header"`
 	NodeObjectStoreURL types.String `tfsdk:"node_object_store_url"`
+	S3                 types.Object `tfsdk:"s3"`
 	AllowHTTP          types.Bool   `tfsdk:"allow_http"`
 	Owner              types.String `tfsdk:"owner"`
 	Reason             types.String `tfsdk:"reason"`
@@ -106,6 +107,7 @@ func (p *heatProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 			"disable_no_cache_header": schema.BoolAttribute{Optional: true, MarkdownDescription: "Do not send `Cache-Control: no-cache`."},
 			"node_object_store_url": text("The project's object store URL as machines reach it, such as `https://swift.example.com/v1/AUTH_0123`. Default: `object-store` in `endpoint_overrides`, or else the catalog's public endpoint.",
 				tf.HTTPURL()),
+			"s3": s3Attribute(),
 			"allow_http": schema.BoolAttribute{
 				Optional: true,
 				MarkdownDescription: "Make new nodes even if machines reach the object store over plain HTTP, where anyone on the path can run code on them. " +

@@ -28,6 +28,10 @@ type RefusedError struct {
 }
 
 func (e *RefusedError) Error() string {
+	return e.explain() + "\n\nOr use an S3 bucket in its place: see s3 in the provider block."
+}
+
+func (e *RefusedError) explain() string {
 	text := fmt.Sprintf("the object store at %s answers %d to every signed URL, with a container key or an account key and with SHA-512, SHA-256 or SHA-1, "+
 		"so no machine could get a run or answer one.\n\n", e.endpoint, e.status)
 	switch {

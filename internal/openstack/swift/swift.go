@@ -30,7 +30,7 @@ type Client struct {
 func New(cloud *openstack.Cloud, nodeEndpoint string) *Client {
 	return &Client{nodeEndpoint: nodeEndpoint, api: openstack.Service{
 		Cloud: cloud, Type: openstack.ObjectStore, Name: "Swift",
-		NeededBy: "heat_node and software deployments need it to carry runs and their results",
+		NeededBy: "heat_node and software deployments need it to carry runs and their results, unless the provider's s3 (HEAT_S3_ENDPOINT, HEAT_S3_BUCKET) names a bucket for that",
 	}}
 }
 

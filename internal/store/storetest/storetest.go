@@ -47,7 +47,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T, subject Subject) rig {
-	r := rig{Subject: subject, store: subject.Open(), container: "contract-" + strings.ToLower(rand.Text())}
+	r := rig{Subject: subject, store: subject.Open(), container: "heat-contract-" + strings.ToLower(rand.Text())}
 	must(t, r.store.SetUp(t.Context(), func() (err error) {
 		r.signer, r.signing, err = r.store.MakeContainer(t.Context(), r.container)
 		return err
@@ -227,7 +227,13 @@ func urls(t *testing.T, r rig) {
 		t.Errorf("a missing object gives status %d", status)
 	}
 	must(t, r.store.Put(ctx, r.container, "document", []byte("runs")))
-	status, body := r.send(t, http.MethodGet, read+"&fresh=1", "")
+	fresh := read + "&fresh=1"
+	_, renews := r.store.Renewals()
+	if renews {
+		r.expectRefused(t, "an added parameter", http.MethodGet, strings.Replace(read, "?", "?fresh=1&", 1))
+		fresh = read
+	}
+	status, body := r.send(t, http.MethodGet, fresh, "")
 	if body != "runs" {
 		t.Errorf("the machine reads %d %q", status, body)
 	}
@@ -259,7 +265,9 @@ func urls(t *testing.T, r rig) {
 	}
 	signing.KeySHA256 = strings.Repeat("0", len(signing.KeySHA256))
 	_, err = r.Open().Signer(ctx, r.container, signing)
-	if _, isKeyError := errors.AsType[*store.KeyError](err); !isKeyError {
+	if renews {
+		must(t, err)
+	} else if _, isKeyError := errors.AsType[*store.KeyError](err); !isKeyError {
 		t.Errorf("a key that the store lacks gives %v", err)
 	}
 }
@@ -275,8 +283,13 @@ func removal(t *testing.T, r rig) {
 	for range 2 {
 		must(t, r.store.RemoveContainer(ctx, r.container, "document", "never written"))
 	}
-	r.expectRefused(t, "a read after the removal", http.MethodGet, r.signer.URL(http.MethodGet, "document", store.Forever))
-	r.expectRefused(t, "a write after the removal", http.MethodPut, r.signer.URL(http.MethodPut, "status", store.Forever))
+	read, write := r.signer.URL(http.MethodGet, "document", store.Forever), r.signer.URL(http.MethodPut, "status", store.Forever)
+	if r.store.Revokes() {
+		r.expectRefused(t, "a read after the removal", http.MethodGet, read)
+		r.expectRefused(t, "a write after the removal", http.MethodPut, write)
+	} else {
+		r.expectOutlived(t, read, write)
+	}
 	_, err = r.store.Stat(ctx, r.container, "other")
 	expectError(t, "Stat", err, store.ErrNotFound)
 	_, err = r.store.List(ctx, r.container, "")
@@ -290,4 +303,24 @@ func removal(t *testing.T, r rig) {
 	if exists || err != nil {
 		t.Errorf("a container that was never made is found: %t (%v)", exists, err)
 	}
+}
+
+// expectOutlived is for URLs that outlive their container: they find nothing, and what they write goes again.
+func (r rig) expectOutlived(t *testing.T, read, write string) {
+	t.Helper()
+	ctx := t.Context()
+	if status, _ := r.send(t, http.MethodGet, read, ""); status != http.StatusNotFound {
+		t.Errorf("a read after the removal gives status %d", status)
+	}
+	if status, _ := r.send(t, http.MethodPut, write, "alive"); status != http.StatusOK {
+		t.Errorf("a write after the removal gives status %d", status)
+	}
+	exists, err := r.Open().HasContainer(ctx, r.container)
+	listed, listErr := r.Open().ListContainers(ctx, r.container)
+	if exists || len(listed) > 0 || err != nil || listErr != nil {
+		t.Errorf("a write has brought the container back: %t (%v), %q (%v)", exists, err, listed, listErr)
+	}
+	must(t, r.Open().RemoveContainer(ctx, r.container+"-never-made"))
+	_, err = r.store.Stat(ctx, r.container, "status")
+	expectError(t, "Stat of that write after a later process has removed any container", err, store.ErrNotFound)
 }
