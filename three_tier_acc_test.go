@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 )
 
 // inNetworkOf returns a command that runs a program of the host in a machine's network namespace.
@@ -103,11 +103,11 @@ func objectsIn(t *testing.T, project *acctest.Project) map[string]string {
 	t.Helper()
 	objects := map[string]string{}
 	for _, container := range project.SwiftNames("", "") {
-		names, err := project.Swift.ListObjects(t.Context(), container, "")
-		acctest.Must(t, openstack.IgnoreNotFound(err)) // the account's listing can lag
+		names, err := project.Objects.List(t.Context(), container, "")
+		acctest.Must(t, store.IgnoreNotFound(err)) // the account's listing can lag
 		for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "agent-") }) {
-			object, err := project.Swift.GetObject(t.Context(), container, name, 1<<20, "")
-			if acctest.Must(t, openstack.IgnoreNotFound(err)); err == nil {
+			object, err := project.Objects.Get(t.Context(), container, name, 1<<20)
+			if acctest.Must(t, store.IgnoreNotFound(err)); err == nil {
 				objects[container+"/"+name] = string(object.Body)
 			}
 		}

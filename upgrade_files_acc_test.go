@@ -31,6 +31,7 @@ func removalStep(t *testing.T) string {
 // The real earlier provider stores the files, and its agent installs them.
 func TestAccUpgradeKeepsStoredFiles(t *testing.T) {
 	t.Parallel()
+	acctest.Needs(t, acctest.SwiftAPI) // that release knew no other store
 	old := t.TempDir()
 	shell(t, old, `git -C "$ORIGIN" archive `+releaseWithHolds+` | tar -x; make build`, "ORIGIN="+acctest.Root(t))
 	t.Run("the old agent stays", func(t *testing.T) { shipToOldAgent(t, old) })

@@ -95,7 +95,7 @@ func TestAccStacksCompleteWithEachCollectorAndSignal(t *testing.T) {
 	t.Parallel()
 	project := acctest.NewProject(t)
 	// Heat makes the account's temp URL key at first use, and two stacks that race to do so could break each other's URLs.
-	project.Do(openstack.ObjectStore, openstack.Request{Method: http.MethodPost, Header: map[string]string{"X-Account-Meta-Temp-URL-Key": acctest.Name("key")}})
+	project.MakeHeatsKey()
 	for collector, transport := range map[string]string{"request": "POLL_TEMP_URL", "heat": "POLL_SERVER_HEAT", "cfn": "POLL_SERVER_CFN", "local": "POLL_TEMP_URL"} {
 		stack := project.CreateStack(everySignal, map[string]any{"parameters": map[string]string{"transport": transport}})
 		t.Run(collector, func(t *testing.T) {

@@ -245,7 +245,7 @@ func (i *incident) logsAndNodes() {
 func (i *incident) expectKilledGetToGo() {
 	acctest.Eventually(i.t, "the agent has emptied the parts", func() bool {
 		for _, name := range i.transferObjects() {
-			object, err := i.project.Swift.GetObject(i.t.Context(), i.container, name, wire.MaxSealedPartBytes, "")
+			object, err := i.project.Objects.Get(i.t.Context(), i.container, name, wire.MaxSealedPartBytes)
 			if strings.Contains(name, "-part-") && (err != nil || len(object.Body) > 0) {
 				return false
 			}

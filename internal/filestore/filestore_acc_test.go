@@ -17,7 +17,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/store/swiftstore"
 )
 
 // onTheLab has a proxy in front of the real store. meddle sees each request first, and may change it or answer it.
@@ -31,8 +30,7 @@ func onTheLab(t *testing.T, meddle func(http.ResponseWriter, *http.Request) (ans
 		}
 	}))
 	t.Cleanup(server.Close)
-	cloud := openstack.NewCloud(project.Options(map[string]string{openstack.ObjectStore: server.URL + project.AccountPath()}))
-	objects := swiftstore.New(cloud, "")
+	objects := project.StoreAt(server.URL)
 	_, signing, err := objects.MakeContainer(t.Context(), "signing-"+project.ID)
 	acctest.Must(t, err)
 	r := &rig{T: t, open: func() store.Store { return objects }, machine: http.DefaultClient, signing: signing}
@@ -59,8 +57,12 @@ func TestAccFileScenarios(t *testing.T) {
 func TestAccFilesNeedNoListing(t *testing.T) {
 	t.Parallel()
 	r, _ := onTheLab(t, func(w http.ResponseWriter, request *http.Request) bool {
-		if !strings.HasPrefix(request.URL.Query().Get("prefix"), "files-") {
+		if !strings.Contains(request.URL.Query().Get("prefix"), "files-") {
 			return false
+		}
+		if acctest.Has(acctest.S3) {
+			_, _ = io.WriteString(w, "<ListBucketResult></ListBucketResult>")
+			return true
 		}
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, "[]")
@@ -88,6 +90,9 @@ func TestAccUploadsSurviveFaults(t *testing.T) {
 		}
 		switch tries.Add(1) {
 		case 1:
+			if acctest.Has(acctest.S3) { // it has no token to refuse
+				panic(http.ErrAbortHandler)
+			}
 			request.Header.Set("X-Auth-Token", "expired")
 		case 2:
 			_, _ = io.CopyN(io.Discard, request.Body, 1000)

@@ -22,7 +22,7 @@ func TestAccTheDocumentHasOneOffsAndDeployments(t *testing.T) {
 	pipeline := func() channel.Channel { return project.Nodes().Channel(web.ID) }
 	expect := func(deployments []string, runs ...string) {
 		t.Helper()
-		object, err := project.Swift.GetObject(ctx, web.Container(), "document", wire.MaxDocumentBytes, "")
+		object, err := project.Objects.Get(ctx, web.Container(), "document", wire.MaxDocumentBytes)
 		acctest.Must(t, err)
 		var document wire.Document
 		acctest.Must(t, json.Unmarshal(object.Body, &document))
@@ -50,7 +50,7 @@ func TestAccTheDocumentHasOneOffsAndDeployments(t *testing.T) {
 	expect(nil)
 
 	acctest.Must(t, pipeline().Announce(ctx))
-	announced, err := project.Swift.GetObject(ctx, web.Container(), "document", wire.MaxDocumentBytes, "")
+	announced, err := project.Objects.Get(ctx, web.Container(), "document", wire.MaxDocumentBytes)
 	acctest.Must(t, err)
 	acctest.Contains(t, string(announced.Body), `"soon":"`)
 

@@ -56,6 +56,7 @@ func TestAccStoreGivesANameToOneNode(t *testing.T) {
 
 func TestAccStoreKeepsAccountKeys(t *testing.T) {
 	t.Parallel()
+	acctest.Needs(t, acctest.SwiftAPI)
 	const long, ours = "a key that is long enough", "ours"
 	for name, c := range map[string]struct{ before, after swift.Keys }{
 		"none":        {swift.Keys{}, swift.Keys{"", ours}},
@@ -106,6 +107,7 @@ func TestAccStoreFindsAnAccountKeyThatHasChangedItsSlot(t *testing.T) {
 // Only one project of a RadosGW can have the old name, so all that needs it is in this one test.
 func TestAccStoreIsTheProjectsOwn(t *testing.T) {
 	t.Parallel()
+	acctest.Needs(t, acctest.SwiftAPI)
 	const oldStore = "terraform-provider-heat"
 	old, project, ctx := acctest.NewProject(t), acctest.NewProject(t), t.Context()
 	old.OpenContainer(oldStore, project)

@@ -146,7 +146,7 @@ func TestAccTwoStatesShareANode(t *testing.T) {
 	lab.Apply()
 	container, ctx := lab.Attr("heat_node.web", "container"), context.Background()
 	document := func() []byte {
-		object, err := lab.Project.Swift.GetObject(ctx, container, "document", wire.MaxDocumentBytes, "")
+		object, err := lab.Project.Objects.Get(ctx, container, "document", wire.MaxDocumentBytes)
 		acctest.Must(t, err)
 		return object.Body
 	}
@@ -171,7 +171,7 @@ func TestAccTwoStatesShareANode(t *testing.T) {
 	})
 
 	// The worst that a slow writer can do: its old document lands last. Only then does the machine come up.
-	err := lab.Project.Swift.PutObject(ctx, container, "document", empty, 0)
+	err := lab.Project.Objects.Put(ctx, container, "document", empty)
 	acctest.Must(t, err)
 	lab.Unbooted = []string{"web"}
 	for _, apply := range applies {

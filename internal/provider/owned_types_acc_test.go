@@ -79,7 +79,7 @@ func expectOwnedTypes(l *acctest.FaultLab, version int) {
 // expectPollInterval looks at what the agent is told, which state does not show.
 func expectPollInterval(l *acctest.FaultLab, seconds int) {
 	l.T.Helper()
-	document, err := l.Project.Swift.GetObject(context.Background(), l.Attr("heat_node.web", "container"), "document", wire.MaxDocumentBytes, "")
+	document, err := l.Project.Objects.Get(context.Background(), l.Attr("heat_node.web", "container"), "document", wire.MaxDocumentBytes)
 	acctest.Must(l.T, err)
 	acctest.Contains(l.T, string(document.Body), fmt.Sprintf(`"poll_interval_ms":%d000`, seconds))
 }

@@ -23,7 +23,7 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -73,11 +73,11 @@ func allFilesIn(t *testing.T, tree fs.FS) string {
 
 func allInSwift(l *acctest.FaultLab, containers ...string) (all string) {
 	for _, container := range containers {
-		names, err := l.Project.Swift.ListObjects(context.Background(), container, "")
+		names, err := l.Project.Objects.List(context.Background(), container, "")
 		acctest.Must(l.T, err)
 		for _, name := range names {
-			object, err := l.Project.Swift.GetObject(context.Background(), container, name, 64<<20, "")
-			acctest.Must(l.T, openstack.IgnoreNotFound(err))
+			object, err := l.Project.Objects.Get(context.Background(), container, name, 64<<20)
+			acctest.Must(l.T, store.IgnoreNotFound(err))
 			all += string(object.Body)
 		}
 	}
@@ -186,7 +186,7 @@ resource "heat_software_deployment" "careless" {
 	trace := allFilesIn(t, os.DirFS(logs))
 	search("the trace log", trace)
 	// The log has each line of the script's `env`, in which the agent has masked the signature of its own URL.
-	if trace = strings.ReplaceAll(trace, "temp_url_sig=***&", ""); strings.Contains(trace, "temp_url_sig") || strings.Contains(trace, acctest.Password) {
+	if trace = strings.ReplaceAll(trace, acctest.Signature()+"=***", ""); strings.Contains(trace, acctest.Signature()) || strings.Contains(trace, acctest.Password) {
 		t.Error("the trace log holds a signed URL or the password")
 	}
 	search("Heat after a failure", lab.AllInHeat())

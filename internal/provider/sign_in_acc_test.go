@@ -267,13 +267,15 @@ func TestAccSignInIsLazyOnceAndRenewed(t *testing.T) {
 	w.Write(`resource "terraform_data" "later" {}`, `provider "heat" { tenant_id = terraform_data.later.id }`, `data "heat_node" "n" { name = "web" }`)
 	w.PlanFails("the provider's arguments are not known yet (tenant_id)")
 	w.Write(`provider "heat" { endpoint_overrides = { object-store = "none" } }`, `data "heat_node" "n" { name = "web" }`)
-	w.PlanFails("no public endpoint for Swift", "heat_node and software deployments need it")
+	noBucket := *w
+	noBucket.Env = append(slices.Clone(w.Env), "HEAT_S3_ENDPOINT=", "HEAT_S3_BUCKET=")
+	noBucket.PlanFails("no public endpoint for Swift", "heat_node and software deployments need it", "the provider's s3")
 	expectAttempts(2)
 
 	w.Write(`resource "heat_software_config" "note" {`, `name = "note"`, `config = "true"`, "inputs = { value = {} }", "}", acctest.OnServer(fmt.Sprintf("%q", web.ID), "site"))
 	apply := w.Start("apply", "-auto-approve")
 	acctest.Eventually(t, "the run is listed", func() bool {
-		document, err := project.Swift.GetObject(t.Context(), web.Container(), "document", wire.MaxDocumentBytes, "")
+		document, err := project.Objects.Get(t.Context(), web.Container(), "document", wire.MaxDocumentBytes)
 		acctest.Must(t, err)
 		return strings.Contains(string(document.Body), `"name":"site"`)
 	})

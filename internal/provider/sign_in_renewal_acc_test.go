@@ -28,6 +28,7 @@ func frontOf(t *testing.T, address string, edit func(*http.Request)) string {
 
 func TestAccAnApplyOutlivesItsAccessToken(t *testing.T) {
 	t.Parallel()
+	acctest.Needs(t, acctest.SwiftAPI) // it has the store refuse a token
 	project, name := acctest.NewProject(t), acctest.Name("idp")
 	federation := newFederation(t, name, fmt.Sprintf(`{"projects": [{"name": %q, "roles": [{"name": "member"}]}]}`, project.Name))
 	var expired, renewalRefused atomic.Bool

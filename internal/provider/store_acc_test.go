@@ -35,6 +35,7 @@ func storeOverride(address string) string {
 
 func TestAccStoreThatTakesNoSignedURLIsNamedAndLeftClean(t *testing.T) {
 	t.Parallel()
+	acctest.Needs(t, acctest.SwiftAPI)
 	lab := acctest.NewFaultLab(t)
 	project, address := lab.Project, lab.Project.UnsignedStore()
 	setting := "put tempurl before authtoken"
@@ -54,7 +55,7 @@ func TestAccStoreThatTakesNoSignedURLIsNamedAndLeftClean(t *testing.T) {
 	before := held()
 
 	lab.Write(project.Provider(storeOverride(address)), acctest.NodeWith("count = 3", `name = "web-${count.index}"`, nodeAgent))
-	acctest.Lacks(t, lab.ApplyFails("Cannot create the node", "the object store at "+address, setting), "temp_url_sig")
+	acctest.Lacks(t, lab.ApplyFails("Cannot create the node", "the object store at "+address, setting, "use an S3 bucket"), "temp_url_sig")
 	lab.Write(project.Provider(storeOverride(address)), lab.NoteConfig(1), acctest.OnServer(fmt.Sprintf("%q", server.ID), "site"))
 	lab.ApplyFails("Cannot create the deployment", setting)
 	if after := held(); after != before || project.ConfigNames() != "note" {
@@ -75,6 +76,7 @@ func storeProxy(t *testing.T, edit func(*http.Response)) string {
 
 func TestAccStoreAddressForMachines(t *testing.T) {
 	t.Parallel()
+	acctest.Needs(t, acctest.SwiftAPI)
 	project := acctest.NewProject(t)
 	w := project.Workspace()
 	override := storeProxy(t, func(*http.Response) {}) + project.AccountPath()
@@ -152,7 +154,11 @@ func TestAccStoreLosesTheRunContainersOfAKilledApply(t *testing.T) {
 	t.Log("a kill after the result is recorded")
 	acctest.StartStockAgent(t, server.MetadataURL, 200*time.Millisecond)
 	lab.Write(lab.Proxy.Provider(), lab.NoteConfig(1), acctest.OnServer(id, "other"), acctest.OnServer(id, "site"))
-	lab.MustKill("apply", http.MethodPost, "/heat-run-", false)
+	removal := http.MethodPost // Swift's key goes first
+	if acctest.Has(acctest.S3) {
+		removal = http.MethodDelete
+	}
+	lab.MustKill("apply", removal, "/heat-run-", false)
 	lab.Apply()
 	lab.Write(lab.Proxy.Provider(), lab.NoteConfig(1), acctest.OnServer(id, "other"), acctest.OnServer(id, "site"), acctest.OnServer(id, "third"))
 	lab.Apply()

@@ -78,7 +78,7 @@ func (r *rig) scriptHasEnded() bool {
 func (r *rig) remains() (names []string) {
 	for _, node := range r.nodes {
 		names = append(names, r.project.SwiftNames(node.Container(), "run-")...)
-		document, err := r.project.Swift.GetObject(r.t.Context(), node.Container(), "document", 1<<20, "")
+		document, err := r.project.Objects.Get(r.t.Context(), node.Container(), "document", 1<<20)
 		acctest.Must(r.t, err)
 		if strings.Contains(string(document.Body), "one_off") {
 			names = append(names, "a run in the document")
@@ -257,7 +257,7 @@ func TestAccAnInterruptedRunEnds(t *testing.T) {
 	container := r.nodes[0].Container()
 	var stale []byte
 	acctest.Eventually(t, "the run is listed", func() bool {
-		document, _ := r.project.Swift.GetObject(t.Context(), container, "document", 1<<20, "")
+		document, _ := r.project.Objects.Get(t.Context(), container, "document", 1<<20)
 		stale = document.Body
 		return strings.Contains(string(stale), "one_off")
 	})
@@ -265,7 +265,7 @@ func TestAccAnInterruptedRunEnds(t *testing.T) {
 	printed, _ := terraform.Wait()
 	acctest.Contains(t, printed, "The run was interrupted", "web: cancelled after")
 	r.nothingRemains()
-	acctest.Must(t, r.project.Swift.PutObject(t.Context(), container, "document", stale, 0))
+	acctest.Must(t, r.project.Objects.Put(t.Context(), container, "document", stale))
 	r.agents[0].Restart()
 	acctest.Eventually(t, "the agent has declined the run", func() bool { return strings.Contains(r.agents[0].Output(), "result=cancelled") })
 	if left := r.project.SwiftNames(container, "run-"); r.read("late") != "" || len(left) > 0 {

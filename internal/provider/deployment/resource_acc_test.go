@@ -222,7 +222,7 @@ resource "heat_software_deployment" "each" {
 		_, err := os.Stat(filepath.Join(r.marks, "survived"))
 		return err == nil
 	})
-	acctest.Lacks(t, agent.Output(), "$(id)", "temp_url_sig")
+	acctest.Lacks(t, agent.Output(), "$(id)", acctest.Signature())
 }
 
 func TestAccDeploymentRefusesWrongValuesAtPlanTime(t *testing.T) {

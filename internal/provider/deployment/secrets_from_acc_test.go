@@ -49,7 +49,7 @@ resource "heat_software_deployment_group" "workers" {
 	r.PlanIsEmpty()
 	state, err := os.ReadFile(filepath.Join(r.Dir, "terraform.tfstate"))
 	acctest.Must(t, err)
-	entry, err := r.project.Swift.GetObject(t.Context(), r.node.Container(), "deployment-"+r.Attr(siteAddress, "id"), 1<<20, "")
+	entry, err := r.project.Objects.Get(t.Context(), r.node.Container(), "deployment-"+r.Attr(siteAddress, "id"), 1<<20)
 	acctest.Must(t, err)
 	acctest.Lacks(t, printed+string(state)+string(entry.Body)+r.Destroy(), "plum-7731")
 	r.expectRuns("CREATE plum-7731, DELETE plum-7731")

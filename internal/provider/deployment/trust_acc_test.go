@@ -145,13 +145,13 @@ resource "heat_software_deployment_group" "fleet" {
 	}
 	write(false, "wait = false")
 	lab.Apply()
-	acctest.Lacks(t, lab.AllInHeat(), "temp_url_sig")
+	acctest.Lacks(t, lab.AllInHeat(), acctest.Signature())
 	write(false)
 	lab.MustFinish("apply")
 	expectWhole()
 	stored := lab.AllInHeat()
 	acctest.Contains(t, stored, "110000", "made (sensitive)", "kept (sensitive)", "melon")
-	acctest.Lacks(t, stored, "plum-7731", "temp_url_sig", `\n105000\n`)
+	acctest.Lacks(t, stored, "plum-7731", acctest.Signature(), `\n105000\n`)
 
 	t.Log("an update that runs nothing, a refresh and an import each give all of it")
 	write(true)

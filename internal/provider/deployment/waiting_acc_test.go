@@ -15,13 +15,13 @@ import (
 )
 
 func (r *siteRig) document() []byte {
-	object, err := r.project.Swift.GetObject(context.Background(), r.node.Container(), "document", 1<<20, "")
+	object, err := r.project.Objects.Get(context.Background(), r.node.Container(), "document", 1<<20)
 	acctest.Must(r.t, err)
 	return object.Body
 }
 
 func (r *siteRig) putDocument(body []byte) {
-	err := r.project.Swift.PutObject(context.Background(), r.node.Container(), "document", body, 0)
+	err := r.project.Objects.Put(context.Background(), r.node.Container(), "document", body)
 	acctest.Must(r.t, err)
 }
 
@@ -109,7 +109,7 @@ func TestAccDeploymentInterruptedIsWaitedForByTheNextApply(t *testing.T) {
 	printed, _ = apply.Wait()
 	key := r.project.SigningKey(r.node.Container())
 	acctest.Contains(t, printed, "Apply complete", "OpenStack request", "/software_deployments")
-	acctest.Lacks(t, printed, acctest.Password, "temp_url_sig", key, "gAAAAA")
+	acctest.Lacks(t, printed, acctest.Password, acctest.Signature(), key, "gAAAAA")
 	r.Expect(siteAddress, "outputs.said", "long")
 	r.expectRuns("CREATE long")
 }

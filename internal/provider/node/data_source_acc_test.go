@@ -62,7 +62,7 @@ resource "heat_software_deployment" "pending" {
 	if version := reader.Attr(byID, "agent_version"); !strings.Contains(version, ".") || reader.Attr(byID, "key_fingerprint") == "" {
 		t.Errorf("the version or the key is missing: %s", reader.State()[byID].Attributes)
 	}
-	acctest.Lacks(t, string(reader.State()[byID].Attributes), "temp_url_sig")
+	acctest.Lacks(t, string(reader.State()[byID].Attributes), acctest.Signature())
 
 	reader.Write(`data "heat_node" "absent" { name = "db" }`)
 	reader.PlanFails(`the project has no node "db"`)

@@ -126,7 +126,7 @@ resource "heat_software_deployment" "long" {
 	t.Log("what cannot be read says why")
 	acctest.Must(t, syscall.Mkfifo(file("pipe"), 0o600))
 	old, unbooted := project.NewNode("old"), project.NewNode("unbooted")
-	acctest.Must(t, project.Swift.PutObject(t.Context(), old.Container(), "status", wire.Encode(wire.Status{Format: 1, AgentVersion: "0.2.0"}), 0))
+	acctest.Must(t, project.Objects.Put(t.Context(), old.Container(), "status", wire.Encode(wire.Status{Format: 1, AgentVersion: "0.2.0"})))
 	reader.Write(nodeFile("missing", id, file("missing"), patient), nodeFile("directory", id, dir, patient), nodeFile("pipe", id, file("pipe"), patient),
 		nodeFile("device", id, "/dev/zero", patient), nodeFile("large", id, file("too-large"), patient),
 		nodeFile("gone", `"6f1c0d0e-0000-4000-8000-000000000000"`, "/a"), nodeFile("old", fmt.Sprintf("%q", old.ID), "/a"),

@@ -33,7 +33,7 @@ func TestAccNewNodeIsRefusedOnPlainHTTP(t *testing.T) {
 	secure := *project
 	secure.AuthURL = keystone.URL + "/v3"
 	provider := func(lines ...string) string {
-		return secure.Provider(append(lines, `cacert_file = "ca.pem"`, `owner = "shop"`, fmt.Sprintf("node_object_store_url = %q", address+project.AccountPath()))...)
+		return secure.ProviderWithNodesAt(address, append(lines, `cacert_file = "ca.pem"`, `owner = "shop"`)...)
 	}
 	refusal := []string{address + " without TLS", "allow_http = true"}
 

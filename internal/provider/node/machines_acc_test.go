@@ -122,7 +122,7 @@ func TestAccNodeBehindAProxyOnAMachineThatReboots(t *testing.T) {
 	// The private authority is in the system's own bundle, so only the store's certificate can point it out.
 	w.WriteFile("ca.pem", string(system)+authority)
 	w.Env = append(w.Env, "SSL_CERT_FILE="+w.Dir+"/ca.pem", "HTTPS_PROXY="+proxyURL, "NO_PROXY=", "no_proxy=")
-	w.WriteFile("provider.tf", project.Provider(`cacert_file = "ca.pem"`, fmt.Sprintf(`node_object_store_url = "https://store.test%s"`, project.AccountPath())))
+	w.WriteFile("provider.tf", project.ProviderWithNodesAt("https://store.test", `cacert_file = "ca.pem"`))
 	web := acctest.NodeWith(withAgent, fmt.Sprintf("environment = { HTTPS_PROXY = %q, SITE = %q }", proxyURL, `"""' $(x) \N`))
 	bundle := multipartOf(countBoots("mount --bind -o ro /usr/local /usr/local"),
 		fmt.Sprintf("%q", "#cloud-config\nruncmd: ['echo TIER=\\\"a b\\\" >>/etc/environment', reboot, sleep 600]"), "heat_node.web.user_data")
@@ -159,7 +159,7 @@ func TestAccNodeOnAHardenedBusyBoxMachine(t *testing.T) {
 	t.Cleanup(busybox.Close)
 	w := project.Workspace()
 	w.WriteFile("ca.pem", authority)
-	w.WriteFile("provider.tf", project.Provider(`cacert_file = "ca.pem"`, fmt.Sprintf("node_object_store_url = %q", store.URL+project.AccountPath())))
+	w.WriteFile("provider.tf", project.ProviderWithNodesAt(store.URL, `cacert_file = "ca.pem"`))
 	// cloud-init names its Python by path, so the one on PATH can be put out of use.
 	harden := countBoots(`mount --bind -o noexec /var/lib/cloud /var/lib/cloud
 		[ -e /usr/bin/curl ] || exit 0

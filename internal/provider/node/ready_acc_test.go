@@ -112,7 +112,7 @@ func TestAccAFailedCloudInitFailsReadyAndWarnsDeployments(t *testing.T) {
 		if strings.Count(printed, "cannot log in with ***") != 4 || strings.Count(printed, "Runparts: 1 failures") != 4 {
 			t.Errorf("the four messages do not all have the module and its output:\n%s", printed)
 		}
-		acctest.Lacks(t, printed, "plumtart", "temp_url_sig")
+		acctest.Lacks(t, printed, "plumtart", acctest.Signature())
 
 		machine.Do("reboot") // after which cloud-init says that all is well
 		w.Write(base, readyBlock(instanceOf(machine)), `data "heat_node" "web" { id = heat_node.web.id }`)

@@ -43,7 +43,7 @@ func TestAccNodeLifeCycle(t *testing.T) {
 	w.Write(acctest.NodeWith(`name = "renamed"`, agent, `poll_interval = "7s"`))
 	w.Apply()
 	w.Expect(acctest.WebNode, "id", id)
-	object, err := project.Swift.GetObject(ctx, w.Attr(acctest.WebNode, "container"), "document", 1<<20, "")
+	object, err := project.Objects.Get(ctx, w.Attr(acctest.WebNode, "container"), "document", 1<<20)
 	acctest.Must(t, err)
 	acctest.Contains(t, string(object.Body), `"poll_interval_ms":7000`)
 
@@ -56,7 +56,7 @@ func TestAccNodeLifeCycle(t *testing.T) {
 
 	// Whoever may only read objects must not find the key, with which they could run code on the machine.
 	key := project.SigningKey(w.Attr(acctest.WebNode, "container"))
-	record, err := project.Swift.GetObject(ctx, w.Attr(acctest.WebNode, "container"), "node", 1<<20, "")
+	record, err := project.Objects.Get(ctx, w.Attr(acctest.WebNode, "container"), "node", 1<<20)
 	acctest.Must(t, err)
 	acctest.Lacks(t, string(record.Body), key)
 	for _, changed := range []string{"another key, which is long enough", ""} {
@@ -73,7 +73,7 @@ func TestAccNodeLifeCycle(t *testing.T) {
 	w.PlanFails("Cannot read the node", "this reply may not be its own")
 
 	// Nor does a store at another address that lacks it.
-	acctest.Must(t, project.Swift.RemoveContainer(ctx, w.Attr(acctest.WebNode, "container")))
+	acctest.Must(t, project.Objects.RemoveContainer(ctx, w.Attr(acctest.WebNode, "container")))
 	w.WriteFile("provider.tf", project.NewProxy().Provider())
 	w.PlanFails("Cannot read the node", "was made at another address")
 	w.WriteFile("provider.tf", "")
@@ -126,9 +126,9 @@ func TestAccNodeBootsAMachine(t *testing.T) {
 	w.Write(web, acctest.CountingDeployment(acctest.WebNode, instance, "triggers = 2"))
 	acctest.Lacks(t, w.Apply(), "rebuilt")
 	w.Expect(address, "outputs.seen", machine.Name+" 2")
-	acctest.Lacks(t, machine.Shell("journalctl --no-pager"), "temp_url_sig", "ordering cycle")
+	acctest.Lacks(t, machine.Shell("journalctl --no-pager"), acctest.Signature(), "ordering cycle")
 	acctest.Contains(t, machine.Console(), `msg="run started" name=count`)
-	acctest.Lacks(t, machine.Console(), "temp_url_sig")
+	acctest.Lacks(t, machine.Console(), acctest.Signature())
 }
 
 func TestAccNodeBootScriptWaitsForTheRightAgentWithoutSystemd(t *testing.T) {

@@ -5,7 +5,6 @@ package softwareconfig_test
 import (
 	"crypto/sha256"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
 const appConfig = "heat_software_config.app"
@@ -66,7 +64,7 @@ func TestAccSoftwareConfigFiles(t *testing.T) {
 	acctest.Must(t, os.Rename(filepath.Join(w.Dir, "dist"), filepath.Join(w.Dir, "moved")))
 	w.Write(appBlock(`"moved"`, settings))
 	id, content := w.Attr(appConfig, "id"), objectWith(t, project, "first release")
-	project.Do(openstack.ObjectStore, openstack.Request{Method: http.MethodDelete, Path: []string{project.Store(), content}})
+	acctest.Must(t, project.Objects.Delete(t.Context(), project.Store(), content))
 	acctest.Contains(t, w.Apply(), "The object store has lost a config's files", "0 added, 1 changed, 0 destroyed")
 	if !slices.Contains(stored(), content) {
 		t.Fatal("the content was not uploaded again")
