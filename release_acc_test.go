@@ -48,7 +48,7 @@ func shell(t *testing.T, dir, script string, env ...string) string {
 func deployFromHome(t *testing.T, home string) (*acctest.Workspace, *acctest.Machine) {
 	w := acctest.NewProject(t).Workspace()
 	w.WriteFile("empty.tfrc", "")
-	w.Env = append(w.Env, "HOME="+home, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "TF_CLI_CONFIG_FILE="+filepath.Join(w.Dir, "empty.tfrc"))
+	w.Env = append(w.Env, "HOME="+home, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "TF_DISABLE_PLUGIN_TLS=", "TF_CLI_CONFIG_FILE="+filepath.Join(w.Dir, "empty.tfrc"))
 	w.Write(firstDeployment)
 	acctest.Contains(t, w.Run(0, "init"), "Installed terraformproviderheat/heat v")
 	w.Apply("-target=heat_node.web")

@@ -36,7 +36,8 @@ type Workspace struct {
 // NewWorkspace returns an empty workspace that needs no `terraform init`.
 func NewWorkspace(t testing.TB, env ...string) *Workspace {
 	t.Helper()
-	w := &Workspace{t: t, Dir: t.TempDir(), Env: []string{"CHECKPOINT_DISABLE=1", "TF_INPUT=0"}}
+	// Making keys for each start of the provider is nearly half the work of a small apply.
+	w := &Workspace{t: t, Dir: t.TempDir(), Env: []string{"CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_DISABLE_PLUGIN_TLS=1"}}
 	w.UseProviderIn(filepath.Dir(Binary(t, "terraform-provider-heat")))
 	w.Env = append(w.Env, env...)
 	w.WriteFile("versions.tf", RequiredProviders)
