@@ -51,6 +51,15 @@ func (p *Project) SwiftNames(container, prefix string) []string {
 	return strings.Fields(string(response.Body))
 }
 
+// AgentNames returns the agents that are stored for machines to download.
+func (p *Project) AgentNames() []string {
+	p.t.Helper()
+	if renewals, hasTickets := p.Objects.Renewals(); hasTickets {
+		return p.SwiftNames(renewals.Public(), "agent-")
+	}
+	return p.SwiftNames(p.Store(), "agent-")
+}
+
 func (p *Project) namesInBucket(container, prefix string) []string {
 	p.t.Helper()
 	if container == "" {

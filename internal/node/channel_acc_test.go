@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -29,6 +30,14 @@ func expectStatus(t *testing.T, what, method, target string, want int) {
 	if got := acctest.Signed(t, method, target, "{}").StatusCode; got != want {
 		t.Errorf("%s: status %d, want %d", what, got, want)
 	}
+}
+
+// fresh gets past caches as an agent does, which on S3 may add nothing to a URL.
+func fresh(target string, count int) string {
+	if acctest.Has(acctest.S3) {
+		return target
+	}
+	return target + "&fresh=" + strconv.Itoa(count)
 }
 
 func TestAccChannelContract(t *testing.T) {
@@ -69,7 +78,7 @@ func channelContract(t *testing.T, project *acctest.Project) {
 	}
 	acctest.Must(t, archive.WriteEntry(ctx, row, channel.Entry{ConfigID: configID, Config: &run, Pending: true}))
 	expectListed(run.ID, true)
-	if reply := acctest.Signed(t, http.MethodGet, document+"&fresh=1", ""); reply.StatusCode != http.StatusOK || reply.Header.Get("Cache-Control") != "no-store" {
+	if reply := acctest.Signed(t, http.MethodGet, fresh(document, 1), ""); reply.StatusCode != http.StatusOK || reply.Header.Get("Cache-Control") != "no-store" {
 		t.Fatalf("the document comes with %s and %v", reply.Status, reply.Header)
 	}
 
@@ -108,10 +117,10 @@ func channelContract(t *testing.T, project *acctest.Project) {
 	}
 
 	t.Log("a cancellation stays until it is answered")
-	expectStatus(t, "a run that is wanted", http.MethodGet, cancel+"&fresh=1", http.StatusNotFound)
+	expectStatus(t, "a run that is wanted", http.MethodGet, fresh(cancel, 1), http.StatusNotFound)
 	acctest.Must(t, way.Cancel(ctx, box))
 	acctest.Must(t, way.Clear(ctx, box, false))
-	expectStatus(t, "a cancelled run", http.MethodGet, cancel+"&fresh=2", http.StatusOK)
+	expectStatus(t, "a cancelled run", http.MethodGet, fresh(cancel, 2), http.StatusOK)
 	acctest.Must(t, way.Clear(ctx, box, true))
 	if left := project.SwiftNames(web.Container(), ""); !slices.Equal(left, []string{"deployment-" + row.ID, "document", "document-stamp", "node", "status"}) {
 		t.Fatalf("the container holds %v", left)
@@ -119,21 +128,42 @@ func channelContract(t *testing.T, project *acctest.Project) {
 
 	t.Log("destroying the node revokes it and no other, even if a stranger then takes its container's name")
 	acctest.Must(t, nodes.Delete(ctx, web.ID, web.Name, web.Claim))
-	stranger := acctest.NewProject(t)
+	if acctest.Has(acctest.S3) {
+		expectOutlived(t, project, web, []string{document, cancel}, []string{signal, web.StatusURL})
+	} else {
+		expectRevoked(t, project, web, map[string]string{document: http.MethodGet, cancel: http.MethodGet, signal: http.MethodPut, web.StatusURL: http.MethodPut})
+	}
+	expectStatus(t, "the neighbour's document", http.MethodGet, documentURL(t, neighbour), http.StatusOK)
+}
+
+// expectOutlived is for a bucket, which revokes no URL and which no stranger shares.
+func expectOutlived(t *testing.T, project *acctest.Project, web *node.Node, reads, writes []string) {
+	for _, target := range writes {
+		expectStatus(t, "a destroyed node's write", http.MethodPut, target, http.StatusOK)
+	}
+	for _, target := range reads {
+		expectStatus(t, "a destroyed node's read", http.MethodGet, target, http.StatusNotFound)
+	}
+	if _, err := project.Nodes().Channel(web.ID).Describe(t.Context()); !errors.Is(err, channel.ErrGone) {
+		t.Errorf("after its machine's writes, the destroyed node gives %v", err)
+	}
+}
+
+func expectRevoked(t *testing.T, project *acctest.Project, web *node.Node, methods map[string]string) {
+	ctx, stranger := t.Context(), acctest.NewProject(t)
 	for _, taken := range []bool{false, true} {
 		if taken {
 			record, _ := json.Marshal(web)
 			stranger.OpenContainer(web.Container(), project)
 			acctest.Must(t, errors.Join(stranger.Swift.PutObject(ctx, web.Container(), "node", record, 0), stranger.Swift.PutObject(ctx, web.Container(), "document", []byte("{}"), 0)))
 		}
-		for target, method := range map[string]string{document: http.MethodGet, cancel: http.MethodGet, signal: http.MethodPut, web.StatusURL: http.MethodPut} {
+		for target, method := range methods {
 			expectStatus(t, "a destroyed node's URL", method, target, acctest.Refusal())
 		}
 		if _, err := project.Nodes().Channel(web.ID).Describe(ctx); !errors.Is(err, channel.ErrGone) {
 			t.Errorf("with its name taken (%t), the destroyed node gives %v", taken, err)
 		}
 	}
-	expectStatus(t, "the neighbour's document", http.MethodGet, documentURL(t, neighbour), http.StatusOK)
 }
 
 func TestAccChannelOfAStacksServerEndsWithItsRun(t *testing.T) {
@@ -147,10 +177,11 @@ func TestAccChannelOfAStacksServerEndsWithItsRun(t *testing.T) {
 
 	// A mailbox is read from Heat, where others may have changed it.
 	backups := "backups-" + project.ID // on RadosGW all projects share one set of names
-	acctest.Must(t, project.Swift.PutContainer(ctx, backups, ""))
+	_, _, err = project.Objects.MakeContainer(ctx, backups)
+	acctest.Must(t, err)
 	box.Container = backups
 	acctest.Must(t, way.Clear(ctx, box, false))
-	expectStatus(t, "a withdrawn run", http.MethodGet, cancel, acctest.Refusal())
+	expectStatus(t, "a withdrawn run", http.MethodGet, cancel, acctest.Revoked())
 	if left := append(project.SwiftNames("", "heat-run-"), project.SwiftNames("", backups)...); !slices.Equal(left, []string{backups}) {
 		t.Fatalf("the containers are %v", left)
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-var signedURL = regexp.MustCompile(`http://[^"\\\s']+\?temp_url_sig=\w+(&|\\u0026)temp_url_expires=\d+`)
+var signedURL = regexp.MustCompile(`http://[^"\\\s']+\?(temp_url_sig=\w+(&|\\u0026)temp_url_expires=\d+|X-Amz-([^"\\\s']|\\u0026)+?Signature=\w+)`)
 
 // send returns the status and the reply's body.
 func send(t *testing.T, method, target string, header http.Header) (int, string) {
@@ -78,13 +78,19 @@ func TestAccNodeCannotReadWhatItCanWrite(t *testing.T) {
 		t.Fatalf("a machine writes %d objects, want status, progress and result. It reads %v", len(writable), readable)
 	}
 
-	record, err := project.Swift.GetObject(ctx, neighbour.Container(), "node", 1<<20, "")
-	acctest.Must(t, err)
-	source := neighbour.Container() + "/node"
 	for _, url := range writable {
 		if slices.Contains(readable, objectOf(url)) {
 			t.Errorf("%s can be written and read", objectOf(url))
 		}
+	}
+	if acctest.Has(acctest.S3) { // it has other headers for a copy, and a test of its own for them
+		return
+	}
+
+	record, err := project.Swift.GetObject(ctx, neighbour.Container(), "node", 1<<20, "")
+	acctest.Must(t, err)
+	source := neighbour.Container() + "/node"
+	for _, url := range writable {
 		// A copy of a part would give the content away through the ETag, which a URL for PUT can read.
 		send(t, http.MethodPut, url, http.Header{"X-Copy-From": {source}, "Range": {"bytes=0-0"}})
 		const emptyETag = "d41d8cd98f00b204e9800998ecf8427e"

@@ -75,6 +75,7 @@ func TestAccDeleteDoesNotWaitForAMachineThatWasReplaced(t *testing.T) {
 }
 
 func TestAccDeleteIsExcusedWhateverStopsIt(t *testing.T) {
+	acctest.Needs(t, acctest.SwiftAPI) // what stops it is a lost temp URL key
 	r := newSiteRig(t)
 	r.startAgent("")
 	r.site(withDelete, `input_values = { word = "text" }`)

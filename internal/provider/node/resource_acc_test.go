@@ -59,23 +59,34 @@ func TestAccNodeLifeCycle(t *testing.T) {
 	record, err := project.Objects.Get(ctx, w.Attr(acctest.WebNode, "container"), "node", 1<<20)
 	acctest.Must(t, err)
 	acctest.Lacks(t, string(record.Body), key)
-	for _, changed := range []string{"another key, which is long enough", ""} {
-		project.SetSigningKey(w.Attr(acctest.WebNode, "container"), changed)
-		acctest.Contains(t, w.Run(0, "plan"), "signed URLs do not work", "Put the old key back", "terraform apply -replace")
+	if acctest.Has(acctest.SwiftAPI) {
+		for _, changed := range []string{"another key, which is long enough", ""} {
+			project.SetSigningKey(w.Attr(acctest.WebNode, "container"), changed)
+			acctest.Contains(t, w.Run(0, "plan"), "signed URLs do not work", "Put the old key back", "terraform apply -replace")
+		}
+		project.SetSigningKey(w.Attr(acctest.WebNode, "container"), key)
+		acctest.Lacks(t, w.Run(0, "plan"), "signed URLs do not work")
 	}
-	project.SetSigningKey(w.Attr(acctest.WebNode, "container"), key)
-	acctest.Lacks(t, w.Run(0, "plan"), "signed URLs do not work")
 
-	// A 404 that is not Swift's own says nothing about the node.
+	// A 404 that is not the store's own says nothing about the node.
 	ingress := httptest.NewServer(http.NotFoundHandler())
 	defer ingress.Close()
-	w.WriteFile("provider.tf", fmt.Sprintf(`provider "heat" { endpoint_overrides = { object-store = %q } }`, ingress.URL))
-	w.PlanFails("Cannot read the node", "this reply may not be its own")
+	if acctest.Has(acctest.S3) {
+		w.WriteFile("provider.tf", fmt.Sprintf(`provider "heat" { s3 = { endpoint = %q } }`, ingress.URL))
+		w.PlanFails("Cannot read the node", ingress.URL)
+	} else {
+		w.WriteFile("provider.tf", fmt.Sprintf(`provider "heat" { endpoint_overrides = { object-store = %q } }`, ingress.URL))
+		w.PlanFails("Cannot read the node", "this reply may not be its own")
+	}
 
 	// Nor does a store at another address that lacks it.
 	acctest.Must(t, project.Objects.RemoveContainer(ctx, w.Attr(acctest.WebNode, "container")))
 	w.WriteFile("provider.tf", project.NewProxy().Provider())
-	w.PlanFails("Cannot read the node", "was made at another address")
+	refusal := "was made at another address"
+	if acctest.Has(acctest.S3) {
+		refusal = "is kept in the bucket " + project.Objects.Name()
+	}
+	w.PlanFails("Cannot read the node", refusal)
 	w.WriteFile("provider.tf", "")
 
 	acctest.Contains(t, w.Apply(), "heat_node.web will be created")
@@ -95,10 +106,10 @@ func TestAccNodeLifeCycle(t *testing.T) {
 	elsewhere.Apply()
 	document := documentURL(t, w.Attr(acctest.WebNode, "agent_config"))
 	w.Destroy()
-	if status := acctest.Signed(t, http.MethodGet, document, "").StatusCode; status != acctest.Refusal() {
+	if status := acctest.Signed(t, http.MethodGet, document, "").StatusCode; status != acctest.Revoked() {
 		t.Fatalf("a destroyed node's document answers %d", status)
 	}
-	left := fmt.Sprint(project.ConfigNames(), project.SwiftNames("", ""), project.SwiftNames(project.Store(), "agent-"), project.SwiftNames(project.Store(), "node-"))
+	left := fmt.Sprint(project.ConfigNames(), project.SwiftNames("", ""), project.AgentNames(), project.SwiftNames(project.Store(), "node-"))
 	if want := fmt.Sprintf("kept[%s] [agent-%x] []", project.Store(), sha256.Sum256(written)); left != want {
 		t.Fatalf("left behind: %s, want %s", left, want)
 	}
@@ -172,7 +183,7 @@ func TestAccNodeBootScriptWaitsForTheRightAgentWithoutSystemd(t *testing.T) {
 	w.Write(web, acctest.CountingDeployment(acctest.WebNode))
 	w.Apply()
 	acctest.Contains(t, machine.Shell("test ! -e /tampered; cat /var/log/cloud-init-output.log"), "running without a unit")
-	if stored := project.SwiftNames(project.Store(), "agent-"); len(stored) > 0 {
+	if stored := project.AgentNames(); len(stored) > 0 {
 		t.Fatalf("a mirrored agent was stored too: %v", stored)
 	}
 }

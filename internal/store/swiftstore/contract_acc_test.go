@@ -14,6 +14,7 @@ import (
 
 func TestAccStoreContract(t *testing.T) {
 	t.Parallel()
+	acctest.Needs(t, acctest.SwiftAPI)
 	project := acctest.NewProject(t)
 	storetest.Run(t, storetest.Subject{Open: func() store.Store { return swiftstore.New(project.Cloud, "") }, Machine: http.DefaultClient})
 }

@@ -49,6 +49,7 @@ func expectBody(t *testing.T, objects store.Objects, container, name, want strin
 
 func TestAccStoreRepeatsWritesThatASkewedClockDrops(t *testing.T) {
 	t.Parallel()
+	acctest.Needs(t, acctest.SwiftAPI)
 	project, ctx := acctest.NewProject(t), t.Context()
 	direct, shared := openShared(t, project)
 	var toDrop atomic.Int32
@@ -82,6 +83,7 @@ func TestAccStoreRepeatsWritesThatASkewedClockDrops(t *testing.T) {
 // Each process finds the containers of the one before.
 func TestAccStoreNeverMakesAContainerTwiceOrAsksForItsNewestCopy(t *testing.T) {
 	t.Parallel()
+	acctest.Needs(t, acctest.SwiftAPI)
 	project, ctx := acctest.NewProject(t), t.Context()
 	var made sync.Map
 	watch := func(reply http.ResponseWriter, request *http.Request, next http.Handler) {
@@ -146,6 +148,7 @@ func holdCreate(t *testing.T, project *acctest.Project, shared string, starve *a
 
 func TestAccStoreLockOutlastsASlowRequest(t *testing.T) {
 	t.Parallel()
+	acctest.Needs(t, acctest.SwiftAPI)
 	const beyondOneLifetime = 26 * time.Second
 	project := acctest.NewProject(t)
 	direct, shared := openShared(t, project)
@@ -164,6 +167,7 @@ func TestAccStoreLockOutlastsASlowRequest(t *testing.T) {
 
 func TestAccStoreStopsAHolderThatCannotRenewItsLock(t *testing.T) {
 	t.Parallel()
+	acctest.Needs(t, acctest.SwiftAPI)
 	project := acctest.NewProject(t)
 	direct, shared := openShared(t, project)
 	var starve atomic.Bool
