@@ -20,9 +20,7 @@ import (
 )
 
 func documentURL(t *testing.T, made *node.Node) string {
-	var config wire.AgentConfig
-	acctest.Must(t, json.Unmarshal([]byte(made.AgentConfig), &config))
-	return config.Collect.Request.MetadataURL
+	return acctest.DocumentURL(t, made.AgentConfig)
 }
 
 func expectStatus(t *testing.T, what, method, target string, want int) {

@@ -62,7 +62,12 @@ func TestAccNodeCannotReadWhatItCanWrite(t *testing.T) {
 	acctest.Must(t, way.AddOneOff(ctx, box, run))
 	acctest.Must(t, way.Deliver(ctx, run.ID))
 
-	urls, _ := reachable(t, web.UserData)
+	known := web.UserData
+	for _, grant := range acctest.Grants(t, web.AgentConfig) {
+		known += " " + grant.URL
+	}
+	urls, _ := reachable(t, known)
+	slices.Sort(urls)
 	var writable, readable []string
 	for _, url := range urls {
 		readStatus, _ := send(t, http.MethodGet, url, nil)
@@ -74,6 +79,9 @@ func TestAccNodeCannotReadWhatItCanWrite(t *testing.T) {
 			writable = append(writable, url)
 		}
 	}
+	// On S3 an object may have two URLs, one of them from the ticket.
+	writable = slices.CompactFunc(writable, func(a, b string) bool { return objectOf(a) == objectOf(b) })
+	readable = slices.Compact(readable)
 	if len(writable) != 3 || len(readable) != 3 {
 		t.Fatalf("a machine writes %d objects, want status, progress and result. It reads %v", len(writable), readable)
 	}

@@ -5,7 +5,6 @@ package node_test
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -18,14 +17,7 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
-
-func documentURL(t *testing.T, agentConfig string) string {
-	var config wire.AgentConfig
-	acctest.Must(t, json.Unmarshal([]byte(agentConfig), &config))
-	return config.Collect.Request.MetadataURL
-}
 
 func TestAccNodeLifeCycle(t *testing.T) {
 	t.Parallel()
@@ -73,7 +65,7 @@ func TestAccNodeLifeCycle(t *testing.T) {
 	defer ingress.Close()
 	if acctest.Has(acctest.S3) {
 		w.WriteFile("provider.tf", fmt.Sprintf(`provider "heat" { s3 = { endpoint = %q } }`, ingress.URL))
-		w.PlanFails("Cannot read the node", ingress.URL)
+		w.PlanFails("Cannot reach node", ingress.URL+" does not list the bucket")
 	} else {
 		w.WriteFile("provider.tf", fmt.Sprintf(`provider "heat" { endpoint_overrides = { object-store = %q } }`, ingress.URL))
 		w.PlanFails("Cannot read the node", "this reply may not be its own")
@@ -82,11 +74,11 @@ func TestAccNodeLifeCycle(t *testing.T) {
 	// Nor does a store at another address that lacks it.
 	acctest.Must(t, project.Objects.RemoveContainer(ctx, w.Attr(acctest.WebNode, "container")))
 	w.WriteFile("provider.tf", project.NewProxy().Provider())
-	refusal := "was made at another address"
+	refusal := []string{"Cannot read the node", "was made at another address"}
 	if acctest.Has(acctest.S3) {
-		refusal = "is kept in the bucket " + project.Objects.Name()
+		refusal = []string{"Cannot reach node", "is kept in the bucket " + project.Objects.Name()}
 	}
-	w.PlanFails("Cannot read the node", refusal)
+	w.PlanFails(refusal...)
 	w.WriteFile("provider.tf", "")
 
 	acctest.Contains(t, w.Apply(), "heat_node.web will be created")
@@ -104,7 +96,7 @@ func TestAccNodeLifeCycle(t *testing.T) {
 		`resource "heat_software_deployment" "d" {`, `name = "left"`, "wait = false", "config_id = heat_software_config.c.id",
 		fmt.Sprintf("server_id = %q", w.Attr(acctest.WebNode, "id")), "}")
 	elsewhere.Apply()
-	document := documentURL(t, w.Attr(acctest.WebNode, "agent_config"))
+	document := acctest.DocumentURL(t, w.Attr(acctest.WebNode, "agent_config"))
 	w.Destroy()
 	if status := acctest.Signed(t, http.MethodGet, document, "").StatusCode; status != acctest.Revoked() {
 		t.Fatalf("a destroyed node's document answers %d", status)
