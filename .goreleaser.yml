@@ -18,6 +18,18 @@ builds:
     targets: [linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, freebsd_amd64]
     # Each takes about a minute to compile, which the test of a release does without.
     skip: '{{ isEnvSet "QUICK" }}'
+  - &heatctl
+    id: heatctl
+    main: ./cmd/heatctl
+    binary: heatctl
+    env: [CGO_ENABLED=0]
+    ldflags: *ldflags
+    mod_timestamp: *commit_time
+    targets: [linux_amd64]
+  - <<: *heatctl
+    id: heatctl-elsewhere
+    targets: [linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
+    skip: '{{ isEnvSet "QUICK" }}'
   - id: agent
     main: ./cmd/heat-agent
     binary: heat-agent
@@ -37,6 +49,12 @@ archives:
     formats: [zip]
     name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     files: [LICENSE]
+  # Not a zip, which the registry would take for a build of the provider.
+  - id: heatctl
+    ids: [heatctl, heatctl-elsewhere]
+    allow_different_binary_count: true
+    formats: [binary]
+    name_template: "heatctl_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
   - id: agent
     ids: [agent]
     formats: [binary]

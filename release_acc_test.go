@@ -81,7 +81,7 @@ func TestAccBothWaysInEndInADeploymentWithTheSameAgent(t *testing.T) {
 	unzipped, machine := deployFromHome(t, release)
 
 	dist := filepath.Join(release, "clone", "dist")
-	acctest.Contains(t, shell(t, dist, "cat *_SHA256SUMS"), "_manifest.json", "_linux_amd64.zip", "_linux_arm64.deb", "_linux_amd64.rpm")
+	acctest.Contains(t, shell(t, dist, "cat *_SHA256SUMS"), "_manifest.json", "_linux_amd64.zip", "_linux_arm64.deb", "_linux_amd64.rpm", "heatctl_")
 	read := func(pattern string) []byte {
 		content, err := os.ReadFile(filepath.Join(dist, strings.TrimSpace(shell(t, dist, "ls "+pattern))))
 		acctest.Must(t, err)
@@ -90,6 +90,11 @@ func TestAccBothWaysInEndInADeploymentWithTheSameAgent(t *testing.T) {
 	digest := fmt.Sprintf("%x", sha256.Sum256(read("heat-agent_*_linux_amd64")))
 	installed.Expect("data.heat_agent.linux", "sha256", digest)
 	unzipped.Expect("data.heat_agent.linux", "sha256", digest)
+
+	ran := shell(t, dist, `install heatctl_*_linux_amd64 heatctl; ./heatctl run web -- hostname`, unzipped.Env...)
+	if ran != machine.Name+"\n" {
+		t.Errorf("the released heatctl printed %q", ran)
+	}
 
 	// The lab's machines have no rpm, so that package is installed in a directory, and must put there what the other does.
 	shell(t, dist, `rpm --root "$PWD/from-rpm" --dbpath /db --install heat-agent_*_linux_amd64.rpm
