@@ -43,8 +43,8 @@ func (a *app) signIn(ctx context.Context) (*project.Project, error) {
 		return nil, err
 	}
 	opened := project.Open(project.Settings{
-		Reason: reason,
-		Cloud:  openstack.Options{Cloud: a.cloudName, MaxRetries: openstack.DefaultMaxRetries, UserAgent: "heatctl/" + version},
+		Reason: reason, KeepAddresses: true,
+		Cloud: openstack.Options{Cloud: a.cloudName, MaxRetries: openstack.DefaultMaxRetries, UserAgent: "heatctl/" + version},
 	})
 	if _, err := opened.Cloud.Scope(ctx); err != nil {
 		return nil, fmt.Errorf("cannot sign in to OpenStack: %w", err)

@@ -34,6 +34,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newLogsCommand(a),
 		newGetCommand(a),
 		newHistoryCommand(a),
+		newRunCommand(a),
 	)
 	return root
 }

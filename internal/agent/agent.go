@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/activity"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/commands"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/disk"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/drift"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/install"
@@ -53,6 +54,7 @@ type agent struct {
 	jobs     jobs.Maker
 	files    *install.Installer
 	runner   *runner.Runner
+	commands *commands.Server
 	drift    *drift.Watcher
 	blocked  blockedRuns
 	// scheduleWasClear is set once the agent has seen that no shutdown is scheduled.
@@ -90,6 +92,9 @@ func Run(ctx context.Context, options Options) error {
 	var workers sync.WaitGroup
 	workers.Go(func() { a.results.Run(sending, background.Done()) })
 	a.startReporting(background, &workers)
+	if !a.Once {
+		workers.Go(func() { a.commands.Serve(background) })
+	}
 	err = a.loop(ctx)
 	stopBackground()
 	a.drift.Pause()
@@ -140,6 +145,9 @@ func open(options Options) (*agent, error) {
 		StateDir: a.StateDir, Key: a.journal.PrivateKey, Machine: a.machine, NodeEnvironment: from.Environment(), Log: a.Log,
 		Dirs: workdir.Dirs{StateDir: a.StateDir, SecretDir: a.SecretDir, IsService: isService, Recorder: a.recorder},
 	}
+	a.commands = commands.NewServer(commands.Options{
+		Poller: a.poller, Client: client, Reporter: a.Reporter, Jobs: a.jobs, Machine: a.machine, InstallID: a.journal.InstallID, Log: a.Log,
+	})
 	return a, nil
 }
 

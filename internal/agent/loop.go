@@ -68,7 +68,7 @@ func (a *agent) applySettings(ctx context.Context, settings wire.Settings, skipp
 	}
 	a.upgrader.Confirm()
 	if !a.StatusOnly && len(a.journal.In(journal.Rebooting)) == 0 {
-		a.upgrader.Consider(ctx, settings.Upgrade)
+		a.commands.WhileIdle(func() { a.upgrader.Consider(ctx, settings.Upgrade) })
 	}
 	a.status.Edit(a.upgrader.Describe)
 	return nil

@@ -72,6 +72,9 @@ func (a *agent) selectRuns(document source.Document, complete bool) (queue []tas
 
 // isPending reports whether an entry of the document still needs the main loop to run or refuse it.
 func (a *agent) isPending(run source.Run) bool {
+	if run.IsCommand() {
+		return false
+	}
 	phase := a.journal.Phase(run.ID)
 	if run.Delivery.Read != nil || (phase != journal.New && phase != journal.Lost) {
 		return false

@@ -68,6 +68,8 @@ type Mail interface {
 	Result(ctx context.Context, box Mailbox) (*wire.Result, error)
 	Progress(ctx context.Context, box Mailbox) (*wire.Progress, error)
 	Cancel(ctx context.Context, box Mailbox) error
+	// Reply answers the agent that has a command. The mailbox must have Replies.
+	Reply(ctx context.Context, box Mailbox, reply wire.CommandReply) error
 	// Clear removes what a run has left. If the agent has not answered a cancellation, that stays in force.
 	Clear(ctx context.Context, box Mailbox, answered bool) error
 	// Sweep removes what killed applies have left: the mailboxes that nobody can still want, and those of runs with this

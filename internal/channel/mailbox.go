@@ -32,6 +32,8 @@ type Mailbox struct {
 	Token     string `json:"token"`
 	// Expires is when the run's signed URLs stop working.
 	Expires time.Time `json:"expires"`
+	// Replies is set for a command, whose mailbox also holds its caller's wire.CommandReply.
+	Replies bool `json:"replies,omitempty"`
 }
 
 func (box Mailbox) object(suffix string) string { return RunPrefix + box.Token + "-" + suffix }
@@ -111,6 +113,9 @@ func (m Mailboxes) Clear(ctx context.Context, box Mailbox, answered bool) error 
 	var deletes errgroup.Group
 	for _, suffix := range []string{resultSuffix, progressSuffix} {
 		deletes.Go(func() error { return m.Store.Delete(ctx, container, box.object(suffix)) })
+	}
+	if box.Replies {
+		deletes.Go(func() error { return m.Store.Delete(ctx, container, box.ReplyObject()) })
 	}
 	err = deletes.Wait()
 	if err != nil || !answered {

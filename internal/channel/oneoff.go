@@ -6,12 +6,14 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 const (
 	// RunPrefix starts the name of every object of a run.
 	RunPrefix    = "run-"
 	oneOffSuffix = "one-off"
+	replySuffix  = "reply"
 )
 
 // OneOffObject names the object that holds a one-off run.
@@ -20,6 +22,21 @@ func (box Mailbox) OneOffObject() string { return box.object(oneOffSuffix) }
 // IsOneOffObject reports whether a name is one that OneOffObject returns.
 func IsOneOffObject(name string) bool {
 	return strings.HasPrefix(name, RunPrefix) && strings.HasSuffix(name, "-"+oneOffSuffix)
+}
+
+// ReplyObject names the object that Reply writes.
+func (box Mailbox) ReplyObject() string { return box.object(replySuffix) }
+
+func (m Mailboxes) Reply(ctx context.Context, box Mailbox, reply wire.CommandReply) error {
+	container, err := m.Locate(ctx, box)
+	if err != nil {
+		return err
+	}
+	err = m.Store.Put(ctx, container, box.ReplyObject(), wire.Encode(reply))
+	if store.IsNotFound(err) {
+		return ErrGone
+	}
+	return err
 }
 
 // Traces is what an agent has left in a mailbox.

@@ -20,6 +20,9 @@ type Config struct {
 	Owner string
 	// AllowHTTP lets new nodes use a store without TLS.
 	AllowHTTP bool
+	// KeepAddresses signs a run's URLs for the address that its node was made with. It is for a front end that cannot know
+	// how machines reach the store.
+	KeepAddresses bool
 	// Reason goes into the history with each run.
 	Reason string
 }

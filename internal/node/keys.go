@@ -26,7 +26,11 @@ func (e *KeyError) Error() string {
 
 // signer returns the signer that made the machine's own URLs, or a *KeyError.
 func (n *Nodes) signer(ctx context.Context, node *Node) (store.Signer, error) {
-	signer, err := n.store.Signer(ctx, node.Container(), node.Signing)
+	signing := node.Signing
+	if n.keepAddresses {
+		signing.Sample = node.StatusURL
+	}
+	signer, err := n.store.Signer(ctx, node.Container(), signing)
 	if fault, refused := errors.AsType[*store.KeyError](err); refused {
 		return nil, &KeyError{node.Name, fault}
 	}

@@ -78,7 +78,9 @@ type Nodes struct {
 	files     *filestore.Store
 	owner     string
 	allowHTTP bool
-	reason    string
+
+	keepAddresses bool
+	reason        string
 
 	naming          keyed.Locks
 	claims          openstack.Claims
@@ -95,7 +97,8 @@ type Nodes struct {
 // New makes no request.
 func New(config Config) *Nodes {
 	return &Nodes{
-		cloud: config.Cloud, heat: config.Heat, nova: config.Nova, store: config.Store,
+		keepAddresses: config.KeepAddresses,
+		cloud:         config.Cloud, heat: config.Heat, nova: config.Nova, store: config.Store,
 		files: filestore.New(config.Store), owner: config.Owner, allowHTTP: config.AllowHTTP, reason: config.Reason,
 	}
 }

@@ -39,6 +39,10 @@ func (c *nodeChannel) AddOneOff(ctx context.Context, box channel.Mailbox, run wi
 	}
 	run.Delivery.WantedURL = c.signer.URL(http.MethodGet, box.OneOffObject(), box.Expires)
 	run = c.withWindowURL(box, run)
+	if box.Replies {
+		replyURL := c.signer.URL(http.MethodGet, box.ReplyObject(), box.Expires)
+		run.Inputs = append(slices.Clip(run.Inputs), wire.TextInput(wire.InputReplyURL, replyURL))
+	}
 	body, err := wire.Marshal(oneOff{oneOffFormat, box, run})
 	if err != nil {
 		return err

@@ -47,6 +47,8 @@ type Request struct {
 
 	// receive takes the parts of a fetch, before the run is followed to its end.
 	receive func(context.Context, *run.Run) error
+	// ended, if set, hears of the outcome before the run's objects are removed.
+	ended func(run.Outcome)
 }
 
 // Find returns the server with an id, if it can take a one-off. If there is none, the error wraps channel.ErrGone.
@@ -76,17 +78,23 @@ func Run(ctx context.Context, channels *channel.Channels, request Request) (run.
 		return run.Outcome{}, err
 	}
 	server.InstanceID = request.InstanceID
-	run.LogFailure(ctx, "remove what earlier runs have left", server.Channel.Sweep(ctx, request.Name, nil))
 	if !request.WhileMachineExists {
 		if err := server.AwaitAgent(ctx); err != nil {
 			return run.Outcome{}, err
 		}
 	}
+	return runOn(ctx, server, request, func(ctx context.Context, started *run.Run) error {
+		return started.Follow(ctx, run.Watch{Observer: request.Observer, Since: began, WhileMachineExists: request.WhileMachineExists})
+	})
+}
 
+// runOn starts a run, has follow wait for its end, and removes it. The deadline of ctx is the run's.
+func runOn(ctx context.Context, server run.Server, request Request, follow func(context.Context, *run.Run) error) (run.Outcome, error) {
+	run.LogFailure(ctx, "remove what earlier runs have left", server.Channel.Sweep(ctx, request.Name, nil))
 	record := newStoredRun(server, request)
 	defer record.withdraw(ctx)
 	startBy, _ := ctx.Deadline()
-	err = record.run.Start(ctx, run.Request{
+	err := record.run.Start(ctx, run.Request{
 		Name: request.Name, Action: cmp.Or(request.Action, Action), Content: request.Content, FilesOwner: request.FilesOwner,
 		Secrets: request.Secrets, PinnedKey: request.PinnedKey, About: request.subject(),
 		Delivery: wire.Delivery{OneOff: true, StartBy: startBy.UTC(), Read: request.Read},
@@ -95,7 +103,7 @@ func Run(ctx context.Context, channels *channel.Channels, request Request) (run.
 		err = request.receive(ctx, record.run)
 	}
 	if err == nil {
-		err = record.run.Follow(ctx, run.Watch{Observer: request.Observer, Since: began, WhileMachineExists: request.WhileMachineExists})
+		err = follow(ctx, record.run)
 	}
 	if errors.Is(err, run.ErrStoppedWaiting) {
 		ctx, cancel := openstack.Overtime(ctx)

@@ -35,12 +35,16 @@ func (r *storedRun) Reload(context.Context) error { return nil }
 
 func (r *storedRun) save(ctx context.Context, config wire.Config) error {
 	r.stored = true
+	r.run.Mailbox.Replies = config.IsCommand()
 	return r.run.Channel.AddOneOff(ctx, *r.run.Mailbox, config)
 }
 
 // End never fails, since the outcome stands whatever is left behind. withdraw tries again.
 func (r *storedRun) End(ctx context.Context, outcome run.Outcome) error {
 	r.outcome = &outcome
+	if r.request.ended != nil {
+		r.request.ended(outcome)
+	}
 	err := r.run.Channel.RemoveOneOff(ctx, *r.run.Mailbox)
 	r.stored = err != nil
 	r.tidy = !r.stored && outcome.Result != nil

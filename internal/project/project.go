@@ -24,6 +24,8 @@ type Settings struct {
 	NodeObjectStoreURL string
 	// S3 chooses a bucket as the store. Without it, the environment may.
 	S3 *bucket.Settings
+	// KeepAddresses takes the address at which machines reach the store from each node.
+	KeepAddresses bool
 	// Owner is the provider block's name for its state, if it has one.
 	Owner string
 	// AllowHTTP lets new nodes use a store without TLS.
@@ -46,7 +48,7 @@ func Open(settings Settings) *Project {
 	cloud := openstack.NewCloud(settings.Cloud)
 	heatClient := heat.New(cloud)
 	nodes := node.New(node.Config{
-		Store: chooseStore(cloud, settings), Heat: heatClient, Nova: nova.New(cloud), Cloud: cloud,
+		Store: chooseStore(cloud, settings), Heat: heatClient, Nova: nova.New(cloud), Cloud: cloud, KeepAddresses: settings.KeepAddresses,
 		Owner: settings.Owner, AllowHTTP: settings.AllowHTTP, Reason: settings.Reason,
 	})
 	configs := softwareconfig.New(heatClient)

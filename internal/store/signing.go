@@ -22,6 +22,8 @@ type Signing struct {
 	KeySHA256 string `json:"key_sha256"`
 	// Method is what the store was seen to accept. A node of format 1 has none.
 	Method json.RawMessage `json:"signing,omitempty"`
+	// Sample, if set, is a URL that was signed for the container. A Signer then gives its address, whatever Addresses has.
+	Sample string `json:"-"`
 }
 
 // URLCheck is what became of a container's URLs.

@@ -1,4 +1,4 @@
-// Package terminal prepares text for Terraform's output.
+// Package terminal prepares text for the output of Terraform and of heatctl.
 package terminal
 
 import (

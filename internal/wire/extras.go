@@ -41,6 +41,8 @@ type Extras struct {
 	Substitute bool `json:"substitute,omitempty"`
 	// PackedFiles says that the run's FilesURL answers with PackedDownloads. Only a run has it, and it is in no digest.
 	PackedFiles bool `json:"packed_files,omitempty"`
+	// Command makes a one-off run a command of heatctl. No config has it.
+	Command CommandOffer `json:"command,omitzero"`
 }
 
 // HealthyTimeout is HealthySeconds as a duration.
@@ -84,6 +86,7 @@ const (
 	FeatureDeleteSecrets Feature = "secret inputs for DELETE"
 	FeatureFileRead      Feature = "heat_node_file"
 	FeatureFetch         Feature = "heatctl get"
+	FeatureCommands      Feature = "heatctl run"
 	FeaturePurge         Feature = "purge"
 	FeatureLinks         Feature = "link and absolute links"
 	FeatureOnChange      Feature = "on_change"
@@ -96,6 +99,7 @@ var Features = []Feature{
 	FeatureFiles, FeaturePacks, FeaturePurge, FeatureLinks, FeatureOnChange, FeatureSubstitute,
 	FeatureRunAs, FeatureWorkingDir, FeatureCheck, FeatureHealthy, FeatureAnyOutputs, FeatureOneOff, FeatureFileRead,
 	FeatureProjects, FeatureFetch,
+	FeatureCommands,
 	FeatureDeleteSecrets,
 }
 
@@ -114,6 +118,7 @@ func Needs(run Config) (needs []Feature) {
 	need(FeatureOnChange, extras.OnChange)
 	need(FeatureSubstitute, extras.Substitute)
 	need(FeatureProjects, hasProjectOptions(run))
+	need(FeatureCommands, extras.Command != CommandOffer{})
 	need(FeatureRunAs, extras.RunAs != "")
 	need(FeatureWorkingDir, extras.WorkingDir != "")
 	need(FeatureCheck, extras.Check != "")

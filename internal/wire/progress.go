@@ -22,6 +22,8 @@ type Progress struct {
 	Tail string `json:"tail,omitempty"`
 	// Lines is set only for a provider that has asked with LinesWanted.
 	Lines Lines `json:"lines,omitzero"`
+	// Command is set, in place of Tail and Lines, for a command.
+	Command *CommandReport `json:"command,omitempty"`
 }
 
 // Lines are a run's latest whole lines, from both streams. Each report repeats some of the one before, as it replaces

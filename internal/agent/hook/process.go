@@ -19,6 +19,8 @@ import (
 // Command is a program to run. Its arguments are public, so they never hold an input's value.
 type Command struct {
 	Path string
+	// Name is what the program is told that it is called, if not Path.
+	Name string
 	Args []string
 	Env  Environment
 	// Stdin is /dev/null if nil.
@@ -44,7 +46,7 @@ func (j Job) Exec(ctx context.Context, c Command) Exit {
 		return Failed(fmt.Errorf("giving the run's directories to user %q: %w", j.user.Name, err))
 	}
 	cmd := &exec.Cmd{
-		Path: c.Path, Args: append([]string{c.Path}, c.Args...), Env: c.Env.list(), Dir: cmp.Or(j.dir, "/"),
+		Path: c.Path, Args: append([]string{cmp.Or(c.Name, c.Path)}, c.Args...), Env: c.Env.list(), Dir: cmp.Or(j.dir, "/"),
 		Stdout: output.stdout.write, Stderr: output.stderr.write,
 		// A session of its own is also a process group, and has no terminal to prompt on.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Credential: credential},

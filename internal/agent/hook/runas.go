@@ -26,13 +26,12 @@ func (j Job) withUserAndDir(ctx context.Context) (Job, error) {
 	extras := j.Config.Extras()
 	if extras.RunAs != "" {
 		var err error
-		j.user, err = findRunAs(ctx, extras.RunAs, os.Geteuid())
+		j, err = j.asUser(ctx, extras.RunAs)
+		if errors.Is(err, account.ErrUnknown) {
+			return j, fmt.Errorf("run_as: %w; make it in an earlier deployment", err)
+		}
 		if err != nil {
 			return j, fmt.Errorf("run_as: %w", err)
-		}
-		j.dir = "/"
-		if filepath.IsAbs(j.user.Home) && checkDir(j.user.Home) == nil {
-			j.dir = j.user.Home
 		}
 	}
 	if extras.WorkingDir == "" {
@@ -54,8 +53,6 @@ func (j Job) withUserAndDir(ctx context.Context) (Job, error) {
 func findRunAs(ctx context.Context, name string, agentUID int) (*runAs, error) {
 	user, err := account.LookupUser(ctx, name)
 	switch {
-	case errors.Is(err, account.ErrUnknown):
-		return nil, fmt.Errorf("%w; make it in an earlier deployment", err)
 	case err != nil:
 		return nil, err
 	case agentUID != 0 && agentUID != user.UID:
@@ -92,9 +89,11 @@ func (j Job) admitUser(output *capture) (*syscall.Credential, error) {
 		return nil, nil
 	}
 	// Writing to /dev/stderr opens the pipe anew, which takes the pipe's own permission.
-	err := errors.Join(output.stdout.write.Chmod(0o622), output.stderr.write.Chmod(0o622), j.user.take(j.WorkDir))
-	if j.FilesDir != "" {
-		err = errors.Join(err, j.user.take(j.FilesDir))
+	err := errors.Join(output.stdout.write.Chmod(0o622), output.stderr.write.Chmod(0o622))
+	for _, dir := range []string{j.WorkDir, j.FilesDir} {
+		if dir != "" {
+			err = errors.Join(err, j.user.take(dir))
+		}
 	}
 	return j.user.credential, err
 }

@@ -47,7 +47,7 @@ func (m Maker) New(run wire.Config, attempt int) (hook.Job, error) {
 	}
 	job := hook.Job{
 		Config: run, Secrets: slices.Sorted(maps.Keys(secrets)), CacheDir: filepath.Join(m.StateDir, "cache"),
-		Variables: m.variablesFor(run), Started: m.rememberProcess,
+		Variables: m.variablesFor(run.Extras().RunAs), Started: m.rememberProcess,
 	}
 	for _, login := range logins(job.BaseEnvironment()) {
 		job.Mask.AddLiteral(login)
@@ -86,8 +86,8 @@ func (m Maker) Release(job hook.Job) {
 
 // variablesFor returns a job's Variables. Another user does not inherit the agent's, and so is given
 // all of /etc/environment, and the node's own environment over it.
-func (m Maker) variablesFor(config wire.Config) map[string]string {
-	if config.Extras().RunAs == "" {
+func (m Maker) variablesFor(user string) map[string]string {
+	if user == "" {
 		return m.Machine.AddedVariables()
 	}
 	variables := m.Machine.LoginVariables(hook.DefaultPath)

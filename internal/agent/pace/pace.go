@@ -92,3 +92,11 @@ func PollOverdue(interval time.Duration, err error) time.Duration {
 	}
 	return interval*5/4 + 500*time.Millisecond
 }
+
+// CommandPoll is how long the server of commands waits for another's poll. quiet is the time since the latest command.
+func CommandPoll(interval, quiet time.Duration, err error) time.Duration {
+	if err != nil || quiet > burstTime {
+		return PollOverdue(interval, err)
+	}
+	return Jitter(min(interval, max(shortestPollDelay, interval/burstFactor)))
+}

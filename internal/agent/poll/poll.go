@@ -33,7 +33,8 @@ type Poller struct {
 
 // Found is what a poll found.
 type Found struct {
-	Reads []source.Run
+	Reads    []source.Run
+	Commands []source.Run
 	// IsNode is false for a server in a stack, which is sent no reads.
 	IsNode bool
 	Err    error
@@ -68,6 +69,9 @@ func (p *Poller) Poll(ctx context.Context) (source.Document, error) {
 	for _, run := range document.Runs {
 		if run.Delivery.Read != nil {
 			p.latest.Reads = append(p.latest.Reads, run)
+		}
+		if run.IsCommand() {
+			p.latest.Commands = append(p.latest.Commands, run)
 		}
 	}
 	close(p.polled)

@@ -61,6 +61,11 @@ func (c *Client) Signer(ctx context.Context, container string, scheme Scheme, ke
 	if err != nil {
 		return Signer{}, err
 	}
+	return SignerAt(endpoint, container, scheme, key)
+}
+
+// SignerAt is Signer for an account's URL, and a scheme that is known.
+func SignerAt(endpoint, container string, scheme Scheme, key string) (Signer, error) {
 	parsed, err := url.Parse(endpoint)
 	if err != nil {
 		return Signer{}, fmt.Errorf("reading Swift's address: %w", err)

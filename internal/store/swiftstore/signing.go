@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/swift"
@@ -95,6 +96,10 @@ func (s *Store) Signer(ctx context.Context, container string, signing store.Sign
 	}
 	if isUnproven(signing) && s.swift.IsKnownRadosGW() {
 		return nil, keyIgnored()
+	}
+	endpoint, _, hasSample := strings.Cut(signing.Sample, "/"+container+"/")
+	if hasSample {
+		return swift.SignerAt(endpoint, container, scheme, key)
 	}
 	return signer, nil
 }
