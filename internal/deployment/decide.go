@@ -96,7 +96,7 @@ const (
 	DueDrifted     Due = "drifted"
 	DueFailed      Due = "failed"
 	DueRebuilt     Due = "rebuilt"
-	DueUnpublished Due = "unpublished"
+	DueUnpublished Due = "unlisted" // users see this word in a group's remaining
 	DueUnfinished  Due = "outdated"
 	DueUndone      Due = "undone"
 )
