@@ -16,6 +16,7 @@ import (
 
 const (
 	// digestKeyObject never exists. The URL that is signed for it is a secret that nobody is given, and so serves as a key.
+	// That URL expired long ago, since one that still works changes from day to day on some stores.
 	digestKeyObject = "digest-key"
 	pruneTime       = 5 * time.Minute
 )
@@ -40,7 +41,7 @@ func (c *nodeChannel) NoteStart(ctx context.Context, runID string, about history
 	note := &startNote{began: time.Now()}
 	note.entry = history.Entry{RunID: runID, Time: note.began.UTC().Truncate(time.Millisecond), Subject: about, Reason: c.nodes.reason}
 	if about.HasCode() {
-		note.entry.Digest = history.Digest(c.signer.URL(http.MethodGet, digestKeyObject, store.Forever), code)
+		note.entry.Digest = history.Digest(c.signer.URL(http.MethodGet, digestKeyObject, time.Unix(1, 0)), code)
 	}
 	c.note = note
 	note.writing.Go(func() { note.err = c.nodes.beginEntry(ctx, c.id, &note.entry) })
