@@ -14,7 +14,7 @@ import (
 )
 
 // With a copy, a URL for PUT would fetch any object of the bucket, and with an ACL it would show that to anyone.
-func TestAccS3NodeReachesNothingButItsOwnObjects(t *testing.T) {
+func TestAccStoreOnS3NodeReachesNothingButItsOwnObjects(t *testing.T) {
 	t.Parallel()
 	project, ctx := acctest.NewProjectOnS3(t), t.Context()
 	web, neighbour := project.NewNode("web"), project.NewNode("neighbour")

@@ -83,7 +83,7 @@ func useKey(w *acctest.Workspace, project *acctest.Project, key acctest.Key) {
 	w.Env = append(w.Env, project.WithKey(key).StoreEnv()...)
 }
 
-func TestAccS3MachineTakesRunsAfter400DaysAndANewKey(t *testing.T) {
+func TestAccStoreOnS3MachineTakesRunsAfter400DaysAndANewKey(t *testing.T) {
 	t.Parallel()
 	acctest.Needs(t, acctest.S3)
 	const address = "heat_software_deployment.count"
@@ -152,7 +152,7 @@ func ageTicket(t *testing.T, project *acctest.Project, w *acctest.Workspace, age
 	acctest.Must(t, project.Objects.Put(t.Context(), "public", name, sealed))
 }
 
-func TestAccS3PlanProposesARenewalWhenOneIsDue(t *testing.T) {
+func TestAccStoreOnS3PlanProposesARenewalWhenOneIsDue(t *testing.T) {
 	t.Parallel()
 	acctest.Needs(t, acctest.S3)
 	project, ctx := acctest.NewProject(t), t.Context()
@@ -232,7 +232,7 @@ resource "heat_software_deployment" "site" {
 	acctest.Lacks(t, rotated.AdminS3(http.MethodGet, "/"+project.S3.Bucket, nil, ""), ticket, "files-", "/document")
 }
 
-func TestAccS3SettingsThatLeadToAnotherStoreGiveAnError(t *testing.T) {
+func TestAccStoreOnS3SettingsThatLeadToAnotherStoreGiveAnError(t *testing.T) {
 	t.Parallel()
 	project := acctest.NewProjectOnS3(t)
 	stores := map[string][]string{"its bucket": project.StoreEnv(), "another bucket": acctest.NewProjectOnS3(t).StoreEnv()}
