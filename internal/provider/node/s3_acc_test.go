@@ -143,7 +143,7 @@ func ageTicket(t *testing.T, project *acctest.Project, w *acctest.Workspace, age
 	signer := bucket.New(project.Cloud, *project.S3).Signer()
 	for object, method := range map[string]string{"document": http.MethodGet, "status": http.MethodPut} {
 		signed := wire.SignAhead(time.Now().UTC().Add(-age).Truncate(day), ticket.Until, func(date time.Time, lifetime time.Duration) string {
-			return signer.URL(method, w.Attr(acctest.WebNode, "container")+"/"+object, date, lifetime, nil)
+			return signer.URL(method, w.Attr(acctest.WebNode, "container")+"/"+object, date, lifetime, bucket.NoGuard)
 		})
 		ticket.Grants = append(ticket.Grants, wire.Grant{Method: method, URL: signed})
 	}

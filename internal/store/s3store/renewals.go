@@ -32,11 +32,11 @@ func (r renewals) KeyID(ctx context.Context) (string, error) {
 
 // Sample signs for this process's own address, which may be the only one that it reaches.
 func (r renewals) Sample(ctx context.Context, container, object string, expires time.Time) (string, error) {
-	now, err := r.bucket.Now(ctx)
+	signer, err := r.newSigner(ctx, r.bucket.OwnSigner(), container, bucket.NoGuard)
 	if err != nil {
 		return "", err
 	}
-	return newSigner(r.bucket.OwnSigner(), container, now).URL(http.MethodGet, object, expires), nil
+	return signer.URL(http.MethodGet, object, expires), nil
 }
 
 // Accepts sends nothing to an address that this process was not given. A sample for one is taken to work.

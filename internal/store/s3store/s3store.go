@@ -28,6 +28,7 @@ type Store struct {
 	// owner holds the object of that name, once the bucket is known to be fit for writes.
 	owner        keyed.Cache[[]byte]
 	checked      keyed.Cache[struct{}]
+	guard        keyed.Cache[bucket.Guard]
 	conditional  keyed.Cache[bool]
 	writable     keyed.Cache[bool]
 	firstListing keyed.Cache[struct{}]

@@ -3,9 +3,7 @@ package bucket
 import (
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -43,31 +41,49 @@ func (s Signer) path(key string) string {
 	return "/" + s.settings.Bucket + "/" + s3utils.EncodePath(key)
 }
 
-// URL allows one method on one key, from a time that may lie ahead. The request must have exactly these values in
-// headers, whose names are in lower case. It ends in its signature.
-func (s Signer) URL(method, key string, from time.Time, lifetime time.Duration, headers map[string]string) string {
-	_, host, _ := strings.Cut(s.endpoint, "://")
-	signed := map[string]string{"host": host}
-	maps.Copy(signed, headers)
-	query := s.sign(method, s.path(key), from.UTC(), lifetime, signed)
-	return s.PublicURL(key) + "?" + query
+// At returns a signer for the scheme and host of a URL.
+func (s Signer) At(sample string) Signer {
+	parsed, err := url.Parse(sample)
+	if err != nil || parsed.Host == "" {
+		return s
+	}
+	return Signer{parsed.Scheme + "://" + parsed.Host, s.settings}
 }
 
-// sign builds the text to sign itself, since the library dates every URL now. Its function for POST policies signs any text.
-func (s Signer) sign(method, path string, from time.Time, lifetime time.Duration, headers map[string]string) (query string) {
-	names := slices.Sorted(maps.Keys(headers))
-	var headerLines strings.Builder
-	for _, name := range names {
-		headerLines.WriteString(name + ":" + headers[name] + "\n")
-	}
-	date, signedHeaders := from.Format("20060102T150405Z"), strings.Join(names, ";")
+// URL allows one method on one key, from a time that may lie ahead. It ends in its signature.
+//
+// It builds the text to sign itself, since the library dates every URL now. Its function for POST policies signs any text.
+func (s Signer) URL(method, key string, from time.Time, lifetime time.Duration, guard Guard) string {
+	from = from.UTC()
+	date := from.Format("20060102T150405Z")
 	credential := signer.GetCredential(s.settings.AccessKey, s.settings.Region, from, signer.ServiceTypeS3)
-	query = s3utils.QueryEncode(url.Values{
-		"X-Amz-Algorithm": {algorithm}, "X-Amz-Credential": {credential}, "X-Amz-Date": {date},
-		"X-Amz-Expires": {strconv.Itoa(int(lifetime.Seconds()))}, "X-Amz-SignedHeaders": {signedHeaders},
-	})
-	request := strings.Join([]string{method, path, query, headerLines.String(), signedHeaders, "UNSIGNED-PAYLOAD"}, "\n")
+	parameters := url.Values{
+		"X-Amz-Algorithm": {algorithm}, "X-Amz-Credential": {credential}, "X-Amz-Date": {date}, "X-Amz-Expires": {strconv.Itoa(int(lifetime.Seconds()))},
+	}
+	headers := s.signHeaders(guard, parameters)
+	query := s3utils.QueryEncode(parameters)
+	request := strings.Join([]string{method, s.path(key), query, headers, "UNSIGNED-PAYLOAD"}, "\n")
 	scope := strings.TrimPrefix(credential, s.settings.AccessKey+"/")
 	text := fmt.Sprintf("%s\n%s\n%s\n%x", algorithm, date, scope, sha256.Sum256([]byte(request)))
-	return query + "&X-Amz-Signature=" + signer.PostPresignSignatureV4(text, from, s.settings.SecretKey, s.settings.Region)
+	return s.PublicURL(key) + "?" + query + "&X-Amz-Signature=" + signer.PostPresignSignatureV4(text, from, s.settings.SecretKey, s.settings.Region)
+}
+
+// signHeaders names the signed headers in the query, and returns their part of the text to sign.
+func (s Signer) signHeaders(guard Guard, query url.Values) string {
+	_, host, _ := strings.Cut(s.endpoint, "://")
+	lines, names := "host:"+host+"\n", "host"
+	if guard != NoGuard {
+		names += ";" + strings.Join(barredHeaders, ";")
+	}
+	query.Set("X-Amz-SignedHeaders", names)
+	switch guard {
+	case guardByOmission:
+		names = "host"
+	case guardByQuery:
+		for _, name := range barredHeaders {
+			query.Set(name, "")
+			lines += name + ":\n"
+		}
+	}
+	return lines + "\n" + names
 }

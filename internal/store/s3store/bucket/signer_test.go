@@ -22,7 +22,7 @@ func TestURLsAreSignedAsTheLibraryWouldAtThatTime(t *testing.T) {
 			t.Fatal(err)
 		}
 		elsewhere := date.In(time.FixedZone("east", 13*3600))
-		got, err := want.Parse(Signer{"https://s3.test:8443", settings}.URL(http.MethodPut, key, elsewhere, time.Hour, nil))
+		got, err := want.Parse(Signer{"https://s3.test:8443", settings}.URL(http.MethodPut, key, elsewhere, time.Hour, NoGuard))
 		if err != nil || got.EscapedPath() != want.EscapedPath() || got.Query().Encode() != want.Query().Encode() {
 			t.Errorf("got %s (%v), want %s", got, err, want)
 		}
