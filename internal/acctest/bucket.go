@@ -1,6 +1,7 @@
 package acctest
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/xml"
 	"fmt"
@@ -107,7 +108,11 @@ func (p *Project) newSeaweedKey(actions ...string) Key {
 // RemoveKey withdraws a key, and with it the URLs that it has signed. It needs SeaweedFS, as RadosGW remembers keys.
 func (p *Project) RemoveKey(key Key) {
 	p.t.Helper()
-	p.iam("DeleteUser", key.user, url.Values{})
+	p.iam("DeleteAccessKey", key.user, url.Values{"AccessKeyId": {key.Access}})
+	Eventually(p.t, "the key is refused", func() bool {
+		_, err := p.WithKey(key).Objects.ListContainers(context.Background(), "")
+		return err != nil && strings.Contains(err.Error(), "does not know the access key")
+	})
 }
 
 func (p *Project) iam(action, user string, form url.Values) string {
