@@ -19,6 +19,10 @@ var (
 	accountKeyPauses   = []time.Duration{0, 500 * time.Millisecond, 2 * time.Second}
 )
 
+// A write to a new container can get 404 while a replica is blank. These pauses together outlast the six seconds for
+// which a proxy remembers that it found no container.
+var missingPauses = []time.Duration{0, 250 * time.Millisecond, time.Second, 2 * time.Second, 4 * time.Second, 4 * time.Second, 4 * time.Second}
+
 var strongestFirst = []Digest{SHA512, SHA256, SHA1}
 
 // RefusedError is a store that takes no signed URL.
@@ -141,23 +145,42 @@ func isRefusedError(err error) bool {
 	return refused
 }
 
-func (c *Client) tryDigests(ctx context.Context, container string, accountKey bool, key string, pauses []time.Duration) (Signer, error) {
-	refusal := &RefusedError{}
+// repeat calls attempt after each pause, until it succeeds or its error is not one that mayPass. A proxy may remember
+// the container as missing, or from before it had its key. So each repeat follows a look, which replaces that memory.
+func (c *Client) repeat(ctx context.Context, container string, pauses []time.Duration, mayPass func(error) bool, attempt func() error) error {
+	var err error
 	for round, pause := range pauses {
 		if err := openstack.Sleep(ctx, pause); err != nil {
-			return Signer{}, err
+			return err
 		}
-		if round > 0 && !accountKey { // a proxy may remember the container from before it had its key, and a look replaces that
-			_, _ = c.ContainerKeys(ctx, container)
+		if round > 0 {
+			_, _ = c.ContainerKeys(ctx, container) // the attempt says whether that helped
 		}
-		for _, digest := range strongestFirst {
-			signer, err := c.try(ctx, container, Scheme{accountKey, digest}, key)
-			if !isRefusal(err) {
-				return signer, err
-			}
-			api, _ := errors.AsType[*openstack.APIError](err)
-			refusal.endpoint, refusal.status = strings.TrimSuffix(signer.containerURL, "/"+container), api.Status
+		err = attempt()
+		if !mayPass(err) {
+			break
 		}
+	}
+	return err
+}
+
+func (c *Client) tryDigests(ctx context.Context, container string, accountKey bool, key string, pauses []time.Duration) (signer Signer, err error) {
+	err = c.repeat(ctx, container, pauses, isRefusedError, func() error {
+		signer, err = c.tryEachDigest(ctx, container, accountKey, key)
+		return err
+	})
+	return signer, err
+}
+
+func (c *Client) tryEachDigest(ctx context.Context, container string, accountKey bool, key string) (Signer, error) {
+	refusal := &RefusedError{}
+	for _, digest := range strongestFirst {
+		signer, err := c.try(ctx, container, Scheme{accountKey, digest}, key)
+		if !isRefusal(err) {
+			return signer, err
+		}
+		api, _ := errors.AsType[*openstack.APIError](err)
+		refusal.endpoint, refusal.status = strings.TrimSuffix(signer.containerURL, "/"+container), api.Status
 	}
 	return Signer{}, refusal
 }
@@ -169,7 +192,9 @@ func (c *Client) try(ctx context.Context, container string, scheme Scheme, key s
 		return signer, err
 	}
 	object := "probe-" + rand.Text()
-	err = c.putInNewContainer(ctx, container, signer.URL(http.MethodPut, object, Forever))
+	err = c.repeat(ctx, container, missingPauses, openstack.IsNotFound, func() error {
+		return c.sendSigned(ctx, http.MethodPut, signer.URL(http.MethodPut, object, Forever), []byte("{}"))
+	})
 	if err == nil {
 		readErr := c.sendSigned(ctx, http.MethodGet, signer.URL(http.MethodGet, object, Forever), nil)
 		err = errors.Join(readErr, c.DeleteObject(ctx, container, object))
@@ -178,24 +203,4 @@ func (c *Client) try(ctx context.Context, container string, scheme Scheme, key s
 		return signer, fmt.Errorf("trying a signed URL: %w", err)
 	}
 	return signer, nil
-}
-
-// missingPauses together outlast the six seconds for which a proxy remembers that it found no container.
-var missingPauses = []time.Duration{250 * time.Millisecond, time.Second, 2 * time.Second, 4 * time.Second, 4 * time.Second, 4 * time.Second}
-
-// putInNewContainer repeats a write that gets 404, as it can while a replica is blank. A look at the container
-// replaces what the proxy remembers of it.
-func (c *Client) putInNewContainer(ctx context.Context, container, url string) error {
-	err := c.sendSigned(ctx, http.MethodPut, url, []byte("{}"))
-	for _, pause := range missingPauses {
-		if !openstack.IsNotFound(err) {
-			return err
-		}
-		if err := openstack.Sleep(ctx, pause); err != nil {
-			return err
-		}
-		_, _ = c.ContainerKeys(ctx, container) // the write says whether that helped
-		err = c.sendSigned(ctx, http.MethodPut, url, []byte("{}"))
-	}
-	return err
 }
