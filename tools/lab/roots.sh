@@ -5,6 +5,9 @@ CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/openstack-lab
 # shellcheck disable=SC2034 # for the scripts that source this
 NODE_ROOT=$(readlink -m "${LAB_NODE_ROOT:-$CACHE/node-root}")
 
+# More options for mmdebstrap.
+ROOT_OPTIONS=()
+
 # shellcheck disable=SC2016
 debian_mirror() { apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p; }
 
@@ -13,7 +16,8 @@ debian_mirror() { apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | 
 build_root() (
   root=$1 suite=$2 variant=$3 packages=$4 owner=${5-} finish=${6-true}
   [[ -d $root ]] && exit
-  "$(dirname "${BASH_SOURCE[0]}")/debian-packages" mmdebstrap python3
+  here=$(dirname "${BASH_SOURCE[0]}")
+  "$here/debian-packages" mmdebstrap python3
   mkdir -p "${root%/*}"
   exec 9>"$root.lock" && flock 9
   [[ -d $root ]] && exit
@@ -23,12 +27,10 @@ build_root() (
   [[ $mirror ]] || { echo "apt knows no Debian mirror; check its sources" >&2; exit 1; }
   rm -rf --one-file-system "$root.new"
   (umask 022 && mkdir -p "$root.new/root")
-  bootstrap=(unshare --mount mmdebstrap --quiet "--variant=$variant" "--include=$packages" "$suite")
+  unshare --mount mmdebstrap --quiet "--variant=$variant" "--include=$packages" "${ROOT_OPTIONS[@]}" "$suite" "$root.new/root" "$mirror"
   if [[ $owner ]]; then
-    TMPDIR=$root.new "${bootstrap[@]}" - "$mirror" | mmtarfilter --idshift="$owner" --path-exclude='/dev/*' |
-      tar -x --numeric-owner --warning=no-unknown-keyword -C "$root.new/root"
-  else
-    "${bootstrap[@]}" "$root.new/root" "$mirror"
+    find "$root.new/root/dev" -xdev -mindepth 1 -delete
+    /usr/bin/python3 "$here/shift_owners.py" "$root.new/root" "$owner"
   fi
   "$finish" "$root.new/root"
   mv -T "$root.new/root" "$root"

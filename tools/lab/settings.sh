@@ -26,7 +26,7 @@ S3=$((PORT + 40)) WEED_MASTER=$((PORT + 42)) WEED_VOLUME=$((PORT + 44)) WEED_FIL
 
 # What every service runs under. Nothing from the caller (OS_*, proxies, another python3) reaches it.
 ON_HOST=(env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin LANG=C.UTF-8 "HOME=$DIR" "TMPDIR=$DIR/tmp" "LAB_SUITE=$SUITE"
-  EVENTLET_NO_GREENDNS=yes PYTHONWARNINGS=ignore PYTHONUNBUFFERED=1 PYTHONDONTWRITEBYTECODE=1)
+  EVENTLET_NO_GREENDNS=yes PYTHONWARNINGS=ignore PYTHONUNBUFFERED=1)
 CLOUD_ROOT=$CACHE/cloud-$SUITE
 CLEAN=("${ON_HOST[@]}")
 [[ $SUITE == bookworm ]] || CLEAN=("$HERE/in-root" "$CLOUD_ROOT" "$DIR" "$HERE" -- "${CLEAN[@]}")
