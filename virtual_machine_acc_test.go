@@ -31,14 +31,14 @@ type vmNode struct {
 }
 
 // bootVMNode boots a machine whose user data installs the given agent.
-func bootVMNode(t *testing.T, agent []byte) *vmNode {
+func bootVMNode(t *testing.T, boot func(testing.TB, []byte, ...int) *acctest.VM, agent []byte) *vmNode {
 	n := &vmNode{Workspace: acctest.NewProject(t).Workspace(), t: t, agentsDir: t.TempDir()}
 	n.mirror = httptest.NewServer(http.FileServer(http.Dir(n.agentsDir)))
 	t.Cleanup(n.mirror.Close)
 	n.offerAgent(agent)
 	n.write()
 	n.Apply()
-	n.vm = acctest.BootVM(t, []byte(n.Attr(acctest.WebNode, "user_data")), n.mirror.Listener.Addr().(*net.TCPAddr).Port)
+	n.vm = boot(t, []byte(n.Attr(acctest.WebNode, "user_data")), n.mirror.Listener.Addr().(*net.TCPAddr).Port)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(n.vm.Shell("journalctl --no-pager -n 60 -u heat-agent; heat-agent status || true"))
@@ -139,7 +139,7 @@ mount -i -t fuse -o fd=3,rootmode=40000,user_id=0,group_id=0 hung /mnt/hung; set
 
 // A boot is slow, so one machine shows everything. HEAT_TEST_POWER_CUTS and HEAT_TEST_POWER_SEED choose the cuts at its end.
 func TestAccVirtualMachine(t *testing.T) {
-	n := bootVMNode(t, earlierAgent(t))
+	n := bootVMNode(t, acctest.BootVM, earlierAgent(t))
 	userData := n.Attr(acctest.WebNode, "user_data")
 	n.WriteFile("tools/shop", "#!/bin/sh\n")
 	acctest.Must(t, os.Symlink("shop", filepath.Join(n.Dir, "tools/link")))

@@ -1,6 +1,7 @@
 package acctest
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -15,10 +16,21 @@ type VM struct{ *Machine }
 // It waits for cloud-init, and then syncs the disk.
 func BootVM(t testing.TB, userData []byte, ports ...int) *VM {
 	t.Helper()
+	return bootVM(t, nil, userData, ports)
+}
+
+// BootVMWithTools is BootVM for a machine that has Puppet and Ansible.
+func BootVMWithTools(t testing.TB, userData []byte, ports ...int) *VM {
+	t.Helper()
+	return bootVM(t, []string{"LAB_VM_TOOLS=true"}, userData, ports)
+}
+
+func bootVM(t testing.TB, env []string, userData []byte, ports []int) *VM {
+	t.Helper()
 	tool := filepath.Join(Root(t), "tools", "lab", "vm")
 	machine, args := newMachine(t, tool, userData, slices.Concat(ports, []int{StorePort(t)}))
 	vm := &VM{machine}
-	vm.awaitBoot(args...)
+	vm.awaitBoot(env, args...)
 	return vm
 }
 
@@ -31,13 +43,15 @@ func (vm *VM) Cut() {
 // Start boots the disk again after Cut, and waits for cloud-init.
 func (vm *VM) Start() {
 	vm.t.Helper()
-	vm.awaitBoot("start", vm.Name)
+	vm.awaitBoot(nil, "start", vm.Name)
 }
 
 // awaitBoot leaves the time limit to the script, since an emulated boot on a busy host outlasts our patience.
-func (vm *VM) awaitBoot(args ...string) {
+func (vm *VM) awaitBoot(env []string, args ...string) {
 	vm.t.Helper()
-	printed, err := exec.Command(vm.tool, args...).CombinedOutput()
+	command := exec.Command(vm.tool, args...)
+	command.Env = append(os.Environ(), env...)
+	printed, err := command.CombinedOutput()
 	if err != nil {
 		vm.t.Fatalf("vm %s: %v\n%s", args[0], err, printed)
 	}
