@@ -56,9 +56,15 @@ func (p *Process) Exited() bool {
 // Wait returns the program's output and exit code.
 func (p *Process) Wait() (printed string, code int) {
 	p.t.Helper()
+	return p.WaitUpTo(2 * patience)
+}
+
+// WaitUpTo is Wait for a program that is meant to be slow.
+func (p *Process) WaitUpTo(limit time.Duration) (printed string, code int) {
+	p.t.Helper()
 	select {
 	case <-p.exited:
-	case <-time.After(2 * patience):
+	case <-time.After(limit):
 		p.t.Fatalf("%s did not end:\n%s", p.command, p.Output())
 	}
 	return p.Output(), p.command.ProcessState.ExitCode()

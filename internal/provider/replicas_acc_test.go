@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
 )
@@ -80,4 +81,30 @@ func TestAccReplicasCarryALifeCycleWithFiles(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The proxy waits for both of the server's disks at every write, and at every read of the newest copy. With Swift's own
+// ten seconds that adds up to many minutes, so only `make testacc-hung-server` keeps them.
+func TestAccReplicaThatHangsOnlySlowsAnApply(t *testing.T) {
+	t.Parallel()
+	lab := acctest.NewFaultLab(t, "web")
+	replicas := lab.Project.OwnReplicas()
+	lab.WriteFile("dist/page", "v1")
+	lab.Write(lab.Project.Provider(), siteOn(lab, "web", filepath.Join(t.TempDir(), "web")))
+	lab.MustFinish("apply")
+
+	if os.Getenv("HEAT_TEST_FULL_HANG") == "" {
+		replicas.GiveUpAfter(2 * time.Second)
+	}
+	replicas.Hang(0)
+	lab.WriteFile("dist/page", "v2")
+	printed, _ := lab.Start("apply", "-auto-approve").WaitUpTo(40 * time.Minute)
+	acctest.Contains(t, printed, "Apply complete! Resources: 0 added, 1 changed, 0 destroyed")
+	lab.ExpectRuns("web CREATE v1", "web UPDATE v2")
+
+	t.Log("the server wakes, and carries out what it had taken")
+	replicas.Start(0)
+	lab.PlanIsEmpty()
+	lab.MustFinish("destroy")
+	lab.ExpectRuns("web CREATE v1", "web UPDATE v2", "web DELETE v2")
 }
