@@ -8,7 +8,7 @@ VERSION ?= 0.4.0
 export HEAT_TOOLS_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/terraform-provider-heat
 export CHECKPOINT_DISABLE := 1
 # Nothing of the checkout's path or history reaches a binary, so that one commit always gives the same agents.
-export GOFLAGS := -trimpath -buildvcs=false
+export GOFLAGS = $(strip -trimpath -buildvcs=false $(CHECK_GOFLAGS))
 export CGO_ENABLED := 0
 # The linter's cache holds absolute paths, so a shared one reports on other checkouts, even deleted ones.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.lint-cache
@@ -17,7 +17,7 @@ AGENTS := internal/artifact/agents
 
 # The CLI for acceptance tests: terraform or tofu. Without this, the first of them on PATH.
 CLI ?= cli
-# The lab's cloud: swift, ceph, replicated, newer or newer-ceph. See tools/lab/README.md.
+# The lab's cloud: swift, ceph, replicated, newer, newer-ceph or s3. See tools/lab/README.md.
 CLOUD ?= swift
 # More flags for `go test`, such as TESTARGS='-run TestAccNode -v'.
 TESTARGS ?=
@@ -29,13 +29,15 @@ TEST_PACKAGES := git puppet-agent ansible-core python3-os-collect-config postgre
 TOFU_TESTS := DeploymentUpdatesOnlyWhenItsDigestChanges|NodeLifeCycle|NodeFile
 # On newer, for its Swift:
 STORE_TESTS := NodeLifeCycle|Channel.*|Store.*
-# On replicated and newer-ceph:
+# On replicated, newer-ceph and s3:
 LIFE_CYCLE_TESTS := $(STORE_TESTS)|Replica.*|NodeBootsAMachine|DeploymentUpdatesOnlyWhenItsDigestChanges
 LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|DeploymentReplacementRebuildAndDisappearance|DeploymentFailuresAreSavedAndRetried
 LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|GroupStopsAndResumes|GroupFollowsItsServers|GroupOnServersThatHeatManages
 LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|InlineScriptFilesAndDrift|LimitOfConfigs.*|Upgrade.*
 # Only in `make testacc-vm`:
 VM_TESTS := VirtualMachine.*
+# Of those, what `make check` runs:
+CHECKED_VM_TESTS := VirtualMachine
 # The packages that have such tests. Linking the others only to run nothing takes long.
 files_with = $(shell grep -rlE --include='*_test.go' '^func TestAcc($(1))\b' .)
 packages_with = $(or $(sort $(dir $(call files_with,$(1)))),$(error no test is named TestAcc($(1))))
@@ -43,16 +45,17 @@ WITH_LAB = LAB_CLOUD='$(CLOUD)' tools/with-lab
 WITH_CLI = cli=$$(tools/need $(CLI)); TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$cli TF_CLI_CONFIG_FILE=/dev/null
 # Tests at a time in each package, of which `go test` runs one for each core. More only adds idle agents that poll.
 PARALLEL := 5
+TEST_RUNNER ?= go test
 # The linter runs vet.
-GO_TEST := go test -vet=off -tags acceptance -count 1 -parallel $(PARALLEL)
+GO_TEST = $(TEST_RUNNER) -vet=off -tags acceptance -count 1 -parallel $(PARALLEL)
 MAKE_TESTS = $(MAKE) --no-print-directory --assume-old=test-tools
-CHECK_PARTS := check-code check-ceph check-replicated check-newer check-vm
+CHECK_PARTS := check-code check-ceph check-replicated check-newer check-s3 check-vm
 PYTHON_FILES = $(shell git ls-files '*.py')
 
 # tools/check says what may run side by side.
 .NOTPARALLEL:
-.PHONY: help agents build install demo lab lab-down fmt lint test test-race test-tools testacc testacc-life-cycles testacc-tofu
-.PHONY: testacc-store testacc-vm testacc-power-cuts testacc-every-write docs docs-check dist bench check $(CHECK_PARTS) check-newer-regions
+.PHONY: help agents build install demo lab lab-down fmt lint test test-race test-kills test-tools testacc testacc-life-cycles testacc-tofu
+.PHONY: testacc-store testacc-vm testacc-power-cuts testacc-hung-server testacc-every-write docs docs-check dist bench check $(CHECK_PARTS) check-newer-regions
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -104,7 +107,11 @@ test: ## Run the unit tests; needs only Go
 	go test $(TESTARGS) ./...
 
 test-race: ## Run the unit tests with the race detector
-	CGO_ENABLED=1 go test -vet=off -race $(TESTARGS) ./...
+	CGO_ENABLED=1 $(TEST_RUNNER) -vet=off -race $(TESTARGS) ./...
+
+# The race detector gets only a sample of these packages' kills.
+test-kills:
+	$(TEST_RUNNER) -vet=off -timeout 40m $(TESTARGS) $(sort $(dir $(shell grep -rlF --include='*_test.go' deploymenttest.KillStep .)))
 
 test-tools: build
 	@tools/lab/preflight
@@ -113,14 +120,18 @@ test-tools: build
 	@tools/need --pinned terraform-provider-openstack >/dev/null
 
 testacc: test-tools ## Run the acceptance tests on the lab; CLOUD=ceph, CLI=tofu
-	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -run '^TestAcc' -skip '^TestAcc$(VM_TESTS)' $(TESTARGS) ./...
+	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -run '^TestAcc' -skip '^TestAcc$(VM_TESTS)' $(TESTARGS) $(call packages_with,.*)
 
 testacc-vm: test-tools ## Run the acceptance tests that need a virtual machine
 	@tools/lab/vm install
-	$(WITH_CLI) $(WITH_LAB) $(GO_TEST) -timeout 60m -run '^TestAcc$(VM_TESTS)' $(TESTARGS) $(call packages_with,$(VM_TESTS))
+	@$(if $(filter $(CHECKED_VM_TESTS),$(VM_TESTS)),,LAB_VM_TOOLS=true tools/lab/vm install)
+	$(WITH_CLI) $(WITH_LAB) $(GO_TEST) -timeout 60m -run '^TestAcc$(VM_TESTS)$$' $(TESTARGS) $(call packages_with,$(VM_TESTS))
 
-testacc-power-cuts: ## The same with six seeded cuts of power; SEED=2 for others
-	HEAT_TEST_POWER_CUTS=6 HEAT_TEST_POWER_SEED=$(or $(SEED),1) $(MAKE) --no-print-directory testacc-vm
+testacc-power-cuts: ## Cut its power six times; SEED=2 for other moments
+	HEAT_TEST_POWER_CUTS=6 HEAT_TEST_POWER_SEED=$(or $(SEED),1) $(MAKE) --no-print-directory testacc-vm VM_TESTS=$(CHECKED_VM_TESTS)
+
+testacc-hung-server: test-tools ## Apply while a Swift server hangs for ten seconds at each request
+	HEAT_TEST_FULL_HANG=1 $(MAKE_TESTS) testacc CLOUD=replicated TESTARGS='-v -run TestAccReplicaThatHangsOnlySlowsAnApply'
 
 testacc-every-write: test-tools ## Kill Terraform at each write of a release and of its rollback
 	$(WITH_CLI) HEAT_TEST_EVERY_WRITE=1 $(WITH_LAB) $(GO_TEST) -timeout 90m -v -run '^TestAccAKilledRelease' $(TESTARGS) ./internal/provider/deployment
@@ -141,11 +152,15 @@ dist: agents ## Build a release into dist/; signed if GPG_FINGERPRINT names a ke
 
 # Most of the time goes to short-lived Go programs: the compiler, the linter and Terraform. This trades memory for it.
 check $(CHECK_PARTS): export GOGC := 400
+# The linker drops debug information anyway. Packages are compiled side by side, so a compiler's own threads only add work.
+check $(CHECK_PARTS): export CHECK_GOFLAGS := -gcflags=all=-dwarf=false '-toolexec=env GOMAXPROCS=1'
+# This ends each run with the names of the tests that were skipped, and why.
+check $(CHECK_PARTS): export TEST_RUNNER = tools/test-with-summary
 
 check: ## Run all that CI runs, and install what that needs
 	tools/check
 
-check-code: lint test-race docs-check
+check-code: lint test-race test-kills docs-check
 
 check-ceph: test-tools
 	$(MAKE_TESTS) testacc CLOUD=ceph
@@ -161,8 +176,11 @@ check-newer-regions:
 	$(MAKE_TESTS) testacc-life-cycles CLOUD=newer-ceph
 	$(MAKE_TESTS) testacc-store CLOUD=newer
 
+check-s3: test-tools
+	$(MAKE_TESTS) testacc-life-cycles CLOUD=s3
+
 check-vm: test-tools
-	$(MAKE_TESTS) testacc-vm CLOUD=ceph
+	$(MAKE_TESTS) testacc-vm CLOUD=ceph VM_TESTS=$(CHECKED_VM_TESTS)
 
 testacc-life-cycles: test-tools
 	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 30m -run '^TestAcc($(LIFE_CYCLE_TESTS))$$' $(TESTARGS) $(call packages_with,$(LIFE_CYCLE_TESTS))

@@ -32,8 +32,7 @@ func removalStep(t *testing.T) string {
 func TestAccUpgradeKeepsStoredFiles(t *testing.T) {
 	t.Parallel()
 	acctest.Needs(t, acctest.SwiftAPI) // that release knew no other store
-	old := t.TempDir()
-	shell(t, old, `git -C "$ORIGIN" archive `+releaseWithHolds+` | tar -x; make build`, "ORIGIN="+acctest.Root(t))
+	old := buildRelease(t, releaseWithHolds)
 	t.Run("the old agent stays", func(t *testing.T) { shipToOldAgent(t, old) })
 	t.Run("the agent is upgraded in place", func(t *testing.T) { upgradeAgentWithFiles(t, old) })
 }

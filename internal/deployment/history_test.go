@@ -84,7 +84,7 @@ func TestEveryKindOfRunLeavesAnEntry(t *testing.T) {
 }
 
 func TestNoKillLeavesARunWithoutItsEntry(t *testing.T) {
-	for writes, killed := 0, true; killed; writes++ {
+	for writes, killed := 0, true; killed; writes += deploymenttest.KillStep {
 		synctest.Test(t, func(t *testing.T) {
 			p := newProject(t)
 			must(t, p.apply(p.newProcess(), p.release("1")))

@@ -53,7 +53,7 @@ func TestAnApplyThatIsKilledAtAnyWriteKeepsThePromises(t *testing.T) {
 	} {
 		for _, machineIsUp := range []bool{true, false} {
 			t.Run(fmt.Sprintf("%s, machine up %t", name, machineIsUp), func(t *testing.T) {
-				for writes, killed := 0, true; killed; writes++ {
+				for writes, killed := 0, true; killed; writes += deploymenttest.KillStep {
 					synctest.Test(t, func(t *testing.T) {
 						t.Cleanup(func() {
 							if t.Failed() {

@@ -15,7 +15,7 @@ import (
 // killedAtEachWrite has prepare set a new shop up for each write of the group that it returns. That group is applied
 // again after the kill, and no label may then be out of service.
 func killedAtEachWrite(t *testing.T, prepare func(t *testing.T) (*shop, fleet.Group)) {
-	for writes, killed := 0, true; killed && !t.Failed(); writes++ {
+	for writes, killed := 0, true; killed && !t.Failed(); writes += deploymenttest.KillStep {
 		synctest.Test(t, func(t *testing.T) {
 			s, group := prepare(t)
 			process := s.NewProcess(writes)

@@ -129,7 +129,7 @@ func TestAReleaseThatIsKilledAtAnyWriteEndsWithEveryServerInService(t *testing.T
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			writes := 0
-			for killed := true; killed && !t.Failed(); writes++ {
+			for killed := true; killed && !t.Failed(); writes += deploymenttest.KillStep {
 				synctest.Test(t, func(t *testing.T) {
 					s := newShop(t, "a", "b")
 					s.withoutSteps = c.withoutSteps
@@ -149,7 +149,7 @@ func TestAReleaseThatIsKilledAtAnyWriteEndsWithEveryServerInService(t *testing.T
 					s.expectInService(fmt.Sprintf("killed at write %d", writes), report, c.next)
 				})
 			}
-			t.Logf("killed at each of %d writes", writes-1)
+			t.Logf("killed %d times", writes/deploymenttest.KillStep-1)
 		})
 	}
 }
