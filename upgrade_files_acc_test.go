@@ -134,6 +134,12 @@ resource "heat_software_deployment_group" "few" {
 	acctest.Lacks(t, w.Apply(), "has lost")
 	expectNoted(t, ledger, noted)
 
+	t.Log("heatctl reads what the old release left, and refuses to ask its agent for a file")
+	heatctl := project.Heatctl()
+	acctest.Contains(t, heatctl.Run(0, "nodes").Stdout, "web", "0.3.0")
+	acctest.Contains(t, heatctl.Run(0, "logs", "web", "kept").Stderr, `CREATE of deployment "kept" succeeded`)
+	acctest.Contains(t, heatctl.Run(1, "get", "web:"+ledger, "-").Stderr, "heatctl get, so nothing was sent", "upgrade_agent = true")
+
 	t.Log("a few files still reach the old agent, and many do not")
 	w.WriteFile("few/7", "second")
 	w.Write(node, config, kept, group, deployment("new", ""))
