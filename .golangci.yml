@@ -104,7 +104,7 @@ linters:
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/provider, desc: what the provider's types share belongs in provider/tf}
         domains:
-          files: ["**/internal/{fleet,oneoff,deployment,run,softwareconfig,node,stack,policy,deletes,channel,filestore}/**", "!$test"]
+          files: ["**/internal/{oncall,fleet,oneoff,deployment,run,softwareconfig,node,stack,policy,deletes,channel,filestore}/**", "!$test"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/provider, desc: arrows point down}
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/agent, desc: provider and agent meet only in wire}
@@ -115,6 +115,7 @@ linters:
           files: ["**/internal/{oneoff,deployment,run,softwareconfig,node,stack,policy,channel,filestore}/**", "!$test"]
           deny:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/fleet, desc: arrows point down}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/oncall, desc: arrows point down}
         below-deployment:
           files: ["**/internal/{run,softwareconfig,node,stack,policy,channel,filestore}/**", "!$test"]
           deny:

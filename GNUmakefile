@@ -137,7 +137,7 @@ testacc-every-write: test-tools ## Kill Terraform at each write of a release and
 	$(WITH_CLI) HEAT_TEST_EVERY_WRITE=1 $(WITH_LAB) $(GO_TEST) -timeout 90m -v -run '^TestAccAKilledRelease' $(TESTARGS) ./internal/provider/deployment
 
 bench: test-tools ## Run all benchmarks beside their baselines; over half an hour
-	@tools/lab/debian-packages openssh-server openssh-client ansible rsync
+	@tools/lab/debian-packages openssh-server openssh-client ansible rsync time
 	HEAT_BENCH_CLOUDINIT_PREFIX=$$(tools/need --prefix terraform-provider-cloudinit); export HEAT_BENCH_CLOUDINIT_PREFIX; \
 	  $(WITH_CLI) $(WITH_LAB) $(GO_TEST) -timeout 2h -p 1 -run '^$$' -bench . $(TESTARGS) ./...
 

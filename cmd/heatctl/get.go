@@ -16,7 +16,6 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/atomicfile"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/oneoff"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 )
 
 const (
@@ -120,21 +119,18 @@ func localPath(local, remote string) (string, error) {
 	return local, err
 }
 
-// fetchToStdout draws no bar, as a pager or a filter may be writing to the same terminal.
+// fetchToStdout draws a bar only beside a file, as a pager or a filter may be writing to the same terminal.
 func (a *app) fetchToStdout(ctx context.Context, nodeName string, fetch oneoff.Fetch) error {
-	fetch.To = a.stdout
-	if !isTerminal(a.stdout) {
-		return a.fetch(ctx, nodeName, fetch, isTerminal(a.stderr) && isRegularFile(a.stdout))
+	stdout := forReader(a.stdout)
+	fetch.To = stdout
+	err := a.fetch(ctx, nodeName, fetch, isTerminal(a.stderr) && isRegularFile(a.stdout))
+	if isClosedPipe(err) {
+		return exitError{code: exitClosedPipe}
 	}
-	fetch.To = printableWriter{a.stdout}
-	return a.fetch(ctx, nodeName, fetch, false)
-}
-
-type printableWriter struct{ to io.Writer }
-
-func (w printableWriter) Write(content []byte) (int, error) {
-	_, err := io.WriteString(w.to, terminal.Printable(string(content)))
-	return len(content), err
+	if err != nil {
+		return err // a write may still be under way, so stdout is left alone
+	}
+	return stdout.Close()
 }
 
 func isRegularFile(stream io.Writer) bool {

@@ -42,8 +42,11 @@ func newLogsCommand(a *app) *cobra.Command {
 		}
 		viewer := oncall.Viewer{Nodes: opened.Nodes, Deployer: opened.Deployer}
 		err = viewer.Logs(ctx, chosen, deployment, logScreen{a.stdout, a.stderr}, *follow)
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			return exitError{code: exitInterrupted}
+		case isClosedPipe(err):
+			return exitError{code: exitClosedPipe}
 		}
 		return err
 	}

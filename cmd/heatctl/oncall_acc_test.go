@@ -162,7 +162,7 @@ func (i *incident) getOnATerminal() {
 // stalledGet writes /var/tmp/large to a pipe, of which only the first part has been read.
 type stalledGet struct {
 	*exec.Cmd
-	stdout io.Reader
+	stdout io.ReadCloser
 	first  []byte
 	stderr strings.Builder
 }
@@ -200,6 +200,14 @@ func (i *incident) interruptGet() {
 	acctest.Must(i.t, get.Process.Signal(os.Interrupt))
 	i.expectNoTransfer() // although nobody reads its pipe
 	get.finish(i.t, exitInterrupted)
+
+	get = i.startStalledGet()
+	acctest.Must(i.t, get.stdout.Close()) // as head does
+	_ = get.Wait()
+	if get.ProcessState.ExitCode() != exitClosedPipe || get.stderr.Len() > 0 {
+		i.t.Errorf("at a closed pipe heatctl ended with %v: %s", get.ProcessState, get.stderr.String())
+	}
+	i.expectNoTransfer()
 
 	get = i.startStalledGet()
 	i.machine.Shell("echo more >>/var/tmp/large")

@@ -88,7 +88,9 @@ func (v Viewer) oneOffChoices(ctx context.Context, id string) ([]choice, error) 
 }
 
 // printsLines is false for what only its own sender can read.
-func printsLines(oneOff wire.Config) bool { return oneOff.Delivery.Read == nil }
+func printsLines(oneOff wire.Config) bool {
+	return oneOff.Delivery.Read == nil && oneOff.Extras().Command == wire.CommandOffer{}
+}
 
 func (v Viewer) onlookerOf(id string, oneOff node.OneOff) *run.Onlooker {
 	title := fmt.Sprintf("The one-off run %q", oneOff.Run.Name)

@@ -51,13 +51,14 @@ func FetchFile(ctx context.Context, channels *channel.Channels, fetch Fetch) err
 
 	var stopped error
 	config := wire.Config{Group: wire.GroupScript, Config: wire.Quote("")}
-	outcome, err := Run(ctx, channels, Request{
-		ServerID: fetch.ServerID, Name: "heatctl get", Timeout: fetch.Timeout,
-		Read: &read, Content: softwareconfig.Content{Source: softwareconfig.Source{Config: config}},
-		receive: func(ctx context.Context, started *run.Run) error {
-			stopped = receiver.receive(ctx, started, answerTime)
-			return endFetch(ctx, started, stopped)
-		},
+	request := Request{
+		ServerID: fetch.ServerID, Name: "heatctl get", Read: &read, Content: softwareconfig.Content{Source: softwareconfig.Source{Config: config}},
+	}
+	limited, cancel := context.WithTimeout(ctx, fetch.Timeout)
+	defer cancel()
+	outcome, err := runOn(limited, server, request, func(ctx context.Context, started *run.Run) error {
+		stopped = receiver.receive(ctx, started, answerTime)
+		return endFetch(ctx, started, stopped)
 	})
 	switch {
 	case receiver.isComplete():
@@ -76,7 +77,7 @@ func FetchFile(ctx context.Context, channels *channel.Channels, fetch Fetch) err
 	return fmt.Errorf("%s says: %s", server.Name(ctx), terminal.Printable(outcome.Reason))
 }
 
-// requireFetching does what Run would, but does not spend the time of a whole transfer on an agent that is not there.
+// requireFetching comes before the run, so as not to spend the time of a whole transfer on an agent that is not there.
 func requireFetching(ctx context.Context, server run.Server, limit time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -86,14 +87,18 @@ func requireFetching(ctx context.Context, server run.Server, limit time.Duration
 	return server.Require(ctx, []wire.Feature{wire.FeatureFetch})
 }
 
-// endFetch cancels a fetch that the receiver has stopped, which waits until the machine has stopped writing too.
+// endFetch takes the machine's result. If the receiver has stopped, it cancels the run, which waits until the machine
+// has stopped writing too.
 func endFetch(ctx context.Context, started *run.Run, stopped error) error {
-	if stopped == nil || !started.Record.Pending() {
-		return stopped
+	if !started.Record.Pending() {
+		return nil
+	}
+	if stopped == nil {
+		return started.Follow(ctx, run.Watch{Since: time.Now()})
 	}
 	ctx, cancel := openstack.Overtime(ctx)
 	defer cancel()
-	return errors.Join(stopped, started.Cancel(ctx, "The transfer was stopped."))
+	return started.Cancel(ctx, "The transfer was stopped.")
 }
 
 func explainStop(ctx context.Context, server run.Server, stopped error, timeout time.Duration) error {

@@ -45,8 +45,6 @@ type Request struct {
 	// Observer may be nil.
 	Observer run.Observer
 
-	// receive takes the parts of a fetch, before the run is followed to its end.
-	receive func(context.Context, *run.Run) error
 	// ended, if set, hears of the outcome before the run's objects are removed.
 	ended func(run.Outcome)
 }
@@ -99,9 +97,6 @@ func runOn(ctx context.Context, server run.Server, request Request, follow func(
 		Secrets: request.Secrets, PinnedKey: request.PinnedKey, About: request.subject(),
 		Delivery: wire.Delivery{OneOff: true, StartBy: startBy.UTC(), Read: request.Read},
 	}, record.save)
-	if err == nil && request.receive != nil {
-		err = request.receive(ctx, record.run)
-	}
 	if err == nil {
 		err = follow(ctx, record.run)
 	}

@@ -97,10 +97,7 @@ func (o *Onlooker) Show(ctx context.Context, screen Screen, follow bool) error {
 	o.transcript = &transcript{feed: lineFeed{hide: o.mask(ctx)}, sensitive: o.Sensitive}
 	for {
 		ended, err := o.showOnce(ctx, follow)
-		if ended || !follow {
-			return err
-		}
-		if err != nil && !openstack.IsTransient(err) {
+		if ended || !follow || err != nil {
 			return err
 		}
 		if err := openstack.Sleep(ctx, linesInterval); err != nil {
