@@ -105,7 +105,7 @@ func (m *Machine) take(run wire.Config) {
 
 func (m *Machine) answer(run wire.Config) (wire.Result, error) {
 	read := run.Delivery.Read
-	if read != nil {
+	if read != nil && !read.InParts { // a fetch is left to execute
 		content := *m.content.Load()
 		sealed, err := read.Seal(content(read.Path))
 		return wire.Result{Outputs: map[string]json.RawMessage{wire.OutputSealedFile: wire.Quote(sealed)}}, err
