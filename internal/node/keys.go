@@ -24,13 +24,18 @@ func (e *KeyError) Error() string {
 	return fmt.Sprintf("the machine of node %q cannot read its runs, as %s. %s", e.name, e.fault.Cause, advice)
 }
 
-// signer returns the signer that made the machine's own URLs, or a *KeyError.
-func (n *Nodes) signer(ctx context.Context, node *Node) (store.Signer, error) {
+// signingOf leads a process that does not know the machines' address for the store to the one that the node has.
+func (n *Nodes) signingOf(node *Node) store.Signing {
 	signing := node.Signing
 	if n.keepAddresses {
 		signing.Sample = node.StatusURL
 	}
-	signer, err := n.store.Signer(ctx, node.Container(), signing)
+	return signing
+}
+
+// signer returns the signer that made the machine's own URLs, or a *KeyError.
+func (n *Nodes) signer(ctx context.Context, node *Node) (store.Signer, error) {
+	signer, err := n.store.Signer(ctx, node.Container(), n.signingOf(node))
 	if fault, refused := errors.AsType[*store.KeyError](err); refused {
 		return nil, &KeyError{node.Name, fault}
 	}

@@ -1,4 +1,4 @@
-//go:build acceptance
+//go:build acceptance && linux
 
 package node_test
 
@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/wanted"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/web"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -17,23 +20,23 @@ import (
 func TestAccStoreOnS3NodeReachesNothingButItsOwnObjects(t *testing.T) {
 	t.Parallel()
 	project, ctx := acctest.NewProjectOnS3(t), t.Context()
-	web, neighbour := project.NewNode("web"), project.NewNode("neighbour")
-	_, inputs, err := project.Nodes().Channel(web.ID).Open(ctx, "site", time.Now().Add(time.Hour))
+	own, neighbour := project.NewNode("web"), project.NewNode("neighbour")
+	_, inputs, err := project.Nodes().Channel(own.ID).Open(ctx, "site", time.Now().Add(time.Hour))
 	acctest.Must(t, err)
 	run := wire.Config{Inputs: inputs}
-	_, sealed := send(t, http.MethodGet, web.Ticket.URL, nil)
-	ticket, err := web.Ticket.Open([]byte(sealed))
+	_, sealed := send(t, http.MethodGet, own.Ticket.URL, nil)
+	ticket, err := own.Ticket.Open([]byte(sealed))
 	acctest.Must(t, err)
-	acctest.Lacks(t, string(wire.Encode(ticket))+web.UserData, project.S3.SecretKey, neighbour.ID)
+	acctest.Lacks(t, string(wire.Encode(ticket))+own.UserData, project.S3.SecretKey, neighbour.ID)
 	_, neighbours := send(t, http.MethodGet, neighbour.Ticket.URL, nil)
-	if _, err := web.Ticket.Open([]byte(neighbours)); err == nil {
+	if _, err := own.Ticket.Open([]byte(neighbours)); err == nil {
 		t.Error("one node's key opens another's ticket")
 	}
 
 	grants := append(ticket.Grants,
 		wire.Grant{Method: http.MethodGet, URL: ticket.Sample},
 		wire.Grant{Method: http.MethodGet, URL: run.InputText(wire.InputCancelURL)},
-		wire.Grant{Method: http.MethodPut, URL: web.StatusURL},
+		wire.Grant{Method: http.MethodPut, URL: own.StatusURL},
 		wire.Grant{Method: http.MethodPut, URL: run.InputText(wire.InputSignalID)},
 		wire.Grant{Method: http.MethodPut, URL: run.InputText(wire.InputProgressURL)},
 	)
@@ -48,7 +51,7 @@ func TestAccStoreOnS3NodeReachesNothingButItsOwnObjects(t *testing.T) {
 		for _, method := range []string{http.MethodGet, http.MethodPut, http.MethodDelete} {
 			expect("a "+method, method, grant.URL, method != grant.Method)
 		}
-		expect("the neighbour's", grant.Method, strings.Replace(grant.URL, web.ID, neighbour.ID, 1), true)
+		expect("the neighbour's", grant.Method, strings.Replace(grant.URL, own.ID, neighbour.ID, 1), true)
 		expect("the ACL", grant.Method, strings.Replace(grant.URL, "?", "?acl&", 1), true)
 		if grant.Method != http.MethodPut {
 			continue
@@ -60,12 +63,32 @@ func TestAccStoreOnS3NodeReachesNothingButItsOwnObjects(t *testing.T) {
 			{"X-Amz-Copy-Source": {source}, "X-Amz-Acl": {"public-read"}},
 		} {
 			status, _ := send(t, http.MethodPut, grant.URL, header)
-			stored, err := project.Objects.Get(ctx, web.Container(), object, 1<<20)
+			stored, err := project.Objects.Get(ctx, own.Container(), object, 1<<20)
 			acctest.Must(t, err)
 			anyone, _ := send(t, http.MethodGet, objectOf(grant.URL), nil)
 			if len(stored.Body) > 0 || anyone != http.StatusForbidden {
 				t.Errorf("with %v (status %d), %s gets %d bytes, and gives anyone status %d", header, status, object, len(stored.Body), anyone)
 			}
 		}
+	}
+}
+
+// A removed mailbox has no cancellation, and its URLs still work. The agent must not take that for leave to start.
+func TestAccStoreOnS3StartsNoRunWhoseMailboxIsGone(t *testing.T) {
+	t.Parallel()
+	project, ctx := acctest.NewProjectOnS3(t), t.Context()
+	way := project.Nodes().Channels().Open("server", channel.Route{InStack: true})
+	box, inputs, err := way.Open(ctx, "site", time.Now().Add(30*24*time.Hour))
+	acctest.Must(t, err)
+	client, err := web.NewClient("", "test")
+	acctest.Must(t, err)
+	run := wire.Config{Inputs: inputs}
+	if verdict, err := wanted.BeforeStart(ctx, client, run); verdict.Cancelled || err != nil {
+		t.Fatalf("a new run gets %+v (%v)", verdict, err)
+	}
+	acctest.Must(t, way.Cancel(ctx, box))
+	acctest.Must(t, way.Clear(ctx, box, false))
+	if verdict, err := wanted.BeforeStart(ctx, client, run); !verdict.Cancelled && err == nil {
+		t.Fatal("a run that was cancelled and cleared may start")
 	}
 }

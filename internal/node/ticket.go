@@ -98,6 +98,7 @@ func grantMailbox(signer store.Signer, run wire.Config) (grants []wire.Grant) {
 		{Method: http.MethodPut, URL: run.InputText(wire.InputSignalID)},
 		{Method: http.MethodPut, URL: run.InputText(wire.InputProgressURL)},
 		{Method: http.MethodGet, URL: run.InputText(wire.InputCancelURL)},
+		{Method: http.MethodGet, URL: run.InputText(wire.InputReplyURL)},
 		{Method: http.MethodGet, URL: run.Delivery.WantedURL},
 	} {
 		signed, present := wire.ParseSignedAhead(old.URL)
@@ -114,7 +115,7 @@ func (n *Nodes) grantFiles(ctx context.Context, node *Node, run wire.Config, new
 	if !hasFiles {
 		return nil, nil
 	}
-	signer, err := n.store.SharedSigner(ctx, node.Signing)
+	signer, err := n.store.SharedSigner(ctx, n.signingOf(node))
 	if err != nil {
 		return nil, err
 	}
