@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,30 @@ func (r *rollout) findStepNodes(ctx context.Context) error {
 		if _, err := oneoff.Find(ctx, r.deployer.Channels(), step.ServerID); err != nil {
 			return fmt.Errorf("nothing was run, as %s has nowhere to run: %w", step.Name, err)
 		}
+	}
+	return nil
+}
+
+// checkStepAfter keeps a server from being drained when the agent that would enable it again is too old for that step.
+func (r *rollout) checkStepAfter(ctx context.Context, t turn) error {
+	step := r.AfterEach
+	skips := t.expected.Kind == deployment.Skip && t.Deployment != nil // a preview does not know the actions of a new member
+	if step == nil || skips || t.runsNothing() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.RunTimeout)
+	defer cancel()
+	server, err := oneoff.Find(ctx, r.deployer.Channels(), cmp.Or(step.ServerID, t.ServerID))
+	if err == nil {
+		if step.runsOn(t.Target) {
+			server.InstanceID = t.InstanceID
+		}
+		config := step.source(step.Name).Config
+		config.Delivery.OneOff = true
+		err = server.Require(ctx, wire.Needs(config))
+	}
+	if channel.IgnoreGone(err) != nil { // the run itself says more of a server that is gone
+		return fmt.Errorf("nothing was run, as %s could not follow: %w", step.Name, err)
 	}
 	return nil
 }
@@ -136,6 +161,10 @@ func (r *rollout) stepFunc(step *Step, call stepCall) deployment.StepFunc {
 
 func (s Step) runsOn(target Target) bool { return s.ServerID == "" || s.ServerID == target.ServerID }
 
+func (s Step) source(name string) softwareconfig.Source {
+	return softwareconfig.Inline(name, s.Script, wire.Extras{RunAs: s.RunAs})
+}
+
 // secretsFor gives secrets only to a step on the server itself.
 func (r *rollout) secretsFor(ctx context.Context, step *Step, call stepCall) (map[string]any, error) {
 	if !call.hasSecrets || !step.runsOn(call.target) {
@@ -154,7 +183,7 @@ func (s Step) request(groupName string, call stepCall, action, label string, inp
 		request.ServerID, request.InstanceID = call.target.ServerID, call.target.InstanceID
 		request.Secrets, request.PinnedKey = secrets, call.target.PinnedKey
 	}
-	source := softwareconfig.Inline(request.Name, s.Script, wire.Extras{RunAs: s.RunAs})
+	source := s.source(request.Name)
 	source.Inputs = inputs
 	values := map[string]any{}
 	for _, input := range inputs {

@@ -50,6 +50,9 @@ func (r *rollout) deploy(ctx context.Context, t turn) error {
 	if t.Unaffected {
 		return r.amend(ctx, t)
 	}
+	if err := r.checkStepAfter(ctx, t); err != nil {
+		return err
+	}
 	spec := r.specWithSteps(t)
 	spec.LikelyToRun = t.expected.Kind == deployment.Run
 	spec.Succeeded = t.givePlaceUp

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -52,10 +53,19 @@ func (p *Project) StartMachine(t *testing.T, name string, execute func(Run) (exi
 		t.Fatal(err)
 	}
 	m := &Machine{Node: made, client: p.Store.Client(), key: key, execute: execute}
-	status := wire.Status{Format: wire.Format, AgentVersion: "test", InstallID: installID, Features: wire.Features, PublicKey: wire.EncodePublicKey(key.PublicKey())}
-	m.request(http.MethodPut, made.StatusURL, wire.Encode(status))
+	m.report(wire.Features)
 	go m.poll(t.Context())
 	return m
+}
+
+// ReportWithout makes the machine's status that of an agent which lacks a feature.
+func (m *Machine) ReportWithout(lacking wire.Feature) {
+	m.report(slices.DeleteFunc(slices.Clone(wire.Features), func(feature wire.Feature) bool { return feature == lacking }))
+}
+
+func (m *Machine) report(features []wire.Feature) {
+	status := wire.Status{Format: wire.Format, AgentVersion: "test", InstallID: installID, Features: features, PublicKey: wire.EncodePublicKey(m.key.PublicKey())}
+	m.request(http.MethodPut, m.Node.StatusURL, wire.Encode(status))
 }
 
 const installID = "disk"
