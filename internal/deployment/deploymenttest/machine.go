@@ -31,7 +31,7 @@ type Machine struct {
 	content atomic.Pointer[func(path string) []byte]
 }
 
-// ServeFiles has the machine answer each read of a file with what content returns.
+// ServeFiles has the machine answer each read of a file with what content returns. Until then a read is a run like any other.
 func (m *Machine) ServeFiles(content func(path string) []byte) { m.content.Store(&content) }
 
 // Run is what a machine has been given.
@@ -114,10 +114,9 @@ func (m *Machine) take(run wire.Config) {
 }
 
 func (m *Machine) answer(run wire.Config) (wire.Result, error) {
-	read := run.Delivery.Read
-	if read != nil && !read.InParts { // a fetch is left to execute
-		content := *m.content.Load()
-		sealed, err := read.Seal(content(read.Path))
+	read, content := run.Delivery.Read, m.content.Load()
+	if read != nil && content != nil && !read.InParts { // a fetch is left to execute
+		sealed, err := read.Seal((*content)(read.Path))
 		return wire.Result{Outputs: map[string]json.RawMessage{wire.OutputSealedFile: wire.Quote(sealed)}}, err
 	}
 	secrets, err := wire.Open(m.key, run)
