@@ -64,6 +64,9 @@ func (d *Deployer) Update(ctx context.Context, ref Ref, spec Spec) (*Deployment,
 	early, listing := spec.HeadStart.take()
 	if early == nil && spec.LikelyToRun {
 		early = d.project.StoreEarly(limited, spec.ServerID, spec.Name, content)
+		var announcing sync.WaitGroup
+		announcing.Go(func() { d.Announce(limited, spec.ServerID) })
+		defer announcing.Wait()
 	}
 	defer early.Discard(ctx)
 	ref.listing = listing

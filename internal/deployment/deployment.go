@@ -89,7 +89,8 @@ type Spec struct {
 	RollBack bool
 	// Steps need Wait too.
 	Steps Steps
-	// LikelyToRun says that the plan expects a run. An Update then stores the content while it still reads the deployment.
+	// LikelyToRun says that the plan expects a run. An Update then stores the content, and tells the node to poll
+	// faster, while it still reads the deployment.
 	LikelyToRun bool
 	// HeadStart, if set, has begun an Update already.
 	HeadStart *HeadStart
