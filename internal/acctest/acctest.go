@@ -107,7 +107,12 @@ func baseEnv() []string {
 // output runs a program that must succeed, and returns its standard output.
 func output(t testing.TB, env []string, program string, args ...string) string {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	return outputWithin(t, patience, env, program, args...)
+}
+
+func outputWithin(t testing.TB, limit time.Duration, env []string, program string, args ...string) string {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	var stderr bytes.Buffer
 	command := exec.CommandContext(ctx, program, args...)

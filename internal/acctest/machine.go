@@ -138,6 +138,9 @@ func StartAgent(t testing.TB, agentConfig, instanceID string) *Agent {
 	return a
 }
 
+// AgentsOwnDir leads each Agent to its own Dir, so that many on this machine can be shipped one absolute path.
+const AgentsOwnDir = "/proc/self/cwd"
+
 // StateDir returns the agent's state directory.
 func (a *Agent) StateDir() string { return filepath.Join(a.Dir, "state") }
 
@@ -151,6 +154,6 @@ func (a *Agent) start(t testing.TB) {
 	t.Helper()
 	command := exec.Command(Binary(t, "heat-agent"), "run", "--config", filepath.Join(a.Dir, "config.json"),
 		"--root", a.Dir, "--state-dir", a.StateDir(), "--instance-id-file", filepath.Join(a.Dir, "instance-id"), "--reboot-command", "false")
-	command.Env = baseEnv()
+	command.Dir, command.Env = a.Dir, baseEnv()
 	a.Process = StartProcess(t, command)
 }

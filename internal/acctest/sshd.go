@@ -9,7 +9,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
+
+// playTime bounds a playbook, which copies files one by one.
+const playTime = 30 * time.Minute
 
 // SSHServer is an OpenSSH server on loopback, for the baselines of benchmarks. It lets in only the current user,
 // and only with the key in KeyFile.
@@ -89,16 +93,25 @@ func (s *SSHServer) Connection() string {
   }`, s.Port, s.User, s.KeyFile, s.dir)
 }
 
-// Playbook runs Ansible's tasks, given as a YAML list, on a number of hosts that are all this server. It uses
-// pipelining and 10 forks, gathers no facts, and starts with no connection open.
+// Playbook is Play for tasks, given as a YAML list, that run on all of the hosts.
 func (s *SSHServer) Playbook(hosts int, tasks string) string {
+	s.t.Helper()
+	return s.Play(hosts, "- hosts: hosts\n  tasks:\n    "+strings.ReplaceAll(strings.TrimSpace(tasks), "\n", "\n    ")+"\n")
+}
+
+// Play runs an Ansible playbook. Its inventory has the group "hosts", of host0 and on, and the host "balancer", which are
+// all this server. It uses pipelining and 10 forks, gathers no facts, and starts with no connection open.
+func (s *SSHServer) Play(hosts int, playbook string, flags ...string) string {
 	s.t.Helper()
 	sockets, err := os.MkdirTemp("", "ssh") // a socket's path must be short
 	Must(s.t, err)
 	s.t.Cleanup(func() { _ = os.RemoveAll(sockets) })
-	inventory := "[all]\n"
+	host := func(name string) string {
+		return fmt.Sprintf("%s ansible_host=127.0.0.1 ansible_port=%d ansible_python_interpreter=/usr/bin/python3 ansible_control_path=%s/%[1]s\n", name, s.Port, sockets)
+	}
+	inventory := host("balancer") + "[hosts]\n"
 	for i := range hosts {
-		inventory += fmt.Sprintf("host%d ansible_host=127.0.0.1 ansible_python_interpreter=/usr/bin/python3 ansible_control_path=%s/%[1]d\n", i, sockets)
+		inventory += host(fmt.Sprint("host", i))
 	}
 	config := s.write("ansible.cfg", fmt.Sprintf(`[defaults]
 forks = 10
@@ -110,6 +123,6 @@ timeout = 60
 pipelining = true
 ssh_args = %[2]s -o ControlMaster=auto -o ControlPersist=3s
 `, s.dir, strings.Join(s.Options(), " ")))
-	playbook := s.write("playbook.yaml", "- hosts: all\n  tasks:\n    "+strings.ReplaceAll(strings.TrimSpace(tasks), "\n", "\n    ")+"\n")
-	return output(s.t, []string{"ANSIBLE_CONFIG=" + config, "LC_ALL=C.UTF-8"}, "ansible-playbook", "-i", s.write("inventory.ini", inventory), playbook)
+	args := append([]string{"-i", s.write("inventory.ini", inventory), s.write("playbook.yaml", playbook)}, flags...)
+	return outputWithin(s.t, playTime, []string{"ANSIBLE_CONFIG=" + config, "LC_ALL=C.UTF-8"}, "ansible-playbook", args...)
 }

@@ -69,11 +69,15 @@ func (l *costLab) expectRuns(want int) {
 // timed returns the seconds that work takes, which must run the latest command this often.
 func (l *costLab) timed(runs int, work func()) float64 {
 	l.t.Helper()
+	taken := seconds(work)
+	l.expectRuns(runs)
+	return taken
+}
+
+func seconds(work func()) float64 {
 	start := time.Now()
 	work()
-	seconds := time.Since(start).Seconds()
-	l.expectRuns(runs)
-	return seconds
+	return time.Since(start).Seconds()
 }
 
 // deployments spreads a number of them over the nodes.

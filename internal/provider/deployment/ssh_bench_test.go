@@ -26,6 +26,7 @@ func BenchmarkAgainstSSH(b *testing.B) {
 			b.ReportMetric(idle, "idle-s")
 			b.ReportMetric(again, "again-s")
 			b.ReportMetric(ansible, "ansible-s")
+			b.ReportMetric(again/ansible, "again/ansible")
 			b.ReportMetric(remoteExec, "remote-exec-s")
 		})
 	}
