@@ -39,11 +39,19 @@ func (e exitError) Error() string {
 
 func main() {
 	// The first signal cancels ctx, so that a command can tidy up. A second one ends the program.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), endingSignals()...)
 	context.AfterFunc(ctx, stop)
 	// With this a closed pipe is an error of the write, and does not end the program before it has tidied up.
 	signal.Ignore(syscall.SIGPIPE)
 	os.Exit(execute(ctx, &app{stdout: os.Stdout, stderr: os.Stderr}, os.Args[1:]))
+}
+
+// endingSignals leaves out the end of the terminal under nohup.
+func endingSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
 // execute returns the exit code.

@@ -262,7 +262,7 @@ func (c *caller) judge(outcome run.Outcome, printErr error) (Exit, error) {
 	case result.Outcome == wire.Cancelled && c.stopped != nil:
 		failure = fmt.Errorf("%w; the command was stopped", c.stopped)
 	case result.Outcome == wire.TimedOut:
-		failure = fmt.Errorf("%w: %s", ErrTimedOut, terminal.Printable(result.Reason))
+		failure = fmt.Errorf("the command %w after %s, and was stopped", ErrTimedOut, c.Timeout)
 	case result.Outcome != "":
 		failure = errors.New(reason)
 	case result.ExitCode < 0 || result.ExitCode > 255:

@@ -58,8 +58,11 @@ func replyPause(waited time.Duration) time.Duration {
 	return min(max(waited/8, shortestPause), longestPause)
 }
 
-// awaitOrder answers the offer, and returns the first reply.
+// awaitOrder returns the first reply, and answers the offer unless there is one already.
 func (l *link) awaitOrder(ctx context.Context) (wire.CommandReply, error) {
+	if l.reply.Beat > 0 {
+		return l.reply, nil
+	}
 	began := time.Now()
 	for ctx.Err() == nil {
 		if l.reportedAt.IsZero() {

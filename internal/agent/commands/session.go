@@ -32,16 +32,20 @@ type session struct {
 
 // runSession returns an error only if it has neither written nor started anything.
 func (s *Server) runSession(ctx, requests context.Context, run source.Run) error {
-	verdict, err := wanted.BeforeStart(ctx, s.Client, run.Config)
-	if err != nil || verdict.Cancelled {
-		return err
-	}
 	key, err := ecdh.X25519().GenerateKey(nil)
 	if err != nil {
 		return err
 	}
 	taker := wire.Taker{PublicKey: wire.EncodePublicKey(key.PublicKey()), Machine: s.InstallID + " " + s.Machine.InstanceID()}
 	session := &session{Server: s, run: run, key: key, link: newLink(requests, s.Client, run.Config, taker)}
+	// A command that has a reply may end at any moment, so it gets no report. A withdrawn one loses its reply last.
+	if err := session.link.listen(ctx); err != nil {
+		return err
+	}
+	verdict, err := wanted.BeforeStart(ctx, s.Client, run.Config)
+	if err != nil || verdict.Cancelled {
+		return err
+	}
 
 	ctx, stopWatching := wanted.Watch(ctx, s.Client, run.Config, time.Now(), verdict)
 	defer stopWatching()
