@@ -3,7 +3,7 @@ package node
 import (
 	"context"
 	"errors"
-	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,12 +14,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-const (
-	// digestKeyObject never exists. The URL that is signed for it is a secret that nobody is given, and so serves as a key.
-	// That URL expired long ago, since one that still works changes from day to day on some stores.
-	digestKeyObject = "digest-key"
-	pruneTime       = 5 * time.Minute
-)
+const pruneTime = 5 * time.Minute
 
 // startNote is the first write of a run's entry in the history.
 type startNote struct {
@@ -41,11 +36,24 @@ func (c *nodeChannel) NoteStart(ctx context.Context, runID string, about history
 	note := &startNote{began: time.Now()}
 	note.entry = history.Entry{RunID: runID, Time: note.began.UTC().Truncate(time.Millisecond), Subject: about, Reason: c.nodes.reason}
 	if about.HasCode() {
-		note.entry.Digest = history.Digest(c.signer.URL(http.MethodGet, digestKeyObject, time.Unix(1, 0)), code)
+		note.entry.Digest = history.Digest(c.node.AgentConfig, code) // that is a secret, and never changes
 	}
 	c.note = note
+	c.publisher.addNoted(history.Prefix + runID)
 	note.writing.Go(func() { note.err = c.nodes.beginEntry(ctx, c.id, &note.entry) })
 	c.publisher.pruned.Do(func() { go c.nodes.prune(ctx, c.id) })
+}
+
+func (p *publisher) addNoted(object string) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.noted = append(p.noted, object)
+}
+
+func (p *publisher) notedObjects() []string {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return slices.Clone(p.noted)
 }
 
 func (n *Nodes) beginEntry(ctx context.Context, id string, entry *history.Entry) error {

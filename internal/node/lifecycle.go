@@ -248,5 +248,6 @@ func (n *Nodes) removeContainer(ctx context.Context, id string, objects ...strin
 	if err := n.removeTicket(ctx, id); err != nil {
 		return err
 	}
+	objects = append(objects, n.publisher(id).notedObjects()...)
 	return n.store.RemoveContainer(ctx, name, append(objects, documentObject, recordObject, statusObject, stampObject, serversObject)...)
 }

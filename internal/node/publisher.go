@@ -29,6 +29,8 @@ type publisher struct {
 	ownRuns map[string]wire.Config
 	// knownRuns has the id of each run that this process has stored, or has found to be pending.
 	knownRuns map[string]bool
+	// noted has the names of the history's objects that this process has written, which a listing may not have yet.
+	noted []string
 	// built is set once this process has built the document, and so has dropped the deployments that Heat no longer has.
 	built bool
 }
