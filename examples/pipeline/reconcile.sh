@@ -11,6 +11,7 @@ set -u
 : "${POLL:=15}"         # seconds between looks at the branch, and between tries for the lock
 : "${QUIET:=20}"        # a burst of commits has ended after this many seconds without one
 : "${LONGEST_BURST:=300}"
+readonly reason="${HEAT_REASON:-}" # for the history of each node, which also gets the commit
 export TF_IN_AUTOMATION=1 TF_INPUT=0
 
 readonly failed=1 again=75
@@ -48,6 +49,7 @@ attempt() {
   # The lock file that init wrote or changed here would stop the checkout of a committed one.
   git checkout --quiet "$revision" -- .terraform.lock.hcl 2>/dev/null
   git checkout --quiet --detach "$revision" || return $failed
+  export HEAT_REASON="${reason:+$reason }commit $revision"
   run init >/dev/null || return
   run plan -detailed-exitcode -out="$work/plan"
   case $? in

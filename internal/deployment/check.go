@@ -26,6 +26,7 @@ const runOverheadBytes = 4 << 10
 // It warns of values that look like a misspelling of a declared input.
 func (d *Deployer) Check(ctx context.Context, spec Spec) (warnings []string, err error) {
 	source, _, err := d.prepare(ctx, spec)
+	err = d.IgnoreWithheld(ctx, err) // the check of a config's files comes last
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +56,7 @@ func (d *Deployer) CheckServer(ctx context.Context, spec Spec) error {
 	}
 	way, _, err := d.project.Channels.Find(ctx, spec.ServerID)
 	if err != nil || way.Abilities().Reports {
-		return err
+		return d.IgnoreWithheld(ctx, err)
 	}
 	if _, err := way.Describe(ctx); err != nil {
 		return channel.IgnoreGone(err)

@@ -99,6 +99,8 @@ const (
 	DueUnpublished Due = "unlisted" // users see this word in a group's remaining
 	DueUnfinished  Due = "outdated"
 	DueUndone      Due = "undone"
+	// DueUnread is a result that state lacks, and that the refresh was not allowed to read. An apply reads it.
+	DueUnread Due = "unread"
 )
 
 // Decide is the one place that says what runs when. Plan, refresh, apply and a group's rollout all ask it. An apply
@@ -232,6 +234,6 @@ func FromState(status string, due Due) Observed {
 	return Observed{
 		Status: status, Created: status != "" && due != DueUndone,
 		Deleting: due == DueUndone, Rebuilt: due == DueRebuilt, Drifted: due == DueDrifted, Unpublished: due == DueUnpublished,
-		Unfinished: due == DueUnfinished, RolledBack: due == DueRolledBack, OwesAfter: due == DueAfterStep,
+		Unfinished: due == DueUnfinished || due == DueUnread, RolledBack: due == DueRolledBack, OwesAfter: due == DueAfterStep,
 	}
 }

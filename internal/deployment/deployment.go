@@ -3,6 +3,7 @@
 package deployment
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"time"
@@ -26,6 +27,8 @@ type Deployer struct {
 	IgnoreRebuilds bool
 	// Files is the store for the deployments' files.
 	Files *filestore.Store
+	// Withheld, if set, reports whether an error is a refusal to credentials that can only plan.
+	Withheld func(context.Context, error) bool
 
 	project     records.Project
 	rows        *rowFinder
@@ -134,6 +137,8 @@ type Deployment struct {
 	// With ResultUnchanged, Read has spared that request, and the caller keeps the result that it has.
 	ResultVersion   string
 	ResultUnchanged bool
+	// MachineUnread is set by Read if it was not allowed to look for drift, a rebuild or the pending run.
+	MachineUnread bool
 	// Due is set by Read, and so is Failure, which explains a run that Read found to have failed.
 	Due     Due
 	Failure string

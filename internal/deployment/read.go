@@ -19,33 +19,38 @@ func (d *Deployer) Read(ctx context.Context, ref Ref) (*Deployment, error) {
 		return nil, err
 	}
 	keeper, err := d.openRow(ctx, ref, row)
+	if keeper != nil { // only the migration has failed, if anything
+		err = d.IgnoreWithheld(ctx, err)
+	}
 	if err != nil {
 		return nil, err
 	}
 	latest := d.latestRun(keeper, time.Now())
-	if err := latest.collect(ctx); err != nil {
+	unread, err := d.refreshResult(ctx, latest, ref)
+	if err != nil {
 		return nil, err
-	}
-	unchanged := ref.ResultVersion != "" && ref.ResultVersion == keeper.Stored().ResultVersion()
-	if !unchanged {
-		if err := keeper.LoadResult(ctx); err != nil {
-			return nil, err
-		}
 	}
 	stored := keeper.Stored()
 	deployed := view(stored)
 	deployed.Notices = latest.notices
-	if unchanged {
+	if ref.hasResultOf(stored) || unread && ref.InState {
 		deployed.ResultUnchanged = true
 		deployed.ResultVersion = ref.ResultVersion
 	}
 
 	wants := Wanted{Actions: storedActions(stored.Record)}
 	has, status, err := glance(ctx, latest, stored.Record.InstanceID, !d.IgnoreRebuilds)
+	deployed.MachineUnread = d.isWithheld(ctx, err)
+	if deployed.MachineUnread {
+		has, err = observed(stored), nil
+	}
 	if err != nil {
 		return nil, err
 	}
 	deployed.Due = Decide(has, wants).Due
+	if unread {
+		deployed.Due = DueUnread
+	}
 	if deployed.Due == DueFailed {
 		deployed.Failure = latest.explain(ctx, "server "+stored.Row.ServerID)
 	}

@@ -76,5 +76,5 @@ func (g Group) CheckServers(ctx context.Context, deployer *deployment.Deployer, 
 
 func checkNode(ctx context.Context, deployer *deployment.Deployer, serverID string) error {
 	_, err := oneoff.Find(ctx, deployer.Channels(), serverID)
-	return channel.IgnoreGone(err)
+	return deployer.IgnoreWithheld(ctx, channel.IgnoreGone(err))
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"github.com/gophercloud/gophercloud/v2"
 )
@@ -29,6 +30,8 @@ type Cloud struct {
 	signingIn chan struct{}
 	current   *session
 	refusal   error
+	// shutOut is set once the object store has refused a reader's token outright.
+	shutOut atomic.Pointer[ReaderError]
 }
 
 // Scope says where objects live. The region is Heat's.
@@ -36,7 +39,9 @@ type Scope struct {
 	ProjectID, Region string
 	// Admin is set for the admin role, to which services show the objects of other projects too.
 	Admin bool
-	User  User
+	// ReadOnly is set if reader is the only role.
+	ReadOnly bool
+	User     User
 }
 
 // User is who has signed in. An application credential counts as the user who made it.

@@ -22,7 +22,7 @@ func Explain(err error) string {
 		return text
 	}
 	switch {
-	case IsLimit(err): // its own advice says more than the status
+	case IsLimit(err), IsRefusedToReader(err): // its own text says more than the status
 	case api.Status == http.StatusUnauthorized:
 		text += "\n\nCheck the credentials, and that the user has a role in the project."
 	case api.Status == http.StatusForbidden:

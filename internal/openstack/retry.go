@@ -98,6 +98,13 @@ func (s Service) sendPastRefusals(ctx context.Context, request Request) (Respons
 	if err != nil {
 		return Response{}, err
 	}
+	if session.scope.ReadOnly {
+		return s.sendAsReader(ctx, session, request)
+	}
+	return s.sendWithRenewals(ctx, session, request)
+}
+
+func (s Service) sendWithRenewals(ctx context.Context, session *session, request Request) (Response, error) {
 	response, err := s.send(ctx, session, request)
 	if !HasStatus(err, http.StatusUnauthorized) {
 		return response, err

@@ -110,7 +110,7 @@ func (s *session) findScope() error {
 	}
 	admin := slices.ContainsFunc(s.token.Roles, func(role tokens.Role) bool { return strings.EqualFold(role.Name, "admin") })
 	user := User{s.token.User.ID, s.token.User.Name, s.token.User.Domain.Name}
-	s.scope = Scope{s.token.Project.ID, s.token.firstRegion(Orchestration, s.filter(Orchestration).regions), admin, user}
+	s.scope = Scope{s.token.Project.ID, s.token.firstRegion(Orchestration, s.filter(Orchestration).regions), admin, onlyReads(s.token.Roles), user}
 	if s.scope.Region != "" {
 		return nil
 	}

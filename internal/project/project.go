@@ -41,6 +41,7 @@ type Project struct {
 	Nodes    *node.Nodes
 	Configs  *softwareconfig.Configs
 	Deployer *deployment.Deployer
+	Reader   *Reader
 }
 
 // Open makes no request. The first one signs in.
@@ -54,7 +55,9 @@ func Open(settings Settings) *Project {
 	configs := softwareconfig.New(heatClient)
 	deployer := deployment.New(heatClient, configs, nodes.Channels(), settings.Owner)
 	deployer.Files = nodes.Files()
-	return &Project{Cloud: cloud, Heat: heatClient, Nodes: nodes, Configs: configs, Deployer: deployer}
+	reader := &Reader{cloud: cloud}
+	deployer.Withheld = reader.Withheld
+	return &Project{Cloud: cloud, Heat: heatClient, Nodes: nodes, Configs: configs, Deployer: deployer, Reader: reader}
 }
 
 func chooseStore(cloud *openstack.Cloud, settings Settings) store.Store {

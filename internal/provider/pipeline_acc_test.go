@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,8 +32,9 @@ func mirrorSettings(t *testing.T) string {
 func TestAccPipelineExample(t *testing.T) {
 	t.Parallel()
 	lab := acctest.NewFaultLab(t, "web-1")
+	database := acctest.StartPostgres(t)
 	env := append(lab.Project.Env(), "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "TMPDIR="+os.TempDir(), "CHECKPOINT_DISABLE=1",
-		"TF_CLI_CONFIG_FILE="+mirrorSettings(t), "PG_CONN_STR="+acctest.StartPostgres(t), "TERRAFORM="+acctest.CLI(t), "POLL=1", "QUIET=2")
+		"TF_CLI_CONFIG_FILE="+mirrorSettings(t), "PG_CONN_STR="+database, "TERRAFORM="+acctest.CLI(t), "POLL=1", "QUIET=2")
 	start := func(dir string, words ...string) *acctest.Process {
 		command := exec.Command(words[0], words[1:]...)
 		command.Dir, command.Env = dir, env
@@ -131,9 +133,17 @@ func TestAccPipelineExample(t *testing.T) {
 	job := t.TempDir()
 	run(job, "git", "clone", origin, ".")
 	acctest.Must(t, os.WriteFile(filepath.Join(origin, "site.sh"), []byte("#!/bin/sh\necho Error: dpkg is already locked >&2; exit 1\n"), 0o600))
-	commit("five")
-	printed, code := start(job, "env", "QUIET=0", "./reconcile.sh", "once").Wait()
+	fifth := commit("five")
+	printed, code := start(job, "env", "QUIET=0", "HEAT_REASON=https://ci.example.com/5", "./reconcile.sh", "once").Wait()
 	if acctest.Contains(t, printed, "Error: dpkg is already locked"); code != 1 {
 		t.Fatalf("the job exited with %d, want 1", code)
 	}
+	acctest.Contains(t, lab.Project.Heatctl().Run(0, "history", "--limit", "1").Stdout, "failed (1)", "https://ci.example.com/5 commit "+fifth)
+
+	// A pull request's job plans with credentials that can change neither the cloud nor the state.
+	run(job, "psql", database, "-c", "CREATE USER planner; GRANT USAGE ON SCHEMA terraform_remote_state TO planner; GRANT SELECT ON terraform_remote_state.states TO planner")
+	request := t.TempDir()
+	run(request, "git", "clone", origin, ".")
+	env = slices.Concat(env, lab.Project.As("reader").Env(), []string{"PG_CONN_STR=" + strings.Replace(database, "terraform@", "planner@", 1)})
+	acctest.Contains(t, run(request, "./plan.sh", "-var", "message=six"), `"five" -> "six"`, "0 to add, 1 to change, 0 to destroy")
 }

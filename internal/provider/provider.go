@@ -4,6 +4,7 @@ package provider
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -18,17 +19,20 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
 )
 
-type heatProvider struct{ version string }
+type heatProvider struct {
+	version string
+	// reader is set by Configure.
+	reader atomic.Pointer[project.Reader]
+}
 
 var (
 	_ provider.ProviderWithFunctions     = (*heatProvider)(nil)
 	_ provider.ProviderWithListResources = (*heatProvider)(nil)
 )
 
-// New returns the provider's constructor.
-func New(version string) func() provider.Provider {
+func newProvider(version string) *heatProvider {
 	logging.SendTo(logging.Sink{Debug: tflog.Debug, Info: tflog.Info, Warn: tflog.Warn})
-	return func() provider.Provider { return &heatProvider{version} }
+	return &heatProvider{version: version}
 }
 
 func (p *heatProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
@@ -52,9 +56,10 @@ func (p *heatProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 		Cloud: options, Owner: owner, Reason: reason, AllowHTTP: model.AllowHTTP.ValueBool(),
 		S3: s3Settings(ctx, model.S3, &resp.Diagnostics), NodeObjectStoreURL: model.NodeObjectStoreURL.ValueString(),
 	})
+	p.reader.Store(opened.Reader)
 	shared := &tf.Services{
 		Version: p.version, Cloud: opened.Cloud, Heat: opened.Heat, Nodes: opened.Nodes, Configs: opened.Configs, Files: opened.Nodes.Files(),
-		Deployer: opened.Deployer,
+		Deployer: opened.Deployer, Reader: opened.Reader,
 		Stacks:   stack.Manager{Heat: opened.Heat, Owner: owner, Claims: new(openstack.Claims), Names: new(keyed.Locks)},
 		Policies: policy.NewManager(opened.Cloud, new(policy.Coordinator)),
 	}

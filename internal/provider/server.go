@@ -10,7 +10,8 @@ import (
 // NewServer returns the constructor of the server that Terraform talks to.
 func NewServer(version string) func() tfprotov6.ProviderServer {
 	return func() tfprotov6.ProviderServer {
-		framework, _ := providerserver.NewProtocol6(New(version)())().(action.Server) // it has every kind of type
-		return action.Wrap(digestHider{framework})
+		heat := newProvider(version)
+		framework, _ := providerserver.NewProtocol6(heat)().(action.Server) // it has every kind of type
+		return action.Wrap(&readerGuard{Server: digestHider{framework}, provider: heat})
 	}
 }

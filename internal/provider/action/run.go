@@ -64,6 +64,7 @@ func (r *Run) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp
 	defer cancel()
 	scanned := config.PlanRunExtras(ctx, diags)
 	_, err := r.turns(ctx, config)
+	err = r.Deployer.IgnoreWithheld(ctx, err)
 	if errors.Is(err, openstack.ErrSettingsUnknown) || tf.Failed(diags, cannotRun, err) || config.ConfigID.IsUnknown() {
 		return
 	}

@@ -215,7 +215,7 @@ func TestAccOneOfThreeServersFails(t *testing.T) {
 	acctest.Contains(t, r.Run(0, invoke...), "Nothing was run: servers is empty")
 	reader := r.project.As("reader").Workspace()
 	reader.Write(r.block(script, servers))
-	acctest.Contains(t, reader.Run(1, invoke...), "Swift answered 40")
+	acctest.Contains(t, reader.Run(1, invoke...), `only the role "reader"`)
 	r.Write(r.block(script, fmt.Sprintf("servers = { a = %q, stacked = %q }", r.nodes[0].ID, r.project.NewServer().ID)))
 	acctest.Contains(t, r.Run(1, invoke...), "is not a heat_node")
 	if runs := strings.Count(r.read("runs"), "run"); runs != 5 {

@@ -102,6 +102,7 @@ func (r *GroupResource) Read(ctx context.Context, req resource.ReadRequest, resp
 		tf.Failed(diags, cannotReadGroup, err)
 		return
 	}
+	model.keepFromState(members, private)
 	model.warnOfNews(diags, members)
 	private = model.take(group, members)
 	tf.WritePrivate(ctx, resp.Private, private, diags)

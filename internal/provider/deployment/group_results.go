@@ -1,6 +1,7 @@
 package deployment
 
 import (
+	"cmp"
 	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
@@ -28,6 +29,18 @@ func (m groupModel) inState(private groupPrivate) map[string]string {
 		known[id] = versions[id]
 	}
 	return known
+}
+
+// keepFromState gives the members whose machines could not be asked what state knows of those.
+func (m groupModel) keepFromState(members []fleet.Member, private groupPrivate) {
+	remaining := tf.StringMap(m.Remaining)
+	for i, member := range members {
+		if member.Leaving || member.Deployment == nil {
+			continue
+		}
+		member.Deployment.KeepFromState(deployment.Due(remaining[member.Label]), private.Drift[member.Label])
+		members[i].Remaining = cmp.Or(member.Remaining, fleet.Remaining(member.Deployment.Due))
+	}
 }
 
 // take stores the members' results, and returns the private state that goes with them.

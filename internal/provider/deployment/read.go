@@ -32,6 +32,7 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 		tf.Failed(diags, "Cannot read the deployment", err)
 		return
 	}
+	deployed.KeepFromState(known.Due, model.Drift.ValueString())
 	model.reportRefresh(diags, deployed)
 	model.takeRefresh(deployed)
 	model.Claim = types.StringValue(tf.CheckClaim(diags, "deployment", deployed.Name, model.Claim.ValueString(), deployed.Claim))

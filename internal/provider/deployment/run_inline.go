@@ -105,7 +105,7 @@ func (r *runResource) applyContent(ctx context.Context, planned *runArguments, s
 func (r *runResource) readInline(ctx context.Context, state *runArguments, deployed *deployment.Deployment) error {
 	inline, err := r.Deployer.ReadInline(ctx, deployed)
 	if err != nil {
-		return err
+		return r.Deployer.IgnoreWithheld(ctx, err) // the plan still compares the script's digest with Heat's
 	}
 	if inline == nil {
 		inline, state.Files = &deployment.Inline{}, types.DynamicNull()

@@ -41,7 +41,8 @@ func (d *DataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, r
 
 func (d *DataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "A node and what its agent last reported. What it has not reported is null. The node's user data and URLs are not read.",
+		MarkdownDescription: "A node and what its agent last reported. What it has not reported is null. The node's user data and URLs are not read.\n\n" +
+			"~> It fails with only the `reader` role, unless the object store lets that role read.",
 		Attributes: tf.WithLookup("node", map[string]schema.Attribute{
 			"agent_version":   tf.DataString("The version of the agent that runs there."),
 			"agent_sha256":    tf.DataString("That agent's SHA-256 digest."),
@@ -75,6 +76,10 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	found, err := d.Nodes.Find(ctx, wanted)
 	if errors.Is(err, channel.ErrGone) {
 		err = fmt.Errorf("the project has no node %q", wanted)
+	}
+	if d.Reader.Refused(ctx, err) { // a saved plan would keep whatever stood in for the node's id, and apply that
+		err = fmt.Errorf("all that is known of a node is in the object store, and a data source has no state to fall back on. For read-only plans, "+
+			"take the node's id from a variable or from the outputs of its own state, and keep this data source in a check block.\n\nThe cause: %w", err)
 	}
 	if tf.Failed(&resp.Diagnostics, summary, err) {
 		return

@@ -55,7 +55,7 @@ func (r *FileResource) Schema(_ context.Context, _ ephemeral.SchemaRequest, resp
 		MarkdownDescription: fmt.Sprintf("Reads a file of up to %d KiB from a node's machine, such as a join token or a kubeconfig. ", wire.MaxReadBytes>>10) +
 			"The agent seals it to a key that only the running provider has, so it is not readable in the plan, state, Heat or the object store. " +
 			"Needs Terraform 1.10 or OpenTofu 1.11. See [Passing secrets](../guides/secrets-between-servers.md).\n\n" +
-			"~> A plan reads the file too, so it needs the machine to be up, and credentials that can write to the node's container.",
+			"~> A plan reads the file too, so it needs the machine to be up. With only the `reader` role it reads nothing, and the content is unknown.",
 		Attributes: map[string]schema.Attribute{
 			"server_id": schema.StringAttribute{Required: true, Validators: tf.HeatName(), MarkdownDescription: "The id of a `heat_node`."},
 			"instance_id": schema.StringAttribute{
@@ -89,8 +89,11 @@ func (r *FileResource) Open(ctx context.Context, req ephemeral.OpenRequest, resp
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	_, err := r.Cloud.Scope(ctx)
-	if errors.Is(err, openstack.ErrSettingsUnknown) { // a plan; the apply opens it again
+	scope, err := r.Cloud.Scope(ctx)
+	if scope.ReadOnly {
+		r.Reader.NoteMissed()
+	}
+	if scope.ReadOnly || errors.Is(err, openstack.ErrSettingsUnknown) { // a plan; the apply opens it again
 		model.Content, model.ContentBase64, model.SHA256 = types.StringUnknown(), types.StringUnknown(), types.StringUnknown()
 		resp.Diagnostics.Append(resp.Result.Set(ctx, model)...)
 		return

@@ -140,6 +140,9 @@ func (r *ReadyResource) Read(ctx context.Context, req resource.ReadRequest, resp
 	if status == nil && err == nil {
 		_, err = r.Nodes.Get(ctx, model.ServerID.ValueString())
 	}
+	if r.Reader.Withheld(ctx, err) {
+		return
+	}
 	if errors.Is(err, channel.ErrGone) || r.server(model).Rebuilt(status, model.ID.ValueString()) {
 		resp.State.RemoveResource(ctx)
 		return

@@ -156,6 +156,9 @@ func (r *Resource) Read(ctx context.Context, req resource.ReadRequest, resp *res
 	if err == nil {
 		err = r.Nodes.CheckKey(ctx, found)
 	}
+	if !model.Name.IsNull() && r.Reader.Withheld(ctx, err) {
+		return
+	}
 	if _, refused := errors.AsType[*node.KeyError](err); refused {
 		resp.Diagnostics.AddWarning("The node's signed URLs do not work", tf.SentenceEnd(err.Error()))
 		err = nil

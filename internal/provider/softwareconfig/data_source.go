@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
@@ -15,6 +16,8 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 )
+
+const cannotRead = "Cannot read the software config"
 
 // DataSource is the data source heat_software_config.
 type DataSource struct{ tf.DataSourceBase }
@@ -56,14 +59,13 @@ func (d *DataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp 
 			},
 			"file_digests": schema.MapAttribute{
 				Computed: true, Sensitive: true, ElementType: types.StringType,
-				MarkdownDescription: "The SHA-256 of each of its files, by path, but for those that hold an `input`; null for a config without `files`.",
+				MarkdownDescription: "The SHA-256 of each of its files, by path, but for those that hold an `input`; null for a config without `files`, and where the `reader` role may not read the object store.",
 			},
 		}),
 	}
 }
 
 func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	const summary = "Cannot read the software config"
 	var model dataModel
 	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
 	if resp.Diagnostics.HasError() {
@@ -73,20 +75,20 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	if id == "" {
 		ids, err := d.Configs.Find(ctx, model.Name.ValueString())
 		switch {
-		case tf.Failed(&resp.Diagnostics, summary, err):
+		case tf.Failed(&resp.Diagnostics, cannotRead, err):
 			return
 		case len(ids) == 0:
-			resp.Diagnostics.AddError(summary, fmt.Sprintf("The project has no software config named %s.", model.Name))
+			resp.Diagnostics.AddError(cannotRead, fmt.Sprintf("The project has no software config named %s.", model.Name))
 			return
 		case len(ids) > 1:
-			resp.Diagnostics.AddError(summary, fmt.Sprintf("%d software configs are named %s. Give the id of one, newest first:\n\n%s",
+			resp.Diagnostics.AddError(cannotRead, fmt.Sprintf("%d software configs are named %s. Give the id of one, newest first:\n\n%s",
 				len(ids), model.Name, terminal.Indent(strings.Join(ids, "\n"))))
 			return
 		}
 		id = ids[0]
 	}
 	source, err := d.Configs.Read(ctx, id)
-	if tf.Failed(&resp.Diagnostics, summary, err) {
+	if tf.Failed(&resp.Diagnostics, cannotRead, err) {
 		return
 	}
 	var extras tf.Extras
@@ -94,17 +96,25 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	digest := source.Extras().Files
 	model.FilesSHA256, model.FileDigests = tf.OptionalString(digest), types.MapNull(types.StringType)
 	if digest != "" {
-		manifest, err := d.Files.ManifestOf(ctx, filestore.Ref{Owner: filestore.ConfigOwner(id), Manifest: digest})
-		if errors.Is(err, filestore.ErrMissing) { // an error would stop the apply that mends it
-			warnLost(source.Name, &resp.Diagnostics)
-		} else if tf.Failed(&resp.Diagnostics, summary, err) {
-			return
-		}
-		model.FileDigests = tf.StringMapValue(fileset.Digests(manifest))
+		model.FileDigests = d.fileDigests(ctx, source.Name, filestore.Ref{Owner: filestore.ConfigOwner(id), Manifest: digest}, &resp.Diagnostics)
 	}
 	model.refresh(source)
 	model.RunAs, model.WorkingDir = extras.RunAs, extras.WorkingDir
 	model.Check, model.CheckInterval = extras.Check, extras.CheckInterval
 	model.HealthyTimeout = extras.HealthyTimeout
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+func (d *DataSource) fileDigests(ctx context.Context, name string, files filestore.Ref, diags *diag.Diagnostics) types.Map {
+	manifest, err := d.Files.ManifestOf(ctx, files)
+	if d.Reader.Withheld(ctx, err) {
+		d.Reader.NoteBlanked()
+		return types.MapNull(types.StringType)
+	}
+	if errors.Is(err, filestore.ErrMissing) { // an error would stop the apply that mends it
+		warnLost(name, diags)
+	} else {
+		tf.Failed(diags, cannotRead, err)
+	}
+	return tf.StringMapValue(fileset.Digests(manifest))
 }

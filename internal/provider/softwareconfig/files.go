@@ -58,7 +58,8 @@ func (r *Resource) storeFiles(ctx context.Context, owner filestore.Owner, set *f
 }
 
 func (r *Resource) removeOrWarn(ctx context.Context, owner filestore.Owner, diags *diag.Diagnostics) {
-	if err := r.Files.Keep(ctx, owner); err != nil {
+	err := r.Files.Keep(ctx, owner)
+	if err != nil && !r.Reader.Withheld(ctx, err) {
 		diags.AddWarning("Unused files may be left in the object store", tf.Describe(err))
 	}
 }
@@ -66,6 +67,9 @@ func (r *Resource) removeOrWarn(ctx context.Context, owner filestore.Owner, diag
 // refreshFiles empties file_digests if the store has lost any content, so that the plan has an update to upload it.
 func (r *Resource) refreshFiles(ctx context.Context, model *resourceModel, digest string, diags *diag.Diagnostics) {
 	complete, err := r.Files.Complete(ctx, filestore.Ref{Owner: model.filesOwner(), Manifest: digest})
+	if r.Reader.Withheld(ctx, err) {
+		return
+	}
 	if tf.Failed(diags, "Cannot read the config's files", err) || complete {
 		return
 	}

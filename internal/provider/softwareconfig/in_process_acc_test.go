@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider"
@@ -23,6 +22,6 @@ func init() {
 // providerFactories serves the provider inside the test's own process, for terraform-plugin-testing.
 var providerFactories = map[string]func() (tfprotov6.ProviderServer, error){
 	"heat": func() (tfprotov6.ProviderServer, error) {
-		return providerserver.NewProtocol6WithError(provider.New("test")())()
+		return provider.NewServer("test")(), nil
 	},
 }

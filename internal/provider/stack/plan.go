@@ -106,7 +106,7 @@ func (r *Resource) planCreate(ctx context.Context, plan, config resourceModel, d
 			"An apply would fail, but a destroy goes through.\n\n"+tf.Describe(err))
 		return
 	}
-	reportPreview(spec.Name, preview, err, diags)
+	r.reportPreview(ctx, spec.Name, preview, err, diags)
 }
 
 // planUpdate keeps status and outputs known unless Heat has work to do. It reports whether the stack must be replaced.
@@ -157,7 +157,7 @@ func (r *Resource) planUpdate(ctx context.Context, plan *resourceModel, config, 
 		plan.Status, plan.Outputs = state.Status, state.Outputs
 	case step.Send && !secretsUnknown && r.canAskHeat(ctx, state.Scope, diags):
 		preview, err := r.Stacks.PreviewUpdate(ctx, prior, spec, step, plan.Preview.ValueBool())
-		reportPreview(prior.Name, preview, err, diags)
+		r.reportPreview(ctx, prior.Name, preview, err, diags)
 	}
 	return false
 }
@@ -172,11 +172,11 @@ func (r *Resource) canAskHeat(ctx context.Context, scope tf.Scope, diags *diag.D
 	return !errors.Is(err, openstack.ErrSettingsUnknown) && r.EnterScope(ctx, &scope, diags)
 }
 
-func reportPreview(name string, preview stack.Preview, err error, diags *diag.Diagnostics) {
+func (r *Resource) reportPreview(ctx context.Context, name string, preview stack.Preview, err error, diags *diag.Diagnostics) {
 	if tf.Failed(diags, fmt.Sprintf("The stack %s cannot be applied", name), err) {
 		return
 	}
-	if preview.Unavailable != nil {
+	if preview.Unavailable != nil && !r.Reader.Withheld(ctx, preview.Unavailable) {
 		diags.AddWarning(fmt.Sprintf("Heat could not preview the stack %s", name),
 			"The apply may still work, for example if it first creates what is missing. `preview = false` turns this check off.\n\n"+tf.Describe(preview.Unavailable))
 	}

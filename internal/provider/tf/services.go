@@ -17,6 +17,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/policy"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/project"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/stack"
 )
@@ -30,6 +31,7 @@ type Services struct {
 	Configs  *softwareconfig.Configs
 	Files    *filestore.Store
 	Deployer *deployment.Deployer
+	Reader   *project.Reader
 	Stacks   stack.Manager
 	Deletes  deletes.Counter
 	Policies *policy.Manager

@@ -43,7 +43,7 @@ func translate(err error) error {
 	switch {
 	case openstack.IsNotFound(err):
 		kind = store.ErrNotFound
-	case openstack.HasStatus(err, http.StatusForbidden):
+	case openstack.HasStatus(err, http.StatusForbidden), openstack.IsRefusedToReader(err):
 		kind = store.ErrDenied
 	case errors.Is(err, openstack.ErrReplyTooLarge):
 		kind = store.ErrTooLarge
