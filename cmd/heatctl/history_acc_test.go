@@ -61,7 +61,7 @@ resource "heat_software_deployment" "site" {
 	w.Apply()
 
 	t.Log("the provider's argument beats the variable, and heatctl leaves entries too")
-	write(`reason = "ticket \\u001b[2J7"`)
+	write(`reason = "ticket \u001b[2J7"`)
 	w.Apply("-replace=heat_software_deployment.site")
 	heatctl.Run(1, "run", "web", "--reason", "INC-1", "--", "false", "hunter2")
 	heatctl.Run(0, "get", "--reason", "INC-2", "web:"+dir+"/started", "-")

@@ -94,7 +94,7 @@ func TestNoKillLeavesARunWithoutItsEntry(t *testing.T) {
 			victim.Delay = 10 * time.Millisecond // Heat is slower than the store
 			_ = p.apply(victim, p.release("2"))
 			killed = victim.Killed()
-			time.Sleep(time.Hour)
+			time.Sleep(5 * time.Second)
 			ran := strings.Count(p.ran(), "UPDATE")
 			if ran > len(p.history())-1 {
 				t.Fatalf("after %d writes the run has no entry", writes)
@@ -122,7 +122,7 @@ func TestWhoeverRecordsAResultCompletesItsEntry(t *testing.T) {
 		spec.Wait = false
 		must(t, p.apply(p.newProcess(), spec))
 		p.expectHistory("deployment shop CREATE unknown")
-		time.Sleep(24 * time.Hour)
+		time.Sleep(3 * time.Minute)
 		_, err := p.plan(p.newProcess(), spec)
 		must(t, err)
 		p.expectHistory("deployment shop CREATE succeeded")
@@ -153,7 +153,7 @@ func TestTheNextRunCompletesTheEntryOfAnAbandonedOneOff(t *testing.T) {
 			})
 			_ = p.oneOff(victim.Channels(), version, nil)
 			p.expectHistory("heat_run migrate unknown")
-			time.Sleep(time.Hour)
+			time.Sleep(2 * time.Minute)
 			time.AfterFunc(time.Second, func() { p.machine.Down.Store(false) })
 			must(t, p.oneOff(p.newProcess().Nodes.Channels(), "1", nil))
 			p.expectHistory("heat_run migrate "+want, "heat_run migrate succeeded")
@@ -186,8 +186,9 @@ func TestARunWhoseEntryCannotBeWrittenDoesNotStart(t *testing.T) {
 	})
 }
 
-// The clock here moves only by the writes, each of which takes a minute. The machine answers within one.
+// The clock here moves only by the writes, each of which takes ten seconds. The machine answers much sooner.
 func TestTheHistoryAddsNoWaitToARun(t *testing.T) {
+	const writeTime = 10 * time.Second
 	timeWith := func(historyWrite time.Duration) (took time.Duration) {
 		synctest.Test(t, func(t *testing.T) {
 			p := newProject(t)
@@ -195,18 +196,18 @@ func TestTheHistoryAddsNoWaitToARun(t *testing.T) {
 				if strings.HasPrefix(write.Object, history.Prefix) {
 					time.Sleep(historyWrite)
 				} else {
-					time.Sleep(time.Minute)
+					time.Sleep(writeTime)
 				}
 				return nil
 			})
 			began := time.Now()
 			must(t, p.oneOff(nodes.Channels(), "1", func(r *oneoff.Request) { r.Timeout = time.Hour }))
-			took = time.Since(began).Round(time.Minute)
+			took = time.Since(began).Round(writeTime)
 			p.expectHistory("heat_run migrate succeeded")
 		})
 		return took
 	}
-	free, paid := timeWith(0), timeWith(time.Minute)
+	free, paid := timeWith(0), timeWith(writeTime)
 	if paid != free {
 		t.Errorf("a run takes %s, and %s if its entry costs nothing", paid, free)
 	}

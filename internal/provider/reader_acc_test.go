@@ -140,7 +140,7 @@ func TestAccReaderPlans(t *testing.T) {
 	firstState := lab.stateFile()
 
 	t.Log("with nothing to change the plan is empty, and nothing looks gone")
-	acctest.Lacks(t, lab.plan(0, "-refresh-only"), "has been deleted", "has changed")
+	acctest.Contains(t, lab.asReader.Run(0, "plan", "-refresh-only"), "No changes. Your infrastructure still matches")
 	lab.plan(0)
 
 	t.Log("it shows the same changes as a member's")
