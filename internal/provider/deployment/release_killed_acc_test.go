@@ -14,7 +14,7 @@ import (
 
 const (
 	// A broken release makes at least this many writes before its first rollback starts, and this many in all.
-	writesBeforeRollback, writesOfBrokenRelease = 50, 100
+	writesBeforeRollback, writesOfBrokenRelease = 75, 135
 	// killLanes is how many labs share the writes when each of them is tried.
 	killLanes = 3
 )
