@@ -15,7 +15,10 @@ func TestAccRefreshAsksNothingForEachDeployment(t *testing.T) {
 	t.Parallel()
 	lab := newFleetLab(t, "a", "b", "c", "d", "e", "f")
 	proxy := lab.project.NewProxy()
-	const handful = 7 // signing in, the config, three deployments one by one, one listing for the rest, and one of containers
+	handful := int64(7) // signing in, the config, three deployments one by one, one listing for the rest, and one of containers
+	if acctest.Has(acctest.S3) {
+		handful++ // the listing that checks the bucket's settings
+	}
 	deployments := groupBlock(1, "servers = local.servers") + `
 resource "heat_software_deployment" "single" {
   for_each     = local.servers
