@@ -37,6 +37,8 @@ type APIError struct {
 	retryAfter string
 	// fromSwift is set by Swift's own header, as its errors have no type.
 	fromSwift bool
+	// outside is set for a service that knows nothing of Keystone's roles.
+	outside bool
 }
 
 func (e *APIError) Error() string {

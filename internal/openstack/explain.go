@@ -25,7 +25,7 @@ func Explain(err error) string {
 	case IsLimit(err), IsRefusedToReader(err): // its own text says more than the status
 	case api.Status == http.StatusUnauthorized:
 		text += "\n\nCheck the credentials, and that the user has a role in the project."
-	case api.Status == http.StatusForbidden:
+	case api.Status == http.StatusForbidden && !api.outside:
 		text += "\n\nThe user's roles in this project do not allow the request."
 	case api.Status == http.StatusNotFound && !IsNotFound(api):
 		text += "\n\nCheck the service's address: this reply may not be its own."

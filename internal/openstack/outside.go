@@ -64,6 +64,6 @@ func (o Outside) Send(ctx context.Context, stream Stream, attempt func(context.C
 func (o Outside) Refusal(reply *http.Response, kind, message string) *APIError {
 	return &APIError{
 		Service: o.Name, Method: reply.Request.Method, URL: withoutSignature(reply.Request.URL), Status: reply.StatusCode,
-		Type: kind, Message: message, RequestID: requestID(reply.Header), retryAfter: reply.Header.Get("Retry-After"),
+		Type: kind, Message: message, RequestID: requestID(reply.Header), retryAfter: reply.Header.Get("Retry-After"), outside: true,
 	}
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/oneoff"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -111,7 +110,7 @@ func (r *FileResource) Open(ctx context.Context, req ephemeral.OpenRequest, resp
 	case errors.Is(err, oneoff.ErrNoAnswer):
 		err = fmt.Errorf("%w To plan without it, give the heat_node_file `count = 0` for now and use it as `one(ephemeral.heat_node_file.NAME[*].content)`, "+
 			"or plan only what does not use it with `terraform plan -target=ADDRESS`. To destroy everything, `terraform destroy -refresh=false` needs no read", err)
-	case errors.Is(err, store.ErrDenied) || openstack.HasStatus(err, http.StatusForbidden, http.StatusUnauthorized): // RadosGW gives 401
+	case openstack.HasStatus(err, http.StatusForbidden) || openstack.HasStatus(err, http.StatusUnauthorized): // RadosGW gives the second
 		err = fmt.Errorf("reading a file takes the right to write to the node's container, even in a plan: %w", err)
 	}
 	if tf.Failed(&resp.Diagnostics, "Cannot read "+model.Path.String()+" from the node", err) {

@@ -222,3 +222,16 @@ func TestAccStoreOnS3TellsFaultsFromAnswers(t *testing.T) {
 		t.Errorf("%d names are listed (%v), with %d tries at the second page", len(names), err, pages.Load())
 	}
 }
+
+func TestAccStoreRefusesAReadOnlyKeyAsOtherServicesDo(t *testing.T) {
+	t.Parallel()
+	acctest.Needs(t, acctest.S3)
+	project := acctest.NewProject(t)
+	acctest.Must(t, setUp(t, project.Objects, "heat-node-1"))
+	err := project.WithKey(project.NewReadOnlyKey()).Objects.Put(t.Context(), "heat-node-1", "document", nil)
+	if !errors.Is(err, store.ErrDenied) || !openstack.HasStatus(err, http.StatusForbidden) {
+		t.Fatalf("a write gives %v", err)
+	}
+	acctest.Contains(t, openstack.Explain(err), "the S3 key may not do that", "Request: PUT")
+	acctest.Lacks(t, openstack.Explain(err), "roles")
+}

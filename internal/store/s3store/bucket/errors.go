@@ -61,8 +61,8 @@ func (c *Client) explainOpening(err error) error {
 	return fmt.Errorf("%s does not list the bucket %q as S3 would; check the endpoint and the region.\n\n%s", c.settings.Endpoint, c.Name(), details(refusal))
 }
 
-// explain names a wrong setting, or makes an error match one of package store. What it has explained no longer wraps
-// the reply, as the advice for an OpenStack service's status would mislead.
+// explain names a wrong setting, or makes an error match one of package store. A wrong setting's error does not wrap
+// the reply, so that it is never taken for a missing object or a key that may only read.
 func (c *Client) explain(err error) error {
 	refusal, isRefusal := errors.AsType[*refusedError](err)
 	if !isRefusal || openstack.IsTransient(err) {
@@ -80,8 +80,9 @@ func (c *Client) explain(err error) error {
 		return store.ErrMismatch
 	case refusal.Type == "AccessDenied":
 		text := fmt.Sprintf("the S3 key may not do that in the bucket %q, or the bucket's name is wrong. The key must list the bucket, "+
-			"and get, put and delete its objects.\n\n%s", c.Name(), details(refusal))
-		return &openstack.RewordedError{Text: text, Err: store.ErrDenied}
+			"and get, put and delete its objects.\n\n%s", c.Name(), refusal)
+		// A plan that may only read goes by the status, whichever service has refused.
+		return &openstack.RewordedError{Text: text, Err: errors.Join(refusal, store.ErrDenied)}
 	case refusal.Type == "":
 		return fmt.Errorf("this reply may not be from S3 itself; check the endpoint %s.\n\n%s", c.settings.Endpoint, details(refusal))
 	}
