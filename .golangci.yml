@@ -85,6 +85,7 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/store
             - github.com/terraformproviderheat/terraform-provider-heat/internal/logging
             - github.com/terraformproviderheat/terraform-provider-heat/internal/bounded
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/wire
             - github.com/minio/minio-go/v7
             - golang.org/x/sync
         s3:

@@ -44,7 +44,12 @@ func TestSelect(t *testing.T) {
 		for _, one := range chosen {
 			names = append(names, one.Name)
 		}
-		if err == nil && strings.Join(names, " ") != want || err != nil && !(strings.HasPrefix(want, "!") && strings.Contains(err.Error(), want[1:])) {
+		right := strings.Join(names, " ") == want
+		if err != nil {
+			phrase, wantsError := strings.CutPrefix(want, "!")
+			right = wantsError && strings.Contains(err.Error(), phrase)
+		}
+		if !right {
 			t.Errorf("%q gives %q and %v, want %q", selection, names, err, want)
 		}
 	}
