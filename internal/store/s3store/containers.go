@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +22,9 @@ const (
 	sweptPrefix     = "heat-"
 	parallelDeletes = 8
 )
+
+// sweptName matches the random names of nodes' and runs' containers. Any other folder may be a user's, and is never swept.
+var sweptName = regexp.MustCompile(`^heat-(node-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|run-[A-Z2-7]{26,})$`)
 
 func (s *Store) sharedName(ctx context.Context) (string, error) {
 	scope, err := s.cloud.Scope(ctx)
@@ -172,7 +176,7 @@ func (s *Store) removeStrays(ctx context.Context) error {
 	}
 	for _, folder := range folders {
 		_, exists := slices.BinarySearch(containers, folder)
-		if !exists && !slices.Contains(privateProbes, keyOf(folder, "")) {
+		if !exists && sweptName.MatchString(folder) {
 			err = errors.Join(err, s.removeStraysOf(ctx, folder))
 		}
 	}
