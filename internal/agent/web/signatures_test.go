@@ -184,3 +184,18 @@ func TestADestroyedNodeWritesNothing(t *testing.T) {
 	_ = s.expect(client, "GET", document, "document 200")
 	_ = s.expect(client, "PUT", status, "status 200")
 }
+
+func TestATicketWithABadAddressIsReadAgain(t *testing.T) {
+	s, client := newDatedStore(t, 0)
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	astray := strings.Replace(s.sign("GET", "/document", 550*day), s.url, closed.URL, 1)
+	s.change(func() { s.ticket, _ = s.ref.Seal(wire.Ticket{Grants: []wire.Grant{{Method: "GET", URL: astray}}}) })
+	document := s.url + "/document"
+	if err := s.expect(client, "GET", document, "ticket 200"); err == nil {
+		t.Error("the poll reached a closed port")
+	}
+	s.change(func() { s.renew() })
+	_ = s.expect(client, "GET", document, "ticket 200, document 200")
+	_ = s.expect(client, "GET", document, "document 200")
+}

@@ -23,6 +23,8 @@ type ticket struct {
 	grants atomic.Pointer[map[string]string]
 	// destroyed is set while both the ticket and the document are gone.
 	destroyed atomic.Pointer[StatusError]
+	// doubted is set after a poll that the store did not answer, since the ticket may have a better address by now.
+	doubted atomic.Bool
 	// reading keeps a slow read from replacing a later one.
 	reading sync.Mutex
 }
@@ -61,7 +63,7 @@ func (t *ticket) candidates(request Request) []string {
 	return []string{granted, request.URL}
 }
 
-// prepareTicket reads the ticket for the first time. It also holds back the writes of a destroyed node, which the
+// prepareTicket reads the ticket for the first time, or when it is in doubt. It also holds back the writes of a destroyed node, which the
 // store would still take, and keep.
 func (c *Client) prepareTicket(ctx context.Context, request Request) error {
 	if c.ticket == nil {
@@ -71,8 +73,14 @@ func (c *Client) prepareTicket(ctx context.Context, request Request) error {
 	if destroyed != nil && request.Method == http.MethodPut {
 		return destroyed
 	}
-	if c.ticket.grants.Load() == nil && c.ticket.isOnlyWay(request) {
+	if !c.ticket.isOnlyWay(request) {
+		return nil
+	}
+	if c.ticket.grants.Load() == nil {
 		return c.readTicket(ctx)
+	}
+	if c.ticket.doubted.Load() {
+		_ = c.readTicket(ctx) // the URLs that it had may still work
 	}
 	return nil
 }
@@ -119,9 +127,12 @@ func (c *Client) noteDocument(ctx context.Context, request Request, err error) e
 	if !c.ticket.isOnlyWay(request) {
 		return err
 	}
-	if err == nil || Code(err) == http.StatusNotModified {
+	answered := err == nil || Code(err) == http.StatusNotModified
+	if answered {
 		c.ticket.destroyed.Store(nil)
 	}
+	readsTicketAnyway := isSignatureRefused(err) || Code(err) == http.StatusNotFound
+	c.ticket.doubted.Store(!answered && !readsTicketAnyway)
 	if Code(err) != http.StatusNotFound {
 		return err
 	}
