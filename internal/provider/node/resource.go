@@ -67,6 +67,9 @@ func (r *Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReques
 	private := tf.ReadPrivate[nodePrivate](ctx, req.Private, &resp.Diagnostics)
 	if private.RenewalDue {
 		plan.URLsValidUntil = types.StringUnknown()
+		resp.Diagnostics.AddWarning("A renewal of URLs changes no user_data", fmt.Sprintf(
+			"This plan renews the URLs of node %s in place. Terraform puts off any data source that refers to a changing node, such as "+
+				"cloudinit_config, and may then plan to replace a server. If it does, apply the node alone with -target first.", state.Name))
 	} else if private.Store == "" && state.URLsValidUntil.IsNull() {
 		plan.URLsValidUntil = state.URLsValidUntil
 	}
