@@ -156,6 +156,8 @@ type Deployment struct {
 	Changed bool
 	// RolledBack means that the latest run is a rollback, and OwesAfter that Steps.After has yet to follow Steps.Before.
 	RolledBack, OwesAfter bool
+	// OwedLabels are those under which Steps.After was owed when the record was read.
+	OwedLabels []string
 	// StableID means that ServerID is unknown in a plan only if the server is being replaced.
 	StableID bool
 

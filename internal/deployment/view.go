@@ -27,7 +27,7 @@ func view(stored records.Stored) *Deployment {
 		Action: row.Action, Status: row.Status, Reason: row.StatusReason,
 		Files: record.Files, FilesOwner: record.FilesOwner,
 		Guards: record.Guards, KeyFingerprint: record.KeyFingerprint, StableID: record.HasStableID(),
-		RolledBack: record.RolledBack, OwesAfter: record.OwesAfter,
+		RolledBack: record.RolledBack, OwesAfter: record.OwesAfter, OwedLabels: record.OwedLabels(),
 	}
 	if record.Files != "" && record.FilesOwner == "" { // 0.3.0 stored none
 		deployed.FilesOwner = ownFiles(stored)

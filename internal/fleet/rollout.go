@@ -48,21 +48,25 @@ func (t turn) runsNothing() bool {
 type turnFunc func(ctx context.Context, t turn) (failed bool)
 
 // roll brings the targets in line, and only then removes what is leaving, so that a fleet keeps its capacity.
-// An error means that nothing was changed.
+// An error means that nothing was run.
 func (r *rollout) roll(ctx context.Context, existing []*deployment.Deployment) (*Report, error) {
 	report := &Report{Group: r.Group, Members: r.match(existing)}
 	turns, err := r.preview(ctx, report.Members)
 	if err != nil {
 		return nil, err
 	}
-	deploying := deployTurns(turns)
-	_, running := splitByPace(deploying)
-	if len(running) > 0 {
+	handOvers := r.findHandOvers(turns)
+	_, running := splitByPace(deployTurns(turns))
+	if len(running) > 0 || len(handOvers) > 0 {
 		if err := r.findStepNodes(ctx); err != nil {
 			return nil, err
 		}
 	}
+	if err := r.handOverDebts(ctx, handOvers); err != nil {
+		return nil, err
+	}
 
+	deploying := deployTurns(turns)
 	pacer := &pacer{Pace: r.Pace} // it counts the failures and the batches of both phases together
 	r.phase(ctx, pacer, deploying, attempt(pacer, r.deploy))
 	if r.Spec.RollBack && report.TooManyFailed() && !report.RollbackFailed() {

@@ -57,19 +57,26 @@ func (r *rollout) checkStepAfter(ctx context.Context, t turn) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.RunTimeout)
 	defer cancel()
-	server, err := oneoff.Find(ctx, r.deployer.Channels(), cmp.Or(step.ServerID, t.ServerID))
-	if err == nil {
-		if step.runsOn(t.Target) {
-			server.InstanceID = t.InstanceID
-		}
-		config := step.source(step.Name).Config
-		config.Delivery.OneOff = true
-		err = server.Require(ctx, wire.Needs(config))
-	}
+	err := r.requireStepAfter(ctx, t.Target)
 	if channel.IgnoreGone(err) != nil { // the run itself says more of a server that is gone
 		return fmt.Errorf("nothing was run, as %s could not follow: %w", step.Name, err)
 	}
 	return nil
+}
+
+// requireStepAfter fails unless after_each has a node for this target, with an agent that can run it.
+func (r *rollout) requireStepAfter(ctx context.Context, target Target) error {
+	step := r.AfterEach
+	server, err := oneoff.Find(ctx, r.deployer.Channels(), cmp.Or(step.ServerID, target.ServerID))
+	if err != nil {
+		return err
+	}
+	if step.runsOn(target) {
+		server.InstanceID = target.InstanceID
+	}
+	config := step.source(step.Name).Config
+	config.Delivery.OneOff = true
+	return server.Require(ctx, wire.Needs(config))
 }
 
 // specWithSteps is the spec for a turn in which something may run.
@@ -104,7 +111,7 @@ func (r *rollout) stepBeforeDelete(t turn) deployment.StepFunc {
 	if before == nil {
 		return nil
 	}
-	before = r.owingSuccessor(t.successor, before)
+	before = r.owingSuccessor(t, before)
 	return func(ctx context.Context, action, label string, inputs []wire.Input) error {
 		err := before(ctx, action, label, inputs)
 		if gone, isGone := errors.AsType[*stepNodeGoneError](err); isGone {

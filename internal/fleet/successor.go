@@ -1,10 +1,14 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/oneoff"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -29,18 +33,42 @@ func (r *rollout) withSuccessors(leaving, staying []turn) []turn {
 }
 
 // owingSuccessor has the successor's debt stored before a step starts.
-func (r *rollout) owingSuccessor(successor *Member, before deployment.StepFunc) deployment.StepFunc {
-	if successor == nil {
+func (r *rollout) owingSuccessor(t turn, before deployment.StepFunc) deployment.StepFunc {
+	if t.successor == nil {
 		return before
 	}
 	return func(ctx context.Context, action, label string, inputs []wire.Input) error {
-		err := r.deployer.AddDebt(ctx, r.withState(successor.Deployment.Ref()), r.specWithSteps(turn{Member: successor}))
-		if err != nil {
+		if err := r.checkSuccessorSteps(ctx, t); err != nil {
+			return err
+		}
+		if err := r.addDebt(ctx, t.successor); err != nil {
 			return fmt.Errorf("recording that the new server with this label is owed after_each: %w", err)
 		}
-		successor.Deployment.OwesAfter = true
 		return before(ctx, action, label, inputs)
 	}
+}
+
+// checkSuccessorSteps keeps a label from being drained when nothing could enable it again. If before_each's own node
+// has gone, that step is skipped, and so nothing is owed.
+func (r *rollout) checkSuccessorSteps(ctx context.Context, t turn) error {
+	ctx, cancel := context.WithTimeout(ctx, r.DeleteTimeout)
+	defer cancel()
+	serverID := cmp.Or(r.BeforeEach.ServerID, t.ServerID)
+	_, err := oneoff.Find(ctx, r.deployer.Channels(), serverID)
+	if errors.Is(err, channel.ErrGone) {
+		return &stepNodeGoneError{r.BeforeEach.Name, serverID}
+	}
+	if err != nil {
+		return fmt.Errorf("%s could not be started: %w", r.BeforeEach.Name, err)
+	}
+	err = r.requireStepAfter(ctx, t.successor.Target)
+	if errors.Is(err, channel.ErrGone) { // the deployment would take that for the loss of its own server
+		err = errors.New(err.Error())
+	}
+	if err != nil {
+		return fmt.Errorf("nothing was run, as %s could not follow for the new server with this label: %w", r.AfterEach.Name, err)
+	}
+	return nil
 }
 
 // restoringSuccessor follows a removal, however that went, with the step that its successor is owed.
@@ -64,9 +92,8 @@ func (r *rollout) restore(ctx context.Context, successor *Member) (failed bool) 
 	if !successor.Deployment.OwesAfter {
 		return false
 	}
-	err := r.deployer.PayDebt(ctx, r.withState(successor.Deployment.Ref()), r.specWithSteps(turn{Member: successor}))
+	err := r.payDebt(ctx, successor)
 	if err == nil {
-		successor.Deployment.OwesAfter = false
 		return false
 	}
 	successor.Remaining = RemainingAfterStep

@@ -48,7 +48,11 @@ func (r *rollout) expectedStep(ctx context.Context, member *Member) (deployment.
 // deploy is the whole turn of a server that the group lists.
 func (r *rollout) deploy(ctx context.Context, t turn) error {
 	if t.Unaffected {
-		return r.amend(ctx, t)
+		err := r.amend(ctx, t)
+		if err == nil && t.expected.Kind == deployment.After { // a debt has come with its label
+			err = r.payDebt(ctx, t.Member)
+		}
+		return err
 	}
 	if err := r.checkStepAfter(ctx, t); err != nil {
 		return err
