@@ -55,7 +55,13 @@ func (t *transcript) unfinished(progress wire.Progress) []string {
 	if len(t.sensitive) > 0 || start == len(tail) || lostStart && start == 0 {
 		return nil
 	}
-	return t.feed.printable([]string{tail[start:]})
+	line := strings.TrimRight(tail[start:], "\uFFFD") // half a character arrives as that
+	return []string{t.hideUnfinished(terminal.Line(t.hideUnfinished(line)))}
+}
+
+// hideUnfinished treats a line as one that was cut, since it too may end in the middle of a value.
+func (t *transcript) hideUnfinished(line string) string {
+	return strings.TrimSuffix(t.feed.hide(line+wire.LineCut), wire.LineCut)
 }
 
 // finish shows what the result has beyond the lines that were shown.

@@ -53,3 +53,20 @@ func TestATranscriptEndsWithWhatWasNotShown(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnfinishedLineHidesTheStartOfAValue(t *testing.T) {
+	run := &Run{Record: contentOnly{}, InputValues: map[string]any{"word": "plum-7731é"}}
+	transcript := transcript{feed: lineFeed{hide: run.lineMask(t.Context())}}
+	for tail, want := range map[string]string{
+		"a\nGo on?":           "Go on?",
+		"a\nkey plum-7":       "key ${word}",
+		"key pl\x1b[1mum":     "key ${word}",
+		"key plum\uFFFD":      "key ${word}",
+		"key plum-7731é, ok?": "key ${word}, ok?",
+	} {
+		got := strings.Join(transcript.unfinished(wire.Progress{Tail: tail}), "|")
+		if got != want {
+			t.Errorf("%q shows as %q, want %q", tail, got, want)
+		}
+	}
+}
