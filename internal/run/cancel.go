@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/history"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
@@ -44,9 +45,14 @@ func (r *Run) cancel(ctx context.Context, ending Ending, explain func(*wire.Prog
 		return true, r.accept(ctx, *result)
 	case progress != nil && result == nil:
 		outcome.Reason += "\n\nThe run was cancelled, but the agent has not confirmed that."
+		outcome.unconfirmed = history.Unknown
 	case progress != nil:
 		outcome.Reason += "\n\nThe run was cancelled on the machine."
 		outcome.Result = new(r.showLastLines(ctx, *result).Fit())
+	case result == nil && r.Channel.Abilities().Reports:
+		outcome.unconfirmed = history.NotStarted
+	case result == nil: // the stock agent does not report a start
+		outcome.unconfirmed = history.Unknown
 	}
 	return progress != nil, r.end(ctx, outcome)
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -16,8 +17,9 @@ func (r *Run) store(ctx context.Context, outcome Outcome) error {
 	return r.Record.End(ctx, outcome)
 }
 
+// noteEnd leaves the entry of a run whose end is not known as it began: unknown, and with no time taken.
 func (r *Run) noteEnd(ctx context.Context, ending history.Ending) {
-	if r.Mailbox != nil {
+	if r.Mailbox != nil && ending.Outcome != history.Unknown {
 		LogFailure(ctx, "write the run's outcome into the node's history", r.Channel.NoteEnd(ctx, r.ID, *r.Mailbox, ending))
 	}
 }
@@ -36,7 +38,7 @@ func (o Outcome) forHistory() history.Ending {
 	case o.Ending == TimedOut || agentSays == wire.TimedOut:
 		ending.Outcome = history.TimedOut
 	case o.Ending == Cancelled || agentSays == wire.Cancelled:
-		ending.Outcome = history.Cancelled
+		ending.Outcome = cmp.Or(o.unconfirmed, history.Cancelled)
 	}
 	return ending
 }

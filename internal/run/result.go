@@ -79,9 +79,9 @@ func (r *Run) judge(result wire.Result, content softwareconfig.Content) Outcome 
 		}
 	}
 	if len(faults) == 0 {
-		return Outcome{Succeeded, "Outputs received", &result}
+		return Outcome{Ending: Succeeded, Reason: "Outputs received", Result: &result}
 	}
-	return Outcome{Failed, strings.Join(faults, "\n"), &result}
+	return Outcome{Ending: Failed, Reason: strings.Join(faults, "\n"), Result: &result}
 }
 
 // end records how the run ended, and then takes it out of the channel.

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/history"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -52,6 +53,9 @@ type Outcome struct {
 	Reason string
 	// Result is nil if the server sent none.
 	Result *wire.Result
+
+	// unconfirmed is what the history says of a run whose machine has not answered its cancellation.
+	unconfirmed history.Outcome
 }
 
 // Ending is the kind of an Outcome.
