@@ -319,3 +319,29 @@ func TestASweepSparesAFetchThatGoesOn(t *testing.T) {
 		}
 	})
 }
+
+func TestFetchOnASlowUplinkSitsOutAFailedReadOfTheWindow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newFetchRig(t, longFile())
+		lastRead, failures := time.Now(), 0
+		r.alter = func(request *web.Request) error {
+			if strings.Contains(request.URL, "-part-") {
+				time.Sleep(2 * wire.FetchPatience)
+			}
+			if request.Method != http.MethodGet {
+				return nil
+			}
+			pause := time.Since(lastRead)
+			lastRead = time.Now()
+			if pause > wire.FetchPatience {
+				failures++
+				return errors.New("the connection was reset")
+			}
+			return nil
+		}
+		got, err := r.fetch(t.Context(), r.newProcess(), nil)
+		if err != nil || !bytes.Equal(got, longFile()) || failures == 0 {
+			t.Errorf("got %d bytes after %d failed reads: %v", len(got), failures, err)
+		}
+	})
+}

@@ -4,6 +4,7 @@
 package parts
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -110,14 +111,21 @@ func (s *sender) sendAll(ctx context.Context, file *readfile.Snapshot, uploads *
 // await reads the window until it is as wanted, for as long as the receiver goes on writing it.
 func (s *sender) await(ctx context.Context, wanted func(wire.Window) bool) error {
 	began := time.Now()
+	// A failed read says nothing of the receiver, so failures get a patience of their own.
+	var failingSince time.Time
 	for !wanted(s.window) {
 		window, err := s.readWindow(ctx)
+		if err == nil {
+			failingSince = time.Time{}
+		} else if failingSince.IsZero() {
+			failingSince = time.Now()
+		}
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case err == nil && window.Beat > s.window.Beat:
 			s.window, s.changed = window, time.Now()
-		case time.Since(s.changed) <= wire.FetchPatience:
+		case time.Since(cmp.Or(failingSince, s.changed)) <= wire.FetchPatience:
 			pace.Sleep(ctx, min(shortestPause+time.Since(began)/6, longestPause))
 		case err != nil:
 			return fmt.Errorf("%w: %w", errReceiverGone, err)
