@@ -13,8 +13,8 @@ import (
 // By default neither Swift nor RadosGW shows that role anything.
 type Reader struct {
 	cloud *openstack.Cloud
-	// missed is set once a plan has gone on without something, and blanked once it has put null in the place of a value.
-	missed, blanked atomic.Bool
+	// missed is set once a plan has gone on without something.
+	missed atomic.Bool
 }
 
 // Is signs in. If that fails it is false, and the caller's next request says why.
@@ -47,11 +47,5 @@ func (r *Reader) Withheld(ctx context.Context, err error) bool {
 // NoteMissed is for something that a plan has not even asked for.
 func (r *Reader) NoteMissed() { r.missed.Store(true) }
 
-// NoteBlanked is for a value that the plan takes for null, as it has neither the real one nor one in state.
-func (r *Reader) NoteBlanked() { r.blanked.Store(true) }
-
 // Missed reports whether the plan has gone on without something.
 func (r *Reader) Missed() bool { return r.missed.Load() }
-
-// Blanked reports whether NoteBlanked has been called.
-func (r *Reader) Blanked() bool { return r.blanked.Load() }

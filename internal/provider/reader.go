@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync/atomic"
 
@@ -12,10 +11,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/project"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/action"
 )
-
-// blankedKey marks the private state of a resource that was refreshed after a data source had given null for a value
-// that it could not read. A saved plan keeps that null, so its changes to the resource must not be applied.
-const blankedKey = "planned_with_blanks"
 
 const partialPlanDetail = "These credentials have only the role %q, to which the cloud does not show all that a plan reads. " +
 	"The plan has every change of the configuration, and keeps from state what could not be read.\n\n" +
@@ -49,8 +44,7 @@ func (g *readerGuard) warn(diags *[]*tfprotov6.Diagnostic) {
 
 func (g *readerGuard) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
 	resp, err := g.Server.ReadResource(ctx, req)
-	if resp != nil && g.reader() != nil {
-		resp.Private = withMark(resp.Private, g.reader().Blanked())
+	if resp != nil {
 		g.warn(&resp.Diagnostics)
 	}
 	return resp, err
@@ -91,10 +85,6 @@ func (g *readerGuard) PlanAction(ctx context.Context, req *tfprotov6.PlanActionR
 // ApplyResourceChange gives no new state with a refusal, so Terraform keeps the old one.
 func (g *readerGuard) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
 	refusal := g.refusal(ctx, req.TypeName)
-	if refusal == nil && isMarked(req.PlannedPrivate) {
-		refusal = failure("This plan cannot be applied", fmt.Sprintf("It was made with only the role %q, and has null for the file_digests of a data heat_software_config, "+
-			"which that role could not read. Nothing was changed for this %s. Plan again with these credentials.", openstack.ReaderRole, req.TypeName))
-	}
 	if refusal != nil {
 		return &tfprotov6.ApplyResourceChangeResponse{Diagnostics: refusal}, nil
 	}
@@ -125,29 +115,4 @@ func (g *readerGuard) refusal(ctx context.Context, typeName string) []*tfprotov6
 
 func failure(summary, detail string) []*tfprotov6.Diagnostic {
 	return []*tfprotov6.Diagnostic{{Severity: tfprotov6.DiagnosticSeverityError, Summary: summary, Detail: detail}}
-}
-
-// privateKeys decodes private state as the framework stores it: a JSON object whose values are JSON, in base64.
-func privateKeys(private []byte) map[string][]byte {
-	var keys map[string][]byte
-	_ = json.Unmarshal(private, &keys) // it is empty for a resource that has none
-	if keys == nil {
-		return map[string][]byte{}
-	}
-	return keys
-}
-
-func isMarked(private []byte) bool { return privateKeys(private)[blankedKey] != nil }
-
-func withMark(private []byte, marked bool) []byte {
-	if isMarked(private) == marked {
-		return private
-	}
-	keys := privateKeys(private)
-	delete(keys, blankedKey)
-	if marked {
-		keys[blankedKey] = []byte("true")
-	}
-	encoded, _ := json.Marshal(keys) // bytes always encode
-	return encoded
 }

@@ -178,14 +178,12 @@ func TestAccReaderPlans(t *testing.T) {
 	lab.expectSecretOutputs("release-2")
 	lab.PlanIsEmpty()
 
-	t.Log("a plan with a blank in the place of a data source's value is not applied")
+	t.Log("a config's data source fails only if the config has files")
+	lab.write(2, 1, `data "heat_software_config" "spare" { id = heat_software_config.spare.id }`)
+	lab.plan(0)
 	lab.write(2, 1, `data "heat_software_config" "note" { id = heat_software_config.note.id }`)
-	lab.WriteFile("site_override.tf", `resource "heat_software_deployment" "site" { triggers = [data.heat_software_config.note.file_digests == null] }`)
-	lab.plan(2, "-out=plan")
-	acctest.Contains(t, lab.Run(1, "apply", "plan"), "This plan cannot be applied", "Plan again")
+	lab.asReader.PlanFails(`the config "note" has files`, `the role "reader"`)
 	lab.ExpectRuns(runs...)
-	lab.Apply()
-	lab.ExpectRuns(append(runs, "site UPDATE release-2")...)
 }
 
 func TestAccWhatAReaderCannotRead(t *testing.T) {

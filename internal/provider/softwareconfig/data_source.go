@@ -13,6 +13,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/fileset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/filestore"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/provider/tf"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 )
@@ -59,7 +60,7 @@ func (d *DataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp 
 			},
 			"file_digests": schema.MapAttribute{
 				Computed: true, Sensitive: true, ElementType: types.StringType,
-				MarkdownDescription: "The SHA-256 of each of its files, by path, but for those that hold an `input`; null for a config without `files`, and where the `reader` role may not read the object store.",
+				MarkdownDescription: "The SHA-256 of each of its files, by path, but for those that hold an `input`; null for a config without `files`.",
 			},
 		}),
 	}
@@ -107,9 +108,9 @@ func (d *DataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 
 func (d *DataSource) fileDigests(ctx context.Context, name string, files filestore.Ref, diags *diag.Diagnostics) types.Map {
 	manifest, err := d.Files.ManifestOf(ctx, files)
-	if d.Reader.Withheld(ctx, err) {
-		d.Reader.NoteBlanked()
-		return types.MapNull(types.StringType)
+	if d.Reader.Refused(ctx, err) { // a saved plan would keep whatever stood in for the digests, and apply that
+		err = fmt.Errorf("the config %q has files, whose digests the role %q may not read, and a data source has no state to fall back on. "+
+			"For read-only plans, take the config's id from a variable or from the outputs of its own state.\n\nThe cause: %w", name, openstack.ReaderRole, err)
 	}
 	if errors.Is(err, filestore.ErrMissing) { // an error would stop the apply that mends it
 		warnLost(name, diags)
