@@ -54,6 +54,7 @@ func (a *app) signIn(ctx context.Context) (*project.Project, error) {
 }
 
 // selectNodes signs in, and returns the nodes that an optional NODES argument stands for: without one, all of them.
+// If some cannot be read, the others come with the error.
 func (a *app) selectNodes(ctx context.Context, args []string) (*project.Project, []*node.Node, error) {
 	opened, err := a.signIn(ctx)
 	if err != nil {
@@ -75,7 +76,7 @@ func (a *app) completeNodes(command *cobra.Command, args []string, typed string)
 	ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
 	defer cancel()
 	_, nodes, err := a.selectNodes(ctx, nil)
-	if err != nil {
+	if err != nil && len(nodes) == 0 {
 		return nil, cobra.ShellCompDirectiveError
 	}
 	earlier := typed[:strings.LastIndex(typed, ",")+1]

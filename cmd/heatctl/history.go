@@ -44,9 +44,9 @@ func newHistoryCommand(a *app) *cobra.Command {
 		if *since < 0 || *limit < 0 {
 			return usageError(command, errors.New("--since and --limit cannot be negative"))
 		}
-		opened, nodes, err := a.selectNodes(command.Context(), args)
-		if err != nil {
-			return err
+		opened, nodes, unread := a.selectNodes(command.Context(), args)
+		if unread != nil && len(nodes) == 0 {
+			return unread
 		}
 		var logs []history.Log
 		for _, node := range nodes {
@@ -63,7 +63,8 @@ func newHistoryCommand(a *app) *cobra.Command {
 		if leftOut > 0 {
 			fmt.Fprintf(a.stderr, "heatctl: showing the newest %d of %d entries; --limit 0 shows all\n", *limit, *limit+leftOut)
 		}
-		return printList(a.stdout, *as, entries, []string{"TIME", "NODE", "USER", "WHAT", "DIGEST", "OUTCOME", "TOOK", "REASON"}, historyRow)
+		err = printList(a.stdout, *as, entries, []string{"TIME", "NODE", "USER", "WHAT", "DIGEST", "OUTCOME", "TOOK", "REASON"}, historyRow)
+		return errors.Join(err, unread)
 	}
 	return command
 }

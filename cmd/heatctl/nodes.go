@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,9 +29,9 @@ func newNodesCommand(a *app) *cobra.Command {
 	}
 	format := addFormatFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		opened, nodes, err := a.selectNodes(command.Context(), args)
-		if err != nil {
-			return err
+		opened, nodes, unread := a.selectNodes(command.Context(), args)
+		if unread != nil && len(nodes) == 0 {
+			return unread
 		}
 		viewer := oncall.Viewer{Nodes: opened.Nodes, Deployer: opened.Deployer}
 		overviews, err := viewer.Overviews(command.Context(), nodes)
@@ -38,7 +39,8 @@ func newNodesCommand(a *app) *cobra.Command {
 			return err
 		}
 		header := []string{"NAME", "LAST REPORT", "AGENT", "FIRST BOOT", "RUNNING", "FAILED", "DRIFTED"}
-		return printList(a.stdout, *format, overviews, header, nodeRow)
+		err = printList(a.stdout, *format, overviews, header, nodeRow)
+		return errors.Join(err, unread)
 	}
 	return command
 }

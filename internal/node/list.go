@@ -17,7 +17,8 @@ import (
 // readsAtOnce is how many nodes are read side by side.
 const readsAtOnce = 16
 
-// List returns the project's nodes in the order of their names. It fails if any of them cannot be read.
+// List returns the project's nodes in the order of their names. If some cannot be read, it returns the others, and an
+// error that names those.
 //
 // A listing can lag, so it goes by two that the store keeps apart: the containers, and the entries for names.
 func (n *Nodes) List(ctx context.Context) ([]*Node, error) {
@@ -25,21 +26,18 @@ func (n *Nodes) List(ctx context.Context) ([]*Node, error) {
 	if store.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("listing the nodes: %w", err)
 	}
-	nodes, err := readEach(ctx, containers, func(ctx context.Context, name string) (*Node, error) {
+	nodes, unread := readEach(ctx, containers, func(ctx context.Context, name string) (*Node, error) {
 		return n.getIfThere(ctx, strings.TrimPrefix(name, containerPrefix))
 	})
-	if err != nil {
-		return nil, err
+	others, err := n.namedOthers(ctx, nodes, containers)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
-	others, err := n.namedOthers(ctx, nodes)
-	if err != nil {
-		return nil, err
-	}
-	return inOrder(append(nodes, others...)), nil
+	return inOrder(append(nodes, others...)), errors.Join(unread, err)
 }
 
-// namedOthers follows the entries for names that none of the known nodes has.
-func (n *Nodes) namedOthers(ctx context.Context, known []*Node) ([]*Node, error) {
+// namedOthers follows the entries for names that none of the known nodes has, unless they lead to a listed container.
+func (n *Nodes) namedOthers(ctx context.Context, known []*Node, listed []string) ([]*Node, error) {
 	shared, err := n.store.FindShared(ctx)
 	if err != nil {
 		return nil, store.IgnoreNotFound(err)
@@ -56,7 +54,7 @@ func (n *Nodes) namedOthers(ctx context.Context, known []*Node) ([]*Node, error)
 	return readEach(ctx, objects, func(ctx context.Context, object string) (*Node, error) {
 		var entry nameEntry
 		found, err := readJSON(ctx, n.store, shared, object, &entry)
-		if !found {
+		if !found || slices.Contains(listed, container(entry.ID)) {
 			return nil, err
 		}
 		return n.getIfThere(ctx, entry.ID)
@@ -72,21 +70,20 @@ func (n *Nodes) getIfThere(ctx context.Context, id string) (*Node, error) {
 	return node, nil
 }
 
-// readEach leaves out the keys for which read returns nil.
+// readEach leaves out the keys for which read returns nil. One that fails does not stop the others.
 func readEach(ctx context.Context, keys []string, read func(context.Context, string) (*Node, error)) ([]*Node, error) {
 	nodes := make([]*Node, len(keys))
-	group, ctx := errgroup.WithContext(ctx)
+	failures := make([]error, len(keys))
+	var group errgroup.Group
 	group.SetLimit(readsAtOnce)
 	for i, key := range keys {
-		group.Go(func() (err error) {
-			nodes[i], err = read(ctx, key)
-			return err
+		group.Go(func() error {
+			nodes[i], failures[i] = read(ctx, key)
+			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(nodes, func(node *Node) bool { return node == nil }), nil
+	_ = group.Wait() // failures has the errors
+	return slices.DeleteFunc(nodes, func(node *Node) bool { return node == nil }), errors.Join(failures...)
 }
 
 // inOrder sorts by name, and keeps each node once.

@@ -15,43 +15,54 @@ import (
 // maxSelectionTerms limits the names, ids and patterns of one selection.
 const maxSelectionTerms = 2000
 
+var errNoNode = errors.New("the project has no node")
+
 // Select returns the nodes that a list such as "web-*,db" stands for, each once and in the order of their names.
 // Every name, id and pattern in it must match a node. Names and ids are found without a listing.
+//
+// If a node that the list may cover cannot be read, it returns the others, and an error that names that one.
 func (n *Nodes) Select(ctx context.Context, selection string) ([]*Node, error) {
 	names, patterns, err := splitSelection(selection)
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := readEach(ctx, names, n.SelectOne)
-	if err != nil || len(patterns) == 0 {
-		return inOrder(chosen), err
+	chosen, unread := readEach(ctx, names, n.SelectOne)
+	if errors.Is(unread, errNoNode) {
+		return nil, unread
+	}
+	if len(patterns) == 0 {
+		return inOrder(chosen), unread
 	}
 	all, err := n.List(ctx)
-	if err != nil {
+	if err != nil && len(all) == 0 {
 		return nil, err
 	}
+	unread = errors.Join(unread, err)
 	for _, pattern := range patterns {
 		matches := matching(pattern, all)
 		if len(matches) == 0 {
-			return nil, fmt.Errorf("the pattern %q matches none of the project's %d nodes", pattern, len(all))
+			return nil, errors.Join(fmt.Errorf("the pattern %q matches none of the project's %d nodes", pattern, len(all)), unread)
 		}
 		chosen = append(chosen, matches...)
 	}
-	return inOrder(chosen), nil
+	return inOrder(chosen), unread
 }
 
 // SelectOne is Find with an error for people, which suggests a name.
 func (n *Nodes) SelectOne(ctx context.Context, idOrName string) (*Node, error) {
 	node, err := n.Find(ctx, idOrName)
+	if err == nil {
+		return node, nil
+	}
 	if !errors.Is(err, channel.ErrGone) {
-		return node, err
+		return nil, fmt.Errorf("reading node %q: %w", idOrName, err)
 	}
 	all, _ := n.List(ctx) // it only adds to the message
 	var names []string
 	for _, other := range all {
 		names = append(names, other.Name)
 	}
-	return nil, fmt.Errorf("the project has no node with the name or id %q%s", idOrName, suggest.Suffix(idOrName, names))
+	return nil, fmt.Errorf("%w with the name or id %q%s", errNoNode, idOrName, suggest.Suffix(idOrName, names))
 }
 
 func splitSelection(selection string) (names, patterns []string, err error) {
