@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -121,7 +122,7 @@ func (a *app) runOnOne(ctx context.Context, channels *channel.Channels, target *
 	request.Waiting = a.sayWaiting(target)
 	exit, err := oneoff.RunCommand(ctx, channels, request)
 	if ctx.Err() == nil { // otherwise a write may still be waiting
-		err = errors.Join(err, stdout.Close(), stderr.Close())
+		err = errors.Join(err, stdout.Close(), stderr.Close(), a.checkOutputEnded(exit, a.stderr))
 	}
 	const cannotRun, notFound = 126, 127
 	neverStarted := exit.Code == cannotRun || exit.Code == notFound
@@ -132,6 +133,20 @@ func (a *app) runOnOne(ctx context.Context, channels *channel.Channels, target *
 		return exitError{exit.Code, errors.New(exit.Reason)}
 	}
 	return exitError{code: exit.Code}
+}
+
+// checkOutputEnded fails a command whose output may lack its end, unless a person reads that, who gets a note.
+func (a *app) checkOutputEnded(exit oneoff.Exit, notes io.Writer) error {
+	if !exit.OutputOpen {
+		return nil
+	}
+	err := fmt.Errorf("the command exited with code %d, but a process that it started still has its output open, and what that prints is skipped. "+
+		"Wait for it in the command, or redirect both of its streams", exit.Code)
+	if !isTerminal(a.stdout) {
+		return err
+	}
+	fmt.Fprintln(notes, "heatctl:", err)
+	return nil
 }
 
 // sayWaiting returns nil unless a person is watching.

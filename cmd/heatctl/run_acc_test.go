@@ -83,7 +83,10 @@ func (i *incident) runFailsInItsOwnWays() {
 	i.expectRun(acctest.Printed{Stdout: "so far\n", Stderr: "heatctl: the command timed out after 1s, and was stopped\n", Code: exitTimedOut},
 		"--timeout", "1s", "--", "sh", "-c", "echo so far; sleep 600")
 	i.expectRun(acctest.Printed{Stderr: "heatctl: user \"nobody-here\" does not exist on this node\n", Code: exitNotRun}, "--user", "nobody-here", "--", "true")
-	acctest.Contains(i.t, i.heatctl.Run(127, "run", "web", "--", "df -h").Stderr, `no program "df -h"`, "sh -c")
+	acctest.Contains(i.t, i.heatctl.Run(127, "run", "web", "--", "df -h").Stderr, `no program "df ..."`, "sh -c")
+	i.expectRun(acctest.Printed{Stdout: "late\n"}, "--", "sh", "-c", "(sleep 1; echo late) &")
+	i.expectRun(acctest.Printed{}, "--", "sh", "-c", "sleep 20 >/dev/null 2>&1 &")
+	acctest.Contains(i.t, i.heatctl.Run(exitNotRun, "run", "web", "--", "sh", "-c", "sleep 20 &").Stderr, "still has its output open")
 	acctest.Contains(i.t, i.heatctl.Run(exitNotRun, "run", "web,db-*", "--", "true").Stderr, `"db-*" matches none`)
 }
 

@@ -44,7 +44,7 @@ func (a *app) runOnSeveral(ctx context.Context, nodes []*node.Node, pace fleet.P
 		turn.tried = true
 		turn.exit, turn.err = runCommand(ctx, request)
 		if ctx.Err() == nil { // otherwise a write may still be waiting
-			turn.err = errors.Join(turn.err, stdout.Close(), stderr.Close())
+			turn.err = errors.Join(turn.err, stdout.Close(), stderr.Close(), a.checkOutputEnded(turn.exit, stderr))
 		}
 		return turn.failed()
 	})

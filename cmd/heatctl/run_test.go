@@ -93,3 +93,16 @@ func TestALineOnATerminalCannotPassForAnotherNodes(t *testing.T) {
 		t.Errorf("got %q", shown.String())
 	}
 }
+
+func TestOutputThatIsLeftOpenIsNoSuccessInAFile(t *testing.T) {
+	var stderr strings.Builder
+	a := &app{stdout: io.Discard, stderr: &stderr}
+	err := a.runOnSeveral(t.Context(), nodesNamed("open", "closed"), fleet.Pace{BatchSize: 2, MaxFailures: 2}, oneoff.Command{},
+		func(_ context.Context, command oneoff.Command) (oneoff.Exit, error) {
+			return oneoff.Exit{OutputOpen: command.ServerID == "open"}, nil
+		})
+	said := strings.Contains(stderr.String(), "open failed: the command exited with code 0, but") && strings.Contains(stderr.String(), "1 of 2 nodes succeeded")
+	if !said || !errors.Is(err, exitError{code: exitFailed}) {
+		t.Errorf("got %q and %#v", stderr.String(), err)
+	}
+}

@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -67,15 +66,10 @@ const (
 	KindUnreadable Kind = "unreadable"
 )
 
-// Command is the Subject of a command whose first argument is program. People also put a whole command line there, or
-// a variable's value, so only a first word that assigns nothing is kept.
+// Command is the Subject of a command whose first argument is program.
 func Command(program string) Subject {
-	name := strings.TrimSpace(program)
-	end := strings.IndexAny(name, " \t\r\n;|&<>()'\"`$")
-	if end >= 0 {
-		name = name[:end]
-	}
-	if strings.Contains(name, "=") || len(name) > maxNameBytes {
+	name := wire.ProgramName(program)
+	if len(name) > maxNameBytes {
 		name = ""
 	}
 	return Subject{Kind: KindCommand, Name: name}

@@ -274,5 +274,5 @@ func (c *caller) judge(outcome run.Outcome, printErr error) (Exit, error) {
 	if failure != nil {
 		return Exit{}, failure
 	}
-	return Exit{Code: result.ExitCode, Reason: terminal.Printable(result.Reason)}, nil
+	return Exit{Code: result.ExitCode, Reason: terminal.Printable(result.Reason), OutputOpen: result.Outputs[wire.OutputLeftOpen] != nil}, nil
 }

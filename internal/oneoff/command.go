@@ -54,6 +54,8 @@ type Exit struct {
 	Code int
 	// Reason is set if the program could not be started, or a signal ended it.
 	Reason string
+	// OutputOpen means that a child of the program still held a stream some seconds later. What it prints then is lost.
+	OutputOpen bool
 }
 
 // CheckArgs refuses what cannot be the Args of a Command.
@@ -71,7 +73,7 @@ func CheckArgs(args []string) error {
 	return nil
 }
 
-// RunCommand returns no error only if the program has ended by itself, and all of its output is written. The arguments
+// RunCommand returns no error only if the program has ended by itself, and all that was read from it is written. The arguments
 // and the output pass through the store sealed, to keys that never leave the two processes.
 func RunCommand(ctx context.Context, channels *channel.Channels, command Command) (Exit, error) {
 	if err := CheckArgs(command.Args); err != nil {
@@ -121,7 +123,7 @@ func checkTakesCommands(ctx context.Context, server run.Server, limit time.Durat
 // request has nothing of the command but its program's name. An agent that does not know its Extras refuses it.
 func (c *caller) request() Request {
 	about := history.Command(c.Args[0])
-	config := wire.Config{Group: wire.GroupScript, Config: wire.Quote(""), Outputs: []wire.Output{{Name: wire.OutputCommand}}}
+	config := wire.Config{Group: wire.GroupScript, Config: wire.Quote(""), Outputs: []wire.Output{{Name: wire.OutputCommand}, {Name: wire.OutputLeftOpen}}}
 	source := softwareconfig.Source{Config: config}.WithExtras(wire.Extras{Command: c.offer})
 	return Request{ServerID: c.ServerID, Name: cmp.Or(about.Name, "a command"), About: about, Content: softwareconfig.Content{Source: source}, ended: c.printRest}
 }

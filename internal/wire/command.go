@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 )
 
@@ -23,6 +24,8 @@ const (
 	InputReplyURL = "deploy_reply_url"
 	// OutputCommand is the output of a Result that holds a sealed CommandOutput. A command that was refused has none.
 	OutputCommand = "command_output"
+	// OutputLeftOpen is an output that a Result has if a child of the command still held one of its streams.
+	OutputLeftOpen = "command_left_open"
 
 	// MaxCommands is how many commands a machine runs at a time.
 	MaxCommands = 8
@@ -91,6 +94,20 @@ type CommandOrder struct {
 	// User is empty for the agent's own.
 	User          string `json:"user,omitempty"`
 	TimeoutMillis int64  `json:"timeout_ms"`
+}
+
+// ProgramName returns as much of a command's first argument as may be stored unsealed. People also put a whole command
+// line there, or a variable's value, so that is only a first word that assigns nothing.
+func ProgramName(program string) string {
+	name := strings.TrimSpace(program)
+	end := strings.IndexAny(name, " \t\r\n;|&<>()'\"`$")
+	if end >= 0 {
+		name = name[:end]
+	}
+	if strings.Contains(name, "=") {
+		return ""
+	}
+	return name
 }
 
 const (

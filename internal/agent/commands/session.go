@@ -116,6 +116,9 @@ func (s *session) execute(ctx context.Context, order wire.CommandOrder) (wire.Re
 	}
 	if failure == nil || exit.Code != 0 { // otherwise the program was not tried
 		result.Outputs = map[string]json.RawMessage{wire.OutputCommand: wire.Quote(sealed)}
+		if exit.OutputOpen {
+			result.Outputs[wire.OutputLeftOpen] = wire.Quote("true")
+		}
 	}
 	return result, failure
 }
@@ -139,7 +142,7 @@ func (s *session) runProgram(ctx context.Context, order wire.CommandOrder, outpu
 		args = append(args, string(arg))
 	}
 	exit, err := hook.RunProgram(ctx, job, order.User, args)
-	if err != nil || exit.Code == 0 { // a program that was stopped never has that code
+	if err != nil || exit.Code == 0 || exit.OutputOpen { // a program that was stopped has neither
 		return exit, err
 	}
 	return exit, context.Cause(ctx)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -68,6 +69,21 @@ func (c *capture) close() {
 	for _, p := range c.pipes() {
 		_, _ = p.read.Close(), p.write.Close() // some are closed already
 	}
+}
+
+// awaitEnd follows the process's exit. It reports whether its children have closed both streams too, within the limit.
+func (c *capture) awaitEnd(limit time.Duration) bool {
+	_, _ = c.stdout.write.Close(), c.stderr.write.Close()
+	deadline := time.Now().Add(limit)
+	for _, read := range []*os.File{c.stdout.read, c.stderr.read} {
+		// With no events to watch, poll reports only that the last writer has gone, however much is still unread.
+		hangUp := []unix.PollFd{{Fd: int32(read.Fd())}}
+		left := max(time.Until(deadline), 0)
+		if !poll(hangUp, int(left.Milliseconds())) {
+			return false
+		}
+	}
+	return true
 }
 
 // finish returns once all that was printed so far is copied. Nothing is copied after that.

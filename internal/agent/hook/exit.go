@@ -24,6 +24,8 @@ type Exit struct {
 	Outputs map[string]json.RawMessage
 	// Reason explains a failure where the code does not.
 	Reason string
+	// OutputOpen means that a child still held a stream after the Command's OutputWait. What it prints later is lost.
+	OutputOpen bool
 }
 
 // Stopped is the exit of a job whose context ended while no process was running.

@@ -8,3 +8,6 @@ const (
 var TermGrace = &termGrace
 
 var FindRunAs = findRunAs
+
+// OutputWait lets a test shorten the wait for a command's children.
+var OutputWait = &outputWait

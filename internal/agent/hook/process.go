@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,12 +22,16 @@ type Command struct {
 	Path string
 	// Name is what the program is told that it is called, if not Path.
 	Name string
-	Args []string
-	Env  Environment
+	// Shown is what a Reason calls the program, if not Path.
+	Shown string
+	Args  []string
+	Env   Environment
 	// Stdin is /dev/null if nil.
 	Stdin *os.File
 	// Stdout and Stderr are the job's if nil.
 	Stdout, Stderr io.Writer
+	// OutputWait, if set, is how long the program's children may go on printing after its exit.
+	OutputWait time.Duration
 }
 
 // Exec runs a command to its exit. Children that it leaves behind go on running, unless ctx ended first.
@@ -34,7 +39,8 @@ func (j Job) Exec(ctx context.Context, c Command) Exit {
 	if ctx.Err() != nil {
 		return Stopped
 	}
-	name := filepath.Base(c.Path)
+	shown := cmp.Or(c.Shown, c.Path)
+	name := filepath.Base(shown)
 	output, err := newCapture(cmp.Or(c.Stdout, j.Stdout), cmp.Or(c.Stderr, j.Stderr))
 	if err != nil {
 		return Failed(fmt.Errorf("capturing the output of %s: %w", name, err))
@@ -55,7 +61,7 @@ func (j Job) Exec(ctx context.Context, c Command) Exit {
 		cmd.Stdin = c.Stdin
 	}
 	if err := cmd.Start(); err != nil {
-		return j.notStarted(c.Path, err)
+		return j.notStarted(shown, err)
 	}
 	if j.Started != nil {
 		j.Started(cmd.Process.Pid)
@@ -64,7 +70,11 @@ func (j Job) Exec(ctx context.Context, c Command) Exit {
 	go func() { exited <- cmd.Wait() }()
 	select {
 	case err := <-exited:
-		return exitOf(name, err)
+		exit := exitOf(name, err)
+		if c.OutputWait > 0 {
+			exit.OutputOpen = !output.awaitEnd(c.OutputWait)
+		}
+		return exit
 	case <-ctx.Done():
 		// It may have exited with 0 from a trap, or be stuck in the kernel and never exit at all.
 		return Exit{Code: codeSignalBase + int(Stop(cmd.Process.Pid))}
