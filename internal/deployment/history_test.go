@@ -75,7 +75,7 @@ func TestEveryKindOfRunLeavesAnEntry(t *testing.T) {
 		for _, entry := range entries {
 			text := string(wire.Encode(entry))
 			complete := entry.User.Name == "ada" && entry.Reason == deploymenttest.Reason && entry.Seconds != nil && *entry.Seconds > 0
-			if !complete || strings.Contains(text, "hunter2") || strings.Contains(text, "://") || (entry.Digest != "") != entry.HasCode() {
+			if !complete || strings.Contains(text, "hunter2") || strings.Contains(text, "://") || entry.Digest == "" {
 				t.Errorf("an entry is %s", text)
 			}
 		}

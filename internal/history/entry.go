@@ -28,7 +28,7 @@ type Entry struct {
 	Time   time.Time `json:"time"`
 	User   User      `json:"user"`
 	Subject
-	// Digest is what the function of that name returns, if the run has a script or a config.
+	// Digest is what Subject.Digest returns.
 	Digest string `json:"digest,omitempty"`
 	Reason string `json:"reason,omitempty"`
 	Ending
@@ -88,6 +88,14 @@ func Digest(key string, config wire.Config) string {
 	digest.Write([]byte(config.Group + "\n"))
 	digest.Write(config.Config)
 	return hex.EncodeToString(digest.Sum(nil)[:digestBytes])
+}
+
+// Digest is that of the run's code, or else of the Name alone.
+func (s Subject) Digest(key string, code wire.Config) string {
+	if !s.HasCode() {
+		code = wire.Config{Group: string(s.Kind), Config: wire.Quote(s.Name)}
+	}
+	return Digest(key, code)
 }
 
 // Ending is how a run ended.

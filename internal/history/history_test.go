@@ -210,3 +210,14 @@ func TestReason(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDigestOfACommandOrReadIsOfItsNameAlone(t *testing.T) {
+	none, some := wire.Config{}, wire.Config{Config: wire.Quote("hunter2")}
+	mysql := Command("mysql").Digest("key", none)
+	if Command("mysql -phunter2").Digest("key", some) != mysql || Command("psql").Digest("key", none) == mysql {
+		t.Error("a command's digest is not that of its program")
+	}
+	if Read("/a").Digest("key", none) == Read("/b").Digest("key", none) {
+		t.Error("two paths have one digest")
+	}
+}

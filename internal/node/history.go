@@ -35,9 +35,7 @@ func (n *Nodes) history(id string) history.Log {
 func (c *nodeChannel) NoteStart(ctx context.Context, runID string, about history.Subject, code wire.Config) {
 	note := &startNote{began: time.Now()}
 	note.entry = history.Entry{RunID: runID, Time: note.began.UTC().Truncate(time.Millisecond), Subject: about, Reason: c.nodes.reason}
-	if about.HasCode() {
-		note.entry.Digest = history.Digest(c.node.AgentConfig, code) // that is a secret, and never changes
-	}
+	note.entry.Digest = about.Digest(c.node.AgentConfig, code) // that is a secret, and never changes
 	c.note = note
 	c.publisher.addNoted(history.Prefix + runID)
 	note.writing.Go(func() { note.err = c.nodes.beginEntry(ctx, c.id, &note.entry) })
