@@ -26,18 +26,11 @@ func forgedConfig(t *testing.T, project *acctest.Project, ledger string) string 
 	return id
 }
 
-// buildRelease builds a commit, and returns its directory. With our own flags, it finds its libraries compiled.
-func buildRelease(t *testing.T, commit string) string {
-	dir := t.TempDir()
-	shell(t, dir, `git -C "$ORIGIN" archive `+commit+` | tar -x; make build ${GOFLAGS:+"GOFLAGS=$GOFLAGS"}`, "ORIGIN="+acctest.Root(t))
-	return dir
-}
-
 // The real earlier provider makes everything, and its agent is on the machine.
 func TestAccUpgradeFromTheLastRelease(t *testing.T) {
 	t.Parallel()
 	acctest.Needs(t, acctest.Swift) // that release worked on nothing else
-	old := buildRelease(t, lastRelease)
+	old := acctest.EarlierRelease(t, lastRelease)
 	t.Run("the old agent stays", func(t *testing.T) { keepOldAgent(t, old) })
 	t.Run("the agent is upgraded in place", func(t *testing.T) { upgradeOldAgent(t, old) })
 }

@@ -32,7 +32,7 @@ func removalStep(t *testing.T) string {
 func TestAccUpgradeKeepsStoredFiles(t *testing.T) {
 	t.Parallel()
 	acctest.Needs(t, acctest.SwiftAPI) // that release knew no other store
-	old := buildRelease(t, releaseWithHolds)
+	old := acctest.EarlierRelease(t, releaseWithHolds)
 	t.Run("the old agent stays", func(t *testing.T) { shipToOldAgent(t, old) })
 	t.Run("the agent is upgraded in place", func(t *testing.T) { upgradeAgentWithFiles(t, old) })
 }

@@ -109,15 +109,10 @@ const releaseWithoutCommands = "ed680ec"
 
 func startOldAgent(t *testing.T, agentConfig string) {
 	dir := t.TempDir()
-	build := exec.Command("bash", "-euo", "pipefail", "-c", `git -C "$1" archive "$2" | tar -x; go build -ldflags '-s -X main.version=0.3.0' -o agent ./cmd/heat-agent`,
-		"-", acctest.Root(t), releaseWithoutCommands)
-	build.Dir = dir
-	if printed, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("building the old agent: %v\n%s", err, printed)
-	}
+	agent := filepath.Join(acctest.EarlierRelease(t, releaseWithoutCommands), "bin", "heat-agent")
 	config := filepath.Join(dir, "config.json")
 	acctest.Must(t, os.WriteFile(config, []byte(agentConfig), 0o600))
-	acctest.StartProcess(t, exec.Command(filepath.Join(dir, "agent"), "run", "--config", config, "--root", dir,
+	acctest.StartProcess(t, exec.Command(agent, "run", "--config", config, "--root", dir,
 		"--state-dir", filepath.Join(dir, "state"), "--instance-id-file", filepath.Join(dir, "instance-id"), "--reboot-command", "false"))
 }
 

@@ -41,6 +41,13 @@ func Binary(t testing.TB, name string) string {
 	return path
 }
 
+// EarlierRelease returns a directory whose bin has the provider and the agent of a commit. Other tests share it.
+func EarlierRelease(t testing.TB, commit string) string {
+	t.Helper()
+	const coldBuild = 20 * time.Minute
+	return strings.TrimSpace(outputWithin(t, coldBuild, nil, filepath.Join(Root(t), "tools", "earlier-release"), commit))
+}
+
 // CLI returns the Terraform or OpenTofu that the tests use.
 func CLI(t testing.TB) string {
 	t.Helper()
