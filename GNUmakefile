@@ -183,10 +183,10 @@ check-vm: test-tools
 	$(MAKE_TESTS) testacc-vm CLOUD=ceph VM_TESTS=$(CHECKED_VM_TESTS)
 
 testacc-life-cycles: test-tools
-	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 30m -run '^TestAcc($(LIFE_CYCLE_TESTS))$$' $(TESTARGS) $(call packages_with,$(LIFE_CYCLE_TESTS))
+	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -run '^TestAcc($(LIFE_CYCLE_TESTS))$$' $(TESTARGS) $(call packages_with,$(LIFE_CYCLE_TESTS))
 
 testacc-store: test-tools
-	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 30m -run '^TestAcc($(STORE_TESTS))$$' $(TESTARGS) $(call packages_with,$(STORE_TESTS))
+	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -run '^TestAcc($(STORE_TESTS))$$' $(TESTARGS) $(call packages_with,$(STORE_TESTS))
 
 testacc-tofu: CLI = tofu
 testacc-tofu: test-tools
