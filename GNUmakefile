@@ -131,7 +131,7 @@ testacc-power-cuts: ## Cut its power six times; SEED=2 for other moments
 	HEAT_TEST_POWER_CUTS=6 HEAT_TEST_POWER_SEED=$(or $(SEED),1) $(MAKE) --no-print-directory testacc-vm VM_TESTS=$(CHECKED_VM_TESTS)
 
 testacc-hung-server: test-tools ## Apply while a Swift server hangs for ten seconds at each request
-	HEAT_TEST_FULL_HANG=1 $(MAKE_TESTS) testacc CLOUD=replicated TESTARGS='-v -run TestAccReplicaThatHangsOnlySlowsAnApply'
+	$(MAKE_TESTS) testacc CLOUD=replicated TESTARGS='-v -run TestAccHungServerOnlySlowsAnApply'
 
 testacc-every-write: test-tools ## Kill Terraform at each write of a release and of its rollback
 	$(WITH_CLI) HEAT_TEST_EVERY_WRITE=1 $(WITH_LAB) $(GO_TEST) -timeout 90m -v -run '^TestAccAKilledRelease' $(TESTARGS) ./internal/provider/deployment

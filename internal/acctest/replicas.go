@@ -32,9 +32,6 @@ func (r *Replicas) Stop(server int) { r.command("stop/%d", server) }
 // Hang makes a server take requests and answer none. The proxy gives each up after Swift's 10 seconds.
 func (r *Replicas) Hang(server int) { r.command("hang/%d", server) }
 
-// GiveUpAfter has the proxy wait this long for a server that hangs.
-func (r *Replicas) GiveUpAfter(wait time.Duration) { r.command("timeout/%f", wait.Seconds()) }
-
 // Start undoes Stop and Hang. The server has what it had before, however old that is by now.
 func (r *Replicas) Start(server int) { r.command("start/%d", server) }
 

@@ -84,8 +84,8 @@ func TestAccReplicasCarryALifeCycleWithFiles(t *testing.T) {
 }
 
 // The proxy waits for both of the server's disks at every write, and at every read of the newest copy. With Swift's own
-// ten seconds that adds up to many minutes, so only `make testacc-hung-server` keeps them.
-func TestAccReplicaThatHangsOnlySlowsAnApply(t *testing.T) {
+// ten seconds that adds up to many minutes, so its name keeps it out of `make check`.
+func TestAccHungServerOnlySlowsAnApply(t *testing.T) {
 	t.Parallel()
 	lab := acctest.NewFaultLab(t, "web")
 	replicas := lab.Project.OwnReplicas()
@@ -93,9 +93,6 @@ func TestAccReplicaThatHangsOnlySlowsAnApply(t *testing.T) {
 	lab.Write(lab.Project.Provider(), siteOn(lab, "web", filepath.Join(t.TempDir(), "web")))
 	lab.MustFinish("apply")
 
-	if os.Getenv("HEAT_TEST_FULL_HANG") == "" {
-		replicas.GiveUpAfter(2 * time.Second)
-	}
 	replicas.Hang(0)
 	lab.WriteFile("dist/page", "v2")
 	printed, _ := lab.Start("apply", "-auto-approve").WaitUpTo(40 * time.Minute)

@@ -3,7 +3,6 @@
 POST /lab/ACCOUNT/start|stop|hang|blank/SERVER   SERVER is 0, 1 or 2; start also ends a hang
 POST /lab/ACCOUNT/listings/held|updated          whether the container servers refuse news of objects
 POST /lab/ACCOUNT/clock/SECONDS                  how far the proxy's clock is ahead when it dates a write
-POST /lab/ACCOUNT/timeout/SECONDS                how long the proxy waits for a server that hangs
 POST /lab/ACCOUNT/replicate                      run the replicators and the object updater once
 """
 
@@ -100,9 +99,6 @@ class Cluster:
                     server.updates_listings = state == "updated"
             case ["clock", seconds]:
                 self.clock_ahead = float(seconds)
-            case ["timeout", seconds]:
-                proxy_server = vars(self.proxy)["_pipeline_final_app"]
-                proxy_server.node_timeout = proxy_server.recoverable_node_timeout = float(seconds)
             case ["replicate"]:
                 replicate(self.servers)
             case _:
