@@ -135,7 +135,11 @@ resource "heat_software_deployment" "long" {
 		"is not the id of a heat_node", "lacks heat_node_file", "No agent has ever reported", `has the instance id "mine"`)
 	readOnly := project.As("reader").Workspace()
 	readOnly.Write(nodeFile("name", id, file("name")))
-	acctest.Contains(t, readOnly.Run(0, "plan"), "No heat_node_file was read")
+	if strings.Contains(readOnly.Run(0, "version"), "OpenTofu") { // it takes no unknown value from an ephemeral resource
+		readOnly.PlanFails(`only the role "reader"`, "not wholly known")
+	} else {
+		acctest.Contains(t, readOnly.Run(0, "plan"), "No heat_node_file was read")
+	}
 
 	t.Log("a silent machine fails a destroy, leaves nothing in the store, and can be destroyed without a refresh")
 	agent.Freeze()
