@@ -170,9 +170,9 @@ func TestAccStoreOnS3PlanProposesARenewalWhenOneIsDue(t *testing.T) {
 		return err == nil && status != nil
 	})
 	agent.Kill()
-	renewal := w.Run(2, "plan", "-detailed-exitcode", "-out=renewal")
-	acctest.Lacks(t, renewal, "Warning: The node")
-	acctest.Contains(t, renewal, "A renewal of URLs changes no user_data")
+	planned := w.Run(2, "plan", "-detailed-exitcode", "-out=renewal")
+	acctest.Lacks(t, planned, "Warning: The node")
+	acctest.Contains(t, planned, "A renewal of URLs changes no user_data")
 	acctest.Contains(t, w.Run(0, "apply", "renewal"), "0 added, 1 changed, 0 destroyed")
 	if until := w.Attr(acctest.WebNode, "urls_valid_until"); until < time.Now().Add(548*day).Format(time.DateOnly) {
 		t.Fatalf("the URLs last until %s", until)
