@@ -65,7 +65,8 @@ func TestAccWhatAChangeAndAPlanAsk(t *testing.T) {
 	change(1)
 
 	t.Log("a changed script waits for Heat four times, the plan included")
-	proxy.Delay(500*time.Millisecond, acctest.ToHeat) // as on Heat 24, and so that calls which are sent together overlap
+	// Calls that are sent together must overlap, even if one first reads the store on a busy machine.
+	proxy.Delay(4*time.Second, acctest.ToHeat)
 	calls := heatCallsOfAChange(t, change(1))
 	if chain := acctest.LongestChain(calls); chain > 4 {
 		t.Fatalf("%d calls came one after another:\n%s", chain, describeRequests(calls))
