@@ -100,7 +100,8 @@ lint: ## Run golangci-lint with go vet, shellcheck, ruff, mypy and actionlint
 	"$$(tools/need --pinned ruff)" check $(PYTHON_FILES)
 	"$$(tools/need --pinned ruff)" format --check $(PYTHON_FILES)
 	"$$(tools/need --pinned mypy)" $(PYTHON_FILES)
-	"$$(tools/need actionlint)" .github/workflows/*.yml examples/pipeline/.github/workflows/*.yml
+	"$$(tools/need actionlint)" .github/workflows/*.yml
+	"$$(tools/need actionlint)" -config-file examples/pipeline/.github/actionlint.yaml examples/pipeline/.github/workflows/*.yml
 	"$$(tools/need cli)" fmt -check -recursive examples
 
 test: ## Run the unit tests; needs only Go
