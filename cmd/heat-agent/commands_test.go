@@ -51,7 +51,10 @@ func newCommandRig(t *testing.T) *commandRig {
 	t.Cleanup(server.Close)
 	r.config = strings.ReplaceAll(r.node.AgentConfig, memstore.Address, server.URL)
 	r.host = newHost(t, r.config).start()
-	eventually(t, "a status", func() bool { return strings.Contains(r.sent.String(), "agent_version") })
+	eventually(t, "a stored status", func() bool {
+		status, _ := r.project.NewProcess(deploymenttest.Never).Nodes.Channel(r.node.ID).Status(t.Context())
+		return status != nil
+	})
 	return r
 }
 
