@@ -9,8 +9,13 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// Cover stands in for each stretch of hidden text.
-const Cover = "***"
+const (
+	// Cover stands in for each stretch of hidden text.
+	Cover = "***"
+	// shortestAtEnd is the length from which the start of a secret is hidden at the end of a text. A program that
+	// hangs or is killed may have written only part of its buffer.
+	shortestAtEnd = 8
+)
 
 // Mask hides a set of secrets in a text or a stream. The zero Mask hides nothing.
 type Mask struct {

@@ -15,6 +15,10 @@ func TestSpellings(t *testing.T) {
 	long := strings.Repeat("0123456789abcdefghij", 4)
 	for name, test := range map[string]struct{ secret, printed, want string }{
 		"plain":              {`"hunter2"`, "a hunter2 b hunter", "a *** b hunter"},
+		"cut off":            {`"plum-7731-pear"`, "a plum-7731", "a ***"},
+		"cut off in colour":  {`"plum-7731-pear"`, "a plum\x1b[1m-7731", "a ***"},
+		"cut off early":      {`"plum-7731-pear"`, "a plum-77", "a plum-77"},
+		"a whole word":       {`"plum-7731-pear"`, "a plum-7731\n", "a plum-7731\n"},
 		"short":              {`"x"`, "a x b", "a *** b"},
 		"empty":              {`""`, "a b", "a b"},
 		"trimmed":            {`"abc\n"`, "abc.", "***."},

@@ -120,6 +120,10 @@ func (r Replacer) matchAtStart(text string, isCut bool) (spelling string, length
 	if found {
 		return text, len(text)
 	}
+	endsInSecret := at < len(r.spellings) && strings.HasPrefix(r.spellings[at], text)
+	if endsInSecret && len(text) >= shortestAtEnd {
+		return r.spellings[at], len(text)
+	}
 	if r.quoted {
 		// No spelling shares more with the text than its two neighbours in the order do.
 		for _, neighbour := range r.spellings[max(at-1, 0):min(at+1, len(r.spellings))] {

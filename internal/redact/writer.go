@@ -46,7 +46,17 @@ func (w *Writer) Write(data []byte) (int, error) {
 func (w *Writer) Close() error {
 	w.view.read(w.held, false)
 	w.markSecrets()
+	w.markStartsAtEnd()
 	return w.release(len(w.held))
+}
+
+func (w *Writer) markStartsAtEnd() {
+	for _, pattern := range w.patterns {
+		start := partialStart(w.view.shown, pattern)
+		if len(w.view.shown)-start >= shortestAtEnd {
+			w.mark(w.view.origin(start), len(w.held))
+		}
+	}
 }
 
 // markSecrets looks both at the bytes, since a secret may be inside a sequence, and at what a terminal shows of them.

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
@@ -269,5 +270,6 @@ func (f *follower) tail(output string) string {
 	if len(f.Sensitive) > 0 && output != "" {
 		return hiddenOutput
 	}
+	output = strings.TrimRight(output, "\uFFFD") // half a character arrives as that
 	return LastLines(f.hideInputs(output))
 }

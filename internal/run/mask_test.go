@@ -32,6 +32,26 @@ func TestHalfAValueAtACutIsNotShown(t *testing.T) {
 	}
 }
 
+func TestOutputThatEndsWithinAValueDoesNotShowItsStart(t *testing.T) {
+	r := &Run{InputValues: map[string]any{"token": "plum-7731-pêche"}}
+	waiting := &follower{Run: r, hideInputs: r.inputMask(nil)}
+	for printed, want := range map[string]string{
+		"using plum-7731":             "using ${token}",
+		"using plum-7731-p\uFFFD":     "using ${token}",
+		"using plum\x1b[1m-7731":      "using ${token}",
+		"using plum-77":               "using plum-77",
+		"plum-7731 is another word\n": "plum-7731 is another word",
+	} {
+		if got := waiting.tail(printed); got != want {
+			t.Errorf("%q shows as %q, want %q", printed, got, want)
+		}
+	}
+	hide := OutputMask(&wire.Result{Outputs: map[string]json.RawMessage{"key": wire.Quote("plum-7731-pear")}}, []string{"key"})
+	if got := hide("made plum-7731"); got != "made (sensitive)" {
+		t.Errorf("a sensitive output shows as %q", got)
+	}
+}
+
 func TestOutputInErrorsIsMaskedBoundedAndPrintable(t *testing.T) {
 	hide := OutputMask(&wire.Result{Outputs: map[string]json.RawMessage{"pem": wire.Quote("line one\nline two\n"), "open": wire.Quote("public")}}, []string{"pem", "unset"})
 	if got := hide("public > line two"); got != "public > (sensitive)" {
