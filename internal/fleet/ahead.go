@@ -48,19 +48,6 @@ func (h *headStarts) discard(ctx context.Context) {
 	discarding.Wait()
 }
 
-// NoteChanges marks the targets on which the arguments alone, beside those of the group in state, make an UPDATE due.
-func (g Group) NoteChanges(previous Group) {
-	before := byServer(previous.Targets)
-	for i, target := range g.Targets {
-		old, wasTarget := before[target.ServerID]
-		if !wasTarget {
-			continue
-		}
-		diff := g.diff(previous.SpecFor(old).Arguments, target)
-		g.Targets[i].changed = diff.Changed && !diff.Moved()
-	}
-}
-
 // likelyFirst guesses the servers whose turns come first, before anything has been read.
 func (g Group) likelyFirst() []Target {
 	changed := slices.DeleteFunc(slices.Clone(g.Targets), func(target Target) bool { return !target.changed })

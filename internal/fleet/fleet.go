@@ -52,7 +52,7 @@ type Target struct {
 	// Unaffected means that the plan promised that nothing runs there.
 	Unaffected bool
 
-	// changed is set by NoteChanges.
+	// changed is set by CompareWith.
 	changed bool
 }
 
@@ -75,8 +75,9 @@ func (g Group) SpecFor(target Target) deployment.Spec {
 	return spec
 }
 
-// KeepPins gives the targets those pinned keys of the group in state that the user has not released.
-func (g Group) KeepPins(previous Group) {
+// CompareWith takes the group that is in state. Each target keeps its pinned key unless the user has released that,
+// and is marked if the arguments alone make an UPDATE due.
+func (g Group) CompareWith(previous Group) {
 	before := byServer(previous.Targets)
 	for i, target := range g.Targets {
 		old, wasTarget := before[target.ServerID]
@@ -84,6 +85,7 @@ func (g Group) KeepPins(previous Group) {
 			continue
 		}
 		diff := g.diff(previous.SpecFor(old).Arguments, target)
+		g.Targets[i].changed = diff.Changed && !diff.Moved()
 		if !diff.ReleasesKey {
 			g.Targets[i].PinnedKey = old.PinnedKey
 		}

@@ -197,7 +197,7 @@ func (s *shop) apply(c *deploymenttest.Process, group fleet.Group) (report *flee
 		if _, err := s.plan(c, &group); err != nil {
 			return nil, err
 		}
-		group.NoteChanges(*s.state)
+		group.CompareWith(*s.state)
 		report, err = fleet.Update(ctx, c.Deployer, group, s.state.Targets)
 	}
 	if err == nil && !c.Killed() && (s.state != nil || report.Complete()) {

@@ -144,8 +144,7 @@ func (r *GroupResource) Update(ctx context.Context, req resource.UpdateRequest, 
 	}
 	previous := state.wantedMembers(private.InlineDigest)
 	group.InState = state.inState(private)
-	group.KeepPins(previous)
-	group.NoteChanges(previous)
+	group.CompareWith(previous)
 	model.markUnaffected(group.Targets)
 	report, err := fleet.Update(ctx, r.Deployer, group, previous.Targets)
 	if err != nil {
