@@ -12,9 +12,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 )
 
-// runContainerPrefix names the container that each run on a stack's server gets for itself. Sharing one would
-// mean agreeing on its key, and on who removes it.
-const runContainerPrefix = "heat-run-"
+// Each run on a stack's server gets a container for itself. Sharing one would mean agreeing on its key, and on who removes it.
 
 const (
 	// longestStart is far more than the time from making a run's container to storing the run in Heat.
@@ -63,7 +61,7 @@ func (c *stackChannel) Sweep(ctx context.Context, name string, known func(contex
 
 // findOrphans removes the containers of runs that are over, and returns the tokens of the others that Heat does not know.
 func (c *stackChannel) findOrphans(ctx context.Context, tags runTags, known func(context.Context) (map[string]bool, error)) (orphans []string, err error) {
-	containers, err := c.Store.ListContainers(ctx, runContainerPrefix)
+	containers, err := c.Store.ListContainers(ctx, store.RunPrefix)
 	if len(containers) == 0 {
 		return nil, err
 	}
@@ -72,7 +70,7 @@ func (c *stackChannel) findOrphans(ctx context.Context, tags runTags, known func
 		return nil, err
 	}
 	for _, container := range containers {
-		token := strings.TrimPrefix(container, runContainerPrefix)
+		token := strings.TrimPrefix(container, store.RunPrefix)
 		over, inHeat := ended[token]
 		if !inHeat {
 			age, err := c.Store.ContainerAge(ctx, container)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -20,7 +21,7 @@ type stackChannel struct {
 }
 
 func (c *Channels) stackChannel(serverID string) Channel {
-	locate := func(_ context.Context, box Mailbox) (string, error) { return runContainerPrefix + box.Token, nil }
+	locate := func(_ context.Context, box Mailbox) (string, error) { return store.RunPrefix + box.Token, nil }
 	return &stackChannel{Mailboxes: Mailboxes{c.store, locate}, Channels: c, serverID: serverID}
 }
 
@@ -45,7 +46,7 @@ func (c *stackChannel) Open(ctx context.Context, name string, expires time.Time)
 		return Mailbox{}, nil, err
 	}
 	token := tags.newToken()
-	box := Mailbox{Container: runContainerPrefix + token, Token: token, Expires: expires}
+	box := Mailbox{Container: store.RunPrefix + token, Token: token, Expires: expires}
 	var inputs []wire.Input
 	err = c.store.SetUp(ctx, func() (err error) {
 		inputs, err = c.makeMailbox(ctx, box)
@@ -79,5 +80,5 @@ func (c *stackChannel) Clear(ctx context.Context, box Mailbox, _ bool) error {
 	if !c.store.Revokes() {
 		known = append(known, box.object(openSuffix))
 	}
-	return c.Store.RemoveContainer(ctx, runContainerPrefix+box.Token, known...)
+	return c.Store.RemoveContainer(ctx, store.RunPrefix+box.Token, known...)
 }

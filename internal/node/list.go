@@ -22,12 +22,12 @@ const readsAtOnce = 16
 //
 // A listing can lag, so it goes by two that the store keeps apart: the containers, and the entries for names.
 func (n *Nodes) List(ctx context.Context) ([]*Node, error) {
-	containers, err := n.store.ListContainers(ctx, containerPrefix)
+	containers, err := n.store.ListContainers(ctx, store.NodePrefix)
 	if store.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("listing the nodes: %w", err)
 	}
 	nodes, unread := readEach(ctx, containers, func(ctx context.Context, name string) (*Node, error) {
-		return n.getIfThere(ctx, strings.TrimPrefix(name, containerPrefix))
+		return n.getIfThere(ctx, strings.TrimPrefix(name, store.NodePrefix))
 	})
 	others, err := n.namedOthers(ctx, nodes, containers)
 	if ctx.Err() != nil {

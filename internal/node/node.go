@@ -23,10 +23,9 @@ import (
 
 // A node's container holds these objects, and those of its deployments and their runs.
 const (
-	containerPrefix = "heat-node-"
-	recordObject    = "node"
-	documentObject  = "document"
-	statusObject    = "status"
+	recordObject   = "node"
+	documentObject = "document"
+	statusObject   = "status"
 )
 
 const (
@@ -103,7 +102,7 @@ func New(config Config) *Nodes {
 	}
 }
 
-func container(id string) string { return containerPrefix + id }
+func container(id string) string { return store.NodePrefix + id }
 
 // ownContainer returns a node's container, or ErrGone if the project has none of that name. On some stores another
 // project can take the name of a node that is gone, or never was, and let us in.

@@ -11,6 +11,14 @@ import (
 	"time"
 )
 
+// These start the names of the containers to which machines may write.
+const (
+	// NodePrefix is followed by the node's id, a UUID.
+	NodePrefix = "heat-node-"
+	// RunPrefix is followed by the token of a run on a stack's server, from crypto/rand.Text.
+	RunPrefix = "heat-run-"
+)
+
 // Store is one project's object store. It is safe for concurrent use.
 type Store interface {
 	Objects

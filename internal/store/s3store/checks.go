@@ -17,7 +17,7 @@ const (
 )
 
 // privateProbes begin as the keys of nodes and of files do, so that a policy which opens those opens them too.
-var privateProbes = []string{"heat-node-probe/", sharedPrefix + "probe/"}
+var privateProbes = []string{store.NodePrefix + "probe/", sharedPrefix + "probe/"}
 
 // owner keeps a bucket to one Heat. Another would know none of its runs and files, and sweep them up.
 type owner struct {

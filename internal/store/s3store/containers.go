@@ -18,13 +18,13 @@ import (
 const (
 	markerPrefix = "containers/"
 	sharedPrefix = "terraform-provider-heat-"
-	// sweptPrefix starts the names of the containers to which machines may write.
+	// sweptPrefix is what store.NodePrefix and store.RunPrefix start with, so that one listing has both.
 	sweptPrefix     = "heat-"
 	parallelDeletes = 8
 )
 
 // sweptName matches the random names of nodes' and runs' containers. Any other folder may be a user's, and is never swept.
-var sweptName = regexp.MustCompile(`^heat-(node-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|run-[A-Z2-7]{26,})$`)
+var sweptName = regexp.MustCompile(`^(` + store.NodePrefix + `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|` + store.RunPrefix + `[A-Z2-7]{26,})$`)
 
 func (s *Store) sharedName(ctx context.Context) (string, error) {
 	scope, err := s.cloud.Scope(ctx)

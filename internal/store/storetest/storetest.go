@@ -47,7 +47,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T, subject Subject) rig {
-	r := rig{Subject: subject, store: subject.Open(), container: "heat-run-" + rand.Text()} // a store sweeps only names of this form
+	r := rig{Subject: subject, store: subject.Open(), container: store.RunPrefix + rand.Text()}
 	must(t, r.store.SetUp(t.Context(), func() (err error) {
 		r.signer, r.signing, err = r.store.MakeContainer(t.Context(), r.container)
 		return err
