@@ -218,7 +218,7 @@ func explainStep(outcome run.Outcome, content softwareconfig.Content) string {
 	if outcome.Result == nil || outcome.Ending != run.Failed {
 		return text
 	}
-	hide := run.ContentMask(content)
+	hide := run.ContentStreamMask(content)
 	stream, lines := "stderr", run.LastLines(hide(outcome.Result.Stderr))
 	if lines == "" {
 		stream, lines = "stdout", run.LastLines(hide(outcome.Result.Stdout))

@@ -12,7 +12,7 @@ import (
 const (
 	// Cover stands in for each stretch of hidden text.
 	Cover = "***"
-	// shortestAtEnd is the length from which the start of a secret is hidden at the end of a text. A program that
+	// shortestAtEnd is the length from which the start of a secret is hidden at the end of a stream. A program that
 	// hangs or is killed may have written only part of its buffer.
 	shortestAtEnd = 8
 )
@@ -87,11 +87,11 @@ func (m *Mask) addSpellings(text string) {
 	}
 }
 
-// Text returns text with the secrets hidden.
+// Text returns a whole text, such as a line or a message, with the secrets hidden.
 func (m *Mask) Text(text string) string {
 	var out strings.Builder
 	writer := m.Writer(&out)
 	_, _ = writer.Write([]byte(text)) // a Builder cannot fail
-	_ = writer.Close()
+	_ = writer.finish(false)
 	return out.String()
 }

@@ -15,10 +15,7 @@ func TestSpellings(t *testing.T) {
 	long := strings.Repeat("0123456789abcdefghij", 4)
 	for name, test := range map[string]struct{ secret, printed, want string }{
 		"plain":              {`"hunter2"`, "a hunter2 b hunter", "a *** b hunter"},
-		"cut off":            {`"plum-7731-pear"`, "a plum-7731", "a ***"},
-		"cut off in colour":  {`"plum-7731-pear"`, "a plum\x1b[1m-7731", "a ***"},
-		"cut off early":      {`"plum-7731-pear"`, "a plum-77", "a plum-77"},
-		"a whole word":       {`"plum-7731-pear"`, "a plum-7731\n", "a plum-7731\n"},
+		"its start":          {`"postgres://u:pw@db"`, "cannot reach postgres", "cannot reach postgres"},
 		"short":              {`"x"`, "a x b", "a *** b"},
 		"empty":              {`""`, "a b", "a b"},
 		"trimmed":            {`"abc\n"`, "abc.", "***."},
@@ -39,6 +36,25 @@ func TestSpellings(t *testing.T) {
 		hide.Add(json.RawMessage(test.secret))
 		if got := hide.Text(test.printed); got != test.want {
 			t.Errorf("%s: %q became %q, want %q", name, test.printed, got, test.want)
+		}
+	}
+}
+
+func TestAStreamThatStopsWithinASecretHidesItsStart(t *testing.T) {
+	var hide Mask
+	hide.AddLiteral("plum-7731-pear")
+	for printed, want := range map[string]string{
+		"a plum-7731":        "a ***",
+		"a plum\x1b[1m-7731": "a ***",
+		"a plum-77":          "a plum-77",
+		"a plum-7731\n":      "a plum-7731\n",
+	} {
+		var got strings.Builder
+		writer := hide.Writer(&got)
+		_, _ = writer.Write([]byte(printed))
+		_ = writer.Close()
+		if got.String() != want {
+			t.Errorf("%q became %q, want %q", printed, got.String(), want)
 		}
 	}
 }

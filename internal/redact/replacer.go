@@ -24,6 +24,8 @@ type Replacer struct {
 	// quoted is set where a text may hold only the start of a secret; cutMark then follows a place where it was cut.
 	quoted  bool
 	cutMark string
+	// openEnded is set where a text may stop within a secret.
+	openEnded bool
 }
 
 // labels maps each spelling of a secret to what is shown in its place.
@@ -91,6 +93,12 @@ func (r Replacer) CutAt(cutMark string) Replacer {
 	return r
 }
 
+// Stream is Text for all that a program has printed, which may stop within a secret.
+func (r Replacer) Stream(text string) string {
+	r.openEnded = true
+	return r.Text(text)
+}
+
 // Text returns text with the secrets hidden. Of several that start at one place, the longest counts.
 func (r Replacer) Text(text string) string {
 	pieces := []string{text}
@@ -121,7 +129,7 @@ func (r Replacer) matchAtStart(text string, isCut bool) (spelling string, length
 		return text, len(text)
 	}
 	endsInSecret := at < len(r.spellings) && strings.HasPrefix(r.spellings[at], text)
-	if endsInSecret && len(text) >= shortestAtEnd {
+	if r.openEnded && endsInSecret && len(text) >= shortestAtEnd {
 		return r.spellings[at], len(text)
 	}
 	if r.quoted {

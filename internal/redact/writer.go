@@ -42,11 +42,15 @@ func (w *Writer) Write(data []byte) (int, error) {
 	return len(data), err
 }
 
-// Close writes what was held back.
-func (w *Writer) Close() error {
+// Close writes what was held back. If the stream stops within a secret, it hides that start too.
+func (w *Writer) Close() error { return w.finish(true) }
+
+func (w *Writer) finish(openEnded bool) error {
 	w.view.read(w.held, false)
 	w.markSecrets()
-	w.markStartsAtEnd()
+	if openEnded {
+		w.markStartsAtEnd()
+	}
 	return w.release(len(w.held))
 }
 

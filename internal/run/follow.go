@@ -108,7 +108,7 @@ func (r *Run) newFollower(ctx context.Context, watch Watch) *follower {
 	}
 	now := time.Now()
 	return &follower{
-		Run: r, Watch: watch, hideInputs: r.InputMask(ctx), lines: lineFeed{hide: r.lineMask(ctx)},
+		Run: r, Watch: watch, hideInputs: r.StreamMask(ctx), lines: lineFeed{hide: r.lineMask(ctx)},
 		began: now, lastLook: now, lastReload: now, lastKeptVisible: now, livelyUntil: now, nextGoneCheck: now.Add(progressInterval),
 	}
 }

@@ -23,7 +23,7 @@ func OutputMask(result *wire.Result, sensitive []string) func(string) string {
 	for _, name := range sensitive {
 		values = append(values, wire.Text(result.Outputs[name]))
 	}
-	return despiteColours(redact.Sensitive(values).Text)
+	return despiteColours(redact.Sensitive(values).Stream)
 }
 
 // despiteColours has hide also find a value with control characters inside it, which a terminal or LastLines would
@@ -53,6 +53,22 @@ func (r *Run) InputMask(ctx context.Context) func(string) string {
 // ContentMask is InputMask for a run that has ended.
 func ContentMask(content softwareconfig.Content) func(string) string {
 	return new(Run).inputMask(content.Inputs)
+}
+
+// StreamMask is InputMask for all of stdout or stderr, which may stop within a value.
+func (r *Run) StreamMask(ctx context.Context) func(string) string {
+	content, _ := r.Record.Content(ctx) // it only adds the defaults
+	return r.streamMask(content.Inputs)
+}
+
+// ContentStreamMask is StreamMask for a run that has ended.
+func ContentStreamMask(content softwareconfig.Content) func(string) string {
+	return new(Run).streamMask(content.Inputs)
+}
+
+func (r *Run) streamMask(declared []wire.Input) func(string) string {
+	inputs := r.namedInputs(declared)
+	return despiteColours(func(text string) string { return inputs.Stream(r.secrets.Text(text)) })
 }
 
 func (r *Run) inputMask(declared []wire.Input) func(string) string {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -34,7 +35,7 @@ func TestHalfAValueAtACutIsNotShown(t *testing.T) {
 
 func TestOutputThatEndsWithinAValueDoesNotShowItsStart(t *testing.T) {
 	r := &Run{InputValues: map[string]any{"token": "plum-7731-pêche"}}
-	waiting := &follower{Run: r, hideInputs: r.inputMask(nil)}
+	waiting := &follower{Run: r, hideInputs: r.streamMask(nil)}
 	for printed, want := range map[string]string{
 		"using plum-7731":             "using ${token}",
 		"using plum-7731-p\uFFFD":     "using ${token}",
@@ -49,6 +50,14 @@ func TestOutputThatEndsWithinAValueDoesNotShowItsStart(t *testing.T) {
 	hide := OutputMask(&wire.Result{Outputs: map[string]json.RawMessage{"key": wire.Quote("plum-7731-pear")}}, []string{"key"})
 	if got := hide("made plum-7731"); got != "made (sensitive)" {
 		t.Errorf("a sensitive output shows as %q", got)
+	}
+}
+
+func TestAMessageThatEndsAsAValueBeginsIsLeftAlone(t *testing.T) {
+	var content softwareconfig.Content
+	content.Inputs = []wire.Input{{Name: "dir", Value: wire.Quote("/opt/shop/releases/42")}}
+	if got := ContentMask(content)("changed: /opt/shop"); got != "changed: /opt/shop" {
+		t.Errorf("it shows as %q", got)
 	}
 }
 

@@ -160,7 +160,8 @@ func (s summary) explain(e ending) string {
 	if slices.ContainsFunc(s.content.SensitiveOutputs, func(name string) bool { return result.Outputs[name] == nil }) {
 		return text + " Its output is not shown, as a sensitive output was not written and so cannot be masked. The run's log on the machine has it."
 	}
-	hide := s.mask(result)
+	hideInputs, hideOutputs := run.ContentStreamMask(s.content), run.OutputMask(result, s.content.SensitiveOutputs)
+	hide := func(text string) string { return hideInputs(hideOutputs(text)) }
 	if stderr := run.LastLines(hide(result.Stderr)); stderr != "" {
 		return text + " Last lines of stderr:\n" + terminal.Indent(stderr)
 	}
