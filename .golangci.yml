@@ -43,6 +43,7 @@ linters:
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/store/storetest, desc: it is for tests}
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat/heattest, desc: it is for tests}
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/deploymenttest, desc: it is for tests}
+            - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest, desc: it is for tests}
             - {pkg: github.com/terraformproviderheat/terraform-provider-heat/internal/acctest, desc: the harness is for tests}
         swift:
           files: ["!$test", "!**/internal/acctest/**", "!**/internal/store/swiftstore/**"]

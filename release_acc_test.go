@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 )
 
 const firstDeployment = `
@@ -113,7 +114,7 @@ func TestAccBothWaysInEndInADeploymentWithTheSameAgent(t *testing.T) {
 // With no cloud and no refresh, the plan shows only what the provider makes of the state.
 func TestAccReleasedStatesPlanNoChange(t *testing.T) {
 	t.Parallel()
-	for _, state := range released(t, "state.json") {
+	for _, state := range releasetest.Paths(t, "state.json") {
 		w := acctest.NewWorkspace(t)
 		acctest.Must(t, os.CopyFS(w.Dir, os.DirFS(filepath.Dir(state))))
 		stored, err := os.ReadFile(state)

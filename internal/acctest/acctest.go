@@ -13,23 +13,15 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 )
 
 // patience bounds every wait in a test. It is long because the lab shares its cores with the tests.
 const patience = 3 * time.Minute
 
 // Root returns the top of the repository.
-func Root(t testing.TB) string {
-	t.Helper()
-	dir, err := os.Getwd()
-	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, missing := os.Stat(filepath.Join(dir, "GNUmakefile")); missing == nil {
-			return dir
-		}
-	}
-	t.Fatal("the test does not run inside the repository")
-	return ""
-}
+func Root(t testing.TB) string { return releasetest.Root(t) }
 
 // Binary returns the path of a program that `make build` wrote.
 func Binary(t testing.TB, name string) string {

@@ -1,28 +1,24 @@
 package deployment
 
 import (
-	"encoding/json"
-	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/softwareconfig"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
 func TestReleasedDeploymentsWouldNotRunAgain(t *testing.T) {
-	releases, _ := filepath.Glob("../../testdata/released/[0-9]*")
 	checked := 0
-	for _, release := range releases {
-		var rows []heat.Deployment
-		var configs map[string]wire.Config
-		for name, into := range map[string]any{"deployments.json": &rows, "configs.json": &configs} {
-			if data, err := os.ReadFile(filepath.Join(release, name)); err != nil || json.Unmarshal(data, into) != nil {
-				t.Fatalf("cannot read %s of %s", name, release)
-			}
+	for _, path := range releasetest.Paths(t, "deployments.json") {
+		rows := releasetest.Open[[]heat.Deployment](t, path)
+		configs := releasetest.Open[map[string]wire.Config](t, filepath.Join(filepath.Dir(path), "configs.json"))
+		for _, config := range configs {
+			delete(config.Options, heat.OptionCreateToken) // as Heat's client does
 		}
 		for _, row := range rows {
 			stored, err := records.Parse(row)
