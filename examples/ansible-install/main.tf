@@ -1,5 +1,3 @@
-variable "nodes" { type = map(string) }
-
 resource "heat_software_deployment_group" "ansible" {
   name       = "ansible"
   servers    = var.nodes

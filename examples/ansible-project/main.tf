@@ -23,7 +23,7 @@ resource "heat_software_config" "site" {
 }
 
 resource "heat_software_deployment_group" "site" {
-  name                = "site"
+  name                = "playbook"
   servers             = var.nodes
   config_id           = heat_software_config.site.id
   server_input_values = { for name, id in var.nodes : name => { inventory_name = name } }

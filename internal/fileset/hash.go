@@ -34,8 +34,8 @@ type version struct {
 
 // reading is what was learnt from a file's content.
 type reading struct {
-	sha256     string
-	holdsState bool
+	sha256 string
+	holds  contentKind
 }
 
 var (
@@ -62,7 +62,7 @@ func (i *item) hash(ctx context.Context) error {
 	scanned, versioned := versionOf(i.info)
 	if earlier, found := hashed.Load(scanned); found {
 		read := earlier.(reading)
-		i.SHA256, i.holdsState = read.sha256, read.holdsState
+		i.SHA256, i.holds = read.sha256, read.holds
 		return nil
 	}
 	settled := versioned && time.Since(time.Unix(0, scanned.changed)) > clockStep
@@ -81,7 +81,7 @@ func (i *item) hash(ctx context.Context) error {
 		var n int
 		n, err = file.Read(buffer[:])
 		if size == 0 {
-			i.holdsState = startsAsState(buffer[:n])
+			i.holds = kindOf(buffer[:n])
 		}
 		if size == 0 && runtime.GOOS == "windows" {
 			i.Mode = i.mode(isProgram(buffer[:n]))
@@ -102,7 +102,7 @@ func (i *item) hash(ctx context.Context) error {
 	}
 	i.SHA256 = hex.EncodeToString(hash.Sum(nil))
 	if settled {
-		hashed.Store(scanned, reading{i.SHA256, i.holdsState})
+		hashed.Store(scanned, reading{i.SHA256, i.holds})
 	}
 	return nil
 }

@@ -23,8 +23,7 @@ type item struct {
 	// An item with no localFile has content, or an input.
 	localFile
 	content []byte
-	// holdsState says that the file starts as Terraform's state or saved plan does.
-	holdsState bool
+	holds   contentKind
 }
 
 // Scan reads the sources of specs from Parse. Nothing in the set depends on where the sources are, on their times

@@ -1,6 +1,7 @@
 package fileset
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
@@ -44,6 +45,26 @@ var (
 	// stateStart matches the first fields of a state, from Terraform or OpenTofu.
 	stateStart = regexp.MustCompile(`^\s*\{\s*"version":\s*\d+,\s*"terraform_version":`)
 )
+
+// contentKind is what the start of a file says about its secrets.
+type contentKind int
+
+const (
+	otherContent contentKind = iota
+	terraformState
+	// ansibleVault is encrypted, and made to be shared, although ansible-vault writes it with mode 0600.
+	ansibleVault
+)
+
+func kindOf(start []byte) contentKind {
+	switch {
+	case startsAsState(start):
+		return terraformState
+	case bytes.HasPrefix(start, []byte("$ANSIBLE_VAULT;")):
+		return ansibleVault
+	}
+	return otherContent
+}
 
 // startsAsState recognises a state under any name, and a saved plan, which is a zip file that holds the state.
 func startsAsState(content []byte) bool {
@@ -117,9 +138,9 @@ func findSecrets(spec *Spec, files []*item, seen neighbours) (states, private []
 	}
 	for _, file := range files {
 		switch {
-		case file.holdsState || stateName.MatchString(file.source):
+		case file.holds == terraformState || stateName.MatchString(file.source):
 			states = append(states, file.source)
-		case file.readers < usual && spec.Mode == nil:
+		case file.readers < usual && spec.Mode == nil && file.holds != ansibleVault:
 			private = append(private, file.source)
 		}
 	}

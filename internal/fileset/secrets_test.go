@@ -49,8 +49,8 @@ func zipOf(t *testing.T, name string) string {
 func TestStateAndPrivateFilesAreRefusedUntilTheyAreMeant(t *testing.T) {
 	root := makeTree(t, 0o022, "page=x", ".env=x", "keys/a=x", "team=x", "infra/terraform.tfstate=", "infra/terraform.tfstate.17.backup=",
 		"infra/pulled.json={\n  \"version\": 4,\n  \"terraform_version\": \"1.8.0\"}", "infra/saved="+zipOf(t, "tfplan"),
-		"other.zip="+zipOf(t, "tfplans"), `package.json={"version": 4}`)
-	for name, mode := range map[string]os.FileMode{"page": 0o644, ".env": 0o600, "keys": 0o700, "team": 0o640} {
+		"other.zip="+zipOf(t, "tfplans"), `package.json={"version": 4}`, "vault.yml=$ANSIBLE_VAULT;1.1;AES256\n3761")
+	for name, mode := range map[string]os.FileMode{"page": 0o644, ".env": 0o600, "vault.yml": 0o600, "keys": 0o700, "team": 0o640} {
 		must(t, os.Chmod(filepath.Join(root, name), mode))
 	}
 	const states = "infra/pulled.json infra/saved infra/terraform.tfstate infra/terraform.tfstate.17.backup"
