@@ -34,6 +34,9 @@ func (c *Client) PutContainer(ctx context.Context, container, key string) error 
 	}
 	landed := func(ctx context.Context) (bool, error) { return c.Exists(ctx, container) }
 	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodPut, Path: []string{container}, Header: header, Landed: landed})
+	if err == nil {
+		c.made.Store(container, true)
+	}
 	api, answered := errors.AsType[*openstack.APIError](err)
 	const advice = "Each heat_node takes a container, and so does each pending run on a stack's server. Remove some, or ask the operator to raise the limit."
 	switch {
@@ -154,6 +157,7 @@ func (c *Client) deleteInTurn(ctx context.Context, container string, names []str
 
 // RemoveIfEmpty reports whether the container is gone.
 func (c *Client) RemoveIfEmpty(ctx context.Context, container string) (bool, error) {
+	c.made.Delete(container)
 	response, err := c.api.Do(ctx, openstack.Request{Method: http.MethodDelete, Path: []string{container}, AlsoOK: []int{http.StatusConflict}})
 	if err := openstack.IgnoreNotFound(err); err != nil {
 		return false, err

@@ -7,6 +7,7 @@ package swift
 import (
 	"context"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,6 +25,8 @@ type Client struct {
 	// radosGW is set by the first reply about a container or an account that only RadosGW could have sent.
 	radosGW  atomic.Bool
 	searches keyed.Cache[searchResult]
+	// made has, as its keys, the containers that this client has made and not removed.
+	made sync.Map
 }
 
 // New makes no request. Signed URLs use nodeEndpoint, or else the service's public endpoint.
@@ -40,10 +43,23 @@ func (c *Client) IsKnownRadosGW() bool { return c.radosGW.Load() }
 // ask makes a request about a container or the account.
 func (c *Client) ask(ctx context.Context, request openstack.Request) (openstack.Response, error) {
 	response, err := c.api.Do(ctx, request)
+	if openstack.IsNotFound(err) && c.hasMade(request.Path) {
+		// For a minute, a proxy may remember a new account as missing, and so all its containers. A look replaces that.
+		_, _ = c.metadata(ctx) // the next answer says whether it helped
+		response, err = c.api.Do(ctx, request)
+	}
 	if response.Header.Get("X-Account-Bytes-Used-Actual") != "" || response.Header.Get("X-Container-Bytes-Used-Actual") != "" {
 		c.radosGW.Store(true)
 	}
 	return response, err
+}
+
+func (c *Client) hasMade(path []string) bool {
+	if len(path) == 0 {
+		return false
+	}
+	_, made := c.made.Load(path[0])
+	return made
 }
 
 // metadata returns a container's headers, or with no path the account's.
@@ -54,7 +70,7 @@ func (c *Client) metadata(ctx context.Context, path ...string) (http.Header, err
 
 // setMetadata changes a container, or with no path the account.
 func (c *Client) setMetadata(ctx context.Context, header map[string]string, path ...string) error {
-	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodPost, Path: path, Repeatable: true, Header: header})
+	_, err := c.ask(ctx, openstack.Request{Method: http.MethodPost, Path: path, Repeatable: true, Header: header})
 	return err
 }
 
