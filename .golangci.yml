@@ -156,6 +156,7 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/charset
             - github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue
             - github.com/terraformproviderheat/terraform-provider-heat/internal/keyed
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/quickack
             - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest
             - github.com/terraformproviderheat/terraform-provider-heat/internal/wire
             - github.com/terraformproviderheat/terraform-provider-heat/internal/redact
@@ -167,7 +168,7 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/logging
             - go.yaml.in/yaml/v3
         offline:
-          files: ["**/internal/{bounded,charset,cloudinit,exclude,fileset,hot,artifact,atomicfile,wire,hookspec,redact,jsonvalue,keyed,logging,suggest,terminal,yaml11}/**", "!$test"]
+          files: ["**/internal/{bounded,charset,cloudinit,exclude,fileset,hot,artifact,atomicfile,wire,hookspec,redact,jsonvalue,keyed,logging,quickack,suggest,terminal,yaml11}/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
@@ -204,6 +205,7 @@ linters:
             - github.com/terraformproviderheat/terraform-provider-heat/internal/charset
             - github.com/terraformproviderheat/terraform-provider-heat/internal/exclude
             - github.com/terraformproviderheat/terraform-provider-heat/internal/hookspec
+            - github.com/terraformproviderheat/terraform-provider-heat/internal/quickack
             - github.com/terraformproviderheat/terraform-provider-heat/internal/redact
             - github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue
             - github.com/terraformproviderheat/terraform-provider-heat/internal/suggest

@@ -14,6 +14,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/bounded"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/charset"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/logging"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/quickack"
 )
 
 // httpClient also returns the certificate authorities that it was told to trust, as PEM.
@@ -47,6 +48,7 @@ func (s Settings) httpClient() (http.Client, []byte, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = config
 	transport.MaxIdleConnsPerHost = 32
+	transport.DialContext = quickack.Wrap(transport.DialContext)
 	return http.Client{
 		Transport: loggingTransport{transport},
 		// Go would turn a redirected write into a GET, and report success.

@@ -19,8 +19,6 @@ const (
 	burstFactor = 4
 	// burstLatencyFactor ends that much sooner on a store that slows, as a whole fleet may just have had a run.
 	burstLatencyFactor = 30
-	// soonDelay is the pause while a run is announced.
-	soonDelay = 400 * time.Millisecond
 )
 
 // Polls decides how long to wait between polls.
@@ -79,7 +77,7 @@ func (p *Polls) Delay(now time.Time, interval time.Duration) time.Duration {
 		decayed = min(decayed, interval/burstFactor+burstLatencyFactor*(p.latency-p.best))
 	}
 	if now.Before(p.soonUntil) {
-		decayed = min(decayed, soonDelay)
+		decayed = shortestPollDelay
 	}
 	return min(interval, max(shortestPollDelay, decayed, latencyFactor*(p.latency-p.best)))
 }

@@ -79,7 +79,7 @@ func TestAnAnnouncementQuickensPollsOnceAndBriefly(t *testing.T) {
 		soon  string
 		want  time.Duration
 	}{
-		{0, "", interval}, {0, "a", soonDelay}, {29 * time.Second, "", soonDelay}, {time.Second, "a", interval}, {0, "b", soonDelay},
+		{0, "", interval}, {0, "a", shortestPollDelay}, {29 * time.Second, "", shortestPollDelay}, {time.Second, "a", interval}, {0, "b", shortestPollDelay},
 	} {
 		now = now.Add(step.after)
 		if p.Heard(now, step.soon); p.Delay(now, interval) != step.want {

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/bounded"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/quickack"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -51,7 +52,7 @@ type Client struct {
 func NewClient(caPEM, userAgent string) (*Client, error) {
 	transport := &http.Transport{
 		Proxy:                 http.ProxyFromEnvironment,
-		DialContext:           (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		DialContext:           quickack.Wrap((&net.Dialer{Timeout: connectTimeout}).DialContext),
 		TLSHandshakeTimeout:   connectTimeout,
 		ResponseHeaderTimeout: replyTimeout,
 		IdleConnTimeout:       time.Minute,
