@@ -29,6 +29,7 @@ type Polls struct {
 	// soon is the document's latest announcement, which holds until soonUntil.
 	soon          string
 	soonUntil     time.Time
+	hasDocument   bool
 	latency, best time.Duration
 	failures      int
 	lastErr       error
@@ -58,12 +59,15 @@ func (p *Polls) Ran(now time.Time) {
 	p.soonUntil = now
 }
 
-// Heard takes the document's announcement of a run.
+// Heard takes the document's announcement of a run. One stays there after its run, so that of the first document is no news.
 func (p *Polls) Heard(now time.Time, soon string) {
 	if soon != "" && soon != p.soon {
 		p.soon = soon
-		p.soonUntil = now.Add(wire.SoonTime)
+		if p.hasDocument {
+			p.soonUntil = now.Add(wire.SoonTime)
+		}
 	}
+	p.hasDocument = true
 }
 
 // Delay grows with the square of the quiet time: 0.15 s at first, 0.2 s after a second, 3 s after four.

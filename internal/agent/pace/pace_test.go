@@ -70,6 +70,18 @@ func TestPollsStayQuickerForSomeMinutesAfterARun(t *testing.T) {
 	}
 }
 
+func TestAnAnnouncementFromBeforeTheStartIsIgnored(t *testing.T) {
+	const interval = 3 * time.Second
+	var p Polls
+	now := time.Unix(0, 0)
+	for range 2 {
+		p.Heard(now, "old")
+		if delay := p.Delay(now, interval); delay != interval {
+			t.Fatalf("the delay is %s", delay)
+		}
+	}
+}
+
 func TestAnAnnouncementQuickensPollsOnceAndBriefly(t *testing.T) {
 	const interval = 3 * time.Second
 	var p Polls
