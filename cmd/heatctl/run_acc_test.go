@@ -117,7 +117,7 @@ func startOldAgent(t *testing.T, agentConfig string) {
 }
 
 // The machines reach the store at an address of their own, which heatctl is not told.
-func TestAccHeatctlRunOnSeveralNodesAndAnOldAgent(t *testing.T) {
+func TestAccHeatctlRunOnSeveralNodes(t *testing.T) {
 	t.Parallel()
 	project := acctest.NewProject(t)
 	var results atomic.Int64
@@ -133,13 +133,12 @@ func TestAccHeatctlRunOnSeveralNodesAndAnOldAgent(t *testing.T) {
 	w, heatctl := project.Workspace(), project.Heatctl()
 	w.Write(project.ProviderWithNodesAt(inside.URL), `
 resource "heat_node" "all" {
-  for_each      = toset(["web-1", "web-2", "web-3", "old", "unborn"])
+  for_each      = toset(["web-1", "web-2", "web-3", "unborn"])
   name          = each.key
   poll_interval = "500ms"
 }`)
 	w.Apply()
 	configOf := func(name string) string { return w.Attr(fmt.Sprintf("heat_node.all[%q]", name), "agent_config") }
-	startOldAgent(t, configOf("old"))
 	for _, name := range []string{"web-1", "web-2", "web-3"} {
 		acctest.StartAgent(t, configOf(name), "")
 	}
@@ -160,11 +159,28 @@ resource "heat_node" "all" {
 	}
 	acctest.Contains(t, careful.Stderr, "web-2 failed: exit code 3", "not tried: web-3", "0 of 3 nodes succeeded, 2 failed, 1 not tried")
 
-	mixed := heatctl.Run(1, "run", "old,unborn,web-3", "--", "echo", "ran")
+	mixed := heatctl.Run(1, "run", "unborn,web-3", "--", "echo", "ran")
 	if mixed.Stdout != "web-3: ran\n" {
+		t.Errorf("beside a node with no machine it printed %q", mixed.Stdout)
+	}
+	acctest.Contains(t, mixed.Stderr, "No agent has ever reported")
+}
+
+// No earlier release's agent can be on S3.
+func TestAccHeatctlRefusesAnOldAgent(t *testing.T) {
+	t.Parallel()
+	acctest.Needs(t, acctest.SwiftAPI)
+	project := acctest.NewProject(t)
+	heatctl := project.Heatctl()
+	startOldAgent(t, project.NewNode("old").AgentConfig)
+	acctest.StartAgent(t, project.NewNode("web").AgentConfig, "")
+	acctest.Eventually(t, "the agents have reported", func() bool { return !strings.Contains(heatctl.Run(0, "nodes").Stdout, "never") })
+
+	mixed := heatctl.Run(1, "run", "old,web", "--", "echo", "ran")
+	if mixed.Stdout != "web: ran\n" {
 		t.Errorf("beside an old agent it printed %q", mixed.Stdout)
 	}
-	acctest.Contains(t, mixed.Stderr, `has version "0.3.0", which lacks heatctl run, so nothing was sent`, "upgrade_agent = true", "No agent has ever reported")
+	acctest.Contains(t, mixed.Stderr, `has version "0.3.0", which lacks heatctl run, so nothing was sent`, "upgrade_agent = true")
 	acctest.Contains(t, heatctl.Run(exitNotRun, "run", "old", "--", "true").Stderr, "upgrade_agent = true")
 	acctest.Contains(t, heatctl.Run(1, "get", "old:/etc/hostname", "-").Stderr, "lacks heatctl get", "upgrade_agent = true")
 }
