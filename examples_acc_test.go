@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 )
 
 // useOpenStackProvider lets the workspace run the real openstack provider beside ours.
@@ -22,7 +23,7 @@ func useOpenStackProvider(t *testing.T, w *acctest.Workspace) {
 	openstack, err := need.Output()
 	acctest.Must(t, err)
 	w.WriteFile("cli.tfrc", fmt.Sprintf("provider_installation {\n dev_overrides {\n  \"terraformproviderheat/heat\" = %q\n  \"terraform-provider-openstack/openstack\" = %q\n }\n}\n",
-		filepath.Join(acctest.Root(t), "bin"), filepath.Dir(strings.TrimSpace(string(openstack)))))
+		filepath.Join(releasetest.Root(t), "bin"), filepath.Dir(strings.TrimSpace(string(openstack)))))
 	w.Env = append(w.Env, "TF_CLI_CONFIG_FILE="+filepath.Join(w.Dir, "cli.tfrc"))
 }
 

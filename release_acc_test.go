@@ -64,7 +64,7 @@ func TestAccBothWaysInEndInADeploymentWithTheSameAgent(t *testing.T) {
 	t.Parallel()
 	source, release := t.TempDir(), t.TempDir()
 	clone := `git clone --quiet "file://$ORIGIN" clone; cd clone; `
-	origin := "ORIGIN=" + acctest.Root(t)
+	origin := "ORIGIN=" + releasetest.Root(t)
 
 	shell(t, source, clone+`make install PLUGIN_DIR="$OLDPWD/.terraform.d/plugins"`, origin)
 	installed, _ := deployFromHome(t, source)

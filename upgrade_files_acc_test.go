@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 )
 
 // releaseWithHolds is the commit of 0.3.0, whose states shared the content of their files.
@@ -17,7 +18,7 @@ const releaseWithHolds = "ed680ec"
 
 // removalStep returns the commands with which the guide removes that content.
 func removalStep(t *testing.T) string {
-	guide, err := os.ReadFile(filepath.Join(acctest.Root(t), "templates", "guides", "upgrading.md.tmpl"))
+	guide, err := os.ReadFile(filepath.Join(releasetest.Root(t), "templates", "guides", "upgrading.md.tmpl"))
 	acctest.Must(t, err)
 	_, section, _ := strings.Cut(string(guide), "## Removing what 0.3 stored")
 	_, block, found := strings.Cut(section, "```shell\n")

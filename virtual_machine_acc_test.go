@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 )
 
 // agentBeforeSELinux is the commit of 0.3.0, whose agent stays in the domain that systemd gives a shell.
@@ -79,19 +80,15 @@ func (n *vmNode) await(condition string) {
 	n.vm.Shell("timeout 170 sh /run/await")
 }
 
-func currentAgent(t *testing.T) []byte {
-	binary, err := os.ReadFile(filepath.Join(acctest.Root(t), "internal/artifact/agents/heat-agent-linux-amd64"))
-	acctest.Must(t, err)
-	return binary
+// agentBuiltIn returns the agent that `make build` wrote in a checkout.
+func agentBuiltIn(t *testing.T, checkout string) []byte {
+	return releasetest.Read(t, filepath.Join(checkout, "internal/artifact/agents/heat-agent-linux-amd64"))
 }
 
+func currentAgent(t *testing.T) []byte { return agentBuiltIn(t, releasetest.Root(t)) }
+
 func earlierAgent(t *testing.T) []byte {
-	dir := t.TempDir()
-	shell(t, dir, `git -C "$ORIGIN" archive `+agentBeforeSELinux+` | tar -x; go build -ldflags '-s -w' ./cmd/heat-agent`,
-		"ORIGIN="+acctest.Root(t), "CGO_ENABLED=0", "GOARCH=amd64")
-	binary, err := os.ReadFile(filepath.Join(dir, "heat-agent"))
-	acctest.Must(t, err)
-	return binary
+	return agentBuiltIn(t, acctest.EarlierRelease(t, agentBeforeSELinux))
 }
 
 const vmShopAddress = "heat_software_deployment.shop"

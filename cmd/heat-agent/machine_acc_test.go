@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -26,7 +27,7 @@ func readText(t *testing.T, path string) string {
 
 // bootFromExample follows examples/heat-template, with a lab machine for the Nova server.
 func bootFromExample(t *testing.T, project *acctest.Project) (acctest.HeatStack, *acctest.Machine) {
-	example := filepath.Join(acctest.Root(t), "examples", "heat-template")
+	example := filepath.Join(releasetest.Root(t), "examples", "heat-template")
 	workspace := project.Workspace()
 	mirror := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(workspace.Dir, "dist"))))
 	t.Cleanup(mirror.Close)

@@ -20,13 +20,10 @@ import (
 // patience bounds every wait in a test. It is long because the lab shares its cores with the tests.
 const patience = 3 * time.Minute
 
-// Root returns the top of the repository.
-func Root(t testing.TB) string { return releasetest.Root(t) }
-
 // Binary returns the path of a program that `make build` wrote.
 func Binary(t testing.TB, name string) string {
 	t.Helper()
-	path := filepath.Join(Root(t), "bin", name)
+	path := filepath.Join(releasetest.Root(t), "bin", name)
 	if _, err := os.Stat(path); err != nil {
 		t.Fatalf("run `make build` first: %v", err)
 	}
@@ -37,7 +34,7 @@ func Binary(t testing.TB, name string) string {
 func EarlierRelease(t testing.TB, commit string) string {
 	t.Helper()
 	const coldBuild = 20 * time.Minute
-	return strings.TrimSpace(outputWithin(t, coldBuild, nil, filepath.Join(Root(t), "tools", "earlier-release"), commit))
+	return strings.TrimSpace(outputWithin(t, coldBuild, nil, filepath.Join(releasetest.Root(t), "tools", "earlier-release"), commit))
 }
 
 // CLI returns the Terraform or OpenTofu that the tests use.

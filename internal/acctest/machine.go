@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 )
 
 // Machine is a booted lab machine, with real systemd and cloud-init.
@@ -87,7 +89,7 @@ func NovaMachine(t testing.TB, serverID string) *Machine {
 	return &Machine{t, "nova-" + serverID, nodeTool(t)}
 }
 
-func nodeTool(t testing.TB) string { return filepath.Join(Root(t), "tools", "lab", "node") }
+func nodeTool(t testing.TB) string { return filepath.Join(releasetest.Root(t), "tools", "lab", "node") }
 
 // Do runs a command of tools/lab/node or tools/lab/vm on the machine, such as "cut", "start" or "reboot". It must succeed.
 func (m *Machine) Do(verb string, args ...string) string {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 )
 
 // VM is a virtual machine with its own kernel and disk. A boot is slow, so it is only for what a Machine cannot show.
@@ -27,7 +29,7 @@ func BootVMWithTools(t testing.TB, userData []byte, ports ...int) *VM {
 
 func bootVM(t testing.TB, env []string, userData []byte, ports []int) *VM {
 	t.Helper()
-	tool := filepath.Join(Root(t), "tools", "lab", "vm")
+	tool := filepath.Join(releasetest.Root(t), "tools", "lab", "vm")
 	machine, args := newMachine(t, tool, userData, slices.Concat(ports, []int{StorePort(t)}))
 	vm := &VM{machine}
 	vm.awaitBoot(env, args...)

@@ -43,7 +43,7 @@ func (l *latestRun) addDrift(ctx context.Context, deployed *Deployment, status *
 	stored := l.keeper.Stored()
 	hideInputs := redact.ByName(stored.Values()).Text
 	if stored.Record.InlineDigest == "" { // a config has defaults too, which take a request
-		hideInputs = l.run().InputMask(ctx)
+		hideInputs = l.run().Mask(ctx).Text
 	}
 	deployed.Drift = describeDrift(stored, drift.Text, hideInputs)
 	deployed.DriftUnrepairable = drift.NoRepair

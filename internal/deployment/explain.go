@@ -39,7 +39,7 @@ func (l *latestRun) cloudInitFailure(ctx context.Context) string {
 }
 
 func (l *latestRun) explain(ctx context.Context, server string) string {
-	return explainFailure(l.keeper.Stored(), l.ending, server, l.run().StreamMask(ctx))
+	return explainFailure(l.keeper.Stored(), l.ending, server, l.run().Mask(ctx).Stream)
 }
 
 // explainFailure says which run failed where, and why.

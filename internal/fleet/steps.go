@@ -206,7 +206,7 @@ func (s Step) notices(outcome run.Outcome, content softwareconfig.Content) (noti
 	if outcome.Result == nil {
 		return nil
 	}
-	hide := run.ContentMask(content)
+	hide := run.ContentMask(content).Text
 	for _, notice := range outcome.Result.Notices {
 		notices = append(notices, s.Name+": "+terminal.Printable(hide(notice)))
 	}
@@ -218,7 +218,7 @@ func explainStep(outcome run.Outcome, content softwareconfig.Content) string {
 	if outcome.Result == nil || outcome.Ending != run.Failed {
 		return text
 	}
-	hide := run.ContentStreamMask(content)
+	hide := run.ContentMask(content).Stream
 	stream, lines := "stderr", run.LastLines(hide(outcome.Result.Stderr))
 	if lines == "" {
 		stream, lines = "stdout", run.LastLines(hide(outcome.Result.Stdout))

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 )
 
 // debian13Bundle has a part that keeps Facter, which Ansible runs too, away from the cloud's metadata service.
@@ -135,7 +136,7 @@ func TestAccDebian13RunsABundleAndEachHook(t *testing.T) {
 	// Loading Facter resolves no fact.
 	acctest.Contains(t, machine.Shell(`ruby -r facter -e 'puts Facter::Options[:blocked_facts]'`), "ec2_metadata", "ec2_userdata", "cloud")
 
-	acctest.Must(t, os.CopyFS(filepath.Join(w.Dir, "example"), os.DirFS(filepath.Join(acctest.Root(t), "examples/puppet"))))
+	acctest.Must(t, os.CopyFS(filepath.Join(w.Dir, "example"), os.DirFS(filepath.Join(releasetest.Root(t), "examples/puppet"))))
 	w.Write(debian13Bundle, debian13Deployments)
 	w.Run(0, "get")
 	w.Apply()

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 )
 
 // mirrorSettings returns a CLI configuration under which `init` finds the built provider, and asks no registry.
@@ -50,7 +51,7 @@ func TestAccPipelineExample(t *testing.T) {
 	}
 
 	origin, hold := t.TempDir(), filepath.Join(t.TempDir(), "hold")
-	acctest.Must(t, os.CopyFS(origin, os.DirFS(filepath.Join(acctest.Root(t), "examples", "pipeline"))))
+	acctest.Must(t, os.CopyFS(origin, os.DirFS(filepath.Join(releasetest.Root(t), "examples", "pipeline"))))
 	script := fmt.Sprintf("#!/bin/sh\necho \"$deploy_action $message\" >>'%s'\nwhile [ -e '%s' ]; do sleep 0.1; done\n", lab.Ledger, hold)
 	acctest.Must(t, os.WriteFile(filepath.Join(origin, "site.sh"), []byte(script), 0o600))
 	run(origin, "git", "init", "--initial-branch=main")

@@ -157,7 +157,7 @@ func (r *Run) CloudInitFailure(ctx context.Context, installID string) string {
 	if status == nil || status.InstallID != installID || status.CloudInit == nil || status.CloudInit.Status != wire.CloudInitError {
 		return ""
 	}
-	return describeCloudInit("failed", r.Name(ctx), status.CloudInit, r.InputMask(ctx))
+	return describeCloudInit("failed", r.Name(ctx), status.CloudInit, r.Mask(ctx).Text)
 }
 
 func describeCloudInit(how, server string, result *wire.CloudInit, hide func(string) string) string {

@@ -106,9 +106,10 @@ func (r *Run) newFollower(ctx context.Context, watch Watch) *follower {
 	if watch.Observer == nil {
 		watch.Observer = nobody{}
 	}
+	mask := r.Mask(ctx)
 	now := time.Now()
 	return &follower{
-		Run: r, Watch: watch, hideInputs: r.StreamMask(ctx), lines: lineFeed{hide: r.lineMask(ctx)},
+		Run: r, Watch: watch, hideInputs: mask.Stream, lines: lineFeed{hide: mask.lines},
 		began: now, lastLook: now, lastReload: now, lastKeptVisible: now, livelyUntil: now, nextGoneCheck: now.Add(progressInterval),
 	}
 }

@@ -49,7 +49,7 @@ func TestEachLineIsShownOnce(t *testing.T) {
 		run := &Run{Record: emptyRecord{}, InputValues: map[string]any{"word": "plum-7731"}, Sensitive: c.sensitive}
 		run.secrets.Add(wire.Quote("hunter22"))
 		var printed printedLines
-		f := follower{Run: run, Watch: Watch{Observer: &printed}, lines: lineFeed{hide: run.lineMask(t.Context())}}
+		f := follower{Run: run, Watch: Watch{Observer: &printed}, lines: lineFeed{hide: run.Mask(t.Context()).lines}}
 		for _, report := range c.reports {
 			f.showLines(t.Context(), report)
 		}

@@ -43,61 +43,64 @@ func despiteColours(hide func(string) string) func(string) string {
 	}
 }
 
-// InputMask returns a function that shows inputs as ${name}, for text from the machine on its way to an error or the
-// log. It hides all of them, since Terraform does not tell a provider which are sensitive.
-func (r *Run) InputMask(ctx context.Context) func(string) string {
+// Mask is for text from a machine on its way to an error or the log. It hides secrets, and shows inputs as ${name}:
+// all of them, since Terraform does not tell a provider which are sensitive.
+type Mask struct {
+	secrets *redact.Mask
+	inputs  redact.Replacer
+	// hideOutputs is nil until there is a result.
+	hideOutputs func(string) string
+}
+
+// Mask returns the mask for this run's inputs.
+func (r *Run) Mask(ctx context.Context) Mask {
 	content, _ := r.Record.Content(ctx) // it only adds the defaults
-	return r.inputMask(content.Inputs)
+	return r.maskFor(content.Inputs)
 }
 
-// ContentMask is InputMask for a run that has ended.
-func ContentMask(content softwareconfig.Content) func(string) string {
-	return new(Run).inputMask(content.Inputs)
+// ContentMask returns the mask for a run that has ended.
+func ContentMask(content softwareconfig.Content) Mask {
+	return new(Run).maskFor(content.Inputs)
 }
 
-// StreamMask is InputMask for all of stdout or stderr, which may stop within a value.
-func (r *Run) StreamMask(ctx context.Context) func(string) string {
-	content, _ := r.Record.Content(ctx) // it only adds the defaults
-	return r.streamMask(content.Inputs)
-}
-
-// ContentStreamMask is StreamMask for a run that has ended.
-func ContentStreamMask(content softwareconfig.Content) func(string) string {
-	return new(Run).streamMask(content.Inputs)
-}
-
-func (r *Run) streamMask(declared []wire.Input) func(string) string {
-	inputs := r.namedInputs(declared)
-	return despiteColours(func(text string) string { return inputs.Stream(r.secrets.Text(text)) })
-}
-
-func (r *Run) inputMask(declared []wire.Input) func(string) string {
-	inputs := r.namedInputs(declared)
-	return despiteColours(func(text string) string { return inputs.Text(r.secrets.Text(text)) })
-}
-
-// lineMask is InputMask for lines that the agent may have cut within a value. The agent has hidden the secret inputs,
-// but not one that was printed with colours inside it.
-func (r *Run) lineMask(ctx context.Context) func(string) string {
-	content, _ := r.Record.Content(ctx) // it only adds the defaults
-	inputs := r.namedInputs(content.Inputs)
-	return func(text string) string {
-		text = r.secrets.Text(text)
-		if strings.Contains(text, wire.LineCut) {
-			return inputs.CutAt(wire.LineCut).Text(text)
-		}
-		return inputs.Text(text)
-	}
-}
-
-func (r *Run) namedInputs(declared []wire.Input) redact.Replacer {
+func (r *Run) maskFor(declared []wire.Input) Mask {
 	values := maps.Collect(maps.All(r.InputValues))
 	for _, input := range declared {
 		if values[input.Name] == nil {
 			values[input.Name], _ = jsonvalue.Decode(input.Value)
 		}
 	}
-	return redact.ByName(values)
+	return Mask{secrets: &r.secrets, inputs: redact.ByName(values)}
+}
+
+// WithOutputs returns a mask that also hides a result's sensitive outputs.
+func (m Mask) WithOutputs(result *wire.Result, sensitive []string) Mask {
+	m.hideOutputs = OutputMask(result, sensitive)
+	return m
+}
+
+// Text masks a whole message.
+func (m Mask) Text(text string) string { return m.hide(text, m.inputs.Text) }
+
+// Stream masks all of stdout or stderr, which may stop within a value.
+func (m Mask) Stream(text string) string { return m.hide(text, m.inputs.Stream) }
+
+func (m Mask) hide(text string, hideInputs func(string) string) string {
+	if m.hideOutputs != nil {
+		text = m.hideOutputs(text)
+	}
+	hide := despiteColours(func(text string) string { return hideInputs(m.secrets.Text(text)) })
+	return hide(text)
+}
+
+// lines masks lines that the agent may have cut within a value. The agent has hidden the secret inputs, but not one
+// that was printed with colours inside it.
+func (m Mask) lines(text string) string {
+	text = m.secrets.Text(text)
+	if strings.Contains(text, wire.LineCut) {
+		return m.inputs.CutAt(wire.LineCut).Text(text)
+	}
+	return m.inputs.Text(text)
 }
 
 // LastLines returns the end of a machine's output, fit for a message.

@@ -13,7 +13,7 @@ func TestInputsShowAsTheirNames(t *testing.T) {
 	hide := (&Run{InputValues: map[string]any{
 		"short": "1234567", "word": "it's a secret", "number": json.Number("123456789"), "none": nil,
 		"pem": "first line\n}\nsecond line\n", "db": map[string]any{"user": "admin", "keys": []any{"say \"plum\""}},
-	}}).inputMask(nil)
+	}}).maskFor(nil).Text
 	for text, want := range map[string]string{
 		"1234567 admin }":            "1234567 admin }",
 		"+ echo 'it'\\''s a secret'": "+ echo '${word}'",
@@ -35,7 +35,7 @@ func TestHalfAValueAtACutIsNotShown(t *testing.T) {
 
 func TestOutputThatEndsWithinAValueDoesNotShowItsStart(t *testing.T) {
 	r := &Run{InputValues: map[string]any{"token": "plum-7731-pêche"}}
-	waiting := &follower{Run: r, hideInputs: r.streamMask(nil)}
+	waiting := &follower{Run: r, hideInputs: r.maskFor(nil).Stream}
 	for printed, want := range map[string]string{
 		"using plum-7731":             "using ${token}",
 		"using plum-7731-p\uFFFD":     "using ${token}",
@@ -56,7 +56,7 @@ func TestOutputThatEndsWithinAValueDoesNotShowItsStart(t *testing.T) {
 func TestAMessageThatEndsAsAValueBeginsIsLeftAlone(t *testing.T) {
 	var content softwareconfig.Content
 	content.Inputs = []wire.Input{{Name: "dir", Value: wire.Quote("/opt/shop/releases/42")}}
-	if got := ContentMask(content)("changed: /opt/shop"); got != "changed: /opt/shop" {
+	if got := ContentMask(content).Text("changed: /opt/shop"); got != "changed: /opt/shop" {
 		t.Errorf("it shows as %q", got)
 	}
 }

@@ -94,7 +94,7 @@ func (o *Onlooker) Show(ctx context.Context, screen Screen, follow bool) error {
 	o.Record = contentOnly{content: o.Content}
 	o.Sensitive = slices.Concat(o.Sensitive, o.Content.SensitiveOutputs)
 	o.screen, o.began = screen, time.Now()
-	o.transcript = &transcript{feed: lineFeed{hide: o.mask(ctx)}, sensitive: o.Sensitive}
+	o.transcript = &transcript{feed: lineFeed{hide: o.lineMask(ctx)}, sensitive: o.Sensitive}
 	for {
 		ended, err := o.showOnce(ctx, follow)
 		if ended || !follow || err != nil {
@@ -106,10 +106,10 @@ func (o *Onlooker) Show(ctx context.Context, screen Screen, follow bool) error {
 	}
 }
 
-// mask makes up for an agent that misses a secret with colours inside it, which a recorded result no longer has.
+// lineMask makes up for an agent that misses a secret with colours inside it, which a recorded result no longer has.
 // The agents that find such a secret are those that can send a file in parts.
-func (o *Onlooker) mask(ctx context.Context) func(string) string {
-	hide := o.lineMask(ctx)
+func (o *Onlooker) lineMask(ctx context.Context) func(string) string {
+	hide := o.Mask(ctx).lines
 	if !o.HasSecrets || o.Outcome != nil {
 		return hide
 	}
@@ -185,7 +185,7 @@ func (o *Onlooker) showProgress(progress wire.Progress) error {
 }
 
 func (o *Onlooker) showEnd(outcome Outcome) error {
-	hideInputs := o.inputMask(o.Content.Inputs)
+	hideInputs := o.maskFor(o.Content.Inputs).Text
 	reason := outcome.Reason
 	if outcome.Result != nil {
 		if err := o.transcript.finish(*outcome.Result, o.screen); err != nil {

@@ -55,8 +55,7 @@ func (r *Run) judge(result wire.Result, content softwareconfig.Content) Outcome 
 		return !anyOutputs && !slices.ContainsFunc(content.Outputs, func(output wire.Output) bool { return output.Name == name })
 	})
 	result = result.Fit()
-	hideInputs, hideOutputs := r.inputMask(content.Inputs), OutputMask(&result, r.Sensitive)
-	hide := func(text string) string { return hideInputs(hideOutputs(text)) }
+	hide := r.maskFor(content.Inputs).WithOutputs(&result, r.Sensitive).Text
 	var faults []string
 	if result.Reason != "" && result.ExitCode != 0 {
 		faults = append(faults, hide(result.Reason))

@@ -24,9 +24,9 @@ func TestAValueWithColoursInsideStaysHiddenInMessages(t *testing.T) {
 	result := r.showLastLines(t.Context(), wire.Result{Stderr: "top-\x1b[31m5512", Outputs: map[string]json.RawMessage{"key": wire.Quote("k-4410")}})
 	got := []string{
 		LastLines(result.Stderr),
-		LastLines(r.inputMask(nil)("plum-\x1b[1m7731 top\a-5512")),
+		LastLines(r.maskFor(nil).Text("plum-\x1b[1m7731 top\a-5512")),
 		LastLines(OutputMask(&result, []string{"key"})("k-\x1b[0m4410")),
-		r.inputMask(nil)("\x1b[1mplum-7731\r\n"),
+		r.maskFor(nil).Text("\x1b[1mplum-7731\r\n"),
 	}
 	if want := []string{"***", "${word} ***", "(sensitive)", "\x1b[1m${word}\r\n"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

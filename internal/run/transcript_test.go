@@ -56,7 +56,7 @@ func TestATranscriptEndsWithWhatWasNotShown(t *testing.T) {
 
 func TestAnUnfinishedLineHidesTheStartOfAValue(t *testing.T) {
 	run := &Run{Record: contentOnly{}, InputValues: map[string]any{"word": "plum-7731é"}}
-	transcript := transcript{feed: lineFeed{hide: run.lineMask(t.Context())}}
+	transcript := transcript{feed: lineFeed{hide: run.Mask(t.Context()).lines}}
 	for tail, want := range map[string]string{
 		"a\nGo on?":           "Go on?",
 		"a\nkey plum-7":       "key ${word}",

@@ -58,7 +58,7 @@ func (s summary) note(t *turn, e ending) {
 		t.failure = t.label + ": " + s.explain(e)
 	}
 	if result := e.outcome.Result; result != nil && len(result.Notices) > 0 {
-		hide := s.mask(result)
+		hide := s.mask(result).Text
 		for _, notice := range result.Notices {
 			t.notices = append(t.notices, t.label+": "+terminal.Printable(hide(notice)))
 		}
@@ -86,7 +86,7 @@ func (s summary) closingLine(e ending) string {
 	if e.failed() {
 		line = "failed with " + line
 	}
-	hide := s.mask(result)
+	hide := s.mask(result).Text
 	for _, name := range slices.Sorted(maps.Keys(result.Outputs)) {
 		value := "(sensitive)"
 		if !slices.Contains(s.content.SensitiveOutputs, name) {
@@ -101,9 +101,8 @@ func (s summary) closingLine(e ending) string {
 	return line
 }
 
-func (s summary) mask(result *wire.Result) func(string) string {
-	hideInputs, hideOutputs := run.ContentMask(s.content), run.OutputMask(result, s.content.SensitiveOutputs)
-	return func(text string) string { return hideInputs(hideOutputs(text)) }
+func (s summary) mask(result *wire.Result) run.Mask {
+	return run.ContentMask(s.content).WithOutputs(result, s.content.SensitiveOutputs)
 }
 
 // diagnose gives an error if too many servers have failed or the action was cut short, and a warning for fewer.
@@ -160,8 +159,7 @@ func (s summary) explain(e ending) string {
 	if slices.ContainsFunc(s.content.SensitiveOutputs, func(name string) bool { return result.Outputs[name] == nil }) {
 		return text + " Its output is not shown, as a sensitive output was not written and so cannot be masked. The run's log on the machine has it."
 	}
-	hideInputs, hideOutputs := run.ContentStreamMask(s.content), run.OutputMask(result, s.content.SensitiveOutputs)
-	hide := func(text string) string { return hideInputs(hideOutputs(text)) }
+	hide := s.mask(result).Stream
 	if stderr := run.LastLines(hide(result.Stderr)); stderr != "" {
 		return text + " Last lines of stderr:\n" + terminal.Indent(stderr)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/agent/hook/hooktest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -31,7 +32,7 @@ func TestAccHooks_puppetAndStructuredConfigs(t *testing.T) {
 	acctest.StartProcess(t, agent)
 
 	dir := t.TempDir()
-	acctest.Must(t, os.CopyFS(filepath.Join(w.Dir, "example"), os.DirFS(filepath.Join(acctest.Root(t), "examples/puppet"))))
+	acctest.Must(t, os.CopyFS(filepath.Join(w.Dir, "example"), os.DirFS(filepath.Join(releasetest.Root(t), "examples/puppet"))))
 	working := fmt.Sprintf(`
 locals { dir = %q }
 module "example" {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 )
 
 func stackImportBlock(argument string) string {
@@ -205,7 +206,7 @@ func TestAccStackImportExample(t *testing.T) {
 	t.Parallel()
 	lab := newStackLab(t)
 	acctest.Must(t, os.Remove(filepath.Join(lab.Dir, "versions.tf")))
-	acctest.Must(t, os.CopyFS(lab.Dir, os.DirFS(filepath.Join(acctest.Root(t), "examples", "import-existing-stacks"))))
+	acctest.Must(t, os.CopyFS(lab.Dir, os.DirFS(filepath.Join(releasetest.Root(t), "examples", "import-existing-stacks"))))
 	const password = "TF_VAR_database_password=example"
 	lab.Env = append(lab.Env, password)
 	script := exec.Command("sh", filepath.Join(lab.Dir, "create-with-cli.sh"))

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 )
 
 // awkwardParts are parts as people save and name them. Each adds its number to /order.
@@ -39,7 +40,7 @@ func TestAccMultipartBootsAMachine(t *testing.T) {
 			w := acctest.NewProject(t).Workspace()
 			w.Env = append(w.Env, "TF_VAR_arch="+runtime.GOARCH)
 			acctest.Must(t, os.Remove(filepath.Join(w.Dir, "versions.tf")))
-			acctest.Must(t, os.CopyFS(w.Dir, os.DirFS(filepath.Join(acctest.Root(t), "examples", "composing-modules"))))
+			acctest.Must(t, os.CopyFS(w.Dir, os.DirFS(filepath.Join(releasetest.Root(t), "examples", "composing-modules"))))
 			w.WriteFile("awkward.tf", awkwardParts)
 			w.WriteFile("override.tf", fmt.Sprintf("locals { parts = concat(%s) }", order))
 			w.Run(0, "get")
