@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NoReturn, TypedDict
 
 from ansible.errors import AnsibleError
+from ansible.inventory.host import Host
 from ansible.inventory.manager import InventoryManager
 from ansible.playbook import Playbook
 from ansible.playbook.block import Block
@@ -112,6 +113,21 @@ class CallbackModule(CallbackBase):
         for name in (self.host, localhost):
             self.variables.set_host_variable(name, "ansible_connection", "local")
             self.variables.set_host_variable(name, "ansible_remote_tmp", self.settings["remote_tmp"])
+        if localhost != self.host and localhost in self.inventory.hosts:
+            self.match_only_by_itself(localhost)
+
+    def match_only_by_itself(self, localhost: str) -> None:
+        """A listed localhost stands for the controller. Its turn in a play for all would run on this machine."""
+        match = self.inventory._match_one_pattern
+
+        def match_without_localhost(pattern: str) -> list[Host]:
+            hosts: list[Host] = match(pattern)
+            if len(hosts) == 1:
+                return hosts
+            return [host for host in hosts if host.name != localhost]
+
+        self.inventory._match_one_pattern = match_without_localhost
+        self.inventory.clear_caches()
 
     def selected_tasks(self, play: Play) -> list[Task]:
         """Returns the tasks that the tags leave. Those of an include are known only when it runs."""

@@ -88,3 +88,17 @@ func TestAccAnsibleWithLocalhostUnderAnotherName(t *testing.T) {
 	const plays = "[{PLAY: web, tasks: [NOTE]}, {PLAY: localhost, tasks: [{ping: }, NOTE]}]"
 	wantRuns(t, runPlays(t, plays, project, object{"inventory": "hosts", "host": "web-1"}).Want(t, 0), "web-1", "127.0.0.1")
 }
+
+// A listed localhost stands for the controller. Its turn in a play for all would repeat each task on the machine.
+func TestAccAnsibleRunsForAListedLocalhostOnlyWhereAPlayAsksForIt(t *testing.T) {
+	t.Parallel()
+	for _, local := range []string{"localhost", "127.0.0.1"} {
+		project := map[string]string{"hosts": "[local]\n" + local + "\n[web]\nweb-1\nweb-2\n"}
+		run := func(plays ...string) hooktest.Outcome {
+			playbook := "[{" + strings.Join(plays, ", tasks: [NOTE]}, {") + ", tasks: [NOTE]}]"
+			return runPlays(t, playbook, project, object{"inventory": "hosts", "host": "web-1"}).Want(t, 0)
+		}
+		wantRuns(t, run(`PLAY: all, serial: 1`, `PLAY: "*"`, `PLAY: "{{ target | default('all') }}"`, `PLAY: "all:!web"`), "web-1", "web-1", "web-1")
+		wantRuns(t, run(`PLAY: local`, `PLAY: "web:localhost", serial: 1`, `PLAY: localhost`), local, "web-1", local, local)
+	}
+}
