@@ -25,17 +25,15 @@ PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 # What the acceptance tests need beside the lab.
 TEST_PACKAGES := git puppet-agent ansible-core python3-os-collect-config postgresql-15 gnupg rpm
 # `make check` runs every acceptance test on ceph, and repeats some. These are patterns for their names after TestAcc.
-# On swift, with OpenTofu:
+# With OpenTofu:
 TOFU_TESTS := DeploymentUpdatesOnlyWhenItsDigestChanges|NodeLifeCycle|NodeFile
-# On swift, and not on replicated, where each request costs thrice as much:
-UPGRADE_TESTS := Upgrade.*
 # On newer, for its Swift:
 STORE_TESTS := NodeLifeCycle|Channel.*|Store.*
 # On replicated, newer-ceph and s3:
 LIFE_CYCLE_TESTS := $(STORE_TESTS)|Replica.*|NodeBootsAMachine|DeploymentUpdatesOnlyWhenItsDigestChanges
 LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|DeploymentReplacementRebuildAndDisappearance|DeploymentFailuresAreSavedAndRetried
 LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|GroupStopsAndResumes|GroupFollowsItsServers|GroupOnServersThatHeatManages
-LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|InlineScriptFilesAndDrift|LimitOfConfigs.*|$(UPGRADE_TESTS)
+LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|InlineScriptFilesAndDrift|LimitOfConfigs.*|Upgrade.*
 # Only in `make testacc-vm`:
 VM_TESTS := VirtualMachine.*
 # Of those, what `make check` runs:
@@ -51,13 +49,13 @@ TEST_RUNNER ?= go test
 # The linter runs vet.
 GO_TEST = $(TEST_RUNNER) -vet=off -tags acceptance -count 1 -parallel $(PARALLEL)
 MAKE_TESTS = $(MAKE) --no-print-directory --assume-old=test-tools
-CHECK_PARTS := check-code check-ceph check-swift check-replicated check-newer check-s3 check-vm
+CHECK_PARTS := check-code check-ceph check-replicated check-newer check-s3 check-vm
 PYTHON_FILES = $(shell git ls-files '*.py')
 
 # tools/check says what may run side by side.
 .NOTPARALLEL:
 .PHONY: help agents build install demo lab lab-down fmt lint test test-race test-kills test-tools testacc testacc-life-cycles testacc-tofu
-.PHONY: testacc-upgrades testacc-store testacc-vm testacc-power-cuts testacc-hung-server testacc-every-write docs docs-check dist bench check $(CHECK_PARTS) check-newer-regions
+.PHONY: testacc-store testacc-vm testacc-power-cuts testacc-hung-server testacc-every-write docs docs-check dist bench check $(CHECK_PARTS) check-newer-regions
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -166,13 +164,10 @@ check: ## Run all that CI runs, and install what that needs
 check-code: lint test-race test-kills docs-check
 
 check-ceph: test-tools
-	$(MAKE_TESTS) testacc CLOUD=ceph PARALLEL=4
-
-check-swift: test-tools
-	LAB_CLOUD=swift tools/with-lab $(MAKE_TESTS) testacc-upgrades testacc-tofu CLOUD=swift
+	$(MAKE_TESTS) testacc CLOUD=ceph
 
 check-replicated: test-tools
-	$(MAKE_TESTS) testacc-life-cycles CLOUD=replicated PARALLEL=3 TESTARGS="-skip '^TestAcc$(UPGRADE_TESTS)'"
+	LAB_CLOUD=replicated tools/with-lab $(MAKE_TESTS) testacc-life-cycles testacc-tofu CLOUD=replicated
 
 # Both regions are in one lab, which starts once.
 check-newer: test-tools
@@ -193,9 +188,6 @@ testacc-life-cycles: test-tools
 
 testacc-store: test-tools
 	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -run '^TestAcc($(STORE_TESTS))$$' $(TESTARGS) $(call packages_with,$(STORE_TESTS))
-
-testacc-upgrades: test-tools
-	$(WITH_CLI) $(WITH_LAB) $(GO_TEST) -timeout 60m -run '^TestAcc($(UPGRADE_TESTS))$$' $(TESTARGS) $(call packages_with,$(UPGRADE_TESTS))
 
 testacc-tofu: CLI = tofu
 testacc-tofu: test-tools

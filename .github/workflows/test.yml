@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        part: [code, ceph, swift, replicated, newer, s3, vm] # together, `make check`
+        part: [code, ceph, replicated, newer, s3, vm] # together, `make check`
     # The lab is made of Debian 12's packages, and boots machines in namespaces of their own.
     container:
       image: golang:1.26-bookworm
