@@ -44,6 +44,12 @@ func (r *Replicas) HoldListings() { r.command("listings/held") }
 // ReleaseListings undoes HoldListings. What the listings have missed reaches them in Replicate.
 func (r *Replicas) ReleaseListings() { r.command("listings/updated") }
 
+// HoldCache keeps what the proxy remembers of accounts and containers as it is, until that expires.
+func (r *Replicas) HoldCache() { r.command("cache/held") }
+
+// ReleaseCache undoes HoldCache.
+func (r *Replicas) ReleaseCache() { r.command("cache/updated") }
+
 // SkewClock sets the proxy's clock ahead, or behind if negative, for the objects that are written with a token.
 func (r *Replicas) SkewClock(ahead time.Duration) { r.command("clock/%f", ahead.Seconds()) }
 

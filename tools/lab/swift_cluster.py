@@ -2,6 +2,7 @@
 
 POST /lab/ACCOUNT/start|stop|hang|blank/SERVER   SERVER is 0, 1 or 2; start also ends a hang
 POST /lab/ACCOUNT/listings/held|updated          whether the container servers refuse news of objects
+POST /lab/ACCOUNT/cache/held|updated             whether the proxy's writes to memcached are lost
 POST /lab/ACCOUNT/clock/SECONDS                  how far the proxy's clock is ahead when it dates a write
 POST /lab/ACCOUNT/replicate                      run the replicators and the object updater once
 """
@@ -17,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from eventlet.hubs import trampoline
+from swift.common.memcached import MemcacheRing
 from swift.common.swob import HTTPBadRequest, HTTPNoContent
 from swift.common.utils import Timestamp
 from swift.common.wsgi import loadapp
@@ -24,6 +26,15 @@ from swift.common.wsgi import loadapp
 from swift_servers import CONNECT_SECONDS, App, Server, prepare_rsync, replicate, serve, write_rings
 
 SERVER_ACTIONS = {"start": Server.start, "stop": Server.stop, "hang": Server.hang, "blank": Server.blank}
+
+
+CACHE_WRITES = {name: getattr(MemcacheRing, name) for name in ("set", "delete")}
+
+
+def hold_cache(*, held: bool) -> None:
+    """Lose each write to memcached, as a proxy does when that is slow to answer. A process has one cluster."""
+    for name, write in CACHE_WRITES.items():
+        setattr(MemcacheRing, name, (lambda *_, **__: None) if held else write)
 
 
 class RouterChannel:
@@ -97,6 +108,8 @@ class Cluster:
             case ["listings", "held" | "updated" as state]:
                 for server in self.servers:
                     server.updates_listings = state == "updated"
+            case ["cache", "held" | "updated" as state]:
+                hold_cache(held=state == "held")
             case ["clock", seconds]:
                 self.clock_ahead = float(seconds)
             case ["replicate"]:

@@ -33,7 +33,11 @@ func (c *Client) PutContainer(ctx context.Context, container, key string) error 
 		header[containerKeyHeaders[0]] = key
 	}
 	landed := func(ctx context.Context) (bool, error) { return c.Exists(ctx, container) }
-	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodPut, Path: []string{container}, Header: header, Landed: landed})
+	// Swift makes the account with its first container, and answers 404 if it then remembers the account as missing.
+	err := c.repeat(ctx, container, missingPauses, c.mayBeStale, func() error {
+		_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodPut, Path: []string{container}, Header: header, Landed: landed})
+		return err
+	})
 	if err == nil {
 		c.made.Store(container, true)
 	}
@@ -42,6 +46,8 @@ func (c *Client) PutContainer(ctx context.Context, container, key string) error 
 	switch {
 	case !answered:
 		return err
+	case c.mayBeStale(err):
+		return fmt.Errorf("making the container %s: the project has no account in Swift. Ask the operator to make one, or to set account_autocreate: %w", container, err)
 	case strings.Contains(api.Message, "BucketAlreadyExists"):
 		return fmt.Errorf("making the container %s: %w", container, ErrNameTaken)
 	case strings.Contains(api.Message, "TooManyBuckets"):

@@ -6,22 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack"
 )
 
-// A refusal is not final at once: Swift also refuses while it cannot read a key, and a new key takes a moment to
-// reach every gateway. These are the pauses before each round of tries.
+// A refusal is not final at once: Swift also refuses while it cannot read a key or takes the container for missing,
+// and a new key takes a moment to reach every gateway. These are the pauses before each round of tries.
 var (
-	containerKeyPauses = []time.Duration{0, 300 * time.Millisecond}
-	accountKeyPauses   = []time.Duration{0, 500 * time.Millisecond, 2 * time.Second}
+	swiftContainerKeyPauses   = []time.Duration{0, 300 * time.Millisecond, time.Second, 2 * time.Second, 4 * time.Second}
+	radosGWContainerKeyPauses = []time.Duration{0, 300 * time.Millisecond}
+	accountKeyPauses          = []time.Duration{0, 500 * time.Millisecond, 2 * time.Second}
 )
-
-// A write to a new container can get 404 while a replica is blank. These pauses together outlast the six seconds for
-// which a proxy remembers that it found no container.
-var missingPauses = []time.Duration{0, 250 * time.Millisecond, time.Second, 2 * time.Second, 4 * time.Second, 4 * time.Second, 4 * time.Second}
 
 var strongestFirst = []Digest{SHA512, SHA256, SHA1}
 
@@ -93,7 +91,11 @@ func (c *Client) ProveSigner(ctx context.Context, probe Probe) (Signer, error) {
 }
 
 func (c *Client) search(ctx context.Context, probe Probe) (Signer, error) {
-	signer, err := c.tryDigests(ctx, probe.Container, false, probe.Key, containerKeyPauses)
+	pauses := swiftContainerKeyPauses
+	if c.IsKnownRadosGW() {
+		pauses = radosGWContainerKeyPauses
+	}
+	signer, err := c.tryDigests(ctx, probe.Container, false, probe.Key, pauses)
 	if !isRefusedError(err) {
 		return signer, err
 	}
@@ -145,36 +147,28 @@ func isRefusedError(err error) bool {
 	return refused
 }
 
-// repeat calls attempt after each pause, until it succeeds or its error is not one that mayPass. A proxy may remember
-// the container as missing, or from before it had its key. So each repeat follows a look, which replaces that memory.
-func (c *Client) repeat(ctx context.Context, container string, pauses []time.Duration, mayPass func(error) bool, attempt func() error) error {
-	var err error
-	for round, pause := range pauses {
-		if err := openstack.Sleep(ctx, pause); err != nil {
-			return err
-		}
-		if round > 0 {
-			_, _ = c.ContainerKeys(ctx, container) // the attempt says whether that helped
-		}
-		err = attempt()
-		if !mayPass(err) {
-			break
-		}
-	}
-	return err
-}
-
 func (c *Client) tryDigests(ctx context.Context, container string, accountKey bool, key string, pauses []time.Duration) (signer Signer, err error) {
 	err = c.repeat(ctx, container, pauses, isRefusedError, func() error {
-		signer, err = c.tryEachDigest(ctx, container, accountKey, key)
+		signer, err = c.tryEachDigest(ctx, container, accountKey, key, strongestFirst)
 		return err
 	})
-	return signer, err
+	if err != nil {
+		return signer, err
+	}
+	// The store may have refused a stronger digest only because it did not know the key yet. A node keeps its digest
+	// for life, and an operator may withdraw SHA-1.
+	stronger := strongestFirst[:slices.Index(strongestFirst, signer.Digest)]
+	better, err := c.tryEachDigest(ctx, container, accountKey, key, stronger)
+	if isRefusedError(err) {
+		return signer, nil
+	}
+	return better, err
 }
 
-func (c *Client) tryEachDigest(ctx context.Context, container string, accountKey bool, key string) (Signer, error) {
+// tryEachDigest returns a *RefusedError if none of the digests works.
+func (c *Client) tryEachDigest(ctx context.Context, container string, accountKey bool, key string, digests []Digest) (Signer, error) {
 	refusal := &RefusedError{}
-	for _, digest := range strongestFirst {
+	for _, digest := range digests {
 		signer, err := c.try(ctx, container, Scheme{accountKey, digest}, key)
 		if !isRefusal(err) {
 			return signer, err
@@ -192,6 +186,7 @@ func (c *Client) try(ctx context.Context, container string, scheme Scheme, key s
 		return signer, err
 	}
 	object := "probe-" + rand.Text()
+	// A write to a new container can also get 404 while a replica is blank.
 	err = c.repeat(ctx, container, missingPauses, openstack.IsNotFound, func() error {
 		return c.sendSigned(ctx, http.MethodPut, signer.URL(http.MethodPut, object, Forever), []byte("{}"))
 	})

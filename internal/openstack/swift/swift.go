@@ -41,25 +41,20 @@ func New(cloud *openstack.Cloud, nodeEndpoint string) *Client {
 func (c *Client) IsKnownRadosGW() bool { return c.radosGW.Load() }
 
 // ask makes a request about a container or the account.
-func (c *Client) ask(ctx context.Context, request openstack.Request) (openstack.Response, error) {
-	response, err := c.api.Do(ctx, request)
-	if openstack.IsNotFound(err) && c.hasMade(request.Path) {
-		// For a minute, a proxy may remember a new account as missing, and so all its containers. A look replaces that.
-		_, _ = c.metadata(ctx) // the next answer says whether it helped
+func (c *Client) ask(ctx context.Context, request openstack.Request) (response openstack.Response, err error) {
+	send := func() error {
 		response, err = c.api.Do(ctx, request)
+		return err
+	}
+	if len(request.Path) == 0 {
+		err = send()
+	} else {
+		err = c.repeatIfMade(ctx, request.Path[0], send)
 	}
 	if response.Header.Get("X-Account-Bytes-Used-Actual") != "" || response.Header.Get("X-Container-Bytes-Used-Actual") != "" {
 		c.radosGW.Store(true)
 	}
 	return response, err
-}
-
-func (c *Client) hasMade(path []string) bool {
-	if len(path) == 0 {
-		return false
-	}
-	_, made := c.made.Load(path[0])
-	return made
 }
 
 // metadata returns a container's headers, or with no path the account's.

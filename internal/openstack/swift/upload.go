@@ -37,8 +37,16 @@ func (c *Client) CopyObject(ctx context.Context, container, source, name string,
 	const slowestCopy = 1 << 20 // bytes a second
 	header := newest()
 	header["X-Copy-From"] = "/" + url.PathEscape(container) + "/" + url.PathEscape(source)
-	err := c.put(ctx, openstack.Request{Path: []string{container, name}, Header: header, ExtraTime: time.Duration(size/slowestCopy) * time.Second})
-	return explainRefusal(err, size)
+	request := openstack.Request{Method: http.MethodPut, Path: []string{container, name}, Header: header, ExtraTime: time.Duration(size/slowestCopy) * time.Second}
+	err := c.writeUntilKept(ctx, request, http.StatusAccepted)
+	if !c.mayBeStale(err) {
+		return explainRefusal(err, size)
+	}
+	// A missing source gives 404 too, and is not worth the wait in put.
+	if _, err := c.HeadObject(ctx, container, source); err != nil {
+		return err
+	}
+	return explainRefusal(c.put(ctx, request), size)
 }
 
 // explainRefusal names the limit that a write of this many bytes has met.

@@ -2,6 +2,7 @@ package swift
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -17,21 +18,38 @@ const (
 	longestSkewPause = 2 * time.Second
 )
 
-// put writes an object. Swift also answers 404 when it cannot reach the container's servers, so that is checked.
+// errNotDeleted is an object that is still there after Swift has answered its DELETE with 404.
+var errNotDeleted = errors.New("the object store answers 404, but still has the object. It may be unable to reach the container's servers, so apply again later")
+
+// put writes an object. Swift also answers 404 when it cannot reach the container's servers, or remembers the container
+// as missing. So the write is repeated, unless the container is really gone.
 func (c *Client) put(ctx context.Context, request openstack.Request) error {
 	request.Method = http.MethodPut
-	err := c.writeUntilKept(ctx, request, http.StatusAccepted)
-	if !openstack.IsNotFound(err) || c.IsKnownRadosGW() {
+	container := request.Path[0]
+	write := func() error { return c.writeUntilKept(ctx, request, http.StatusAccepted) }
+	err := write()
+	if !c.mayBeStale(err) {
 		return err
 	}
-	if _, err := c.metadata(ctx, request.Path[0]); err != nil {
+	if err := c.repeatIfMade(ctx, container, func() error { return c.look(ctx, container) }); err != nil {
 		return err
 	}
-	return c.writeUntilKept(ctx, request, http.StatusAccepted)
+	return c.repeat(ctx, container, missingPauses, openstack.IsNotFound, write)
 }
 
+// deleteObject returns a 404 only if the object is gone. Swift gives one for the same faults as in put, and keeps the object.
 func (c *Client) deleteObject(ctx context.Context, container, name string) error {
-	return c.writeUntilKept(ctx, openstack.Request{Method: http.MethodDelete, Path: []string{container, name}}, http.StatusConflict)
+	isStillThere := func(err error) bool { return errors.Is(err, errNotDeleted) }
+	return c.repeat(ctx, container, missingPauses, isStillThere, func() error {
+		err := c.writeUntilKept(ctx, openstack.Request{Method: http.MethodDelete, Path: []string{container, name}}, http.StatusConflict)
+		if !c.mayBeStale(err) {
+			return err
+		}
+		if _, err := c.HeadObject(ctx, container, name); err != nil {
+			return err
+		}
+		return fmt.Errorf("deleting %s/%s: %w", container, name, errNotDeleted)
+	})
 }
 
 // writeUntilKept repeats a write for as long as the answer is the status dropped. Swift dates a write by the clock of

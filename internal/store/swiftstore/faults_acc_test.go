@@ -180,34 +180,3 @@ func TestAccStoreStopsAHolderThatCannotRenewItsLock(t *testing.T) {
 	}
 	expectBody(t, direct, shared, "name", "rival")
 }
-
-// A read of a new account that overlaps its first container's PUT can leave a proxy in this state.
-func TestAccStoreOutlastsAProxyThatTakesANewAccountForMissing(t *testing.T) {
-	t.Parallel()
-	acctest.Needs(t, acctest.Swift)
-	project := acctest.NewProject(t)
-	var made, stale atomic.Bool
-	forgetful := through(t, project, func(reply http.ResponseWriter, request *http.Request, next http.Handler) {
-		below := strings.Trim(strings.TrimPrefix(request.URL.Path, project.AccountPath()), "/")
-		isContainer := !strings.Contains(below, "/")
-		switch {
-		case below == "":
-			stale.Store(false)
-		case isContainer && request.Method == http.MethodPut:
-			made.Store(true)
-			stale.Store(true)
-		case isContainer && stale.Load():
-			reply.Header().Set("X-Trans-Id", "tx1") // a 404 counts only if it is Swift's own
-			reply.WriteHeader(http.StatusNotFound)
-			return
-		}
-		next.ServeHTTP(reply, request)
-	})
-	shared, err := forgetful.OpenShared(t.Context())
-	acctest.Must(t, err)
-	if !made.Load() {
-		t.Fatal("no container was made")
-	}
-	_, err = forgetful.List(t.Context(), shared, "")
-	acctest.Must(t, err)
-}
