@@ -7,7 +7,6 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/terminal"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
@@ -41,22 +40,19 @@ func (l *latestRun) addDrift(ctx context.Context, deployed *Deployment, status *
 		}
 	}
 	stored := l.keeper.Stored()
-	hideInputs := redact.ByName(stored.Values()).Text
+	mask := run.ValuesMask(stored.Values())
 	if stored.Record.InlineDigest == "" { // a config has defaults too, which take a request
-		hideInputs = l.run().Mask(ctx).Text
+		mask = l.run().Mask(ctx)
 	}
-	deployed.Drift = describeDrift(stored, drift.Text, hideInputs)
+	deployed.Drift = describeDrift(stored, drift.Text, mask)
 	deployed.DriftUnrepairable = drift.NoRepair
 	return nil
 }
 
 // describeDrift makes a machine's words fit for state and for a plan. A check may print any input or output.
-func describeDrift(stored records.Stored, text string, hideInputs func(string) string) string {
-	result := stored.Result()
-	if result != nil {
-		text = run.OutputMask(result, stored.Record.Sensitive)(text)
-	}
-	text = terminal.Printable(hideInputs(text))
+func describeDrift(stored records.Stored, text string, inputs run.Mask) string {
+	mask := inputs.WithOutputs(stored.Result(), stored.Record.Sensitive)
+	text = terminal.Printable(mask.Text(text))
 	if len(text) > maxDriftBytes {
 		return strings.ToValidUTF8(text[:maxDriftBytes], "") + "\n[the rest is cut]"
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/deployment/records"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/redact"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/run"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
@@ -40,8 +40,8 @@ func TestDriftIsFitForAPlan(t *testing.T) {
 		Record:     records.Record{Sensitive: []string{"key"}},
 		FullResult: &wire.Result{Outputs: map[string]json.RawMessage{"key": wire.Quote("battery-staple")}},
 	}
-	hideInputs := redact.ByName(map[string]any{"password": "correct-horse"}).Text
-	text := describeDrift(stored, "check: \x1b[2Jcorrect-horse battery-staple\n"+strings.Repeat("é", maxDriftBytes), hideInputs)
+	inputs := run.ValuesMask(map[string]any{"password": "correct-horse"})
+	text := describeDrift(stored, "check: \x1b[2Jcorrect-\x1b[31mhorse battery-staple\n"+strings.Repeat("é", maxDriftBytes), inputs)
 	if !strings.Contains(text, "${password}") || strings.Contains(text, "battery") || strings.Contains(text, "\x1b") || len(text) > maxDriftBytes+100 {
 		t.Errorf("%d bytes: %.100q", len(text), text)
 	}

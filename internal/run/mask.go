@@ -63,6 +63,11 @@ func ContentMask(content softwareconfig.Content) Mask {
 	return new(Run).maskFor(content.Inputs)
 }
 
+// ValuesMask returns the mask for a run that has ended, and whose inputs have no defaults.
+func ValuesMask(values map[string]any) Mask {
+	return Mask{secrets: new(redact.Mask), inputs: redact.ByName(values)}
+}
+
 func (r *Run) maskFor(declared []wire.Input) Mask {
 	values := maps.Collect(maps.All(r.InputValues))
 	for _, input := range declared {
@@ -73,9 +78,11 @@ func (r *Run) maskFor(declared []wire.Input) Mask {
 	return Mask{secrets: &r.secrets, inputs: redact.ByName(values)}
 }
 
-// WithOutputs returns a mask that also hides a result's sensitive outputs.
+// WithOutputs returns a mask that also hides a result's sensitive outputs, if there is a result.
 func (m Mask) WithOutputs(result *wire.Result, sensitive []string) Mask {
-	m.hideOutputs = OutputMask(result, sensitive)
+	if result != nil {
+		m.hideOutputs = OutputMask(result, sensitive)
+	}
 	return m
 }
 

@@ -185,19 +185,18 @@ func (o *Onlooker) showProgress(progress wire.Progress) error {
 }
 
 func (o *Onlooker) showEnd(outcome Outcome) error {
-	hideInputs := o.maskFor(o.Content.Inputs).Text
-	reason := outcome.Reason
 	if outcome.Result != nil {
 		if err := o.transcript.finish(*outcome.Result, o.screen); err != nil {
 			return err
 		}
-		reason = OutputMask(outcome.Result, o.Sensitive)(reason)
 	}
+	mask := o.maskFor(o.Content.Inputs).WithOutputs(outcome.Result, o.Sensitive)
+	reason := mask.Text(outcome.Reason)
 	switch {
 	case outcome.Ending != Succeeded:
-		o.note("%s failed: %s", o.Title, hideInputs(reason))
+		o.note("%s failed: %s", o.Title, reason)
 	case o.Mailbox == nil: // the action was skipped, and any output is that of the run before
-		o.note("%s: %s", o.Title, hideInputs(reason))
+		o.note("%s: %s", o.Title, reason)
 	default:
 		o.note("%s succeeded.", o.Title)
 	}
