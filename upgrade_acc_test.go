@@ -14,11 +14,9 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/openstack/heat"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
-
-// lastRelease is the commit of 0.2.0.
-const lastRelease = "73c5b4e"
 
 func forgedConfig(t *testing.T, project *acctest.Project, ledger string) string {
 	id, err := project.Heat.CreateConfig(t.Context(), wire.Config{Name: "done", Group: wire.GroupScript, Config: wire.Quote("echo planted >>" + ledger)})
@@ -30,7 +28,7 @@ func forgedConfig(t *testing.T, project *acctest.Project, ledger string) string 
 func TestAccUpgradeFromTheLastRelease(t *testing.T) {
 	t.Parallel()
 	acctest.Needs(t, acctest.Swift) // that release worked on nothing else
-	old := acctest.EarlierRelease(t, lastRelease)
+	old := acctest.EarlierRelease(t, releasetest.Release020)
 	t.Run("the old agent stays", func(t *testing.T) { keepOldAgent(t, old) })
 	t.Run("the agent is upgraded in place", func(t *testing.T) { upgradeOldAgent(t, old) })
 }

@@ -13,9 +13,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 )
 
-// releaseWithHolds is the commit of 0.3.0, whose states shared the content of their files.
-const releaseWithHolds = "ed680ec"
-
 // removalStep returns the commands with which the guide removes that content.
 func removalStep(t *testing.T) string {
 	guide, err := os.ReadFile(filepath.Join(releasetest.Root(t), "templates", "guides", "upgrading.md.tmpl"))
@@ -29,11 +26,11 @@ func removalStep(t *testing.T) string {
 	return commands
 }
 
-// The real earlier provider stores the files, and its agent installs them.
+// The real earlier provider, whose states shared the content of their files, stores them, and its agent installs them.
 func TestAccUpgradeKeepsStoredFiles(t *testing.T) {
 	t.Parallel()
 	acctest.Needs(t, acctest.SwiftAPI) // that release knew no other store
-	old := acctest.EarlierRelease(t, releaseWithHolds)
+	old := acctest.EarlierRelease(t, releasetest.Release030)
 	t.Run("the old agent stays", func(t *testing.T) { shipToOldAgent(t, old) })
 	t.Run("the agent is upgraded in place", func(t *testing.T) { upgradeAgentWithFiles(t, old) })
 }

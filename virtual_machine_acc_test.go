@@ -18,9 +18,6 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 )
 
-// agentBeforeSELinux is the commit of 0.3.0, whose agent stays in the domain that systemd gives a shell.
-const agentBeforeSELinux = "ed680ec"
-
 // vmNode is a node on a virtual machine, with a mirror from which it can get any agent.
 type vmNode struct {
 	*acctest.Workspace
@@ -87,8 +84,9 @@ func agentBuiltIn(t *testing.T, checkout string) []byte {
 
 func currentAgent(t *testing.T) []byte { return agentBuiltIn(t, releasetest.Root(t)) }
 
+// earlierAgent stays in the SELinux domain that systemd gives a shell.
 func earlierAgent(t *testing.T) []byte {
-	return agentBuiltIn(t, acctest.EarlierRelease(t, agentBeforeSELinux))
+	return agentBuiltIn(t, acctest.EarlierRelease(t, releasetest.Release030))
 }
 
 const vmShopAddress = "heat_software_deployment.shop"

@@ -21,6 +21,7 @@ import (
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/channel"
+	"github.com/terraformproviderheat/terraform-provider-heat/internal/releasetest"
 )
 
 func TestAccHeatctlRunBesideAHungDeployment(t *testing.T) {
@@ -104,12 +105,10 @@ func (i *incident) runThroughAShell() {
 	acctest.Lacks(i.t, string(printed), "\x1b", "title")
 }
 
-// releaseWithoutCommands is the commit of 0.3.0.
-const releaseWithoutCommands = "ed680ec"
-
+// startOldAgent starts one that knows no commands.
 func startOldAgent(t *testing.T, agentConfig string) {
 	dir := t.TempDir()
-	agent := filepath.Join(acctest.EarlierRelease(t, releaseWithoutCommands), "bin", "heat-agent")
+	agent := filepath.Join(acctest.EarlierRelease(t, releasetest.Release030), "bin", "heat-agent")
 	config := filepath.Join(dir, "config.json")
 	acctest.Must(t, os.WriteFile(config, []byte(agentConfig), 0o600))
 	acctest.StartProcess(t, exec.Command(agent, "run", "--config", config, "--root", dir,

@@ -132,11 +132,6 @@ func StartAgent(t testing.TB, agentConfig, instanceID string) *Agent {
 		Must(t, os.WriteFile(filepath.Join(a.Dir, "instance-id"), []byte(instanceID+"\n"), 0o600))
 	}
 	a.start(t)
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Logf("the agent in %s printed:\n%s", a.Dir, a.Output())
-		}
-	})
 	return a
 }
 

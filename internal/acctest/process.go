@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -15,12 +16,14 @@ type Process struct {
 	command *exec.Cmd
 	log     string
 	exited  chan struct{}
+	// awaited is set once the test has the program's output, and can show it itself.
+	awaited atomic.Bool
 }
 
-// StartProcess starts a command and collects both of its streams.
+// StartProcess starts a command and collects both of its streams. A test that fails without having waited for it shows their end.
 func StartProcess(t testing.TB, command *exec.Cmd) *Process {
 	t.Helper()
-	p := &Process{t, command, filepath.Join(t.TempDir(), "output"), make(chan struct{})}
+	p := &Process{t: t, command: command, log: filepath.Join(t.TempDir(), "output"), exited: make(chan struct{})}
 	log, err := os.Create(p.log)
 	Must(t, err)
 	command.Stdout, command.Stderr, command.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true}
@@ -31,7 +34,19 @@ func StartProcess(t testing.TB, command *exec.Cmd) *Process {
 		close(p.exited)
 	}()
 	t.Cleanup(p.Kill)
+	t.Cleanup(p.showIfFailed)
 	return p
+}
+
+func (p *Process) showIfFailed() {
+	if !p.t.Failed() || p.awaited.Load() {
+		return
+	}
+	const shownBytes = 10_000
+	printed := p.Output()
+	if printed != "" {
+		p.t.Logf("%s printed:\n%s", p.command, printed[max(0, len(printed)-shownBytes):])
+	}
 }
 
 // PID returns the process id.
@@ -62,6 +77,7 @@ func (p *Process) Wait() (printed string, code int) {
 // WaitUpTo is Wait for a program that is meant to be slow.
 func (p *Process) WaitUpTo(limit time.Duration) (printed string, code int) {
 	p.t.Helper()
+	p.awaited.Store(true)
 	select {
 	case <-p.exited:
 	case <-time.After(limit):

@@ -53,11 +53,6 @@ metadata_url = %[3]s
 	collector := exec.Command("os-collect-config", "--config-file", config, "request")
 	collector.Dir, collector.Env = a.Dir, baseEnv()
 	a.Process = StartProcess(t, collector)
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Logf("os-collect-config printed:\n%.5000s", a.Output())
-		}
-	})
 	return a
 }
 

@@ -10,6 +10,12 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/jsonvalue"
 )
 
+// The commits of the releases, which tests build in order to upgrade from them.
+const (
+	Release020 = "73c5b4e"
+	Release030 = "ed680ec"
+)
+
 // Root returns the top of the repository.
 func Root(t testing.TB) string {
 	t.Helper()

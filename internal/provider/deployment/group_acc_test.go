@@ -124,11 +124,6 @@ output "a" { value = try(`+groupAddress+`.results.a.outputs.page, null) }`)
 	applyAndBoot := func(instanceIDs map[string]string) string {
 		t.Helper()
 		apply := lab.Start("apply", "-auto-approve")
-		defer func() {
-			if t.Failed() { // if a node never appears, only the apply can say why
-				t.Log(apply.Output())
-			}
-		}()
 		for label, instanceID := range instanceIDs {
 			lab.boot(label, instanceID)
 		}
