@@ -24,16 +24,19 @@ TESTARGS ?=
 PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 # What the acceptance tests need beside the lab.
 TEST_PACKAGES := git puppet-agent ansible-core python3-os-collect-config postgresql-15 gnupg rpm
+# `make check FULL=1` repeats more tests on each cloud, and kills an apply at every write. GitHub's jobs do that.
+FULL ?=
 # `make check` runs every acceptance test on ceph, and repeats some. These are patterns for their names after TestAcc.
-# With OpenTofu:
 TOFU_TESTS := DeploymentUpdatesOnlyWhenItsDigestChanges|NodeLifeCycle|NodeFile
-# On newer, for its Swift:
-STORE_TESTS := NodeLifeCycle|Channel.*|Store.*
-# On replicated, newer-ceph and s3:
-LIFE_CYCLE_TESTS := $(STORE_TESTS)|Replica.*|NodeBootsAMachine|DeploymentUpdatesOnlyWhenItsDigestChanges
-LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|DeploymentReplacementRebuildAndDisappearance|DeploymentFailuresAreSavedAndRetried
-LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|GroupStopsAndResumes|GroupFollowsItsServers|GroupOnServersThatHeatManages
-LIFE_CYCLE_TESTS := $(LIFE_CYCLE_TESTS)|InlineScriptFilesAndDrift|LimitOfConfigs.*|Upgrade.*
+LIFE_CYCLE_TESTS := NodeLifeCycle|DeploymentUpdatesOnlyWhenItsDigestChanges|InlineScriptFilesAndDrift|GroupStopsAndResumes
+STORE_TESTS := Channel.*|Store.*
+TESTS_ON_replicated := $(LIFE_CYCLE_TESTS)|$(STORE_TESTS)|Replica.*|UpgradeFromTheLastRelease
+TESTS_ON_newer-ceph := $(LIFE_CYCLE_TESTS)|ChannelContract|StoreContract|GroupOnServersThatHeatManages|LimitOfConfigs.*
+TESTS_ON_s3 := $(LIFE_CYCLE_TESTS)|$(STORE_TESTS)
+FULL_TESTS := $(LIFE_CYCLE_TESTS)|$(STORE_TESTS)|Replica.*|Upgrade.*|LimitOfConfigs.*|NodeBootsAMachine
+FULL_TESTS := $(FULL_TESTS)|DeploymentReplacementRebuildAndDisappearance|DeploymentFailuresAreSavedAndRetried
+FULL_TESTS := $(FULL_TESTS)|GroupFollowsItsServers|GroupOnServersThatHeatManages
+REPEATED_TESTS = $(if $(FULL),$(FULL_TESTS),$(TESTS_ON_$(CLOUD)))
 # Only in `make testacc-vm`:
 VM_TESTS := VirtualMachine.*
 # Of those, what `make check` runs:
@@ -54,8 +57,8 @@ PYTHON_FILES = $(shell git ls-files '*.py')
 
 # tools/check says what may run side by side.
 .NOTPARALLEL:
-.PHONY: help agents build install demo lab lab-down fmt lint test test-race test-kills test-tools testacc testacc-life-cycles testacc-tofu
-.PHONY: testacc-store testacc-vm testacc-power-cuts testacc-hung-server testacc-every-write docs docs-check dist bench check $(CHECK_PARTS) check-newer-regions
+.PHONY: help agents build install demo lab lab-down fmt lint test test-race test-kills test-tools testacc testacc-repeated testacc-tofu
+.PHONY: testacc-vm testacc-power-cuts testacc-hung-server testacc-every-write docs docs-check dist bench check $(CHECK_PARTS) check-newer-regions
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -158,36 +161,33 @@ check $(CHECK_PARTS): export CHECK_GOFLAGS := -gcflags=all=-dwarf=false '-toolex
 # This ends each run with the names of the tests that were skipped, and why.
 check $(CHECK_PARTS): export TEST_RUNNER = tools/test-with-summary
 
-check: ## Run all that CI runs, and install what that needs
+check: ## Run all that CI runs, and install what that needs; FULL=1 for more
 	tools/check
 
-check-code: lint test-race test-kills docs-check
+check-code: lint test-race $(if $(FULL),test-kills) docs-check
 
 check-ceph: test-tools
-	$(MAKE_TESTS) testacc CLOUD=ceph
+	LAB_CLOUD=ceph tools/with-lab $(MAKE_TESTS) testacc testacc-tofu CLOUD=ceph
 
 check-replicated: test-tools
-	LAB_CLOUD=replicated tools/with-lab $(MAKE_TESTS) testacc-life-cycles testacc-tofu CLOUD=replicated
+	$(MAKE_TESTS) testacc-repeated CLOUD=replicated
 
 # Both regions are in one lab, which starts once.
 check-newer: test-tools
 	LAB_CLOUD=newer tools/with-lab $(MAKE_TESTS) check-newer-regions
 
 check-newer-regions:
-	$(MAKE_TESTS) testacc-life-cycles CLOUD=newer-ceph
-	$(MAKE_TESTS) testacc-store CLOUD=newer
+	$(MAKE_TESTS) testacc-repeated CLOUD=newer-ceph
+	$(if $(FULL),$(MAKE_TESTS) testacc-repeated CLOUD=newer REPEATED_TESTS='NodeLifeCycle|$(STORE_TESTS)')
 
 check-s3: test-tools
-	$(MAKE_TESTS) testacc-life-cycles CLOUD=s3
+	$(MAKE_TESTS) testacc-repeated CLOUD=s3
 
 check-vm: test-tools
 	$(MAKE_TESTS) testacc-vm CLOUD=ceph VM_TESTS=$(CHECKED_VM_TESTS)
 
-testacc-life-cycles: test-tools
-	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -run '^TestAcc($(LIFE_CYCLE_TESTS))$$' $(TESTARGS) $(call packages_with,$(LIFE_CYCLE_TESTS))
-
-testacc-store: test-tools
-	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -run '^TestAcc($(STORE_TESTS))$$' $(TESTARGS) $(call packages_with,$(STORE_TESTS))
+testacc-repeated: test-tools
+	$(WITH_CLI) $(WITH_LAB) --tests $(GO_TEST) -timeout 60m -run '^TestAcc($(REPEATED_TESTS))$$' $(TESTARGS) $(call packages_with,$(REPEATED_TESTS))
 
 testacc-tofu: CLI = tofu
 testacc-tofu: test-tools

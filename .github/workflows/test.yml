@@ -15,13 +15,14 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        part: [code, ceph, replicated, newer, s3, vm] # together, `make check`
+        part: [code, ceph, replicated, newer, s3, vm] # together, `make check FULL=1`
     # The lab is made of Debian 12's packages, and boots machines in namespaces of their own.
     container:
       image: golang:1.26-bookworm
       options: --privileged --init --cgroupns=host
       volumes: ["/mnt/lab:/lab"]
     env:
+      FULL: 1
       TMPDIR: /lab
       LAB_NODE_ROOT: /lab/node-root
     steps:
