@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -344,4 +345,37 @@ func TestFetchOnASlowUplinkSitsOutAFailedReadOfTheWindow(t *testing.T) {
 			t.Errorf("got %d bytes after %d failed reads: %v", len(got), failures, err)
 		}
 	})
+}
+
+// slowWriter takes its time over each write.
+type slowWriter struct {
+	takes time.Duration
+	busy  atomic.Bool
+}
+
+func (w *slowWriter) Write(content []byte) (int, error) {
+	w.busy.Store(true)
+	defer w.busy.Store(false)
+	time.Sleep(w.takes)
+	return len(content), nil
+}
+
+func TestAFetchThatFailsWaitsForAWriteUnlessItHangs(t *testing.T) {
+	leftBehind := map[time.Duration]bool{}
+	const quick, hung = 900 * time.Millisecond, time.Hour
+	for _, takes := range []time.Duration{quick, hung} {
+		for writes, killed := 0, true; killed && !leftBehind[takes]; writes++ {
+			synctest.Test(t, func(t *testing.T) {
+				r := newFetchRig(t, longFile()[:wire.PartBytes+1])
+				process, to := r.NewProcess(writes), &slowWriter{takes: takes}
+				fetch := oneoff.Fetch{ServerID: r.machine.Node.ID, Path: r.file, To: to, Timeout: oneoff.DefaultFetchTimeout}
+				_ = oneoff.FetchFile(t.Context(), process.Nodes.Channels(), fetch) // a killed process tells nobody
+				killed, leftBehind[takes] = process.Killed(), to.busy.Load()
+				time.Sleep(takes)
+			})
+		}
+	}
+	if leftBehind[quick] || !leftBehind[hung] {
+		t.Errorf("whether a write was left behind, by its time: %v", leftBehind)
+	}
 }

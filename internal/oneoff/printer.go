@@ -11,7 +11,7 @@ import (
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/wire"
 )
 
-// lastWriteTime is how long an interrupted command waits for a reader of its output, such as a pager.
+// lastWriteTime is how long a command or a fetch that has stopped waits for a reader of its output, such as a pager.
 const lastWriteTime = time.Second
 
 // printer writes a command's output in a goroutine of its own, so that a slow reader keeps no reply from being sent.

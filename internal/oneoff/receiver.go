@@ -168,7 +168,7 @@ func (r *receiver) download(ctx context.Context, index int) (wire.Part, error) {
 	return r.read.OpenPart(r.key, index, sealed)
 }
 
-// write leaves a write behind if ctx ends first, since a pipe that nobody reads holds it up without end.
+// write leaves a write behind if it goes on well past the end of ctx, since a pipe that nobody reads holds it up without end.
 func (r *receiver) write(ctx context.Context, content []byte) error {
 	done := make(chan error, 1)
 	go func() {
@@ -177,10 +177,14 @@ func (r *receiver) write(ctx context.Context, content []byte) error {
 	}()
 	select {
 	case <-ctx.Done():
-		return ctx.Err()
 	case err := <-done:
 		return err
 	}
+	select {
+	case <-done:
+	case <-time.After(lastWriteTime):
+	}
+	return ctx.Err()
 }
 
 func (r *receiver) moveWindow(taken int) {
