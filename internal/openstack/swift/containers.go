@@ -164,7 +164,7 @@ func (c *Client) deleteInTurn(ctx context.Context, container string, names []str
 // RemoveIfEmpty reports whether the container is gone.
 func (c *Client) RemoveIfEmpty(ctx context.Context, container string) (bool, error) {
 	c.made.Delete(container)
-	response, err := c.api.Do(ctx, openstack.Request{Method: http.MethodDelete, Path: []string{container}, AlsoOK: []int{http.StatusConflict}})
+	response, err := c.ask(ctx, openstack.Request{Method: http.MethodDelete, Path: []string{container}, AlsoOK: []int{http.StatusConflict}})
 	if err := openstack.IgnoreNotFound(err); err != nil {
 		return false, err
 	}

@@ -20,11 +20,19 @@ func (c *Client) mayBeStale(err error) bool {
 	return openstack.IsNotFound(err) && !c.IsKnownRadosGW()
 }
 
-// look has the proxy read the account and then the container anew, and returns the answer for the container.
-func (c *Client) look(ctx context.Context, container string) error {
-	_, _ = c.api.Do(ctx, openstack.Request{Method: http.MethodHead}) // only its owners may read an account
-	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodHead, Path: []string{container}})
-	return err
+// lookAtAccount has the proxy read the account anew. It fails only if the store does: just its owners may read an account.
+func (c *Client) lookAtAccount(ctx context.Context) error {
+	_, err := c.api.Do(ctx, openstack.Request{Method: http.MethodHead})
+	if openstack.IsTransient(err) {
+		return err
+	}
+	return nil
+}
+
+// look has the proxy read the account and then the container anew. The next request shows whether that has helped.
+func (c *Client) look(ctx context.Context, container string) {
+	_ = c.lookAtAccount(ctx)
+	_, _ = c.api.Do(ctx, openstack.Request{Method: http.MethodHead, Path: []string{container}})
 }
 
 // repeat calls attempt after each pause, until it succeeds or its error is not one that mayPass. Each repeat follows a look.
@@ -35,7 +43,7 @@ func (c *Client) repeat(ctx context.Context, container string, pauses []time.Dur
 			return err
 		}
 		if round > 0 {
-			_ = c.look(ctx, container) // the attempt says whether that helped
+			c.look(ctx, container)
 		}
 		err = attempt()
 		if !mayPass(err) {
@@ -45,12 +53,20 @@ func (c *Client) repeat(ctx context.Context, container string, pauses []time.Dur
 	return err
 }
 
-// repeatIfMade is for a request to a container, whose 404 is final at once unless this client has made that container.
-func (c *Client) repeatIfMade(ctx context.Context, container string, attempt func() error) error {
+// doubtMissing is for a request to a container. Swift also answers 404 when it cannot reach the account's servers, so
+// that is checked. For a container that this client has made, the request is repeated for longer.
+func (c *Client) doubtMissing(ctx context.Context, container string, attempt func() error) error {
+	err := attempt()
+	if !c.mayBeStale(err) {
+		return err
+	}
+	if err := c.lookAtAccount(ctx); err != nil {
+		return err
+	}
 	if _, made := c.made.Load(container); !made {
 		return attempt()
 	}
-	err := c.repeat(ctx, container, missingPauses, c.mayBeStale, attempt)
+	err = c.repeat(ctx, container, missingPauses, openstack.IsNotFound, attempt)
 	if openstack.IsNotFound(err) { // someone has deleted it, so no later request should wait
 		c.made.Delete(container)
 	}

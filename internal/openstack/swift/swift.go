@@ -49,7 +49,7 @@ func (c *Client) ask(ctx context.Context, request openstack.Request) (response o
 	if len(request.Path) == 0 {
 		err = send()
 	} else {
-		err = c.repeatIfMade(ctx, request.Path[0], send)
+		err = c.doubtMissing(ctx, request.Path[0], send)
 	}
 	if response.Header.Get("X-Account-Bytes-Used-Actual") != "" || response.Header.Get("X-Container-Bytes-Used-Actual") != "" {
 		c.radosGW.Store(true)

@@ -31,7 +31,7 @@ func (c *Client) put(ctx context.Context, request openstack.Request) error {
 	if !c.mayBeStale(err) {
 		return err
 	}
-	if err := c.repeatIfMade(ctx, container, func() error { return c.look(ctx, container) }); err != nil {
+	if _, err := c.metadata(ctx, container); err != nil {
 		return err
 	}
 	return c.repeat(ctx, container, missingPauses, openstack.IsNotFound, write)

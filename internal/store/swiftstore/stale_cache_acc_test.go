@@ -170,3 +170,22 @@ func TestAccStoreFailsADeleteThatLeavesItsObject(t *testing.T) {
 	}
 	acctest.Contains(t, err.Error(), shared+"/document", "still has the object")
 }
+
+func TestAccStoreCallsNoContainerGoneWhileItsAccountIsOutOfReach(t *testing.T) {
+	t.Parallel()
+	acctest.Needs(t, acctest.Swift)
+	project, ctx := acctest.NewProject(t), t.Context()
+	_, shared := openShared(t, project)
+	cutOff := through(t, project, func(reply http.ResponseWriter, request *http.Request, _ http.Handler) {
+		if strings.TrimSuffix(request.URL.Path, "/") == project.AccountPath() {
+			answerAsSwift(reply, http.StatusServiceUnavailable)
+			return
+		}
+		answerAsSwift(reply, http.StatusNotFound)
+	})
+	_, listErr := cutOff.List(ctx, shared, "")
+	removeErr := cutOff.RemoveContainer(ctx, shared)
+	if !openstack.IsTransient(listErr) || !openstack.IsTransient(removeErr) {
+		t.Fatalf("the listing gives %v, and the removal %v", listErr, removeErr)
+	}
+}
