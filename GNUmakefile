@@ -27,7 +27,9 @@ TEST_PACKAGES := git puppet-agent ansible-core python3-os-collect-config postgre
 # `make check FULL=1` repeats more tests on each cloud, and kills an apply at every write. GitHub's jobs do that.
 FULL ?=
 # `make check` runs every acceptance test on ceph, and repeats some. These are patterns for their names after TestAcc.
+# With OpenTofu:
 TOFU_TESTS := DeploymentUpdatesOnlyWhenItsDigestChanges|NodeLifeCycle|NodeFile
+# On other clouds:
 LIFE_CYCLE_TESTS := NodeLifeCycle|DeploymentUpdatesOnlyWhenItsDigestChanges|InlineScriptFilesAndDrift|GroupStopsAndResumes
 STORE_TESTS := Channel.*|Store.*
 TESTS_ON_replicated := $(LIFE_CYCLE_TESTS)|$(STORE_TESTS)|Replica.*|UpgradeFromTheLastRelease

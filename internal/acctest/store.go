@@ -130,7 +130,8 @@ func (p *Project) SetSigningKey(container, key string) {
 // OpenContainer makes a container that lets everyone read and write, as someone would who lies in wait for its name.
 func (p *Project) OpenContainer(name string, guest *Project) {
 	p.t.Helper()
-	p.Do(openstack.ObjectStore, openstack.Request{Method: http.MethodPut, Path: []string{name}, Header: map[string]string{
+	Must(p.t, p.Swift.PutContainer(context.Background(), name, ""))
+	p.Do(openstack.ObjectStore, openstack.Request{Method: http.MethodPost, Path: []string{name}, Header: map[string]string{
 		"X-Container-Read": ".r:*,.rlistings," + guest.ID, "X-Container-Write": guest.ID,
 	}})
 }

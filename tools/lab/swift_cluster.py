@@ -26,8 +26,6 @@ from swift.common.wsgi import loadapp
 from swift_servers import CONNECT_SECONDS, App, Server, prepare_rsync, replicate, serve, write_rings
 
 SERVER_ACTIONS = {"start": Server.start, "stop": Server.stop, "hang": Server.hang, "blank": Server.blank}
-
-
 CACHE_WRITES = {name: getattr(MemcacheRing, name) for name in ("set", "delete")}
 
 

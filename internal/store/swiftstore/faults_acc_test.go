@@ -47,6 +47,13 @@ func expectBody(t *testing.T, objects store.Objects, container, name, want strin
 	}
 }
 
+func expectGone(t *testing.T, objects store.Objects, container, name string) {
+	t.Helper()
+	if _, err := objects.Stat(t.Context(), container, name); !store.IsNotFound(err) {
+		t.Fatalf("the deleted %s gives %v", name, err)
+	}
+}
+
 func TestAccStoreRepeatsWritesThatASkewedClockDrops(t *testing.T) {
 	t.Parallel()
 	acctest.Needs(t, acctest.SwiftAPI)
@@ -75,9 +82,7 @@ func TestAccStoreRepeatsWritesThatASkewedClockDrops(t *testing.T) {
 	}
 	toDrop.Store(2)
 	acctest.Must(t, skewed.Delete(ctx, shared, "document"))
-	if _, err := direct.Stat(ctx, shared, "document"); !store.IsNotFound(err) {
-		t.Fatalf("the deleted object gives %v", err)
-	}
+	expectGone(t, direct, shared, "document")
 }
 
 // Each process finds the containers of the one before.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/terraformproviderheat/terraform-provider-heat/internal/acctest"
-	"github.com/terraformproviderheat/terraform-provider-heat/internal/store"
 )
 
 func TestAccReplicaWritesOutlastASkewedClock(t *testing.T) {
@@ -27,9 +26,7 @@ func TestAccReplicaWritesOutlastASkewedClock(t *testing.T) {
 	expectBody(t, objects, shared, "document", "second")
 	putAhead()
 	acctest.Must(t, objects.Delete(ctx, shared, "document"))
-	if _, err := objects.Stat(ctx, shared, "document"); !store.IsNotFound(err) {
-		t.Fatalf("the deleted object gives %v", err)
-	}
+	expectGone(t, objects, shared, "document")
 }
 
 func TestAccReplicaThatIsOlderIsNotRead(t *testing.T) {
@@ -43,9 +40,7 @@ func TestAccReplicaThatIsOlderIsNotRead(t *testing.T) {
 	replicas.Start(0)
 	for range 20 {
 		expectBody(t, objects, shared, "changed", "new")
-		if _, err := objects.Stat(ctx, shared, "deleted"); !store.IsNotFound(err) {
-			t.Fatalf("the deleted object gives %v", err)
-		}
+		expectGone(t, objects, shared, "deleted")
 	}
 }
 

@@ -146,9 +146,7 @@ func TestAccStoreOutlastsAProxyThatTakesANewAccountForMissing(t *testing.T) {
 	expectBody(t, objects, shared, "copy", "kept")
 	forget()
 	acctest.Must(t, objects.Delete(ctx, shared, "copy"))
-	if _, err := objects.Stat(ctx, shared, "copy"); !store.IsNotFound(err) {
-		t.Fatalf("the deleted object gives %v", err)
-	}
+	expectGone(t, objects, shared, "copy")
 }
 
 func TestAccStoreFailsADeleteThatLeavesItsObject(t *testing.T) {
